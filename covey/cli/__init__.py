@@ -1,0 +1,1 @@
+"""The covey command. Each subcommand parses its arguments, calls the library and prints."""

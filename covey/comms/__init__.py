@@ -1,0 +1,1 @@
+"""Replication of single-author records, and the transports that carry them."""

@@ -1,0 +1,1 @@
+"""The goal board, claims, intents, allocation and search strategies."""

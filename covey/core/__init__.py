@@ -1,0 +1,1 @@
+"""Poses, camera frames, goals and errors: the plain types that every other package shares."""

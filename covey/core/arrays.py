@@ -1,0 +1,21 @@
+"""Names for array types, and the one way that hot loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Image = NDArray[np.uint8]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def compiled(function: _Function) -> _Function:
+    """Compile with numba, cached on disk and without the GIL so that other threads run on."""
+    import numba  # slow to import, and most users of this module want only the type names
+
+    return cast(_Function, numba.njit(cache=True, nogil=True)(function))

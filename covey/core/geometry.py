@@ -1,0 +1,99 @@
+"""Poses, velocities and boxes, in metres, radians and seconds, with z up (REP 103)."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from covey.core.arrays import Floats, Mask
+
+Point2 = tuple[float, float]
+Point3 = tuple[float, float, float]
+
+
+def wrap_angle(angle_rad: float) -> float:
+    return math.remainder(angle_rad, math.tau)
+
+
+def transform(target_from_source: Floats, points: Floats) -> Floats:
+    """Apply a 4x4 rigid transform to points of shape (..., 3)."""
+    moved: Floats = points @ target_from_source[:3, :3].T + target_from_source[:3, 3]
+    return moved
+
+
+class Twist(NamedTuple):
+    """A velocity command for a base that drives forward and turns."""
+
+    forward_mps: float = 0.0
+    turn_radps: float = 0.0
+
+
+class Pose(NamedTuple):
+    """Where a robot stands on the floor, and the way that it faces."""
+
+    x: float
+    y: float
+    yaw: float
+
+    @property
+    def xy(self) -> Point2:
+        return self.x, self.y
+
+    def bearing_to(self, point: Point2) -> float:
+        """How far to turn, anticlockwise, to face `point`."""
+        return wrap_angle(math.atan2(point[1] - self.y, point[0] - self.x) - self.yaw)
+
+    def after(self, twist: Twist, duration_s: float) -> "Pose":
+        """The pose at the end of the arc that `twist` drives."""
+        turn = twist.turn_radps * duration_s
+        chord = twist.forward_mps * duration_s * float(np.sinc(turn / math.tau))
+        heading = self.yaw + turn / 2
+        return Pose(
+            self.x + chord * math.cos(heading),
+            self.y + chord * math.sin(heading),
+            wrap_angle(self.yaw + turn),
+        )
+
+    def matrix(self) -> Floats:
+        """The 4x4 transform world_from_base."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return np.array([[cos, -sin, 0, self.x], [sin, cos, 0, self.y], [0, 0, 1, 0], [0, 0, 0, 1]])
+
+
+@dataclass(frozen=True)
+class Box:
+    """An axis-aligned box."""
+
+    center: Point3
+    size: Point3
+
+    @classmethod
+    def around(cls, points: Floats) -> Self:
+        low, high = points.min(axis=0), points.max(axis=0)
+        return cls(tuple(((low + high) / 2).tolist()), tuple((high - low).tolist()))
+
+    @property
+    def xy(self) -> Point2:
+        return self.center[0], self.center[1]
+
+    @property
+    def low(self) -> Floats:
+        return np.array(self.center) - np.array(self.size) / 2
+
+    @property
+    def high(self) -> Floats:
+        return np.array(self.center) + np.array(self.size) / 2
+
+    def grown(self, margin_m: float) -> "Box":
+        x, y, z = (side + 2 * margin_m for side in self.size)
+        return Box(self.center, (x, y, z))
+
+    def contains(self, points: Floats) -> Mask:
+        return np.asarray(((points >= self.low) & (points <= self.high)).all(axis=-1))
+
+    def overlap(self, other: "Box") -> float:
+        """The share of the smaller box's volume that lies inside the other."""
+        shared = np.minimum(self.high, other.high) - np.maximum(self.low, other.low)
+        smaller = min(math.prod(self.size), math.prod(other.size))
+        return float(shared.clip(min=0).prod() / smaller) if smaller > 0 else 0.0

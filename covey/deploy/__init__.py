@@ -1,0 +1,1 @@
+"""Bodies and recordings: where a robot's sensor frames come from."""

@@ -1,0 +1,1 @@
+"""Paths, and the velocity commands that follow them."""

@@ -1,0 +1,1 @@
+"""Detection, and the team's memory of objects."""

@@ -1,0 +1,1 @@
+"""Scenes, rendering, physics, episodes, the referee and the launcher."""
