@@ -1,0 +1,52 @@
+"""The newest intent of each robot, aged on this robot's own clock."""
+
+from typing import NamedTuple
+
+from covey.comms.records import Announcement
+from covey.comms.wire import Intent
+
+# An expired intent is remembered for this long, so that a late repeat cannot revive it.
+_REMEMBERED_S = 60.0
+
+
+class _Heard(NamedTuple):
+    intent: Intent
+    made_s: float
+
+
+class Intents:
+    def __init__(self) -> None:
+        self._newest: dict[tuple[str, int], _Heard] = {}
+        self._unsent: dict[tuple[str | None, str], _Heard] = {}
+
+    def accept(self, intent: Intent, pass_to: list[str | None], now_s: float) -> None:
+        """Keep `intent` and queue it for `pass_to`, unless it is a repeat or out of date."""
+        known = self._newest.get((intent.author, intent.incarnation))
+        if known and known.intent.serial >= intent.serial:
+            return
+        heard = _Heard(intent, now_s - intent.age_s)
+        self._newest[intent.author, intent.incarnation] = heard
+        self._unsent.update({(to, intent.author): heard for to in pass_to})
+
+    def live(self, now_s: float) -> dict[str, Announcement]:
+        # Incarnations have no order, so of two under one name the younger intent counts.
+        by_age = sorted(self._newest.values(), key=lambda heard: heard.made_s)
+        youngest = {heard.intent.author: heard for heard in by_age}
+        return {
+            author: Announcement(intent.payload, now_s - made_s)
+            for author, (intent, made_s) in sorted(youngest.items())
+            if now_s - made_s < intent.life_s
+        }
+
+    def take_unsent(self, now_s: float) -> list[tuple[str | None, Intent]]:
+        """Each with its present age. One of no life goes too: it withdraws the one before."""
+        unsent, self._unsent = self._unsent, {}
+        return [
+            (to, intent._replace(age_s=min(now_s - made_s, intent.life_s)))
+            for (to, _), (intent, made_s) in unsent.items()
+        ]
+
+    def forget_old(self, now_s: float) -> None:
+        for source, (intent, made_s) in list(self._newest.items()):
+            if now_s - made_s > intent.life_s + _REMEMBERED_S:
+                del self._newest[source]

@@ -1,0 +1,73 @@
+"""What replication carries. Payloads are opaque here: this package knows nothing of maps."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+import zstandard
+
+MAX_PAYLOAD_BYTES = 512 * 1024
+
+
+class Stream(IntEnum):
+    """The kinds of record, most urgent first."""
+
+    BOARD = 0  # goals, claims and disputes
+    OBJECTS = 1
+    VOXELS = 2
+
+
+class Origin(NamedTuple):
+    """One stream of one run of one robot, which numbers its records from 0."""
+
+    author: str
+    incarnation: int
+    stream: Stream
+
+
+@dataclass(frozen=True)
+class Record:
+    """The whole state of one key. It supersedes its origin's earlier records of that key."""
+
+    author: str
+    incarnation: int
+    stream: Stream
+    sequence: int
+    key: str
+    compressed: bytes = field(repr=False)
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.author, self.incarnation, self.stream)
+
+    @property
+    def payload(self) -> bytes:
+        """Decompressed on each use, so that a robot holds its team's map only once."""
+        return zstandard.ZstdDecompressor().decompress(self.compressed, allow_extra_data=False)
+
+    @property
+    def payload_bytes(self) -> int:
+        """The payload's declared length, without decompressing it."""
+        return zstandard.frame_content_size(self.compressed)
+
+
+class Announcement(NamedTuple):
+    """A teammate's intent, and how long ago it was made, leaving out its time on the air."""
+
+    payload: bytes
+    age_s: float
+
+
+@dataclass(frozen=True)
+class Packet:
+    """A message for one direct neighbour, or for all of them when `to` is None."""
+
+    to: str | None
+    data: bytes = field(repr=False)
+    urgent: bool
+
+
+def compress(payload: bytes) -> bytes:
+    if len(payload) > MAX_PAYLOAD_BYTES:
+        raise ValueError(f"A payload of {len(payload)} bytes is over {MAX_PAYLOAD_BYTES}.")
+    return zstandard.ZstdCompressor(write_checksum=True).compress(payload)

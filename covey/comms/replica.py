@@ -1,0 +1,214 @@
+"""One robot's end of replication. Bytes and the time go in; records and packets come out.
+
+Every record has one author, so merging is a union in which a key's higher sequence number wins.
+Records travel in two ways:
+
+- **Push.** An author sends its fresh records to all its neighbours. Intents and the board are also
+  forwarded, to the neighbours that do not hear the robot that they came from.
+- **Repair.** Heartbeats carry a digest. Neighbours that differ swap version vectors, and each pulls
+  what it lacks, from any author. Loss, late joiners, restarts and relaying are all this one case.
+
+A batch declares the sequence numbers that it accounts for, and a vector holds only those, so no
+message depends on the arrival of another. No message carries a time of day, only ages.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import count
+
+from covey.comms import wire
+from covey.comms.archive import dump_records, load_records
+from covey.comms.intents import Intents
+from covey.comms.neighbours import Neighbour
+from covey.comms.outbox import Budget, Outbox
+from covey.comms.ranges import Ranges
+from covey.comms.records import Announcement, Origin, Packet, Record, Stream, compress
+from covey.comms.repair import Repair
+from covey.comms.store import Store
+from covey.comms.wire import Batch, Envelope, Heartbeat, Intent, Message, Pull, Vector
+
+__all__ = ["Replica", "dump_records", "load_records"]
+
+_HEARTBEAT_S = 0.45  # just under the simulator's tick, so that rounding never skips one
+_HEARD_LATELY_S = 1.0  # short, so that a relay steps in soon after a direct link fails
+_NEIGHBOUR_LEASE_S = 4.0
+_CLOCK_JITTER_S = 1.0
+
+
+class Replica:
+    """`incarnation` is drawn at random, below 2**64, at each start of the process."""
+
+    def __init__(self, name: str, incarnation: int, budget_bytes_per_s: float = 200_000) -> None:
+        _require(0 < len(name) <= wire.MAX_NAME_CHARS, f"The name {name!r} is empty or too long.")
+        _require(0 <= incarnation < 2**64, "An incarnation is an unsigned 64-bit integer.")
+        _require(0 < budget_bytes_per_s < math.inf, "The byte budget must be positive and finite.")
+        self.name = name
+        self.incarnation = incarnation
+        self.bytes_sent = 0  # a message to every neighbour counts once for each
+        self.malformed = 0
+        self.last_malformed: str | None = None  # why the last one was dropped
+        self._store = Store()
+        self._outbox = Outbox(self._store)
+        self._repair = Repair(name, self._store, self._outbox)
+        self._budget = Budget(budget_bytes_per_s)
+        self._intents = Intents()
+        self._neighbours: dict[str, Neighbour] = {}
+        self._sequences = {stream: count() for stream in Stream}
+        self._serials = count()
+        self._heartbeat: Heartbeat | None = None
+        self._heartbeat_s = self._latest_s = -math.inf
+        self._clock_offset_s = 0.0
+
+    def write(self, stream: Stream, key: str, payload: bytes) -> Record:
+        """Supersede this incarnation's last record of `key`."""
+        _require(len(key) <= wire.MAX_KEY_CHARS, f"The key {key!r} is too long.")
+        compressed, sequence = compress(payload), next(self._sequences[stream])
+        record = Record(self.name, self.incarnation, stream, sequence, key, compressed)
+        self._store.merge(record.origin, Ranges.of([sequence]), [record])
+        self._outbox.add(None, record.origin, Ranges.of([sequence]))
+        return record
+
+    def announce(self, payload: bytes, life_s: float, now_s: float) -> None:
+        """Supersede this robot's intent. Intents are not repaired, so renew it within `life_s`."""
+        _require(len(payload) <= wire.MAX_INTENT_BYTES, "The intent is too large.")
+        _require(0 <= life_s <= wire.MAX_INTENT_LIFE_S, f"An intent cannot live for {life_s} s.")
+        intent = Intent(self.name, self.incarnation, next(self._serials), 0.0, life_s, payload)
+        self._intents.accept(intent, [None], self._steady(now_s))
+
+    def receive(self, data: bytes, now_s: float) -> list[Record]:
+        """The records that are new here. None is older than one returned before for its key."""
+        try:
+            sender, incarnation, message = wire.decode(data)
+        except wire.MalformedError as error:
+            self.malformed += 1
+            self.last_malformed = str(error)
+            return []
+        if sender == self.name:
+            return []
+        now_s = self._steady(now_s)
+        neighbour = self._meet(sender, incarnation, now_s)
+        match message:
+            case Heartbeat():
+                neighbour.note_heartbeat(message)
+            case Vector():
+                neighbour.note_vector(message, now_s)
+            case Pull(origin, wanted):
+                self._outbox.add(sender, Origin(*origin), Ranges(wanted))
+            case Intent(author) if author != self.name:
+                self._intents.accept(message, [*self._beyond(sender, author)], now_s)
+            case Batch(origin) if origin[:2] != (self.name, self.incarnation):
+                return self._take_batch(message, sender)
+        return []
+
+    def poll(self, now_s: float) -> list[Packet]:
+        """What to send now. Call it after each step, and at least twice a second."""
+        now_s = self._steady(now_s)
+        self._neighbours = self._live(now_s)
+        self._outbox.keep_only(self._neighbours)
+        self._intents.forget_old(now_s)
+        self._budget.refill(now_s)
+        self._compare_digests(now_s)
+        packets = []
+        if now_s - self._heartbeat_s >= _HEARTBEAT_S:
+            packets += [self._pack(*addressed) for addressed in self._beat(now_s)]
+        for stream in Stream:
+            packets += self._batches(stream)
+        if self._budget.credit_bytes(Stream.BOARD) > 0:
+            packets += [self._pack(*addressed) for addressed in self._intents.take_unsent(now_s)]
+        return sorted(packets, key=lambda packet: not packet.urgent)
+
+    def intents(self, now_s: float) -> dict[str, Announcement]:
+        """Teammates' live intents, by author, whether they are neighbours or further off."""
+        live = self._intents.live(self._steady(now_s))
+        return {author: intent for author, intent in live.items() if author != self.name}
+
+    def records(self, stream: Stream | None = None) -> list[Record]:
+        """In the same order on every robot: by author, incarnation, stream and sequence."""
+        return self._store.records() if stream is None else self._store.records(stream)
+
+    def digest(self, *streams: Stream) -> str:
+        """Equal on robots that hold the same records of `streams`, or of all if none is given."""
+        return f"{self._store.digest(*streams):016x}"
+
+    def neighbours(self, now_s: float) -> list[str]:
+        return sorted(self._live(self._steady(now_s)))
+
+    def in_sync(self, now_s: float) -> bool:
+        """Whether we and all live neighbours have shown one digest, and nothing waits to go."""
+        digest = self._store.digest()
+        shown = self._heartbeat is not None and self._heartbeat.digest == digest
+        agreed = all(each.shows(digest) for each in self._live(self._steady(now_s)).values())
+        return shown and agreed and not self._outbox
+
+    def _take_batch(self, batch: Batch, sender: str) -> list[Record]:
+        origin, covered = Origin(*batch.origin), Ranges(batch.covered)
+        news = covered - self._store.covered(origin)
+        fresh = self._store.merge(origin, covered, batch.records())
+        if origin.stream is Stream.BOARD:
+            for name in self._beyond(sender, origin.author):
+                self._outbox.add(name, origin, news)
+        return fresh
+
+    def _compare_digests(self, now_s: float) -> None:
+        digest = self._store.digest()
+        for neighbour in self._neighbours.values():
+            if neighbour.shows(digest):
+                neighbour.agreed_s = now_s
+
+    def _beat(self, now_s: float) -> Iterator[tuple[str | None, Message]]:
+        """The small messages that keep a team together. They go even when the budget is spent."""
+        neighbours = self._neighbours.values()
+        hears = tuple(each.name for each in neighbours if now_s - each.heard_s <= _HEARD_LATELY_S)
+        self._heartbeat = Heartbeat(next(self._serials), self._store.digest(), hears)
+        self._heartbeat_s = now_s
+        yield None, self._heartbeat
+        yield from self._intents.take_unsent(now_s)
+        yield from self._repair.vectors(neighbours, now_s)
+        yield from self._repair.pulls(neighbours, now_s)
+
+    def _batches(self, stream: Stream) -> Iterator[Packet]:
+        while (credit_bytes := self._budget.credit_bytes(stream)) > 0:
+            if not (addressed := self._outbox.next_batch(stream, credit_bytes)):
+                return
+            yield self._pack(*addressed, charge_to=stream)
+
+    def _pack(self, to: str | None, message: Message, charge_to: Stream = Stream.BOARD) -> Packet:
+        data = wire.encode(Envelope(self.name, self.incarnation, message))
+        size_bytes = len(data) * (1 if to else max(len(self._neighbours), 1))
+        self._budget.spend(charge_to, size_bytes)
+        self.bytes_sent += size_bytes
+        return Packet(to, data, urgent=charge_to is Stream.BOARD)
+
+    def _meet(self, name: str, incarnation: int, now_s: float) -> Neighbour:
+        neighbour = self._neighbours.get(name)
+        if neighbour is None or neighbour.incarnation != incarnation:
+            neighbour = self._neighbours[name] = Neighbour(name, incarnation, now_s, now_s)
+        neighbour.heard_s = now_s
+        return neighbour
+
+    def _live(self, now_s: float) -> dict[str, Neighbour]:
+        return {
+            name: neighbour
+            for name, neighbour in self._neighbours.items()
+            if now_s - neighbour.heard_s < _NEIGHBOUR_LEASE_S
+        }
+
+    def _beyond(self, *names: str) -> list[str]:
+        """The neighbours that would not hear `names` but through us."""
+        return [
+            neighbour.name
+            for neighbour in self._neighbours.values()
+            if neighbour.name not in names and not any(map(neighbour.hears, names))
+        ]
+
+    def _steady(self, now_s: float) -> float:
+        """The body's time, except that it never runs back, which would stretch every lease."""
+        if now_s + self._clock_offset_s < self._latest_s - _CLOCK_JITTER_S:
+            self._clock_offset_s = self._latest_s - now_s
+        self._latest_s = max(self._latest_s, now_s + self._clock_offset_s)
+        return self._latest_s
+
+
+def _require(condition: bool, mistake: str) -> None:
+    if not condition:
+        raise ValueError(mistake)

@@ -1,0 +1,91 @@
+"""The records that a robot holds, and the sequence numbers that it can account for."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterator
+from functools import reduce
+from hashlib import blake2b
+from operator import xor
+
+import msgpack
+
+from covey.comms.ranges import Ranges
+from covey.comms.records import Origin, Record, Stream
+
+
+class Log:
+    """One origin's newest record of each key.
+
+    A number is `covered` when its record is here, or is known to have been superseded.
+    """
+
+    def __init__(self) -> None:
+        self.covered = Ranges()
+        self.digest = 0
+        self._by_key: dict[str, Record] = {}
+        self._in_order: list[Record] = []
+
+    def __iter__(self) -> Iterator[Record]:
+        return iter(self._in_order)
+
+    def merge(self, covered: Ranges, records: list[Record]) -> list[Record]:
+        """Take a batch in, and return what is new. Neither order nor repeats affect the result."""
+        self.covered |= covered
+        return [record for record in records if self._keep(record)]
+
+    def within(self, ranges: Ranges) -> Iterator[Record]:
+        for start, stop in ranges.runs():
+            for index in range(self._index(start), self._index(stop)):
+                yield self._in_order[index]
+
+    def superseded(self) -> Ranges:
+        return self.covered - Ranges.of(record.sequence for record in self)
+
+    def _keep(self, record: Record) -> bool:
+        place = self._index(record.sequence)
+        if place < len(self._in_order) and self._in_order[place].sequence == record.sequence:
+            return False
+        if older := self._by_key.get(record.key):
+            if older.sequence > record.sequence:
+                return False
+            del self._in_order[self._index(older.sequence)]
+            self.digest ^= _fingerprint(older)
+        self._by_key[record.key] = record
+        insort(self._in_order, record, key=_sequence)
+        self.digest ^= _fingerprint(record)
+        return True
+
+    def _index(self, sequence: int) -> int:
+        return bisect_left(self._in_order, sequence, key=_sequence)
+
+
+class Store:
+    """A log for each origin that this robot has had a batch from."""
+
+    def __init__(self) -> None:
+        self.logs: dict[Origin, Log] = {}
+
+    def merge(self, origin: Origin, covered: Ranges, records: list[Record]) -> list[Record]:
+        return self.logs.setdefault(origin, Log()).merge(covered, records)
+
+    def covered(self, origin: Origin) -> Ranges:
+        return self.logs[origin].covered if origin in self.logs else Ranges()
+
+    def records(self, *streams: Stream) -> list[Record]:
+        return [record for log in self._logs_of(streams) for record in log]
+
+    def digest(self, *streams: Stream) -> int:
+        return reduce(xor, (log.digest for log in self._logs_of(streams)), 0)
+
+    def _logs_of(self, streams: tuple[Stream, ...]) -> list[Log]:
+        origins = sorted(origin for origin in self.logs if not streams or origin.stream in streams)
+        return [self.logs[origin] for origin in origins]
+
+
+def _sequence(record: Record) -> int:
+    return record.sequence
+
+
+def _fingerprint(record: Record) -> int:
+    """Digests are the XOR of these, so they ignore order and update in constant time."""
+    whole = msgpack.packb((record.origin, record.sequence, record.key, record.compressed))
+    return int.from_bytes(blake2b(whole, digest_size=8).digest())

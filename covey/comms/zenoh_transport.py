@@ -1,0 +1,212 @@
+"""Packets over Zenoh, peer to peer, with no router.
+
+Zenoh's calls can block, so the event loop makes none of them. It only touches bounded queues,
+which Zenoh's threads fill and a sending thread empties.
+"""
+
+import asyncio
+import json
+import re
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Self, TypeVar
+
+import zenoh
+
+from covey.comms.records import Packet
+from covey.comms.wire import MAX_MESSAGE_BYTES
+from covey.core.errors import InputError
+
+_CLOSE_S = 2.0
+_QUEUE_BYTES = 16 * 2**20
+_BYTES_PER_ENTRY = 256  # Python's own overhead, which bounds a queue of tiny messages too
+_Result = TypeVar("_Result")
+
+
+class ZenohTransport:
+    """Endpoints are Zenoh's, such as tcp/127.0.0.1:7447. Either end of a link may start first."""
+
+    def __init__(
+        self,
+        team: str,
+        name: str,
+        listen: Sequence[str],
+        connect: Sequence[str],
+        multicast: bool = False,
+    ) -> None:
+        self._prefix = f"covey/{_key_chunk(team)}"
+        self._name = name
+        self._listen = list(listen)
+        self._config = _config(listen, connect, multicast)
+        self._inbox = _Queue()
+        self._outbox = _Queue()
+
+    @property
+    def overflowed(self) -> int:
+        """How many messages a full queue has dropped, in either direction."""
+        return self._inbox.dropped + self._outbox.dropped
+
+    async def __aenter__(self) -> Self:
+        opened: Future[None] = Future()
+        opened.set_running_or_notify_cancel()
+        self._closed = _in_thread(lambda: self._run(opened))
+        try:
+            await asyncio.wrap_future(opened)
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._outbox.close()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.wrap_future(self._closed), _CLOSE_S)
+
+    def send(self, packet: Packet) -> None:
+        self._outbox.put(packet)
+
+    def drain(self) -> list[bytes]:
+        return [packet.data for packet in self._inbox.take_all()]
+
+    def _run(self, opened: "Future[None]") -> None:
+        """The whole life of the Zenoh session."""
+        try:
+            session = zenoh.open(self._config)
+        except zenoh.ZError as error:
+            opened.set_exception(_cannot_open(self._listen, error))
+            return
+        with session:
+            # Zenoh's default would start a Python thread for each, which can hold up exit.
+            handler = zenoh.handlers.Callback(self._arrive, indirect=False)
+            for to in (None, self._name):
+                session.declare_subscriber(self._key(to), handler)
+            opened.set_result(None)
+            while packet := self._outbox.wait_for_one():
+                self._put(session, packet)
+
+    def _put(self, session: zenoh.Session, packet: Packet) -> None:
+        session.put(
+            self._key(packet.to),
+            packet.data,
+            congestion_control=zenoh.CongestionControl.DROP,
+            priority=zenoh.Priority.INTERACTIVE_HIGH if packet.urgent else zenoh.Priority.DATA,
+            express=packet.urgent,
+            allowed_destination=zenoh.Locality.REMOTE,
+        )
+
+    def _arrive(self, sample: zenoh.Sample) -> None:
+        urgent = sample.priority == zenoh.Priority.INTERACTIVE_HIGH
+        self._inbox.put(Packet(self._name, sample.payload.to_bytes(), urgent))
+
+    def _key(self, to: str | None) -> str:
+        return f"{self._prefix}/all" if to is None else f"{self._prefix}/to/{_key_chunk(to)}"
+
+
+class _Queue:
+    """Packets between threads. Urgent ones leave first; when it is full, the oldest bulk goes."""
+
+    def __init__(self) -> None:
+        self.dropped = 0
+        self._urgent: deque[Packet] = deque()
+        self._bulk: deque[Packet] = deque()
+        self._size_bytes = 0
+        self._is_closed = False
+        self._changed = threading.Condition()
+
+    def put(self, packet: Packet) -> None:
+        with self._changed:
+            (self._urgent if packet.urgent else self._bulk).append(packet)
+            self._size_bytes += len(packet.data) + _BYTES_PER_ENTRY
+            while self._size_bytes > _QUEUE_BYTES:
+                self._pop(self._bulk or self._urgent)
+                self.dropped += 1
+            self._changed.notify()
+
+    def take_all(self) -> list[Packet]:
+        with self._changed:
+            count = len(self._urgent) + len(self._bulk)
+            return [self._pop(self._urgent or self._bulk) for _ in range(count)]
+
+    def wait_for_one(self) -> Packet | None:
+        """None once the queue is closed and empty."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._size_bytes or self._is_closed)
+            return self._pop(self._urgent or self._bulk) if self._size_bytes else None
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify()
+
+    def _pop(self, lane: deque[Packet]) -> Packet:
+        packet = lane.popleft()
+        self._size_bytes -= len(packet.data) + _BYTES_PER_ENTRY
+        return packet
+
+
+def _config(listen: Sequence[str], connect: Sequence[str], multicast: bool) -> zenoh.Config:
+    for endpoint in (*listen, *connect):
+        _check_endpoint(endpoint)
+    settings = {
+        "mode": "peer",
+        "listen/endpoints": list(listen),
+        "connect/endpoints": list(connect),
+        "connect/retry": {"period_init_ms": 100, "period_max_ms": 500},
+        "scouting/multicast/enabled": multicast,
+        # Gossip would make links that the config does not ask for.
+        "scouting/gossip/enabled": multicast,
+        # Opening does not wait for teammates, which may be off or out of range.
+        "open/return_conditions/connect_scouted": False,
+        "open/return_conditions/declares": False,
+        "scouting/delay": 0,
+        "transport/link/tx/lease": 1500,
+        "transport/link/rx/max_message_size": 2 * MAX_MESSAGE_BYTES,
+        # The default of 1 ms drops much of a burst to a healthy peer.
+        "transport/link/tx/queue/congestion_control/drop/wait_before_drop": 50_000,
+        "transport/shared_memory/enabled": False,
+    }
+    config = zenoh.Config()
+    for key, value in settings.items():
+        config.insert_json5(key, json.dumps(value))
+    return config
+
+
+def _check_endpoint(endpoint: str) -> None:
+    """Zenoh retries a mistyped address for ever, and says nothing."""
+    network = re.fullmatch(r"(tcp|udp|tls|quic|ws)/[^\s/?#]+:([0-9]{1,5})([?#]\S*)?", endpoint)
+    if not (int(network[2]) < 2**16 if network else endpoint.startswith("unixsock-stream/")):
+        raise InputError(
+            f"The endpoint {endpoint!r} is not valid. Write it as PROTOCOL/HOST:PORT, such as "
+            "tcp/127.0.0.1:7447."
+        )
+
+
+def _cannot_open(listen: list[str], error: Exception) -> InputError:
+    cause = re.sub(r" at \S+\.rs:\d+\.?", "", str(error))
+    return InputError(
+        f"Zenoh cannot listen on {', '.join(listen) or 'this machine'} ({cause}). Give an address "
+        "of this machine, with a port that no other program is using."
+    )
+
+
+def _key_chunk(name: str) -> str:
+    """Escape what Zenoh reads as a separator or wildcard. Different names stay different."""
+    return re.sub(r"[^A-Za-z0-9_-]", lambda found: f"%{ord(found[0]):x};", name) or "%"
+
+
+def _in_thread(work: Callable[[], _Result]) -> "Future[_Result]":
+    """Unlike asyncio.to_thread, this cannot keep the process alive when `work` is stuck."""
+    done: Future[_Result] = Future()
+    done.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            done.set_result(work())
+        except Exception as error:
+            done.set_exception(error)
+
+    threading.Thread(target=run, name="zenoh", daemon=True).start()
+    return done
