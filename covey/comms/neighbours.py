@@ -24,9 +24,10 @@ class Neighbour:
     name: str
     incarnation: int
     heard_s: float
-    agreed_s: float  # when its digest last equalled ours, or else when we met
+    agreed_s: float = -math.inf  # when its digest last equalled ours
     heartbeat: Heartbeat | None = None
     vector_sent_s: float = -math.inf
+    vectors_sent: int = 0
     fresh_offer: Offer | None = None  # may name records that are still on their way to us
     offered: dict[Origin, Ranges] = field(default_factory=dict)
     unanswered_pulls: int = 0

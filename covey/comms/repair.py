@@ -23,6 +23,7 @@ IN_FLIGHT_S = 1.0
 _VECTOR_PERIOD_S = 1.5
 _STALLED_S = 1.5
 _TRIES_PER_NEIGHBOUR = 3
+_VECTOR_ORIGINS = 512
 _VECTOR_RUNS = 32
 
 
@@ -47,20 +48,24 @@ class Repair:
         due = [
             neighbour
             for neighbour in neighbours
-            if now_s - neighbour.agreed_s > IN_FLIGHT_S
+            if neighbour.heartbeat
+            and now_s - neighbour.agreed_s > IN_FLIGHT_S
             and now_s - neighbour.vector_sent_s >= _VECTOR_PERIOD_S
         ]
         if due:
             partner = min(due, key=lambda neighbour: neighbour.vector_sent_s)
+            vector = self._vector(page=partner.vectors_sent)
             partner.vector_sent_s = now_s
-            yield partner.name, self._vector()
+            partner.vectors_sent += 1
+            yield partner.name, vector
 
     def pulls(self, neighbours: Collection[Neighbour], now_s: float) -> Iterator[tuple[str, Pull]]:
         """A pull for each origin that has records missing, and no answer under way."""
         for neighbour in neighbours:
             offer = neighbour.fresh_offer
             if offer and now_s - offer.received_s >= IN_FLIGHT_S:
-                neighbour.fresh_offer, neighbour.offered = None, offer.covered
+                neighbour.fresh_offer = None
+                neighbour.offered |= offer.covered
                 yield from ((neighbour.name, pull) for pull in self._recheck(offer))
         self._review_pending(now_s)
         offered = {origin for neighbour in neighbours for origin in neighbour.offered}
@@ -72,9 +77,12 @@ class Repair:
                 self._pending[origin] = _Pending(source, wanted, now_s)
                 yield source.name, Pull(origin, wanted.edges)
 
-    def _vector(self) -> Vector:
+    def _vector(self, page: int) -> Vector:
+        """All our origins, or after hundreds of restarts a different share of them each time."""
+        logs = list(self._store.logs.items())
+        pages = len(logs) // _VECTOR_ORIGINS + 1
         holdings = []
-        for origin, log in self._store.logs.items():
+        for origin, log in logs[page % pages :: pages]:
             # What is still to be pushed is left out, or it would be pulled as well.
             covered = log.covered - self._outbox.owed(None, origin)
             holdings.append(Holding(origin, covered.first_runs(_VECTOR_RUNS).edges, log.digest))

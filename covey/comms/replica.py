@@ -159,7 +159,8 @@ class Replica:
         """The small messages that keep a team together. They go even when the budget is spent."""
         neighbours = self._neighbours.values()
         hears = tuple(each.name for each in neighbours if now_s - each.heard_s <= _HEARD_LATELY_S)
-        self._heartbeat = Heartbeat(next(self._serials), self._store.digest(), hears)
+        digest = self._store.digest()
+        self._heartbeat = Heartbeat(next(self._serials), digest, hears[: wire.MAX_ITEMS])
         self._heartbeat_s = now_s
         yield None, self._heartbeat
         yield from self._intents.take_unsent(now_s)
@@ -182,7 +183,7 @@ class Replica:
     def _meet(self, name: str, incarnation: int, now_s: float) -> Neighbour:
         neighbour = self._neighbours.get(name)
         if neighbour is None or neighbour.incarnation != incarnation:
-            neighbour = self._neighbours[name] = Neighbour(name, incarnation, now_s, now_s)
+            neighbour = self._neighbours[name] = Neighbour(name, incarnation, now_s)
         neighbour.heard_s = now_s
         return neighbour
 
