@@ -1,0 +1,94 @@
+"""Runs the models: images on a GPU through torch where there is one, all else through ONNX."""
+
+import ctypes
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from covey.core.arrays import Floats
+from covey.core.errors import CoveyError, InputError, suggest
+from covey.models.catalogue import IMAGE_TOWER, TEXT_TOWER, TOKENIZER, Model
+from covey.models.hub import download
+
+Tower = Callable[[NDArray[Any]], list[Floats]]
+
+DEVICES = ("auto", "cpu", "cuda", "torch-cpu")
+
+
+def choose_device(device: str) -> str:
+    if device not in DEVICES:
+        raise InputError(f"There is no device called {device!r}. {suggest(device, DEVICES)}")
+    if device == "auto":
+        return "cuda" if _has_cuda() else "cpu"
+    if device == "cuda" and not _has_cuda():
+        raise InputError(
+            "The device is 'cuda', but torch finds no GPU. Install a CUDA build of torch and "
+            "NVIDIA's driver, or set the device to 'auto'."
+        )
+    return device
+
+
+def load_image_tower(model: Model, device: str, threads: int) -> Tower:
+    if device == "cpu":
+        return _onnx_tower(model.folder / IMAGE_TOWER, threads, runs_often=True)
+    return _torch_tower(model, device.removeprefix("torch-"), threads)
+
+
+def embed_texts(model: Model, texts: Iterable[str], threads: int) -> Iterator[Floats]:
+    """A unit embedding of each noun phrase.
+
+    Goals are rare, so the tower is loaded for the call and not kept. It runs on the CPU on every
+    robot, so that all of them read a goal alike.
+    """
+    tower = _onnx_tower(model.folder / TEXT_TOWER, threads, runs_often=False)
+    tokenizer = Tokenizer.from_file(str(model.folder / TOKENIZER))
+    for text in texts:
+        tokens = tokenizer.encode(model.prompt.format(text.lower())).ids
+        yield tower(np.array([tokens], np.int64))[0]
+
+
+def _has_cuda() -> bool:
+    try:
+        ctypes.CDLL("libcuda.so.1")  # asking torch costs seconds and hundreds of megabytes
+    except OSError:
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _onnx_tower(path: Path, threads: int, runs_often: bool) -> Tower:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # A spinning thread takes its core from the control loop and from other robots' processes.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.disable_prepacking", "0" if runs_often else "1")
+    try:
+        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise CoveyError(
+            f"The model {path} cannot be loaded ({error}). Delete {path.parent} and run again."
+        ) from None
+    return lambda values: list(session.run(None, {"input": values}))
+
+
+def _torch_tower(model: Model, device: str, threads: int) -> Tower:
+    import torch
+
+    from covey.models.towers import image_tower
+
+    torch.set_num_threads(threads)
+    module = image_tower(model, download(model)).to(device)
+
+    def run(values: NDArray[Any]) -> list[Floats]:
+        with torch.inference_mode():
+            outputs = module(torch.tensor(values, device=device))
+        return [output.cpu().numpy() for output in outputs]
+
+    return run

@@ -1,0 +1,84 @@
+"""The inference that a `Perceiver` asks for, and the answers that it takes back."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from covey.core.arrays import Floats, Image
+from covey.core.goals import Goal
+
+
+class Look(NamedTuple):
+    """Unit embeddings of one thing by both models, or a row for each of several things."""
+
+    detector: Floats
+    checker: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """A goal as the models understand it."""
+
+    goal: Goal
+    whole: Look  # its words, or the thing in its photo
+    noun: Look  # the kind of thing: "chair" for "the green chair", or for a photo of one
+    rivals: Look  # words for other things
+    relatives: Look  # broader and narrower words: "table" for "dining table"
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A box on an image. Its logit for any word is `gain * (embedding @ word) + bias`."""
+
+    box_px: tuple[float, float, float, float]  # left, top, right, bottom
+    label: str
+    score: float
+    embedding: Floats
+    gain: float
+    bias: float
+
+
+@dataclass(frozen=True, eq=False)
+class ReadGoals:
+    id: int
+    goals: tuple[Goal, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class GoalsRead:
+    """A goal that could not be read, such as a broken photo, has no query."""
+
+    id: int
+    queries: tuple[Query, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Detect:
+    """Find the vocabulary's things, and those of `queries`, which it may have no word for."""
+
+    id: int
+    image: Image
+    queries: tuple[Query, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Detected:
+    id: int
+    detections: tuple[Detection, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Embed:
+    """Show the checker a crop or a whole view."""
+
+    id: int
+    image: Image
+
+
+@dataclass(frozen=True, eq=False)
+class Embedded:
+    id: int
+    embedding: Floats | None = None
+
+
+Job = ReadGoals | Detect | Embed
+Result = GoalsRead | Detected | Embedded

@@ -1,0 +1,223 @@
+"""One robot's perception: frames and results in, jobs and records out. It does no I/O."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from covey.core.arrays import Floats
+from covey.core.camera import Frame
+from covey.core.geometry import Box, Point2
+from covey.core.goals import Goal, decode_jpeg
+from covey.models.catalogue import CHECKER
+from covey.perception import keyframes, promise, records
+from covey.perception.association import Extents, overlaps
+from covey.perception.cameras import Cameras, record_view
+from covey.perception.instances import Instance, Instances, sight
+from covey.perception.jobs import (
+    Detect,
+    Detected,
+    Embed,
+    Embedded,
+    GoalsRead,
+    Job,
+    Query,
+    ReadGoals,
+    Result,
+)
+from covey.perception.lifting import Surfaces
+from covey.perception.matching import probabilities
+from covey.perception.memory import Memory
+from covey.perception.records import ViewRecord
+from covey.perception.things import KnownObject, Things
+
+__all__ = ["Candidate", "KnownObject", "Perceiver"]
+
+_MAX_JOBS_IN_FLIGHT = 4
+_MAX_CANDIDATES = 12
+_LEAST_PROBABILITY = 0.01
+_CHECKED_LEADERS = 4
+_WORTH_CHECKING = 0.04
+_WORTH_CHECKING_AGAIN = 1.4  # times the quality of the crop that was checked
+
+
+@dataclass(frozen=True)
+class Candidate:
+    box: Box
+    probability: float
+    checked: bool
+    label: str
+    seen_from: Point2
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    things: Things
+    rows: list[int]
+    candidates: list[Candidate]
+
+
+class Perceiver:
+    """`author` names this robot's records, and must differ from every name given to `receive`."""
+
+    def __init__(self, author: str, range_m: float, floor_z: float | None = 0.0) -> None:
+        self._author = author
+        self._range_m = range_m
+        self._floor_z = floor_z
+        self._memory = Memory(author)
+        self._instances = Instances()
+        self._wanted: tuple[Goal, ...] = ()
+        self._queries: dict[Goal, Query | None] = {}
+        self._rankings: dict[Goal, _Ranking] = {}
+        self._pending: dict[int, Callable[[Any], None]] = {}
+        self._job_ids = itertools.count()
+        self._view_numbers = itertools.count()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._pending)
+
+    def want(self, goals: Sequence[Goal]) -> list[Job]:
+        """Look for these goals from now on."""
+        self._wanted = tuple(goals)
+        new = tuple(goal for goal in dict.fromkeys(goals) if goal not in self._queries)
+        self._queries |= dict.fromkeys(new)
+        reading = [ReadGoals(self._expect(self._learn_goals), new)] if new else []
+        return [*reading, *self._checks()]
+
+    def see(self, frame: Frame, focus: Box | None = None, force: bool = False) -> list[Job]:
+        """Make the frame a keyframe if it shows enough that is new, or shows `focus` better."""
+        if len(self._pending) >= _MAX_JOBS_IN_FLIGHT and not force:
+            return []
+        view = record_view(frame, self._range_m)
+        camera = Cameras.of([view])
+        if not (force or self._is_keyframe(frame, camera, focus)):
+            return []
+        # Shared before the result is in, so that nobody spends inference on the same view.
+        key = f"view/{next(self._view_numbers)}"
+        self._memory.write(key, view)
+        fuse = partial(self._fuse, frame, view)
+        jobs: list[Job] = [Detect(self._expect(fuse), frame.rgb, self._known(self._wanted))]
+        if keyframes.is_new_vista(camera, self._memory.vistas[0]):
+            jobs.append(Embed(self._expect(partial(self._score_view, key, view)), frame.rgb))
+        return jobs
+
+    def accept(self, result: Result) -> list[Job]:
+        """Take the result of a job, in any order. Returns the checks that it calls for."""
+        if (handle := self._pending.pop(result.id, None)) is not None:
+            handle(result)
+        return self._checks()
+
+    def candidates(self, goal: Goal) -> list[Candidate]:
+        """The team's things that may satisfy the goal, best first. None until it has been read."""
+        query = self._queries.get(goal)
+        return list(self._ranking(query).candidates) if query else []
+
+    def objects(self) -> list[KnownObject]:
+        return self._memory.things.listed()
+
+    def crop(self, box: Box) -> bytes | None:
+        """A JPEG of this robot's best view of the thing at `box`."""
+        own = list(self._instances.by_key.values())
+        if not own:
+            return None
+        boxes = Extents(*np.array([(one.low, one.high, one.low) for one in own]).swapaxes(0, 1))
+        of_union = overlaps(Extents(box.low[None], box.high[None], box.low[None]), boxes)[1][0]
+        return own[int(of_union.argmax())].best.crop if of_union.max() > 0.1 else None
+
+    def promise(self, points_xy: Floats, goals: Sequence[Goal]) -> Floats:
+        """From 0 to 1, how much the views toward each point suggest a goal. 0.5 is no idea."""
+        cameras, embeddings = self._memory.vistas
+        queries = self._known(goals)
+        if not (queries and len(embeddings) and len(points_xy)):
+            return np.full(len(points_xy), 0.5)
+        return promise.promise(points_xy, cameras, promise.view_values(embeddings, queries))
+
+    def take_changes(self) -> list[tuple[str, bytes]]:
+        """The key and payload of each own record that has changed since the last call."""
+        return self._memory.take_changes()
+
+    def receive(self, author: str, key: str, payload: bytes) -> None:
+        """Take a teammate's record. A malformed one raises ValueError and changes nothing."""
+        self._memory.store((author, key), records.decode(key, payload))
+
+    def _is_keyframe(self, frame: Frame, camera: Cameras, focus: Box | None) -> bool:
+        # Only own views count for the focus: a teammate's crop cannot be checked here.
+        if focus and keyframes.shows_better(camera, self._memory.own_cameras, focus):
+            return True
+        new = keyframes.novelty(frame, self._memory.cameras, self._range_m, self._floor_z)
+        return new >= keyframes.MIN_NOVELTY
+
+    def _expect(self, handle: Callable[[Any], None]) -> int:
+        job_id = next(self._job_ids)
+        self._pending[job_id] = handle
+        return job_id
+
+    def _known(self, goals: Sequence[Goal]) -> tuple[Query, ...]:
+        return tuple(query for goal in goals if (query := self._queries.get(goal)))
+
+    def _learn_goals(self, result: GoalsRead) -> None:
+        self._queries |= {query.goal: query for query in result.queries}
+
+    def _fuse(self, frame: Frame, view: ViewRecord, result: Detected) -> None:
+        surfaces = Surfaces(frame, self._range_m, self._floor_z)
+        for key in self._instances.update(sight(result.detections, frame, view, surfaces), view):
+            instance = self._instances.by_key.get(key)
+            self._memory.write(key, instance.record() if instance else None)
+
+    def _score_view(self, key: str, view: ViewRecord, result: Embedded) -> None:
+        if result.embedding is not None:
+            embeddings = {CHECKER.name: records.pack_embedding(result.embedding)}
+            self._memory.write(key, view.model_copy(update={"embeddings": embeddings}))
+
+    def _note_check(self, instance: Instance, quality: float, result: Embedded) -> None:
+        if result.embedding is not None and instance.key in self._instances.by_key:
+            instance.checks.append((quality, result.embedding))
+            self._memory.write(instance.key, instance.record())
+
+    def _ranking(self, query: Query) -> _Ranking:
+        things, ranking = self._memory.things, self._rankings.get(query.goal)
+        if ranking is None or ranking.things is not things:
+            chances = probabilities(things, query)
+            best = np.argsort(-chances, kind="stable")[:_MAX_CANDIDATES].tolist()
+            rows = [row for row in best if chances[row] >= _LEAST_PROBABILITY]
+            candidates = [
+                Candidate(
+                    box=things.box(row),
+                    probability=float(chances[row]),
+                    checked=bool(things.checker[row].any()),
+                    label=things.leaders[row].label,
+                    seen_from=things.leaders[row].seen_from,
+                )
+                for row in rows
+            ]
+            ranking = self._rankings[query.goal] = _Ranking(things, rows, candidates)
+        return ranking
+
+    def _checks(self) -> list[Job]:
+        """Show the checker each leading candidate that this robot has a much better crop of."""
+        jobs: list[Job] = []
+        for query in self._known(self._wanted):
+            ranking = self._ranking(query)
+            for row, candidate in zip(
+                ranking.rows[:_CHECKED_LEADERS], ranking.candidates, strict=False
+            ):
+                if candidate.probability < _WORTH_CHECKING:
+                    break
+                if len(self._pending) >= _MAX_JOBS_IN_FLIGHT:
+                    return jobs
+                if instance := self._with_better_crop(ranking.things, row):
+                    instance.offered_quality = instance.best_quality
+                    note = partial(self._note_check, instance, instance.best_quality)
+                    jobs.append(Embed(self._expect(note), decode_jpeg(instance.best.crop)))
+        return jobs
+
+    def _with_better_crop(self, things: Things, row: int) -> Instance | None:
+        own = (key for author, key in things.members[row] if author == self._author)
+        if (instance := self._instances.by_key.get(next(own, ""))) is None:
+            return None
+        checked = max(instance.offered_quality, things.check_quality[row])
+        return instance if instance.best_quality > _WORTH_CHECKING_AGAIN * checked else None

@@ -1,0 +1,105 @@
+"""What robots tell each other of the things and places that they have seen.
+
+A payload is one msgpack map, or nil for a key that is withdrawn. Keys are `object/N` and `view/N`.
+"""
+
+import re
+from typing import Annotated, Self
+
+import msgpack
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from covey.core.arrays import Floats
+from covey.models.catalogue import MODELS, Model
+
+DEPTH_CELLS = (24, 32)  # rows, columns
+DEPTH_STEP_M = 0.06
+MAX_LABEL_CHARS = 64
+
+_MAX_PAYLOAD_BYTES = 16_384
+_KEY = re.compile(r"(object|view)/[0-9]{1,12}")
+
+_Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
+_Length = Annotated[float, Field(ge=0, le=1e3)]
+_Share = Annotated[float, Field(ge=0, le=1)]
+_Amount = Annotated[float, Field(ge=0, le=1e6)]
+_Logit = Annotated[float, Field(ge=-1e3, le=1e3)]
+_Focal = Annotated[float, Field(ge=0.01, le=100)]
+_Centre = Annotated[float, Field(ge=-10, le=10)]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
+
+    # int8 directions, by model. A model that this robot does not run is passed over.
+    embeddings: Annotated[dict[str, bytes], Field(max_length=8)]
+
+    @model_validator(mode="after")
+    def _embeddings_fit_their_models(self) -> Self:
+        for model in MODELS:
+            packed = self.embeddings.get(model.name)
+            if packed is not None and (len(packed) != model.dimensions or not any(packed)):
+                raise ValueError(f"not an embedding of {model.name}")
+        return self
+
+    def embedding(self, model: Model) -> Floats:
+        """The unit embedding by `model`, or zeros if it has not seen this."""
+        if model.name not in self.embeddings:
+            return np.zeros(model.dimensions, np.float32)
+        return unit(np.frombuffer(self.embeddings[model.name], np.int8).astype(np.float32))
+
+
+class InstanceRecord(_Record):
+    """All that one robot has seen of one object.
+
+    Its mean logit for any word is `gain * (embedding @ word) + bias`.
+    """
+
+    center: tuple[_Coordinate, _Coordinate, _Coordinate]
+    size: tuple[_Length, _Length, _Length]
+    seen_from: tuple[_Coordinate, _Coordinate]
+    label: Annotated[str, Field(min_length=1, max_length=MAX_LABEL_CHARS)]
+    gain: _Logit
+    bias: _Logit
+    score: _Share  # the detector's mean score when it saw the object
+    hits: _Amount  # the summed quality of the views that detected it
+    misses: _Amount  # and of those that should have
+    check_quality: _Share  # of the best crop that the checker saw
+
+
+class ViewRecord(_Record):
+    """Where a keyframe looked, and how far it saw."""
+
+    position: tuple[_Coordinate, _Coordinate, _Coordinate]
+    rotation_vector: tuple[_Centre, _Centre, _Centre]  # world from camera
+    lens: tuple[_Focal, _Focal, _Centre, _Centre]  # fx, fy, cx, cy as shares of the image
+    depth: Annotated[bytes, Field(min_length=768, max_length=768)]  # each cell's farthest reading
+
+
+def unit(vectors: Floats) -> Floats:
+    lengths: Floats = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.maximum(lengths, 1e-9)
+
+
+def pack_embedding(embedding: Floats) -> bytes:
+    return bytes(np.round(embedding * (127 / np.abs(embedding).max())).astype(np.int8).tobytes())
+
+
+def encode(record: InstanceRecord | ViewRecord | None) -> bytes:
+    return bytes(msgpack.packb(record and record.model_dump()))
+
+
+def decode(key: str, payload: bytes) -> InstanceRecord | ViewRecord | None:
+    """The record in a teammate's payload. Raises ValueError if anything about it is wrong."""
+    if not isinstance(key, str) or not _KEY.fullmatch(key):
+        raise ValueError(f"{key!r:.40} is not the key of an object or a view")
+    if not isinstance(payload, bytes) or len(payload) > _MAX_PAYLOAD_BYTES:
+        raise ValueError(f"the payload of {key} is too long, or is not bytes")
+    try:
+        fields = msgpack.unpackb(payload, use_list=False)
+    except (TypeError, ValueError, msgpack.UnpackException) as error:
+        raise ValueError(f"the payload of {key} is not msgpack: {error}") from None
+    if fields is None:
+        return None
+    return (ViewRecord if key.startswith("view/") else InstanceRecord).model_validate(fields)
