@@ -51,6 +51,7 @@ CHECKER = Model(
     prompt="a photo of a {}.",
 )
 MODELS = (DETECTOR, CHECKER)
+PATCH_PX = 32  # the detector's
 
 IMAGE_TOWER = "image.onnx"
 TEXT_TOWER = "text.onnx"

@@ -22,14 +22,16 @@ from covey.models.catalogue import DETECTOR, IMAGE_TOWER, MODELS, TEXT_TOWER, TO
 def export(model: Model, weights: Path, out: Path) -> None:
     traced = out / "traced.onnx"
     width, height = model.input_px
-    image = torch.zeros(height, width, 3, dtype=torch.uint8)
-    _trace(towers.image_tower(model, weights), image, traced)
+    inputs = {"image": torch.zeros(height, width, 3, dtype=torch.uint8)}
+    if model == DETECTOR:
+        inputs["kept"] = torch.arange(100)
+    _trace(towers.image_tower(model, weights), inputs, traced)
     print("traced the image tower", flush=True)
     _quantise(traced, out / IMAGE_TOWER)
     print("quantised it", flush=True)
 
     tokens = torch.arange(model.text_tokens)[None]
-    _trace(towers.text_tower(model, weights), tokens, traced)
+    _trace(towers.text_tower(model, weights), {"tokens": tokens}, traced)
     # Weights in a file of their own are mapped, not read, so a tower that runs once loads at once.
     onnx.save(onnx.load(traced), out / TEXT_TOWER, save_as_external_data=True, location="text.bin")
     traced.unlink()
@@ -37,13 +39,20 @@ def export(model: Model, weights: Path, out: Path) -> None:
     print("traced the text tower", flush=True)
 
 
-def _trace(tower: torch.nn.Module, example: torch.Tensor, path: Path) -> None:
+def _trace(tower: torch.nn.Module, inputs: dict[str, torch.Tensor], path: Path) -> None:
     with torch.no_grad():
-        torch.onnx.export(tower, (example,), path, input_names=["input"], dynamo=False)
+        torch.onnx.export(
+            tower,
+            tuple(inputs.values()),
+            path,
+            input_names=list(inputs),
+            dynamic_axes={"kept": {0: "patches"}} if "kept" in inputs else None,
+            dynamo=False,
+        )
 
 
 def _quantise(source: Path, target: Path) -> None:
-    # The inputs of fc2 have outliers that 8 bits cannot hold, and the heads are too small to matter.
+    # The inputs of fc2 have outliers that 8 bits cannot hold, and the heads cost little.
     layers = [
         node.name
         for node in onnx.load(source).graph.node

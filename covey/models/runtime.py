@@ -15,7 +15,7 @@ from covey.core.errors import CoveyError, InputError, suggest
 from covey.models.catalogue import IMAGE_TOWER, TEXT_TOWER, TOKENIZER, Model
 from covey.models.hub import download
 
-Tower = Callable[[NDArray[Any]], list[Floats]]
+Tower = Callable[..., list[Floats]]
 
 DEVICES = ("auto", "cpu", "cuda", "torch-cpu")
 
@@ -75,7 +75,8 @@ def _onnx_tower(path: Path, threads: int, runs_often: bool) -> Tower:
         raise CoveyError(
             f"The model {path} cannot be loaded ({error}). Delete {path.parent} and run again."
         ) from None
-    return lambda values: list(session.run(None, {"input": values}))
+    names = [given.name for given in session.get_inputs()]
+    return lambda *inputs: list(session.run(None, dict(zip(names, inputs, strict=False))))
 
 
 def _torch_tower(model: Model, device: str, threads: int) -> Tower:
@@ -86,9 +87,9 @@ def _torch_tower(model: Model, device: str, threads: int) -> Tower:
     torch.set_num_threads(threads)
     module = image_tower(model, download(model)).to(device)
 
-    def run(values: NDArray[Any]) -> list[Floats]:
+    def run(*inputs: NDArray[Any]) -> list[Floats]:
         with torch.inference_mode():
-            outputs = module(torch.tensor(values, device=device))
+            outputs = module(*(torch.tensor(values, device=device) for values in inputs))
         return [output.cpu().numpy() for output in outputs]
 
     return run

@@ -9,7 +9,7 @@ from transformers import OwlViTForObjectDetection, SiglipTextModel, SiglipVision
 from transformers.utils import logging
 from transformers.utils.constants import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
 
-from covey.models.catalogue import DETECTOR, Model
+from covey.models.catalogue import DETECTOR, PATCH_PX, Model
 
 
 def image_tower(model: Model, weights: Path) -> nn.Module:
@@ -41,12 +41,19 @@ class _DetectorImage(nn.Module):
         self.owlvit = owlvit
         self.mean = nn.Buffer(torch.tensor(OPENAI_CLIP_MEAN) * 255)
         self.spread = nn.Buffer(torch.tensor(OPENAI_CLIP_STD) * 255)
+        columns, rows = (side // PATCH_PX for side in DETECTOR.input_px)
+        self.box_bias = nn.Buffer(owlvit.compute_box_bias(rows, columns))
 
-    def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def forward(self, image: Tensor, kept: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Looks only at the patches numbered in `kept`, and costs in proportion to them."""
+        vision = self.owlvit.owlvit.vision_model
         pixels = ((image.float() - self.mean) / self.spread).permute(2, 0, 1)[None]
-        grid, _ = self.owlvit.image_embedder(pixels, interpolate_pos_encoding=True)
-        patches = grid.flatten(1, 2)
-        boxes = self.owlvit.box_predictor(patches, grid, interpolate_pos_encoding=True)
+        tokens = vision.embeddings(pixels, interpolate_pos_encoding=True)
+        tokens = torch.cat([tokens[:, :1], tokens[:, kept + 1]], dim=1)
+        tokens = vision.encoder(inputs_embeds=vision.pre_layernorm(tokens)).last_hidden_state
+        tokens = vision.post_layernorm(tokens)
+        patches = self.owlvit.layer_norm(tokens[:, 1:] * tokens[:, :1])
+        boxes = torch.sigmoid(self.owlvit.box_head(patches) + self.box_bias[kept])
         head = self.owlvit.class_head
         embeddings = nn.functional.normalize(head.dense0(patches), dim=-1)
         gain = head.elu(head.logit_scale(patches)) + 1
