@@ -1,0 +1,67 @@
+"""A scene's light, worked out once on grids so that shading a pixel casts no further ray."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from scipy import ndimage
+
+from covey.core.arrays import Floats
+from covey.sim.floor import CEILING_M, Plan
+from covey.sim.meshes import Mesh
+from covey.sim.relief import surface_points
+
+LAMP_HEIGHT_M = 2.1
+_FINEST_CELL_M = 0.06
+_MOST_COLUMNS = 100_000
+_MARGIN_M = 0.4
+_LAMP_REACH_M = 2.5
+
+
+class Lighting(NamedTuple):
+    origin: Floats  # the centre of the first cell
+    cell_m: float
+    lamp_xy: Floats  # (x, y, 2): the lamp that lights each column
+    openness: Floats  # (x, y, z): 1 in the open, and less among surfaces
+
+
+def light_scene(plan: Plan, mesh: Mesh) -> Lighting:
+    low_x, low_y, high_x, high_y = plan.floor.bounds
+    origin = np.array([low_x, low_y, 0.0]) - _MARGIN_M
+    extent_m = np.array([high_x, high_y, CEILING_M]) + _MARGIN_M - origin
+    cell_m = max(_FINEST_CELL_M, float(np.sqrt(extent_m[0] * extent_m[1] / _MOST_COLUMNS)))
+    shape = np.ceil(extent_m / cell_m).astype(int)
+
+    is_surface = np.zeros(shape, np.float32)
+    for first in range(0, len(mesh), 50_000):
+        points = surface_points(mesh.corners[first : first + 50_000], 0.7 * cell_m)
+        cells = np.rint((points - origin) / cell_m).astype(np.int32).clip(0, shape - 1)
+        is_surface[tuple(cells.T)] = 1
+    columns = origin[:2] + np.moveaxis(np.indices(tuple(shape[:2])), 0, -1) * cell_m
+    return Lighting(origin, cell_m, _lamps(plan, columns, cell_m), _openness(is_surface, cell_m))
+
+
+def _openness(is_surface: Floats, cell_m: float) -> Floats:
+    """Ambient occlusion, as how crowded each cell's surroundings are and how much hangs over it."""
+    crowding = ndimage.gaussian_filter(is_surface, 1.6, truncate=2.5)
+    below_ceiling = is_surface.copy()
+    below_ceiling[..., int((LAMP_HEIGHT_M + _MARGIN_M) / cell_m) :] = 0
+    reach = max(3, round(0.8 / cell_m))
+    overhead = ndimage.maximum_filter1d(below_ceiling, reach, origin=-(reach // 2))
+    shadow = ndimage.gaussian_filter(overhead, (2.0, 2.0, 0), truncate=2.5)
+    openness: Floats = np.exp(-0.75 * crowding - 0.42 * shadow).astype(np.float32)
+    return openness
+
+
+def _lamps(plan: Plan, columns: Floats, cell_m: float) -> Floats:
+    """One lamp in the middle of each room, blended where rooms meet so that no seam shows."""
+    lamp_xy = columns.copy()
+    for room in plan.rooms:
+        inside = shapely.contains_xy(room.outline.buffer(0.05), columns[..., 0], columns[..., 1])
+        middle = shapely.maximum_inscribed_circle(room.outline, 0.05).coords[0]
+        # A hall is too long for one lamp, so the far end gets its own.
+        offset = middle - columns[inside]
+        distance_m = np.linalg.norm(offset, axis=1, keepdims=True)
+        lamp_xy[inside] += offset * _LAMP_REACH_M / np.maximum(distance_m, _LAMP_REACH_M)
+    blur = 0.08 / cell_m
+    return np.asarray(ndimage.gaussian_filter(lamp_xy, (blur, blur, 0)), np.float32)

@@ -1,0 +1,137 @@
+"""Surfaces to render, kept as loose triangles so that joining and cutting them is just indexing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from covey.core.arrays import Floats, Image, Ints, Mask, compiled
+from covey.core.geometry import Box, Point3, Pose
+
+Colour = tuple[float, float, float]
+
+_CREASE_COSINE = 0.75  # faces that meet at more than about 40 degrees keep a sharp edge
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """`colour` is sRGB from 0 to 1, and multiplies `texture`. One that `glows` ignores light."""
+
+    colour: Colour = (1.0, 1.0, 1.0)
+    texture: Image | None = None
+    gloss: float = 0.1
+    glows: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    corners: Floats  # (triangles, 3, 3)
+    normals: Floats  # (triangles, 3, 3)
+    uvs: Floats  # (triangles, 3, 2), with v up the texture
+    material_index: Ints  # (triangles,)
+    materials: tuple[Material, ...]
+
+    @classmethod
+    def of(cls, corners: Floats, material: Material, uvs: Floats | None = None) -> Self:
+        """Triangles of one material, shaded smoothly wherever they meet without a crease."""
+        corners = np.asarray(corners, np.float32)
+        uvs = np.zeros((len(corners), 3, 2)) if uvs is None else uvs
+        return cls(
+            corners,
+            smooth_normals(corners),
+            uvs.astype(np.float32),
+            np.zeros(len(corners), np.int32),
+            (material,),
+        )
+
+    @classmethod
+    def joined(cls, meshes: Sequence["Mesh"]) -> Self:
+        materials = list(dict.fromkeys(each for mesh in meshes for each in mesh.materials))
+        renumbered = [
+            np.array([materials.index(each) for each in mesh.materials], np.int32)[
+                mesh.material_index
+            ]
+            for mesh in meshes
+        ]
+        return cls(
+            np.concatenate([mesh.corners for mesh in meshes]),
+            np.concatenate([mesh.normals for mesh in meshes]),
+            np.concatenate([mesh.uvs for mesh in meshes]),
+            np.concatenate(renumbered),
+            tuple(materials),
+        )
+
+    def __len__(self) -> int:
+        return len(self.corners)
+
+    @property
+    def box(self) -> Box:
+        return Box.around(self.corners.reshape(-1, 3).astype(float))
+
+    def only(self, kept: Mask) -> "Mesh":
+        return Mesh(
+            self.corners[kept],
+            self.normals[kept],
+            self.uvs[kept],
+            self.material_index[kept],
+            self.materials,
+        )
+
+    def placed(self, pose: Pose, elevation_m: float = 0.0) -> "Mesh":
+        turn = pose.matrix()[:3, :3].T.astype(np.float32)
+        shift = np.array([pose.x, pose.y, elevation_m], np.float32)
+        corners = self.corners.reshape(-1, 3) @ turn + shift
+        normals = self.normals.reshape(-1, 3) @ turn
+        return replace(self, corners=corners.reshape(-1, 3, 3), normals=normals.reshape(-1, 3, 3))
+
+    def fitted(self, size: Point3) -> "Mesh":
+        """Stretched to `size`, and standing on the origin."""
+        box = self.box
+        stretch = np.array(size) / np.maximum(box.size, 1e-9)
+        corners = (self.corners - (*box.xy, box.low[2])) * stretch
+        normals = _unit(self.normals / stretch)
+        return replace(self, corners=corners.astype(np.float32), normals=normals.astype(np.float32))
+
+
+def face_normals(corners: Floats) -> Floats:
+    """Each triangle's normal, twice as long as the triangle's area."""
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+
+def vertex_ids(corners: Floats, cell: float) -> Ints:
+    """A number for each corner, shared by those in the same cube of side `cell`: (triangles, 3)."""
+    points = corners.reshape(-1, 3)
+    cubes = np.rint((points - points.min(axis=0)) / cell).astype(np.int64)
+    keys = np.ravel_multi_index(tuple(cubes.T), tuple(cubes.max(axis=0) + 1))
+    return np.unique(keys, return_inverse=True)[1].reshape(-1, 3)
+
+
+def smooth_normals(corners: Floats) -> Floats:
+    extent = float(np.ptp(corners.reshape(-1, 3), axis=0).max())
+    ids = vertex_ids(corners, extent * 1e-5).ravel()
+    by_vertex = np.argsort(ids, kind="stable")
+    starts = np.searchsorted(ids[by_vertex], np.arange(ids.max() + 2))
+    weighted = face_normals(corners.astype(float))
+    summed = _sum_around_vertices(weighted, _unit(weighted), by_vertex, starts)
+    return _unit(summed).reshape(-1, 3, 3).astype(np.float32)
+
+
+def _unit(vectors: Floats) -> Floats:
+    unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+    return unit
+
+
+@compiled
+def _sum_around_vertices(weighted: Floats, unit: Floats, by_vertex: Ints, starts: Ints) -> Floats:
+    summed = np.zeros((len(by_vertex), 3))
+    for vertex in range(len(starts) - 1):
+        around = by_vertex[starts[vertex] : starts[vertex + 1]]
+        for corner in around:
+            for other in around:
+                a, b = corner // 3, other // 3
+                cosine = unit[a, 0] * unit[b, 0] + unit[a, 1] * unit[b, 1] + unit[a, 2] * unit[b, 2]
+                if cosine > _CREASE_COSINE:
+                    for axis in range(3):
+                        summed[corner, axis] += weighted[b, axis]
+    return summed

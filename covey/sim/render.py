@@ -1,0 +1,143 @@
+"""What a camera in a scene sees: colour, depth, and which object is behind each pixel."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from embreex.mesh_construction import TriangleMesh
+from embreex.rtcore_scene import EmbreeScene
+
+from covey.core.arrays import Floats, Image, Ints, compiled
+from covey.core.camera import Intrinsics
+from covey.sim.lighting import light_scene
+from covey.sim.meshes import Mesh
+from covey.sim.scene import Scene
+from covey.sim.shader import pack_paints, shade, spread_agreed
+from covey.sim.shell import build_shell
+
+_NOISE_PER_M = 0.0015  # a Kinect's sigma is about this times depth squared
+_DROPOUT_SHARE = 0.003
+
+
+class Cylinder(NamedTuple):
+    """Another robot, standing on the floor."""
+
+    x: float
+    y: float
+    radius_m: float
+    height_m: float
+
+
+class Rendering(NamedTuple):
+    """Depth is along the optical axis, inf for no hit. The index is into `Scene.objects`, or -1."""
+
+    rgb: Image
+    depth_m: Floats
+    object_index: Ints
+
+
+class Renderer:
+    def __init__(self, scene: Scene) -> None:
+        meshes = [build_shell(scene.plan), *(thing.mesh for thing in scene.objects)]
+        self._mesh = Mesh.joined(meshes)
+        owners = np.repeat(np.arange(-1, len(scene.objects)), [len(mesh) for mesh in meshes])
+        self._owner = np.append(owners, -1).astype(np.int32)  # a miss is triangle -1
+        self._paints = pack_paints(self._mesh.materials)
+        self._lighting = light_scene(scene.plan, self._mesh)
+        self._embree = EmbreeScene()
+        TriangleMesh(self._embree, self._mesh.corners)
+
+    def render(
+        self, intrinsics: Intrinsics, world_from_camera: Floats, cylinders: Sequence[Cylinder] = ()
+    ) -> Rendering:
+        k, mesh = intrinsics, self._mesh
+        eye = np.array(world_from_camera[:3, 3], float)
+        ray_from_pixel = world_from_camera[:3, :3] @ np.array(
+            [[1 / k.fx, 0, -k.cx / k.fx], [0, 1 / k.fy, -k.cy / k.fy], [0, 0, 1]]
+        )
+        triangle = self._triangles_seen(k.height, k.width, eye, ray_from_pixel)
+        surfaces = mesh.corners, mesh.normals, mesh.uvs, mesh.material_index
+        rgb, depth_m = shade(triangle, eye, ray_from_pixel, *surfaces, self._paints, self._lighting)
+        rendering = Rendering(rgb, depth_m, self._owner.take(triangle))
+        for x, y, radius_m, height_m in cylinders:
+            from_axis = eye - (x, y, 0)
+            _draw_robot(*rendering, from_axis, ray_from_pixel, float(radius_m), float(height_m))
+        return rendering
+
+    def objects_hit(self, origins: Floats, directions: Floats) -> Ints:
+        """The index of the object that each ray meets first, or -1. Shapes (..., 3) broadcast."""
+        return self._owner.take(self._cast(origins, directions))
+
+    def distances_m(self, origins: Floats, directions: Floats) -> Floats:
+        """How far each ray of unit length goes before it meets anything."""
+        return np.asarray(self._cast(origins, directions, "DISTANCE"), float)
+
+    def _cast(self, origins: Floats, directions: Floats, query: str = "INTERSECT") -> Ints:
+        both = np.broadcast_arrays(origins.astype("f4"), directions.astype("f4", copy=False))
+        rays = (np.require(each.reshape(-1, 3), requirements="CW") for each in both)
+        return np.asarray(self._embree.run(*rays, query=query)).reshape(both[0].shape[:-1])
+
+    def _triangles_seen(self, height: int, width: int, eye: Floats, ray_from_pixel: Floats) -> Ints:
+        """Cast a quarter of the rays, and the rest only between those that disagree."""
+        rows, columns = np.indices((height // 2 + 1, width // 2 + 1)).reshape(2, -1) * 2
+        coarse = self._cast(eye, _rays(rows, columns, ray_from_pixel))
+        triangle = np.empty((height, width), np.int32)
+        unsure = spread_agreed(coarse.reshape(height // 2 + 1, -1), triangle)
+        triangle.put(unsure, self._cast(eye, _rays(*np.divmod(unsure, width), ray_from_pixel)))
+        return triangle
+
+
+def add_depth_noise(depth_m: Floats, rng: np.random.Generator) -> Floats:
+    """Depth as a Kinect reads it: noisier with distance, and NaN at a few pixels."""
+    noisy = rng.standard_normal(depth_m.shape, np.float32)
+    noisy *= np.float32(_NOISE_PER_M) * np.square(np.where(np.isfinite(depth_m), depth_m, 0))
+    noisy += depth_m
+    noisy.put(rng.integers(noisy.size, size=round(_DROPOUT_SHARE * noisy.size)), np.nan)
+    return noisy
+
+
+@compiled
+def _rays(rows: Ints, columns: Ints, ray_from_pixel: Floats) -> Floats:
+    m = ray_from_pixel
+    rays = np.empty((len(rows), 3), np.float32)
+    for index in range(len(rows)):
+        for axis in range(3):
+            rays[index, axis] = m[axis, 0] * columns[index] + m[axis, 1] * rows[index] + m[axis, 2]
+    return rays
+
+
+@compiled
+def _draw_robot(
+    rgb: Image,
+    depth_m: Floats,
+    object_index: Ints,
+    eye: Floats,
+    ray_from_pixel: Floats,
+    radius_m: float,
+    height_m: float,
+) -> None:
+    """Draw a cylinder that stands on the origin: dark, with an orange band, like no furniture."""
+    m = ray_from_pixel
+    outside = eye[0] ** 2 + eye[1] ** 2 - radius_m**2
+    for row in range(depth_m.shape[0]):
+        for column in range(depth_m.shape[1]):
+            dx = m[0, 0] * column + m[0, 1] * row + m[0, 2]
+            dy = m[1, 0] * column + m[1, 1] * row + m[1, 2]
+            spread, approach = dx * dx + dy * dy + 1e-18, -(eye[0] * dx + eye[1] * dy)
+            if approach**2 < spread * outside:
+                continue
+            half_chord = math.sqrt(approach**2 - spread * outside)
+            enters, leaves = (approach - half_chord) / spread, (approach + half_chord) / spread
+            dz = (m[2, 0] * column + m[2, 1] * row + m[2, 2]) or 1e-12
+            at_floor, at_top = -eye[2] / dz, (height_m - eye[2]) / dz
+            z = max(enters, min(at_floor, at_top))
+            if 0 < z < min(leaves, max(at_floor, at_top), depth_m[row, column]):
+                light = (
+                    0.55 + 0.45 * half_chord / math.sqrt(spread) / radius_m if z == enters else 1
+                )
+                is_band = 0.7 < (eye[2] + z * dz) / height_m < 0.8
+                for channel, value in enumerate((235, 120, 30) if is_band else (70, 74, 82)):
+                    rgb[row, column, channel] = value * light
+                depth_m[row, column] = z
+                object_index[row, column] = -1

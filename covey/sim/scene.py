@@ -1,0 +1,77 @@
+"""A furnished flat: the ground truth that robots never see."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from covey.core.arrays import Floats
+from covey.core.geometry import Box, Pose
+from covey.sim.floor import Plan
+from covey.sim.library import Model
+from covey.sim.meshes import Mesh
+from covey.sim.relief import Relief
+
+
+@dataclass(frozen=True)
+class SceneObject:
+    """`yaw` is the way that it faces, and `mesh` is in the scene's frame."""
+
+    id: str
+    category: str
+    look: str
+    box: Box
+    yaw: float
+    model_id: str
+    mesh: Mesh = field(compare=False, repr=False)
+
+    @classmethod
+    def of(cls, object_id: str, model: Model, pose: Pose, elevation_m: float = 0.0) -> Self:
+        mesh = model.load_mesh().placed(pose, elevation_m)
+        return cls(object_id, model.category, model.look, mesh.box, pose.yaw, model.id, mesh)
+
+    @cached_property
+    def relief(self) -> Relief:
+        return Relief.of(self.mesh)
+
+
+class Scene:
+    def __init__(self, plan: Plan, objects: Iterable[SceneObject] = ()) -> None:
+        self.plan = plan
+        self.objects = tuple(objects)
+        self._wall_faces = plan.floor.boundary
+        self._furniture_below: dict[float, KDTree] = {}
+        shapely.prepare([plan.floor, self._wall_faces])
+
+    @classmethod
+    def arranged(
+        cls, plan: Plan, placements: Iterable[tuple[Model, Pose] | tuple[Model, Pose, float]]
+    ) -> Self:
+        """A scene of (model, pose) or (model, pose, elevation), taken as given."""
+        return cls(plan, (SceneObject.of(f"o{i}", *each) for i, each in enumerate(placements)))
+
+    def clearance_m(self, x: float, y: float, height_m: float) -> float:
+        """The distance to the nearest wall or furniture that a robot `height_m` tall would hit."""
+        return float(self.clearances_m(np.array([[x, y]]), height_m)[0])
+
+    def clearances_m(self, points: Floats, height_m: float, up_to_m: float = np.inf) -> Floats:
+        """`clearance_m` for points of shape (n, 2). Many go faster with a low `up_to_m`."""
+        to_furniture_m = self._furniture(height_m).query(points, distance_upper_bound=up_to_m)[0]
+        lines = shapely.shortest_line(self._wall_faces, shapely.points(points))
+        nearest_m = np.minimum(to_furniture_m, shapely.length(lines)).clip(max=up_to_m)
+        return np.where(shapely.contains_xy(self.plan.floor, points), nearest_m, 0.0)
+
+    def _furniture(self, height_m: float) -> KDTree:
+        if height_m not in self._furniture_below:
+            cells = [
+                thing.relief.centres(thing.relief.blocked(height_m))
+                for thing in self.objects
+                if thing.box.low[2] <= height_m
+            ]
+            points = np.concatenate([np.empty((0, 2)), *cells])
+            self._furniture_below[height_m] = KDTree(points, balanced_tree=False)
+        return self._furniture_below[height_m]
