@@ -1,0 +1,182 @@
+import math
+
+import numpy as np
+import pytest
+
+from covey.core.geometry import Box
+from covey.core.goals import decode_jpeg
+from covey.perception.jobs import Detect
+from covey.perception.perceiver import Perceiver
+from tests.perception.stage import ColourWorker, Prop, goal, photograph, pixels_of
+from tests.scripted import BlindWorker
+
+CHAIR = Prop("chair", Box((2.0, 0.0, 0.45), (0.5, 0.5, 0.9)))
+TABLE = Prop("table", Box((3.5, 2.0, 0.35), (1.0, 1.2, 0.7)))
+CUP = Prop("cup", Box((3.3, 2.0, 0.8), (0.15, 0.15, 0.2)))
+
+
+class Robot:
+    def __init__(self, name, *goals, props=(CHAIR,)):
+        self.name, self.props = name, props
+        self.perceiver, self.worker = Perceiver(name, range_m=5.0), ColourWorker()
+        self.want(*goals)
+
+    def want(self, *goals):
+        self.worker.finish(self.perceiver, self.perceiver.want([goal(text) for text in goals]))
+
+    def look(self, x, y, yaw=0.0, **options):
+        """Whether the frame became a keyframe."""
+        jobs = self.perceiver.see(photograph(self.props, x, y, yaw), **options)
+        self.worker.finish(self.perceiver, jobs)
+        return bool(jobs)
+
+    def tell(self, other):
+        for key, payload in self.perceiver.take_changes():
+            other.receive(self.name, key, payload)
+
+    def best(self, text):
+        return self.perceiver.candidates(goal(text))[0]
+
+
+def test_an_object_is_placed_checked_and_cropped():
+    robot = Robot("a", "chair", "canoe")
+    robot.look(0, -1, 0.4, force=True)
+    robot.look(0, 1, -0.4, force=True)
+    [chair] = robot.perceiver.candidates(goal("chair"))
+    assert (chair.label, chair.checked) == ("chair", True)
+    assert chair.probability > 0.8
+    assert chair.box.center == pytest.approx(CHAIR.box.center, abs=0.06)
+    assert chair.box.size == pytest.approx(CHAIR.box.size, abs=0.12)
+    assert chair.seen_from in {(0, -1), (0, 1)}
+    assert robot.perceiver.candidates(goal("canoe")) == []
+    assert pixels_of("chair", decode_jpeg(robot.perceiver.crop(chair.box))).mean() > 0.4
+    assert robot.perceiver.crop(TABLE.box) is None
+    assert not robot.perceiver.busy
+
+
+def test_a_small_thing_leaves_out_the_table_under_it_and_the_wall_behind():
+    robot = Robot("a", "cup", props=(TABLE, CUP))
+    robot.look(2.2, 1.4, 0.5, force=True)
+    assert robot.best("cup").box.center == pytest.approx(CUP.box.center, abs=0.04)
+    assert robot.best("cup").box.size == pytest.approx(CUP.box.size, abs=0.05)
+
+
+def test_views_that_cut_the_object_off_do_not_count_against_it():
+    robot = Robot("a", "chair")
+    robot.look(0, 0, force=True)
+    before = robot.best("chair")
+    for yaw in (0.0, 0.6, -0.6):
+        robot.look(1.45, 0, yaw, force=True)
+    assert robot.best("chair").probability >= before.probability
+    assert robot.best("chair").box.size[2] == pytest.approx(before.box.size[2], abs=0.05)
+
+
+def test_a_thing_that_is_no_longer_detected_fades():
+    robot = Robot("a", "chair")
+    robot.look(0, 0, force=True)
+    before = robot.best("chair").probability
+    robot.props = ()
+    for y in (-0.2, 0.0, 0.2, 0.4):
+        robot.look(0, y, force=True)
+    assert robot.best("chair").probability < before
+    assert robot.perceiver.objects() == []
+
+
+def test_inference_is_not_spent_on_bare_walls_or_on_what_the_team_has_seen():
+    first, second = Robot("a"), Robot("b")
+    assert not first.look(0, 0, math.pi)
+    assert first.look(0.3, 0)
+    assert not first.look(0.35, 0.05)
+    first.tell(second.perceiver)
+    assert not second.look(0.3, 0.1)
+    assert second.look(3.7, 0, math.pi)  # the far side is new
+
+
+def test_a_pending_job_covers_its_view_and_jobs_in_flight_are_bounded():
+    perceiver = Perceiver("a", 5.0)
+    frame = photograph([CHAIR], 0.3, 0)
+    assert perceiver.see(frame)
+    assert perceiver.busy
+    assert not perceiver.see(frame)
+    ring = [Prop("chair", Box((x, y, 0.45), (0.5, 0.5, 0.9))) for x in (-1, 2) for y in (-3, -1, 3)]
+    frames = [photograph(ring, prop.box.xy[0] + 1.7, prop.box.xy[1], math.pi) for prop in ring]
+    assert 1 <= sum(len(perceiver.see(each)) for each in frames) <= 3
+
+
+def test_the_focus_takes_a_keyframe_only_when_it_is_shown_markedly_better():
+    robot = Robot("a", props=(TABLE, CUP))
+    robot.look(1.5, 2, force=True)
+    assert not robot.look(1.6, 2, focus=CUP.box)
+    assert not robot.look(2.5, 2)
+    assert not robot.look(2.5, 2, math.pi, focus=CUP.box)
+    assert robot.look(2.5, 2, focus=CUP.box)
+
+
+def test_teammates_agree_and_count_one_thing_once():
+    first, second = Robot("a", "chair"), Robot("b", "chair")
+    first.look(0, -1, 0.4, force=True)
+    second.look(0, 1, -0.4, force=True)
+    first.tell(second.perceiver)
+    second.tell(first.perceiver)
+    assert len(first.perceiver.candidates(goal("chair"))) == 1
+    assert first.best("chair") == second.best("chair")
+    assert first.perceiver.objects() == second.perceiver.objects()
+    assert first.perceiver.take_changes() == []
+
+
+def test_a_late_goal_is_matched_against_what_a_teammate_saw_and_checked_by_its_author():
+    seer, late = Robot("a"), Robot("b")
+    seer.look(0, 0, force=True)
+    seer.tell(late.perceiver)
+    assert [known.label for known in late.perceiver.objects()] == ["chair"]
+    late.want("chair")
+    assert not late.best("chair").checked
+    seer.want("chair")
+    seer.tell(late.perceiver)
+    assert late.best("chair").checked
+
+
+def test_two_ends_of_one_thing_merge_and_teammates_forget_the_lost_half():
+    long_table = Prop("table", Box((3.0, 0.0, 0.35), (0.6, 3.0, 0.7)))
+    robot, listener = Robot("a", props=(long_table,)), Perceiver("b", 5.0)
+    robot.look(1.5, 1.6, force=True)
+    robot.look(1.5, -1.6, force=True)
+    robot.tell(listener)
+    robot.look(-0.5, 0, force=True)
+    changes = robot.perceiver.take_changes()
+    assert [payload for _, payload in changes].count(b"\xc0") == 1
+    for key, payload in changes:
+        listener.receive("a", key, payload)
+    [table] = listener.objects()
+    assert table.box.size[1] == pytest.approx(3.0, abs=0.2)
+
+
+def test_promise_is_high_toward_the_view_that_suggests_the_goal():
+    robot = Robot("a", "chair", props=(CHAIR,))
+    ahead_behind_aside = np.array([[3.5, 1.0], [-3.5, 0.0], [0.0, 3.5]])
+    assert robot.perceiver.promise(ahead_behind_aside, [goal("chair")]).tolist() == [0.5] * 3
+    robot.look(0, 0, force=True)
+    robot.look(0, 0, math.pi, force=True)
+    ahead, behind, aside = robot.perceiver.promise(ahead_behind_aside, [goal("chair")])
+    assert ahead > 0.65
+    assert behind < 0.35
+    assert aside == 0.5
+
+
+def test_a_blind_worker_leaves_nothing_pending_and_goals_are_read_once():
+    perceiver, worker = Perceiver("a", 5.0, floor_z=None), BlindWorker()
+    jobs = perceiver.want([goal("chair")]) + perceiver.see(photograph([CHAIR], 0, 0), force=True)
+    assert any(isinstance(job, Detect) for job in jobs)
+    assert [follow_up for job in jobs for follow_up in perceiver.accept(worker.run(job))] == []
+    assert not perceiver.busy
+    assert perceiver.want([goal("chair")]) == []
+    assert perceiver.candidates(goal("chair")) == perceiver.objects() == []
+
+
+@pytest.mark.parametrize("reading", [np.nan, np.inf])
+def test_a_frame_without_surfaces_places_nothing(reading):
+    perceiver, frame = Perceiver("a", 5.0), photograph([CHAIR], 0, 0)
+    frame.depth_m[:] = reading
+    assert not perceiver.see(frame)
+    ColourWorker().finish(perceiver, perceiver.see(frame, force=True))
+    assert perceiver.objects() == []

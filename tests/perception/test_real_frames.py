@@ -1,0 +1,73 @@
+"""The real models, on five real Kinect frames of a dining room."""
+
+import numpy as np
+import pytest
+from PIL import Image as Pillow
+from scipy.spatial.transform import Rotation
+
+from covey.core.camera import Frame, Intrinsics, depth_in_metres
+from covey.core.goals import Goal, encode_jpeg, read_goal
+from covey.perception.perceiver import Perceiver
+from covey.perception.worker import Worker
+
+pytestmark = pytest.mark.models
+
+LENS = Intrinsics(640, 480, 518, 519, 325.5, 253.5)
+# The floor's plane in the recording's frame, from a RANSAC fit.
+UP, FLOOR_M = (-0.0986, -0.9476, -0.3037), -1.387
+TABLE_PX, ARMCHAIR_PX = (300, 550), (200, 150)  # row and column in the first frame
+
+
+@pytest.fixture(scope="module")
+def frames(public_data):
+    folder = public_data / "home-rgbd"
+    upright = np.eye(4)
+    upright[:3, :3] = Rotation.align_vectors([0, 0, 1], UP)[0].as_matrix()
+    upright[2, 3] = -FLOOR_M
+    frames = []
+    for number, row in enumerate(np.loadtxt(folder / "groundtruth.txt"), start=1):
+        pose = np.eye(4)
+        pose[:3, :3], pose[:3, 3] = Rotation.from_quat(row[4:]).as_matrix(), row[1:4]
+        rgb = np.array(Pillow.open(folder / "rgb" / f"{number}.png").convert("RGB"))
+        depth_m = depth_in_metres(np.array(Pillow.open(folder / "depth" / f"{number}.png")))
+        frames.append(Frame(rgb, depth_m, LENS, upright @ pose))
+    return frames
+
+
+@pytest.fixture(scope="module")
+def candidates(frames):
+    goals = [read_goal(text, text) for text in ("chair", "dining table", "canoe", "toilet")]
+    goals += [
+        Goal("photo", "photo", "armchair.jpg", encode_jpeg(frames[0].rgb[120:310, 70:260], 512)),
+        Goal("sliver", "photo", "sliver.jpg", encode_jpeg(frames[0].rgb[:1], 512)),
+        Goal("broken", "photo", "broken.jpg", encode_jpeg(frames[0].rgb, 512)[:300]),
+    ]
+    perceiver, worker = Perceiver("r0", range_m=5.0), Worker(threads=1)
+    jobs = perceiver.want(goals)
+    jobs += [job for frame in frames for job in perceiver.see(frame, force=True)]
+    while jobs:
+        jobs = jobs[1:] + perceiver.accept(worker.run(jobs[0]))
+    return {goal.id: perceiver.candidates(goal) for goal in goals}
+
+
+@pytest.mark.parametrize("goal", ["chair", "dining table"])
+def test_what_is_there_can_be_claimed(candidates, goal):
+    assert candidates[goal][0].checked
+    assert candidates[goal][0].probability > 0.5
+
+
+def test_the_table_is_where_the_first_frame_shows_it(candidates, frames):
+    assert candidates["dining table"][0].box.grown(0.15).contains(frames[0].points()[TABLE_PX])
+
+
+def test_a_photo_picks_out_its_own_chair_among_several(candidates, frames):
+    assert candidates["photo"][0].box.grown(0.15).contains(frames[0].points()[ARMCHAIR_PX])
+
+
+@pytest.mark.parametrize("goal", ["canoe", "toilet", "sliver"])
+def test_what_is_not_there_is_not_worth_driving_to(candidates, goal):
+    assert all(candidate.probability < 0.3 for candidate in candidates[goal])
+
+
+def test_a_broken_photo_matches_nothing(candidates):
+    assert candidates["broken"] == []
