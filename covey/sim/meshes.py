@@ -1,8 +1,9 @@
 """Surfaces to render, kept as loose triangles so that joining and cutting them is just indexing."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -61,6 +62,34 @@ class Mesh:
             np.concatenate(renumbered),
             tuple(materials),
         )
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Self:
+        with np.load(io.BytesIO(content)) as arrays:
+            materials = tuple(
+                Material((red, green, blue), arrays.get(f"texture{index}"), gloss, bool(glows))
+                for index, (red, green, blue, gloss, glows) in enumerate(arrays["paints"].tolist())
+            )
+            normals = arrays["normals"].astype(np.float32) / 127
+            return cls(arrays["corners"], normals, arrays["uvs"], arrays["indices"], materials)
+
+    def to_bytes(self) -> bytes:
+        arrays: dict[str, Any] = {
+            f"texture{index}": material.texture
+            for index, material in enumerate(self.materials)
+            if material.texture is not None
+        }
+        content = io.BytesIO()
+        np.savez_compressed(
+            content,
+            corners=self.corners,
+            normals=np.rint(self.normals * 127).astype(np.int8),
+            uvs=self.uvs,
+            indices=self.material_index,
+            paints=[(*each.colour, each.gloss, each.glows) for each in self.materials],
+            **arrays,
+        )
+        return content.getvalue()
 
     def __len__(self) -> int:
         return len(self.corners)

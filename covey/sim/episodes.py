@@ -1,0 +1,101 @@
+"""Episodes of the HM3D-M3 task: where the robots start, and what they must find."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey.core.errors import InputError
+from covey.core.geometry import Pose
+from covey.core.goals import Goal, GoalKind, encode_jpeg, kind_of_text
+from covey.sim.naming import objects_meant, unique_description
+from covey.sim.render import Renderer
+from covey.sim.scene import Scene, SceneObject
+from covey.sim.starts import SPACINGS_M, draw_starts
+from covey.sim.viewpoints import Views
+
+_KINDS: tuple[GoalKind, ...] = ("category", "photo", "description")
+
+
+@dataclass(frozen=True)
+class EpisodeGoal:
+    """Finding any of `targets` counts. There are none if the thing is not in the scene."""
+
+    goal: Goal
+    targets: tuple[SceneObject, ...]
+
+
+@dataclass(frozen=True)
+class Episode:
+    starts: tuple[Pose, ...]
+    goals: tuple[EpisodeGoal, ...]
+
+
+def draw_episode(
+    scene: Scene, renderer: Renderer, seed: int, robots: int, given: Sequence[Goal] = ()
+) -> Episode:
+    """An episode with the `given` goals, or else with one of each kind."""
+    # Separate streams, so that a seed has the same goals whatever the size of the team.
+    for_starts, for_goals = np.random.default_rng([seed, *b"episode"]).spawn(2)
+    starts = draw_starts(scene, renderer, robots, SPACINGS_M[seed % len(SPACINGS_M)], for_starts)
+    if given:
+        return Episode(starts, tuple(_resolve(goal, scene) for goal in given))
+    return Episode(starts, draw_goals(scene, renderer, _KINDS, for_goals))
+
+
+def draw_goals(
+    scene: Scene, renderer: Renderer, kinds: Sequence[GoalKind], rng: np.random.Generator
+) -> tuple[EpisodeGoal, ...]:
+    """A goal of each of `kinds`, no two of which one object could satisfy."""
+    views = Views(scene, renderer)
+    goals: dict[int, EpisodeGoal] = {}
+    taken: set[SceneObject] = set()
+    # The kinds that fewest objects allow choose first.
+    for index in sorted(range(len(kinds)), key=lambda index: -_KINDS.index(kinds[index])):
+        for thing in _shuffled_by_category(scene.objects, rng):
+            same_name = objects_meant(thing.category, scene.objects)
+            if taken.isdisjoint(same_name) and views.is_visible(thing):
+                if goal := _goal_for(f"g{index}", kinds[index], thing, scene, views):
+                    goals[index] = goal
+                    taken.update(same_name)
+                    break
+        else:
+            raise InputError(
+                f"The plan {scene.plan.name} holds too few things in view to draw a "
+                f"{kinds[index]} goal. Give goals of your own, or a larger plan."
+            )
+    return tuple(goals[index] for index in range(len(kinds)))
+
+
+def _resolve(goal: Goal, scene: Scene) -> EpisodeGoal:
+    """A user's own photo shows nothing that the scene is known to hold."""
+    return EpisodeGoal(
+        goal, () if goal.kind == "photo" else objects_meant(goal.text, scene.objects)
+    )
+
+
+def _shuffled_by_category(
+    objects: Sequence[SceneObject], rng: np.random.Generator
+) -> list[SceneObject]:
+    """In the protocol's order of chances: a category first, and then one of its instances."""
+    rank = {category: rng.random() for category in sorted({thing.category for thing in objects})}
+    return sorted(objects, key=lambda thing: (rank[thing.category], rng.random()))
+
+
+def _goal_for(
+    goal_id: str, kind: GoalKind, thing: SceneObject, scene: Scene, views: Views
+) -> EpisodeGoal | None:
+    if kind == "category":
+        return _resolve(Goal(goal_id, kind, thing.category), scene)
+    if kind == "description":
+        text = unique_description(thing, scene.objects)
+        if text is None or kind_of_text(text) != kind:
+            return None
+        return EpisodeGoal(Goal(goal_id, kind, text), (thing,))
+    # Identical twins, such as the chairs of a set, cannot be told apart by a photo of one.
+    if sum(other.model_id == thing.model_id for other in scene.objects) > 1:
+        return None
+    photo = views.photograph(thing)
+    if photo is None:
+        return None
+    return EpisodeGoal(Goal(goal_id, kind, "photo", encode_jpeg(photo, len(photo))), (thing,))
