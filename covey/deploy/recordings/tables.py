@@ -1,0 +1,95 @@
+"""Text files of rows, as data sets, scripts and spreadsheets write them."""
+
+import csv
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from covey.core.arrays import Floats
+from covey.core.errors import InputError
+from covey.core.files import read_text
+
+# Programs built on Windows print values that are not finite as -1.#INF, 1.#QNAN or -nan(ind).
+_WINDOWS_NAN = re.compile(r"[-+]?(1\.#[a-z]+\d*|nan\(\w*\))", re.IGNORECASE)
+_COMMENT = re.compile(r"(^|[\s,;])(#|//|%\s).*")
+
+
+@dataclass(frozen=True)
+class Row:
+    path: Path
+    line: int
+    fields: list[str]
+
+    def error(self, cause_and_remedy: str) -> InputError:
+        return InputError(f"{self.path}, line {self.line}: {cause_and_remedy}")
+
+    def number(self, column: int) -> float:
+        if (value := _number(self.fields[column])) is None:
+            raise self.error(f"{self.fields[column][:40]!r} is not a number. Correct the line.")
+        return value
+
+    def numbers(self) -> list[float]:
+        return [self.number(column) for column in range(len(self.fields))]
+
+
+def read_table(path: Path, what: str, columns: Sequence[str]) -> list[Row]:
+    """Rows of `columns`, of which the first is a number. A header may give them another order."""
+    rows: list[Row] = []
+    order = list(range(len(columns)))
+    for line, text in enumerate(read_text(path, what).split("\n"), start=1):
+        names = re.findall(r"\w+", text.lower())
+        if not rows and sorted(names) == sorted(columns):
+            order = [names.index(column) for column in columns]
+            continue
+        fields = _split(text, len(columns))
+        if not fields or (not rows and _is_title(fields)):
+            continue
+        if len(fields) != len(columns):
+            raise Row(path, line, fields).error(
+                f"it has {len(fields)} values, not {len(columns)}. "
+                f"Write each line as: {' '.join(columns)}"
+            )
+        rows.append(Row(path, line, [fields[column] for column in order]))
+    if not rows:
+        raise InputError(f"The {what} {path} has no rows. Write each line as: {' '.join(columns)}")
+    return rows
+
+
+def read_numbers(path: Path, what: str, per_row: int) -> Floats:
+    """All the numbers of a matrix, row by row. `per_row` only tells decimal commas from others."""
+    lines = enumerate(read_text(path, what).split("\n"), start=1)
+    rows = [Row(path, line, _split(re.sub(r"[][]", " ", text), per_row)) for line, text in lines]
+    return np.array([value for row in rows for value in row.numbers()])
+
+
+def _split(line: str, expected: int) -> list[str]:
+    """By the first separator that gives the expected number of fields, or else by all of them."""
+    line = _COMMENT.sub("", line).strip()
+    for separator in ";\t ,|":
+        if separator in line:
+            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
+            fields = [field for cell in cells if (field := cell.strip(" \t,;'\""))]
+            if len(fields) == expected:
+                return fields
+    return re.findall(r"[^\s,;\"']+", line)
+
+
+def _is_title(fields: list[str]) -> bool:
+    return (
+        not re.match(r"[-+.]?\d", fields[0])
+        and _number(fields[-1]) is None
+        and (not re.search(r"\.(png|jpe?g)$", fields[-1], re.IGNORECASE))
+    )
+
+
+def _number(field: str) -> float | None:
+    if _WINDOWS_NAN.fullmatch(field):
+        return math.nan
+    try:
+        return float(field.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return None

@@ -1,0 +1,104 @@
+"""A robot's mapping and perception, run over a recording."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from covey.core.arrays import Floats
+from covey.core.camera import Frame
+from covey.core.goals import Goal
+from covey.deploy.recordings import Recording
+from covey.deploy.upright import estimate_upright
+from covey.mapping.voxel_map import VoxelMap
+from covey.perception.jobs import Job, Result
+from covey.perception.perceiver import Candidate, KnownObject, Perceiver
+
+AUTHOR = "replay"
+CLAIM_PROBABILITY = 0.5
+_UPRIGHT_FRAMES = 24
+_FEW_FRAMES = 20  # up to this many, the detector can afford to look at every one
+
+
+class JobRunner(Protocol):
+    def run(self, job: Job) -> Result: ...
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A goal's best candidate, if it has any, and a JPEG of it."""
+
+    goal: Goal
+    best: Candidate | None
+    crop: bytes | None
+
+    @property
+    def claim(self) -> Candidate | None:
+        best = self.best
+        return best if best and best.checked and best.probability >= CLAIM_PROBABILITY else None
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """What a replay made of a recording.
+
+    `voxels` are in the recording's own frame. Boxes are in the upright one, because perception
+    needs to know the floor, and boxes fit furniture best when their axes follow the walls.
+    """
+
+    recording: Recording
+    range_m: float
+    upright_from_world: Floats
+    voxels: Floats
+    objects: list[KnownObject]
+    findings: list[Finding]
+
+    @property
+    def world_from_cameras(self) -> Floats:
+        return np.array([shot.world_from_camera for shot in self.recording.shots])
+
+
+def survey(
+    recording: Recording,
+    goals: Sequence[Goal],
+    worker: JobRunner,
+    range_m: float = 5.0,
+    track: Callable[[Recording], Iterable[Frame]] = iter,
+) -> Survey:
+    """Map the recording and look for the goals in it. `track` may wrap it in a progress bar."""
+    upright_from_world = estimate_upright(recording.sample(_UPRIGHT_FRAMES))
+    voxel_map = VoxelMap(AUTHOR, range_m, sparse=True)
+    perceiver = Perceiver(AUTHOR, range_m)
+
+    def finish(jobs: list[Job]) -> None:
+        waiting = deque(jobs)
+        while waiting:
+            waiting += perceiver.accept(worker.run(waiting.popleft()))
+
+    finish(perceiver.want(goals))
+    for frame in track(recording):
+        voxel_map.integrate(frame)
+        upright = replace(frame, world_from_camera=upright_from_world @ frame.world_from_camera)
+        finish(perceiver.see(upright, force=len(recording) <= _FEW_FRAMES))
+
+    findings = [_finding(goal, perceiver) for goal in goals]
+    objects = _with_claimed(perceiver.objects(), findings)
+    voxels = voxel_map.occupied_points()
+    return Survey(recording, range_m, upright_from_world, voxels, objects, findings)
+
+
+def _finding(goal: Goal, perceiver: Perceiver) -> Finding:
+    best = next(iter(perceiver.candidates(goal)), None)
+    return Finding(goal, best, perceiver.crop(best.box) if best else None)
+
+
+def _with_claimed(objects: list[KnownObject], findings: list[Finding]) -> list[KnownObject]:
+    """Every claimed thing is listed, and under its category, which the second model confirmed."""
+    by_box = {known.box: known for known in objects}
+    for finding in findings:
+        if claim := finding.claim:
+            label = finding.goal.text if finding.goal.kind == "category" else claim.label
+            by_box[claim.box] = KnownObject(finding.goal.id, label, claim.box)
+    return list(by_box.values())
