@@ -79,11 +79,11 @@ class Box:
 
     @property
     def low(self) -> Floats:
-        return np.array(self.center) - np.array(self.size) / 2
+        return np.asarray(np.array(self.center) - np.array(self.size) / 2)
 
     @property
     def high(self) -> Floats:
-        return np.array(self.center) + np.array(self.size) / 2
+        return np.asarray(np.array(self.center) + np.array(self.size) / 2)
 
     def grown(self, margin_m: float) -> "Box":
         x, y, z = (side + 2 * margin_m for side in self.size)

@@ -37,6 +37,10 @@ class Goal:
     text: str
     photo: bytes | None = field(default=None, repr=False)
 
+    @property
+    def title(self) -> str:
+        return self.kind if self.text == self.kind else f'{self.kind} "{self.text}"'
+
 
 def read_goal(goal_id: str, given: str, folder: Path = Path()) -> Goal:
     """A goal from a category, a description, or the path of a photo relative to `folder`."""

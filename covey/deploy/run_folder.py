@@ -12,26 +12,26 @@ from covey.core.geometry import Box, Pose
 FORMAT = 1
 
 
-def check_folder(folder: Path | None) -> None:
+def check_folder(folder: Path | None, option: str = "--out") -> None:
     """Refuse a folder that a run could not use without overwriting something."""
     if folder is None:
         return
     try:
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         if not nearest.is_dir():
-            raise InputError(f"--out {folder}: {nearest} is a file. Name a new or empty folder.")
+            raise InputError(f"{option} {folder}: {nearest} is a file. Name a new or empty folder.")
         if nearest == folder and any(folder.iterdir()):
             raise InputError(
-                f"--out {folder} already holds another run or other files. "
+                f"{option} {folder} already holds another run or other files. "
                 "Name a new or empty folder, or move that one away."
             )
     except OSError as error:
-        raise _unusable(folder, error) from None
+        raise _unusable(folder, option, error) from None
 
 
-def claim_folder(folder: Path | None, kind: str = "run") -> Path:
+def claim_folder(folder: Path | None, kind: str = "run", option: str = "--out") -> Path:
     """Create the run's folder. With none named, it is a new one under `runs/`."""
-    check_folder(folder)
+    check_folder(folder, option)
     if folder is None:
         stem = f"runs/{kind}-{datetime.now():%Y%m%d-%H%M%S}"
         folder = next(
@@ -40,7 +40,7 @@ def claim_folder(folder: Path | None, kind: str = "run") -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise _unusable(folder, error) from None
+        raise _unusable(folder, option, error) from None
     return folder
 
 
@@ -70,5 +70,7 @@ def rounded(values: Iterable[float]) -> list[float]:
     return [round(float(value), 3) for value in values]
 
 
-def _unusable(folder: Path, error: OSError) -> InputError:
-    return InputError(f"--out {folder} cannot be used ({error.strerror}). Name a writable folder.")
+def _unusable(folder: Path, option: str, error: OSError) -> InputError:
+    return InputError(
+        f"{option} {folder} cannot be used ({error.strerror}). Name a writable folder."
+    )

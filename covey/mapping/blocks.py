@@ -35,7 +35,7 @@ def is_occupied(codes: Codes) -> Mask:
 
 
 def voxel_of(points: Floats) -> Ints:
-    return np.floor(points / VOXEL_M).astype(np.int64)
+    return np.asarray(np.floor(points / VOXEL_M), np.int64)
 
 
 class Blocks:

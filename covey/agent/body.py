@@ -1,0 +1,17 @@
+"""What the shell needs from a robot's body, real or simulated."""
+
+from typing import Protocol
+
+from covey.agent.mind import Status
+from covey.core.geometry import Twist
+from covey.core.robot import Observation
+
+
+class Body(Protocol):
+    period_s: float  # between observations
+    clock_waits: bool  # a simulator's clock stands still until the robot has acted
+
+    async def observe(self) -> Observation | None:
+        """The next observation, or None once the run is over."""
+
+    async def act(self, twist: Twist, status: Status) -> None: ...

@@ -1,0 +1,137 @@
+"""ROBOT.toml: everything that one robot is told."""
+
+import hashlib
+import logging
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, get_args
+
+import tomli_w
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from covey.coordination.strategies import strategy_named
+from covey.core.errors import InputError, suggest
+from covey.core.files import read_text, write_bytes
+from covey.core.goals import Goal, read_goal
+from covey.core.robot import Camera, Chassis, Settings
+
+_log = logging.getLogger(__name__)
+
+_LOOKS_UP_RAD = -0.35
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,31}$")]
+_Settings = TypeVar("_Settings", bound=Settings)
+
+
+class Body(Settings):
+    """Where sensor frames come from, and where velocity commands go."""
+
+    kind: Literal["link"] = "link"
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=1, le=65535)]
+
+
+class Team(Settings):
+    name: Name = "covey"
+    mission: Name = "default"
+    listen: tuple[str, ...] = ()  # Zenoh endpoints, such as "tcp/127.0.0.1:7447"
+    connect: tuple[str, ...] = ()
+
+
+class Perception(Settings):
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    threads: Annotated[int, Field(ge=1, le=256)] = 2
+
+
+class GoalEntry(Settings):
+    find: str  # a category, a description, or the path of a photo
+    id: Name | None = None
+    kind: Literal["category", "description"] | None = None  # to overrule the guess from the words
+
+
+class RobotConfig(Settings):
+    format: Literal[1] = 1
+    name: Name
+    frame: Name  # robots that name the same frame vouch that their poses share an origin
+    strategy: str = "covey"
+    out: str | None = None
+    body: Body
+    team: Team = Team()
+    chassis: Chassis = Chassis()
+    camera: Camera = Camera()
+    perception: Perception = Perception()
+    goals: tuple[GoalEntry, ...] = ()
+
+
+def load_config(path: Path) -> tuple[RobotConfig, list[Goal]]:
+    """The config and its goals. Paths in it are relative to its own folder."""
+    config = read_settings(path, RobotConfig)
+    try:
+        strategy_named(config.strategy)
+        goals = [_goal(entry, path.parent) for entry in config.goals]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    ids = [goal.id for goal in goals]
+    if repeated := next((goal for goal in goals if ids.count(goal.id) > 1), None):
+        raise InputError(
+            f"{path}: the goal {repeated.text!r} or its id {repeated.id!r} is listed twice. "
+            "Remove one, or give each an id of its own."
+        )
+    if config.camera.pitch_rad < _LOOKS_UP_RAD:
+        _log.warning(
+            "%s: camera.pitch_rad = %g points the optical axis upward, so the robot will see too "
+            "little floor to drive on. A camera that looks down has a positive pitch.",
+            path,
+            config.camera.pitch_rad,
+        )
+    return config, goals
+
+
+def save_settings(settings: Settings, path: Path) -> None:
+    write_bytes(path, tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True)).encode())
+
+
+def read_settings(path: Path, kind: type[_Settings]) -> _Settings:
+    try:
+        return kind.model_validate(tomllib.loads(read_text(path, "config")))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}. Correct it there.") from None
+    except ValidationError as error:
+        problems = " ".join(_explain(kind, problem) for problem in error.errors()[:5])
+        raise InputError(f"{path}: {problems}") from None
+
+
+def _goal(entry: GoalEntry, folder: Path) -> Goal:
+    goal = read_goal("", entry.find, folder)
+    # Named by content, so that a goal given to several robots is one goal.
+    digest = hashlib.sha256(goal.photo or goal.text.lower().encode()).hexdigest()
+    kind = goal.kind if goal.photo else entry.kind or goal.kind
+    return replace(goal, id=entry.id or f"g-{digest[:8]}", kind=kind)
+
+
+def _explain(root: type[BaseModel], problem: ErrorDetails) -> str:
+    *tables, last = problem["loc"]
+    key = ".".join(map(str, problem["loc"]))
+    match problem["type"]:
+        case "extra_forbidden":
+            return f"The key {key!r} is unknown. {suggest(str(last), _keys_of(root, tables))}"
+        case "missing":
+            return f"The key {key!r} is missing. Add it."
+        case "string_pattern_mismatch":
+            need = "Use up to 32 letters, digits, '_', '.' and '-'"
+        case "tuple_type":
+            need = "It should be a list in square brackets"
+        case "model_type":
+            need = "It should be a table"
+        case _:
+            need = problem["msg"].replace("Input", "It")
+    return f"{key} cannot be {problem['input']!r}. {need}."
+
+
+def _keys_of(root: type[BaseModel], tables: list[int | str]) -> list[str]:
+    table: Any = root
+    for step in tables:
+        table = get_args(table)[0] if isinstance(step, int) else table.model_fields[step].annotation
+    return list(table.model_fields)

@@ -1,0 +1,46 @@
+"""The entry point, and the one place where errors become messages and exit statuses."""
+
+import logging
+import signal
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from covey.cli.agent import agent
+from covey.cli.replay import replay
+from covey.cli.sim import sim
+from covey.core.errors import CoveyError, InputError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for command in (sim, agent, replay):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"covey {version('covey')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _covey(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """A decentralised runtime for robot teams that search unseen buildings."""
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("covey").setLevel(logging.INFO)
+    # Being told to stop is handled as Ctrl-C is, so that results are saved and children stopped.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        app(prog_name="covey")
+    except (CoveyError, OSError) as error:
+        print(f"covey: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

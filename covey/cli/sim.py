@@ -1,0 +1,89 @@
+"""`covey sim`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from covey.core.errors import InputError
+
+_DEFAULT_ROBOTS = 3
+
+
+class PerceptionName(StrEnum):
+    OWLVIT = "owlvit"
+
+
+class TransportName(StrEnum):
+    ZENOH = "zenoh"
+
+
+def sim(
+    scene: Annotated[
+        Path | None, Option(metavar="FILE", help="A floor plan. Without one, a house is generated.")
+    ] = None,
+    seed: Annotated[
+        int, Option(min=0, max=2**63 - 1, metavar="N", help="Draws the house, furniture and goals.")
+    ] = 0,
+    robots: Annotated[
+        int | None, Option(min=1, max=32, metavar="K", help="How many robots. [default: 3]")
+    ] = None,
+    goal: Annotated[
+        list[str] | None,
+        Option(
+            "--goal",
+            metavar="GOAL",
+            help="A category, a description or a photo's path. Repeat it for more. "
+            "Without any, one of each kind is drawn.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A new or empty folder. Without it, one in runs/.")
+    ] = None,
+    team: Annotated[
+        Path | None, Option(metavar="FILE", help="A TOML file of each robot's chassis and camera.")
+    ] = None,
+    strategy: Annotated[str, Option(metavar="NAME", help="How frontiers are chosen.")] = "covey",
+    perception: Annotated[PerceptionName, Option(help="The detector.")] = PerceptionName.OWLVIT,
+    transport: Annotated[TransportName, Option(help="The team's radio.")] = TransportName.ZENOH,
+    ticks: Annotated[int, Option(min=1, metavar="N", help="The time limit, at 0.5 s each.")] = 500,
+    props: Annotated[
+        bool, Option("--props", help="Furnish with the built-in props, which need no download.")
+    ] = False,
+) -> None:
+    """Run a team of robot processes in a simulated flat."""
+    from covey.agent.config import read_settings
+    from covey.sim.launcher import simulate
+    from covey.sim.options import Build, SimOptions, TeamFile
+
+    builds = (
+        read_settings(team, TeamFile).robots if team else (Build(),) * (robots or _DEFAULT_ROBOTS)
+    )
+    if robots and robots != len(builds):
+        raise InputError(f"--robots is {robots}, but {team} lists {len(builds)}. Leave it out.")
+    options = SimOptions(
+        scene=scene,
+        seed=seed,
+        goals=tuple(goal or ()),
+        strategy=strategy,
+        perception=perception,
+        transport=transport,
+        props=props,
+        max_ticks=ticks,
+        robots=builds,
+    )
+    outcome = simulate(options, out)
+
+    run, verdict = outcome.run, outcome.verdict
+    for each in outcome.goals:
+        print(f"{each.wanted.goal.id}  {each.wanted.goal.title}: {each.summary}")
+    collisions = sum(robot.collisions for robot in run.world.robots.values())
+    print(
+        f"{str(run.ended).capitalize()} after {run.world.ticks} ticks: SR {verdict.sr:.2f}, "
+        f"SPL {verdict.spl:.2f}, {collisions} collisions."
+    )
+    print(f"See {run.folder / 'overview.png'}")
+    if run.ended in ("interrupted", "robots died"):
+        raise typer.Exit(1)

@@ -1,0 +1,76 @@
+"""The goal board: a pure function of the team's notes, whatever order they arrive in.
+
+- A goal exists once anyone has posted it. If two authors post one id, the first by name counts.
+- Anyone may dispute a claim, a dead robot's too, and a dispute is final.
+- A goal's standing claim is the undisputed one of highest probability, then of lowest id.
+"""
+
+from typing import TypeVar
+
+from covey.coordination.notes import (
+    NOTES,
+    Claim,
+    Crop,
+    Dispute,
+    GoalNote,
+    Look,
+    Note,
+    decode,
+    encode,
+)
+from covey.core.goals import Goal
+
+_Kind = TypeVar("_Kind", bound=Note)
+
+
+class Board:
+    def __init__(self, author: str) -> None:
+        self._author = author
+        self._notes: dict[type, dict[tuple[str, str], Note]] = {}
+        self._unshared: dict[str, Note] = {}
+
+    @property
+    def goals(self) -> list[Goal]:
+        first = {note.id: note for note in reversed(self._all(GoalNote))}
+        return [first[goal_id].goal for goal_id in sorted(first)]
+
+    @property
+    def looks(self) -> list[Look]:
+        return self._all(Look)
+
+    def undisputed(self, goal_id: str) -> list[Claim]:
+        """The goal's live claims, the standing one first."""
+        disputed = {dispute.id for dispute in self._all(Dispute)}
+        claims = [c for c in self._all(Claim) if c.goal_id == goal_id and c.id not in disputed]
+        return sorted(claims, key=lambda claim: (-claim.probability, claim.id))
+
+    def standing(self, goal_id: str) -> Claim | None:
+        return next(iter(self.undisputed(goal_id)), None)
+
+    def crop(self, claim: Claim) -> bytes | None:
+        return next((crop.jpeg for crop in self._all(Crop) if crop.id == claim.id), None)
+
+    def post(self, note: Note) -> None:
+        self._file(self._author, note)
+        self._unshared[f"{note.note}/{note.id}"] = note
+
+    def post_goal(self, goal: Goal) -> None:
+        self.post(GoalNote(id=goal.id, kind=goal.kind, text=goal.text, photo=goal.photo))
+
+    def take_changes(self) -> list[tuple[str, bytes]]:
+        changes, self._unshared = self._unshared, {}
+        return [(key, encode(note)) for key, note in changes.items()]
+
+    def receive(self, author: str, key: str, payload: bytes) -> None:
+        """Raises ValueError if the note is malformed."""
+        note = decode(NOTES, payload)
+        if key != f"{note.note}/{note.id}":
+            raise ValueError(f"the {note.note} {note.id!r} is filed under {key!r}")
+        self._file(author, note)
+
+    def _file(self, author: str, note: Note) -> None:
+        self._notes.setdefault(type(note), {})[note.id, author] = note
+
+    def _all(self, kind: type[_Kind]) -> list[_Kind]:
+        filed = sorted(self._notes.get(kind, {}).items())
+        return [note for _, note in filed if isinstance(note, kind)]

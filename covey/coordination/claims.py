@@ -1,0 +1,97 @@
+"""When evidence is enough to go and look, to claim, to stop searching, and to take a claim back."""
+
+from collections.abc import Iterator
+
+from covey.coordination.board import Board
+from covey.coordination.notes import Claim, Crop, Dispute
+from covey.core.geometry import Box, Pose
+from covey.core.goals import Goal
+from covey.perception.perceiver import Candidate, Perceiver
+
+# Thresholds on a candidate's calibrated probability.
+LONG_SHOT = 0.12  # worth a look once there is nothing left to explore
+WORTH_A_LOOK = 0.3
+_KEEP = 0.35  # well under the bar for claiming, so that a claim does not flicker
+_CLAIM = 0.5
+_SURE = 0.8
+
+_NOTABLE_CHANGE = 0.05
+_BENEFIT_OF_DOUBT_S = 5.0  # the evidence for a teammate's claim travels slower than the claim
+
+
+def convincing(candidate: Candidate) -> bool:
+    return candidate.checked and candidate.probability >= _CLAIM
+
+
+def same_object(one: Box, other: Box) -> bool:
+    return one.grown(0.05).overlap(other.grown(0.05)) > 0.4
+
+
+class Claimant:
+    """Makes this robot's claims, and holds everyone's to the evidence as it changes."""
+
+    def __init__(self, name: str, ids: Iterator[str], board: Board, perceiver: Perceiver) -> None:
+        self._name = name
+        self._ids = ids
+        self._board = board
+        self._perceiver = perceiver
+        self._doubted_since_s: dict[str, float] = {}
+
+    def open_goals(self) -> list[Goal]:
+        """The goals that no claim settles. A doubtful one stands while the search goes on."""
+        return [
+            goal
+            for goal in self._board.goals
+            if not (claim := self._board.standing(goal.id)) or claim.probability < _SURE
+        ]
+
+    def challengers(self, goal: Goal, at_least: float) -> list[Candidate]:
+        """The unclaimed candidates that would beat the goal's standing claim, best first."""
+        claims = self._board.undisputed(goal.id)
+        if claims:
+            at_least = max(at_least, claims[0].probability + _NOTABLE_CHANGE)
+        return [
+            candidate
+            for candidate in self._perceiver.candidates(goal)
+            if candidate.probability >= at_least
+            and not any(same_object(candidate.box, claim.box) for claim in claims)
+        ]
+
+    def claim(self, goal: Goal, candidate: Candidate, pose: Pose) -> None:
+        claim = Claim(
+            id=next(self._ids),
+            goal_id=goal.id,
+            robot=self._name,
+            pose=pose,
+            center=candidate.box.center,
+            size=candidate.box.size,
+            probability=candidate.probability,
+        )
+        self._board.post(claim)
+
+    def review(self, now_s: float) -> None:
+        for goal in self._board.goals:
+            for claim in self._board.undisputed(goal.id):
+                candidates = self._perceiver.candidates(goal)
+                evidence = next((c for c in candidates if same_object(c.box, claim.box)), None)
+                if claim.robot == self._name:
+                    self._review_own(claim, evidence)
+                else:
+                    self._review_teammates(claim, evidence, now_s)
+                # The best picture may be on a robot other than the one that drove up and claimed.
+                if not self._board.crop(claim) and (jpeg := self._perceiver.crop(claim.box)):
+                    self._board.post(Crop(id=claim.id, jpeg=jpeg))
+
+    def _review_own(self, claim: Claim, evidence: Candidate | None) -> None:
+        if evidence is None or evidence.probability < _KEEP:
+            self._board.post(Dispute(id=claim.id, reason="withdrawn after further views"))
+            return
+        now_sure = claim.probability < _SURE <= evidence.probability
+        if now_sure or abs(evidence.probability - claim.probability) > _NOTABLE_CHANGE:
+            self._board.post(claim.model_copy(update={"probability": evidence.probability}))
+
+    def _review_teammates(self, claim: Claim, evidence: Candidate | None, now_s: float) -> None:
+        if evidence is None or not evidence.checked or evidence.probability >= _KEEP:
+            self._doubted_since_s.pop(claim.id, None)
+        elif now_s - self._doubted_since_s.setdefault(claim.id, now_s) > _BENEFIT_OF_DOUBT_S:
+            self._board.post(Dispute(id=claim.id, reason="the team's views speak against it"))

@@ -1,0 +1,157 @@
+"""One robot's part in the search: finish the task in hand, then take the best one that is free."""
+
+import math
+from collections.abc import Iterator
+from enum import StrEnum
+
+import shapely
+
+from covey.coordination.allocation import may_take
+from covey.coordination.board import Board
+from covey.coordination.claims import LONG_SHOT, WORTH_A_LOOK, Claimant, convincing
+from covey.coordination.notes import Look
+from covey.coordination.strategies import Strategy
+from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder
+from covey.core.geometry import Point2
+from covey.mapping.voxel_map import VoxelMap
+from covey.navigation.viewpoints import Viewpoint
+from covey.perception.perceiver import Perceiver
+
+_NO_HEADWAY_S = 15.0
+_HEADWAY_M = 0.5
+_SHELVE_S = 10.0
+
+
+class State(StrEnum):
+    STARTING = "starting"
+    EXPLORING = "exploring"
+    INSPECTING = "inspecting"
+    GIVING_WAY = "giving way"
+    WAITING = "waiting"  # teammates have the work that is left
+    STUCK = "stuck"  # there is work, but no way to it; the robot keeps trying
+    FINISHED = "finished"  # every goal is settled, or everything in reach has been searched
+
+
+class GoalStatus(StrEnum):
+    SEARCHING = "searching"
+    CLAIMED = "claimed"  # on doubtful evidence, so the search goes on
+    FOUND = "found"
+    NOT_FOUND = "not found"
+
+
+class Search:
+    def __init__(
+        self,
+        name: str,
+        ids: Iterator[str],
+        strategy: Strategy,
+        board: Board,
+        perceiver: Perceiver,
+        voxels: VoxelMap,
+    ) -> None:
+        self._name = name
+        self._ids = ids
+        self._board = board
+        self._perceiver = perceiver
+        self._claimant = Claimant(name, ids, board, perceiver)
+        self._finder = TaskFinder(strategy, board, self._claimant, perceiver, voxels)
+        self._shelved: list[tuple[Point2, float]] = []  # each with when it may be tried again
+        self._headway: tuple[Point2, float] | None = None  # where and when it last made some
+        self.task: Task | None = None
+        self.state = State.STARTING
+
+    def step(self, situation: Situation) -> Viewpoint | None:
+        """Where the robot should go now, if anywhere."""
+        self._claimant.review(situation.now_s)
+        self._conclude(situation)
+        if self._board.goals and not self._claimant.open_goals():
+            self.task, self.state = None, State.FINISHED
+            return None
+
+        tasks = self._finder.inspections(situation, WORTH_A_LOOK)
+        tasks += self._finder.explorations(situation, self.task)
+        if not (task := self._first_free(tasks, situation)):
+            tasks += self._finder.inspections(situation, LONG_SHOT)
+            task = self._first_free(tasks, situation)
+        self.task = task
+        if task:
+            self.state = State.INSPECTING if task.goal else State.EXPLORING
+            return task.viewpoint
+        return self._stand_by(tasks, situation)
+
+    def goal_statuses(self) -> dict[str, GoalStatus]:
+        searched = self.state is State.FINISHED
+        unsettled = set() if searched else {goal.id for goal in self._claimant.open_goals()}
+        statuses = {}
+        for goal in self._board.goals:
+            claimed = self._board.standing(goal.id) is not None
+            if goal.id in unsettled:
+                statuses[goal.id] = GoalStatus.CLAIMED if claimed else GoalStatus.SEARCHING
+            else:
+                statuses[goal.id] = GoalStatus.FOUND if claimed else GoalStatus.NOT_FOUND
+        return statuses
+
+    def _first_free(self, tasks: list[Task], situation: Situation) -> Task | None:
+        announced = self.task.bid if self.task else None
+        bids = {name: other.bid for name, other in situation.teammates.items() if other.bid}
+        for task in tasks:
+            target = task.viewpoint.look_at
+            shelved = any(math.dist(target, at) < SAME_SPOT_M for at, _ in self._shelved)
+            if not shelved and may_take(self._name, task.bid, announced, bids):
+                return task
+        return None
+
+    def _stand_by(self, untaken: list[Task], situation: Situation) -> Viewpoint | None:
+        if self._perceiver.busy or any(other.bid for other in situation.teammates.values()):
+            self.state = State.WAITING
+        elif blockage := self._finder.blockage(situation):
+            self.state = State.STUCK
+            return situation.eyes.view_of_floor(situation.routes, blockage)  # to see it clear
+        else:
+            self.state = State.STUCK if untaken or situation.routes.hemmed_in else State.FINISHED
+        return None
+
+    def _conclude(self, situation: Situation) -> None:
+        """Act on what the task in hand has shown, or shelve it if it is getting nowhere."""
+        pose, now_s, task = situation.pose, situation.now_s, self.task
+        self._shelved = [entry for entry in self._shelved if entry[1] > now_s]
+        if not task or not self._headway or math.dist(self._headway[0], pose.xy) > _HEADWAY_M:
+            self._headway = pose.xy, now_s
+        if task is None:
+            return
+        if task.viewpoint.is_reached(pose):
+            self._headway = pose.xy, now_s
+            if task.goal:
+                self._conclude_inspection(task, situation)
+            else:
+                self._conclude_exploration(task, situation)
+        elif now_s - self._headway[1] > _NO_HEADWAY_S:
+            self._headway = pose.xy, now_s
+            self._shelved.append((task.viewpoint.look_at, now_s + _SHELVE_S))
+
+    def _conclude_inspection(self, task: Task, situation: Situation) -> None:
+        assert task.goal
+        assert task.candidate
+        if convincing(task.candidate):
+            self._claimant.claim(task.goal, task.candidate, situation.pose)
+        elif not self._perceiver.busy:
+            self._post_look(task, situation)
+
+    def _conclude_exploration(self, task: Task, situation: Situation) -> None:
+        target = task.viewpoint.look_at
+        if all(math.dist(target, frontier) > SAME_SPOT_M / 2 for frontier in situation.frontiers):
+            return
+        sight = shapely.LineString([situation.pose.xy, target])
+        if any(
+            sight.distance(shapely.Point(other.heading_for)) < other.radius_m + SAME_SPOT_M / 2
+            for other in situation.teammates.values()
+        ):  # A teammate hid it, which says nothing about the frontier.
+            self._shelved.append((target, situation.now_s + _SHELVE_S / 2))
+        else:
+            self._post_look(task, situation)
+
+    def _post_look(self, task: Task, situation: Situation) -> None:
+        bid = task.bid
+        self._board.post(
+            Look(id=next(self._ids), stand=situation.pose.xy, at=bid.target, goal_id=bid.goal_id)
+        )

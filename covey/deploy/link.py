@@ -1,0 +1,154 @@
+"""The body link: a TCP connection that brings sensor frames and takes velocity commands.
+
+It is apart from the team's transport, so images never cross the radio. Each message is a msgpack
+map behind its length. The robot says `Hello` and the body answers `Welcome`. Then the body sends
+`Sensed` and the robot answers `Command`, until the body closes the connection.
+"""
+
+import asyncio
+import struct
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Annotated, Literal, Self, TypeVar
+
+import msgpack
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from covey.agent.config import RobotConfig
+from covey.agent.mind import Status
+from covey.core.camera import Frame, Intrinsics, depth_in_metres
+from covey.core.errors import CoveyError
+from covey.core.geometry import Pose, Twist
+from covey.core.robot import Camera, Observation
+
+_LENGTH = struct.Struct("<I")
+_MAX_MESSAGE_BYTES = 64 * 2**20
+_CONNECT_S = 10.0
+
+
+class _Message(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Hello(_Message):
+    version: Literal[1] = 1
+    name: str
+
+
+class Welcome(_Message):
+    version: Literal[1] = 1
+    period_s: Annotated[float, Field(gt=0)]
+    clock_waits: bool
+
+
+class Sensed(_Message):
+    time_s: float
+    pose: Pose
+    intrinsics: Intrinsics
+    rgb: bytes
+    depth: bytes
+    depth_type: Literal["<f4", "<u2"]  # metres or millimetres
+
+    @classmethod
+    def of(cls, observation: Observation) -> Self:
+        frame = observation.frame
+        return cls(
+            time_s=observation.time_s,
+            pose=observation.pose,
+            intrinsics=frame.intrinsics,
+            rgb=frame.rgb.tobytes(),
+            depth=frame.depth_m.astype("<f4", copy=False).tobytes(),
+            depth_type="<f4",
+        )
+
+    def observation(self, camera: Camera) -> Observation:
+        lens = self.intrinsics
+        rgb = np.frombuffer(self.rgb, np.uint8).reshape(lens.height, lens.width, 3)
+        depth = np.frombuffer(self.depth, self.depth_type).reshape(lens.height, lens.width)
+        frame = Frame(rgb, depth_in_metres(depth), lens, camera.world_from_camera(self.pose))
+        return Observation(self.time_s, self.pose, frame)
+
+
+class Command(_Message):
+    twist: Twist
+    status: Status  # for whoever stands beside the robot, like a light on its back
+
+
+_Expected = TypeVar("_Expected", bound=_Message)
+
+
+class Link:
+    """Either end of the connection."""
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader = reader
+        self._writer = writer
+
+    async def send(self, message: _Message) -> None:
+        """A closed connection shows at the next `receive`."""
+        encoded = msgpack.packb(message.model_dump())
+        with suppress(ConnectionError):
+            self._writer.write(_LENGTH.pack(len(encoded)) + encoded)
+            await self._writer.drain()
+
+    async def receive(self, kind: type[_Expected]) -> _Expected | None:
+        """None once the other end has closed. Raises ValueError if the message is malformed."""
+        try:
+            (length,) = _LENGTH.unpack(await self._reader.readexactly(_LENGTH.size))
+            if length > _MAX_MESSAGE_BYTES:
+                raise ValueError(f"a message of {length} bytes is too long")
+            return kind.model_validate(msgpack.unpackb(await self._reader.readexactly(length)))
+        except (asyncio.IncompleteReadError, ConnectionError):
+            return None
+
+    def close(self) -> None:
+        self._writer.close()
+
+
+class LinkedBody:
+    def __init__(self, link: Link, welcome: Welcome, camera: Camera) -> None:
+        self.period_s = welcome.period_s
+        self.clock_waits = welcome.clock_waits
+        self._link = link
+        self._camera = camera
+
+    async def observe(self) -> Observation | None:
+        try:
+            sensed = await self._link.receive(Sensed)
+            return sensed.observation(self._camera) if sensed else None
+        except ValueError as error:
+            raise CoveyError(
+                f"The body sent a frame that cannot be read ({error}). See docs/agent.md."
+            ) from None
+
+    async def act(self, twist: Twist, status: Status) -> None:
+        await self._link.send(Command(twist=twist, status=status))
+
+
+@asynccontextmanager
+async def connect_body(config: RobotConfig) -> AsyncIterator[LinkedBody]:
+    host, port = config.body.host, config.body.port
+    try:
+        async with asyncio.timeout(_CONNECT_S):
+            link = await _connect(host, port)
+            await link.send(Hello(name=config.name))
+            welcome = await link.receive(Welcome)
+    except (TimeoutError, ValueError):
+        welcome = None
+    if welcome is None:
+        raise CoveyError(
+            f"No body for {config.name} answers at {host}:{port}. Start it first, or correct "
+            "[body] in the config. `covey sim` starts bodies and agents together."
+        )
+    try:
+        yield LinkedBody(link, welcome, config.camera)
+    finally:
+        link.close()
+
+
+async def _connect(host: str, port: int) -> Link:
+    while True:
+        with suppress(OSError):
+            return Link(*await asyncio.open_connection(host, port, limit=_MAX_MESSAGE_BYTES))
+        await asyncio.sleep(0.2)

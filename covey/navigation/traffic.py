@@ -1,0 +1,127 @@
+"""Giving way to teammates. Both sides apply one rule to what they have announced.
+
+Robots steer round each other where there is room. Where there is none, a path runs through the
+other robot, and the one of lower priority leaves that lane until it is clear. One that has nowhere
+to go says that it is cornered, which gives it the higher priority.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from scipy.spatial import distance
+
+from covey.core.arrays import Floats
+from covey.core.geometry import Point2
+from covey.navigation.routes import Disc, Routes, find_routes
+
+_NOTICE_M = 2.5
+_LANE_MARGIN_M = 0.15
+_BUMPER_M = 0.06
+_NEXT_CELLS = 30  # of the robot's own path, which must be clear before it leaves its refuge
+_CORNERED_S = 12.0
+_PATIENCE_S = 20.0
+
+
+class Priority(IntEnum):
+    IDLE = 0
+    BUSY = 1
+    CORNERED = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Teammate:
+    name: str
+    at: Point2
+    heading_for: Point2  # where its last command takes it
+    radius_m: float
+    priority: Priority
+    path: Floats  # (n, 2), empty when it is not travelling
+
+    def discs(self, own_radius_m: float, margin_m: float = _BUMPER_M) -> list[Disc]:
+        radius_m = self.radius_m + own_radius_m + margin_m
+        return [Disc(self.at, radius_m), Disc(self.heading_for, radius_m)]
+
+
+class RightOfWay:
+    def __init__(self, name: str, radius_m: float) -> None:
+        self._name = name
+        self._radius_m = radius_m
+        self._yielding_since_s: dict[str, float] = {}
+        self._cornered_until_s = -math.inf
+        self._way_out: Point2 | None = None
+
+    def priority(self, busy: bool, now_s: float) -> Priority:
+        if now_s < self._cornered_until_s:
+            return Priority.CORNERED
+        return Priority.BUSY if busy else Priority.IDLE
+
+    def detour(
+        self,
+        at: Point2,
+        path: Floats,
+        busy: bool,
+        teammates: Sequence[Teammate],
+        routes: Routes,
+        now_s: float,
+    ) -> Floats | None:
+        """The path to take instead of `path` in order to let a teammate by, if there is need."""
+        priority = self.priority(busy, now_s)
+        if priority is Priority.CORNERED and self._way_out and len(path) == 0:
+            return routes.path_to(self._way_out)
+        passing = [
+            teammate
+            for teammate in teammates
+            if (-teammate.priority, teammate.name) < (-priority, self._name)
+            and self._must_let_by(teammate, at, path, now_s)
+        ]
+        self._yielding_since_s = {
+            teammate.name: self._yielding_since_s.get(teammate.name, now_s) for teammate in passing
+        }
+        if not passing:
+            return None
+        bodies = [disc for teammate in passing for disc in teammate.discs(self._radius_m, 0.0)]
+        keeping_back = find_routes(routes.floor, at, bodies)
+        if refuge := self._refuge(keeping_back, passing):
+            return keeping_back.path_to(refuge)
+        self._cornered_until_s = now_s + _CORNERED_S
+        self._way_out = self._refuge(routes, passing)
+        return None
+
+    def _must_let_by(self, teammate: Teammate, at: Point2, path: Floats, now_s: float) -> bool:
+        if len(teammate.path) == 0 or math.dist(at, teammate.at) > _NOTICE_M:
+            return False
+        lane_m = self._lane_m(teammate)
+        in_its_lane = distance.cdist([at], teammate.path).min() < lane_m - _LANE_MARGIN_M
+        if teammate.name in self._yielding_since_s:
+            waited_s = now_s - self._yielding_since_s[teammate.name]
+            crossing = _nearest_m(path[:_NEXT_CELLS], teammate.path) < lane_m
+            return bool(in_its_lane or (crossing and waited_s < _PATIENCE_S))
+        driving_off = len(path) > _NEXT_CELLS // 2 and (
+            _nearest_m(path, np.array([teammate.at])) > math.dist(at, teammate.at) - 0.1
+        )
+        # Two that make for one gap from the side are in nobody's lane, and yet stop each other.
+        touching = math.dist(at, teammate.heading_for) < lane_m + _BUMPER_M
+        return bool(in_its_lane or touching) and not driving_off
+
+    def _refuge(self, routes: Routes, passing: Sequence[Teammate]) -> Point2 | None:
+        """The cheapest place to reach that is outside all of their lanes."""
+        cells = np.argwhere(np.isfinite(routes.cost_m) & (routes.comfort_m >= 0))
+        points = routes.floor.centres(cells)
+        clear = np.ones(len(points), np.bool_)
+        for teammate in passing:
+            lane = np.vstack([teammate.at, teammate.path])
+            clear &= distance.cdist(points, lane).min(axis=1) > self._lane_m(teammate)
+        if not clear.any():
+            return None
+        x, y = points[clear][routes.cost_m[tuple(cells[clear].T)].argmin()]
+        return float(x), float(y)
+
+    def _lane_m(self, teammate: Teammate) -> float:
+        return self._radius_m + teammate.radius_m + _LANE_MARGIN_M
+
+
+def _nearest_m(some: Floats, others: Floats) -> float:
+    return float(distance.cdist(some, others).min(initial=math.inf))

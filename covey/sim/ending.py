@@ -1,0 +1,28 @@
+"""When a simulated run is over. It goes by what the robots say of themselves, never the truth."""
+
+from collections.abc import Iterable
+
+from covey.coordination.search import State
+
+_AGREED_TICKS = 4  # long enough for the last records to arrive and raise new work
+_STUCK_TICKS = 60
+
+
+class Ending:
+    def __init__(self, max_ticks: int) -> None:
+        self._max_ticks = max_ticks
+        self._ticks = self._finished_ticks = self._idle_ticks = 0
+
+    def after_tick(self, states: Iterable[State]) -> str | None:
+        """Why the run should end now, if it should."""
+        seen = set(states)
+        self._ticks += 1
+        self._finished_ticks = self._finished_ticks + 1 if seen == {State.FINISHED} else 0
+        self._idle_ticks = self._idle_ticks + 1 if seen <= {State.FINISHED, State.STUCK} else 0
+        if not seen:
+            return "robots died"
+        if self._finished_ticks >= _AGREED_TICKS:
+            return "finished"
+        if self._idle_ticks >= _STUCK_TICKS:
+            return "stuck"
+        return "out of time" if self._ticks >= self._max_ticks else None

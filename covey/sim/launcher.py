@@ -1,0 +1,142 @@
+"""`covey sim`: build a world, start an agent for each robot, and step them to the end.
+
+This process is the world. It gives each robot what its sensors would, moves it as it commands, and
+never speaks on the team's transport.
+"""
+
+import asyncio
+import logging
+import os
+import socket
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from covey.agent.config import Body, GoalEntry, Perception, RobotConfig, Team, save_settings
+from covey.coordination.strategies import strategy_named
+from covey.core.errors import InputError
+from covey.core.files import write_bytes
+from covey.core.goals import Goal, read_goal
+from covey.deploy.link import Command, Link, Sensed
+from covey.deploy.run_folder import check_folder, claim_folder
+from covey.models.fetch import prepare_models
+from covey.sim.ending import Ending
+from covey.sim.episodes import Episode, draw_episode
+from covey.sim.furnish import furnish
+from covey.sim.furniture import load_library
+from covey.sim.houses import generate_house
+from covey.sim.options import SimOptions
+from covey.sim.plans import Plan, load_plan
+from covey.sim.processes import LOOPBACK, AgentProcess, agents_running, exited, free_ports, linked
+from covey.sim.progress import Progress
+from covey.sim.props import prop_library
+from covey.sim.render import Renderer
+from covey.sim.results import write_results
+from covey.sim.run import FRAME, MISSION, Outcome, Run
+from covey.sim.world import Robot, World
+
+_log = logging.getLogger(__name__)
+
+_SETTLE_S = 20.0
+
+
+def simulate(options: SimOptions, out: Path | None) -> Outcome:
+    """If it is interrupted once the robots run, it still writes and returns what they had done."""
+    began = time.monotonic()
+    strategy_named(options.strategy)
+    given = [read_goal(f"g{number}", text) for number, text in enumerate(options.goals)]
+    plan = load_plan(options.scene) if options.scene else generate_house(options.seed)
+    check_folder(out)
+
+    world, episode = _build(options, plan, given)
+    prepare_models()
+    run = Run(options, world, episode, claim_folder(out, "sim"), began)
+    save_settings(options, run.folder / "config.toml")
+    with (
+        socket.create_server((LOOPBACK, 0)) as server,
+        agents_running(_write_configs(run, server.getsockname()[1])) as agents,
+    ):
+        run.pids = {agent.name: agent.process.pid for agent in agents}
+        try:
+            asyncio.run(_play(run, server, agents))
+        except KeyboardInterrupt:
+            run.ended = "interrupted"
+    return write_results(run)
+
+
+def _build(options: SimOptions, plan: Plan, given: Sequence[Goal]) -> tuple[World, Episode]:
+    scene = furnish(plan, prop_library() if options.props else load_library(), options.seed)
+    renderer = Renderer(scene)
+    episode = draw_episode(scene, renderer, options.seed, len(options.robots), given)
+    robots = [
+        Robot(f"r{number}", build.chassis, build.camera, start)
+        for number, (build, start) in enumerate(zip(options.robots, episode.starts, strict=True))
+    ]
+    for robot in robots:
+        if scene.clearance_m(*robot.pose.xy, robot.chassis.height_m) < robot.chassis.radius_m:
+            raise InputError(
+                f"{robot.name}, of radius {robot.chassis.radius_m} m, does not fit at its start. "
+                "Make it smaller in the --team file, or try another --seed."
+            )
+    return World(scene, renderer, robots, options.seed), episode
+
+
+def _write_configs(run: Run, body_port: int) -> list[Path]:
+    robots = list(run.world.robots.values())
+    endpoints = [f"tcp/{LOOPBACK}:{port}" for port in free_ports(len(robots))]
+    goals = tuple(_goal_entry(wanted.goal, run.folder) for wanted in run.episode.goals)
+    paths = [run.folder / f"{robot.name}.toml" for robot in robots]
+    for number, robot in enumerate(robots):
+        config = RobotConfig(
+            name=robot.name,
+            frame=FRAME,
+            strategy=run.options.strategy,
+            out=robot.name,
+            body=Body(host=LOOPBACK, port=body_port),
+            team=Team(
+                mission=MISSION, listen=(endpoints[number],), connect=tuple(endpoints[:number])
+            ),
+            chassis=robot.chassis,
+            camera=robot.camera,
+            perception=Perception(threads=max(_cores() // len(robots), 1)),
+            goals=goals if number == 0 else (),  # the others hear of them over the radio
+        )
+        save_settings(config, paths[number])
+    return paths
+
+
+def _goal_entry(goal: Goal, folder: Path) -> GoalEntry:
+    if goal.kind != "photo":
+        return GoalEntry(id=goal.id, find=goal.text, kind=goal.kind)
+    write_bytes(folder / f"{goal.id}.jpg", goal.photo or b"")
+    return GoalEntry(id=goal.id, find=f"{goal.id}.jpg")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+async def _play(run: Run, server: socket.socket, agents: Sequence[AgentProcess]) -> None:
+    world, ending = run.world, Ending(run.options.max_ticks)
+    with Progress(run) as progress:
+        async with linked(server, agents) as links:
+            while not run.ended:
+                living = {name: link for name, link in links.items() if name not in run.dead}
+                commands = await _exchange(world, living)
+                for agent in agents:
+                    if agent.name in living.keys() - commands.keys():
+                        run.dead.add(agent.name)
+                        _log.warning("%s stopped answering. See %s.", agent.name, agent.log)
+                world.advance({name: command.twist for name, command in commands.items()})
+                run.statuses = {name: command.status for name, command in commands.items()}
+                run.ended = ending.after_tick(status.state for status in run.statuses.values())
+                progress.refresh()
+        await exited(agents, _SETTLE_S)
+
+
+async def _exchange(world: World, links: dict[str, Link]) -> dict[str, Command]:
+    """Give each robot its frame, and wait for as long as it takes to answer."""
+    for name, link in links.items():
+        await link.send(Sensed.of(world.observe(name)))
+    answers = {name: await link.receive(Command) for name, link in links.items()}
+    return {name: command for name, command in answers.items() if command}

@@ -1,0 +1,149 @@
+"""overview.png: the map coloured by who mapped it, the paths, and each goal beside its crop."""
+
+import io
+import textwrap
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps, patheffects
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, Rectangle
+
+from covey.core.arrays import Floats
+from covey.core.files import write_bytes
+from covey.core.goals import decode_jpeg
+from covey.mapping.blocks import VOXEL_M, voxel_of
+from covey.sim.run import GoalOutcome, Outcome
+from covey.sim.world import TICK_S
+
+_ROBOT_COLOURS = ["#1f6fd0", "#e07b00", "#159a6b", "#b040b8", *colormaps["tab20b"](range(20))]
+_SEVERAL = "#4a4f58"
+_FOUND, _MISSED, _INK = "#12803c", "#c62828", "#20242b"
+_FURNITURE_M = (VOXEL_M, 1.9)  # above this are lintels and the ceiling, which would hide the rooms
+_HALO = [patheffects.withStroke(linewidth=4, foreground="white")]
+
+
+def draw_overview(outcome: Outcome, path: Path) -> None:
+    rows = max(len(outcome.goals), 3)
+    figure = Figure(figsize=(13.5, max(7.2, 1.5 * rows)), layout="constrained")
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(2.2, 1)).flat
+    _draw_map(left.subplots(), outcome)
+    for row, goal in zip(right.subfigures(rows, 1).flat, outcome.goals, strict=False):
+        row.suptitle(
+            f"{goal.wanted.goal.id}  {goal.summary}",
+            x=0.03,
+            ha="left",
+            color=_FOUND if goal.found else _MISSED,
+            fontsize=11,
+            fontweight="bold",
+            wrap=True,
+        )
+        _draw_goal(goal, *row.subplots(1, 2))
+    encoded = io.BytesIO()
+    figure.savefig(encoded, format="png", dpi=110)
+    write_bytes(path, encoded.getvalue())
+
+
+def _draw_map(axes: Axes, outcome: Outcome) -> None:
+    world, verdict = outcome.run.world, outcome.verdict
+    colours = {
+        name: to_rgb(_ROBOT_COLOURS[number % len(_ROBOT_COLOURS)])
+        for number, name in enumerate(world.robots)
+    }
+    corners = np.reshape(world.scene.plan.floor.bounds, (2, 2)) + np.array([[-0.3], [0.3]])
+    _draw_voxels(axes, outcome, colours, corners)
+    for ring in world.scene.plan.outlines:
+        axes.plot(*ring.T, color="#b9bec7", linewidth=0.6, zorder=-1)
+    legend: list[Line2D | Patch] = []
+    for name, robot in world.robots.items():
+        x, y, _ = np.transpose(robot.trajectory)
+        label = f"{name}: {robot.path_m:.1f} m"
+        legend += axes.plot(x, y, color=colours[name], lw=2, path_effects=_HALO, label=label)
+        axes.plot(x[0], y[0], "o", color="white", mec=colours[name], mew=2, ms=9, zorder=4)
+        axes.plot(x[-1], y[-1], "o", color=colours[name], mec="white", ms=9, zorder=4)
+    for goal in outcome.goals:
+        _mark_goal(axes, goal)
+    legend += [
+        Patch(color=_SEVERAL, label="mapped by several"),
+        Line2D([], [], ls="", marker="o", color="white", mec=_INK, mew=2, label="start"),
+        Line2D([], [], ls="", marker="*", color=_FOUND, ms=12, label="claim"),
+        Patch(fill=False, edgecolor=_MISSED, linewidth=1.5, label="true target"),
+    ]
+    axes.figure.legend(handles=legend, loc="outside lower center", ncols=7, frameon=False)
+    axes.set(xlim=corners[:, 0], ylim=corners[:, 1], aspect="equal")
+    axes.tick_params(colors="#888", labelsize=8)
+    axes.spines[:].set_visible(False)
+    found = sum(goal.found for goal in outcome.goals)
+    axes.set_title(
+        f"{found} of {len(outcome.goals)} goals found in {world.ticks * TICK_S:.0f} s of robot "
+        f"time, SPL {verdict.spl:.2f}",
+        loc="left",
+        color=_INK,
+        fontweight="bold",
+    )
+
+
+def _draw_voxels(
+    axes: Axes, outcome: Outcome, colours: dict[str, tuple[float, float, float]], corners: Floats
+) -> None:
+    """The floor is pale, and whatever stands on it is in full colour."""
+    voxels = outcome.knowledge.voxels
+    first, end = voxel_of(corners)
+    edges = [np.arange(start, stop + 1) * VOXEL_M for start, stop in zip(first, end, strict=True)]
+    points = {name: voxels.points_seen_by(name) for name in colours if name in voxels.authors}
+    image = np.zeros((*(end - first), 4))
+    for (low_m, high_m), opacity in (((-0.1, VOXEL_M), 0.2), (_FURNITURE_M, 0.85)):
+        mappers = np.zeros(image.shape[:2], np.int64)
+        for name, seen in points.items():
+            x, y, _ = seen[(low_m < seen[:, 2]) & (seen[:, 2] < high_m)].T
+            mapped = np.histogram2d(x, y, edges)[0] > 0
+            image[mapped] = (*colours[name], opacity)
+            mappers += mapped
+        image[mappers > 1] = (*to_rgb(_SEVERAL), opacity)
+    (left, bottom), (right, top) = first * VOXEL_M, end * VOXEL_M
+    extent = (left, right, bottom, top)
+    axes.imshow(image.swapaxes(0, 1), origin="lower", extent=extent, interpolation="nearest")
+
+
+def _mark_goal(axes: Axes, goal: GoalOutcome) -> None:
+    for target in goal.wanted.targets:
+        (x, y, _), (width, depth, _) = target.box.low, target.box.size
+        axes.add_patch(Rectangle((x, y), width, depth, fill=False, ec=_MISSED, lw=1.5, zorder=3))
+    colour = _FOUND if goal.found else _MISSED
+    labelled = [target.box.xy for target in goal.wanted.targets]
+    if claim := goal.claim:
+        labelled = [claim.box.xy]
+        axes.plot(*np.transpose([claim.made_at.xy, claim.box.xy]), ":", color=colour, zorder=5)
+        axes.plot(*claim.box.xy, "*", color=colour, mec="white", ms=20, zorder=6)
+    for point in labelled:
+        axes.annotate(
+            goal.wanted.goal.id,
+            point,
+            (9, 9),
+            textcoords="offset points",
+            color=colour,
+            fontsize=13,
+            fontweight="bold",
+            path_effects=_HALO,
+            zorder=7,
+        )
+
+
+def _draw_goal(goal: GoalOutcome, asked: Axes, seen: Axes) -> None:
+    wanted = goal.wanted.goal
+    caption = f"claimed on, p = {goal.claim.probability:.2f}" if goal.claim else ""
+    for axes, jpeg, words, label in (
+        (asked, wanted.photo, f"“{wanted.text}”", wanted.kind),
+        (seen, goal.crop, "no picture" if goal.claim else "no claim", caption),
+    ):
+        if jpeg:
+            axes.imshow(decode_jpeg(jpeg))
+        else:
+            text = textwrap.fill(words, 14, max_lines=5)
+            axes.text(0.5, 0.5, text, ha="center", va="center", fontsize=13, parse_math=False)
+            axes.set(facecolor="#f1f3f6", aspect="equal")
+        axes.set(xticks=[], yticks=[], xlabel=label)
+        axes.spines[:].set_visible(False)

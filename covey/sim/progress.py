@@ -1,0 +1,67 @@
+"""Live progress on standard error: a table on a terminal, and otherwise a line now and then."""
+
+from typing import Self
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from covey.coordination.search import GoalStatus
+from covey.sim.run import Run
+from covey.sim.world import TICK_S
+
+_LINE_EVERY_TICKS = 20
+_STYLES = {GoalStatus.FOUND: "green", GoalStatus.CLAIMED: "yellow", GoalStatus.NOT_FOUND: "red"}
+
+
+class Progress:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
+        self._live = Live(console=self._console, auto_refresh=False, transient=True)
+        self._statuses: dict[str, GoalStatus] = {}
+
+    def __enter__(self) -> Self:
+        run = self._run
+        self._console.print(
+            f"Starting {', '.join(run.world.robots)} in a flat of "
+            f"{run.world.scene.plan.floor.area:.0f} m² with {len(run.world.scene.objects)} objects."
+        )
+        if self._console.is_interactive:
+            self._live.start()
+        else:
+            for wanted in run.episode.goals:
+                self._console.print(f"{wanted.goal.id}  {wanted.goal.title}")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def refresh(self) -> None:
+        run = self._run
+        statuses = {each.goal.id: run.goal_status(each.goal.id) for each in run.episode.goals}
+        changed, self._statuses = statuses != self._statuses, statuses
+        if self._console.is_interactive:
+            self._live.update(self._tables(), refresh=True)
+        elif changed or run.world.ticks % _LINE_EVERY_TICKS == 0:
+            robots = ", ".join(f"{name} {self._doing(name)}" for name in run.world.robots)
+            goals = ", ".join(f"{goal_id} {status}" for goal_id, status in statuses.items())
+            self._console.print(f"tick {run.world.ticks:3}  {robots}  |  {goals}")
+
+    def _tables(self) -> Group:
+        run = self._run
+        robots = Table("Robot", "State", "Driven", box=None)
+        for name, robot in run.world.robots.items():
+            robots.add_row(name, self._doing(name).ljust(14), f"{robot.path_m:.1f} m")
+        goals = Table("Goal", "Status", "", box=None)
+        for wanted in run.episode.goals:
+            status = self._statuses[wanted.goal.id]
+            shown = Text(status.ljust(14), _STYLES.get(status, ""))
+            goals.add_row(wanted.goal.id.ljust(5), shown, Text(wanted.goal.title))
+        clock = f"Tick {run.world.ticks} of {run.options.max_ticks}, {run.world.ticks * TICK_S} s"
+        return Group(clock, robots, goals)
+
+    def _doing(self, name: str) -> str:
+        status = self._run.statuses.get(name)
+        return f"{status.state} {status.goal_in_hand or ''}".strip() if status else "dead"

@@ -1,0 +1,108 @@
+"""Judging a run from the records that its robots left, and writing its folder."""
+
+import time
+
+from covey.agent.knowledge import Knowledge
+from covey.agent.logbook import Summary, load_logbook
+from covey.comms.records import Record
+from covey.core.files import write_json
+from covey.core.robot import Camera
+from covey.deploy.run_folder import FORMAT, box_fields, rounded, write_objects, write_ply
+from covey.sim.overview import draw_overview
+from covey.sim.referee import Referee
+from covey.sim.run import FRAME, MISSION, GoalOutcome, Outcome, Run
+from covey.sim.world import Robot
+
+
+def write_results(run: Run) -> Outcome:
+    robots = list(run.world.robots.values())
+    logbooks = [load_logbook(run.folder / robot.name) for robot in robots]
+    outcome = _judge(run, {record for _, records in logbooks for record in records})
+    knowledge, verdict = outcome.knowledge, outcome.verdict
+
+    write_ply(run.folder / "map.ply", knowledge.voxels.occupied_points())
+    objects = [(known.label, known.box) for known in knowledge.perceiver.objects()]
+    write_objects(run.folder / "objects.json", robots[0].pose, objects)
+    result = {
+        "format": FORMAT,
+        "strategy": run.options.strategy,
+        "perception": run.options.perception,
+        "transport": run.options.transport,
+        "seed": run.options.seed,
+        "ended": run.ended,
+        "sr": round(verdict.sr, 4),
+        "spl": round(verdict.spl, 4),
+        "d_star_m": round(verdict.d_star_m, 3),
+        "ticks": run.world.ticks,
+        "wall_s": round(time.monotonic() - run.began, 1),
+        "robots": [
+            _robot_fields(run, robot, summary)
+            for robot, (summary, _) in zip(robots, logbooks, strict=True)
+        ],
+        "goals": [_goal_fields(goal) for goal in outcome.goals],
+    }
+    write_json(run.folder / "result.json", result)
+    draw_overview(outcome, run.folder / "overview.png")
+    return outcome
+
+
+def _judge(run: Run, records: set[Record]) -> Outcome:
+    knowledge = Knowledge("launcher", MISSION, FRAME, Camera().range_m)
+    knowledge.learn(sorted(records, key=lambda record: (record.origin, record.sequence)))
+    board, world = knowledge.board, run.world
+    claims = {wanted.goal.id: board.standing(wanted.goal.id) for wanted in run.episode.goals}
+    verdict = Referee(world.scene, world.renderer).judge(
+        run.episode,
+        {goal_id: claim.made_at for goal_id, claim in claims.items() if claim},
+        [robot.path_m for robot in world.robots.values()],
+    )
+    goals = [
+        GoalOutcome(
+            wanted,
+            run.goal_status(goal_id),
+            claim,
+            board.crop(claim) if claim else None,
+            verdict.found[goal_id],
+        )
+        for wanted, (goal_id, claim) in zip(run.episode.goals, claims.items(), strict=True)
+    ]
+    return Outcome(run, knowledge, goals, verdict)
+
+
+def _robot_fields(run: Run, robot: Robot, summary: Summary) -> dict[str, object]:
+    return {
+        "id": robot.name,
+        "pid": run.pids[robot.name],
+        "path_m": round(robot.path_m, 3),
+        "collisions": robot.collisions,
+        "teammate_collisions": robot.teammate_collisions,
+        "bytes_sent": summary.bytes_sent,
+        "alive": robot.name not in run.dead,
+        "messages_dropped": 0,  # it counts what injected faults take, and a run has none
+        "messages_malformed": summary.messages_malformed,
+        "map_digest": summary.map_digest,
+        "board_digest": summary.board_digest,
+        "trajectory": [rounded(pose) for pose in robot.trajectory],
+    }
+
+
+def _goal_fields(outcome: GoalOutcome) -> dict[str, object]:
+    goal, claim = outcome.wanted.goal, outcome.claim
+    return {
+        "id": goal.id,
+        "kind": goal.kind,
+        "text": goal.text,
+        "status": outcome.status,
+        "found": outcome.found,
+        "claim": claim
+        and {
+            "robot": claim.robot,
+            "pose": rounded(claim.pose),
+            "object": rounded(claim.center),
+            "probability": round(claim.probability, 3),
+        },
+        "targets": [
+            {**box_fields(target.box), "category": target.category}
+            for target in outcome.wanted.targets
+        ],
+    }

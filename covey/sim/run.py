@@ -1,0 +1,66 @@
+"""A simulated run as it goes on, and what came of it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from covey.agent.knowledge import Knowledge
+from covey.agent.mind import Status
+from covey.coordination.notes import Claim
+from covey.coordination.search import GoalStatus
+from covey.sim.episodes import Episode, EpisodeGoal
+from covey.sim.options import SimOptions
+from covey.sim.referee import Verdict
+from covey.sim.world import World
+
+MISSION = "sim"
+FRAME = "scene"
+
+
+@dataclass
+class Run:
+    options: SimOptions
+    world: World
+    episode: Episode
+    folder: Path
+    began: float  # on the monotonic clock
+    pids: dict[str, int] = field(default_factory=dict)
+    statuses: dict[str, Status] = field(default_factory=dict)  # of the living, as they last said
+    dead: set[str] = field(default_factory=set)
+    ended: str | None = None  # why
+
+    def goal_status(self, goal_id: str) -> GoalStatus:
+        """The team's word on a goal. It is "not found" only when every robot says so."""
+        said = {
+            status.goals.get(goal_id, GoalStatus.SEARCHING) for status in self.statuses.values()
+        }
+        order = (GoalStatus.CLAIMED, GoalStatus.FOUND, GoalStatus.SEARCHING, GoalStatus.NOT_FOUND)
+        return next((status for status in order if status in said), GoalStatus.SEARCHING)
+
+
+@dataclass(frozen=True)
+class GoalOutcome:
+    wanted: EpisodeGoal
+    status: GoalStatus
+    claim: Claim | None
+    crop: bytes | None
+    found: bool  # the referee's verdict
+
+    @property
+    def summary(self) -> str:
+        if self.claim is None:
+            return "not found" if self.status is GoalStatus.NOT_FOUND else "not found yet"
+        if self.found:
+            return f"found by {self.claim.robot}"
+        if self.wanted.goal.kind == "photo" and not self.wanted.targets:
+            return f"claimed by {self.claim.robot}; the referee cannot judge your own photo"
+        on_target = any(self.claim.box.overlap(t.box.grown(0.1)) > 0.3 for t in self.wanted.targets)
+        mistake = "from a poor viewpoint" if on_target else "on the wrong object"
+        return f"claimed by {self.claim.robot} {mistake}"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    run: Run
+    knowledge: Knowledge  # from all the records that the robots left
+    goals: list[GoalOutcome]
+    verdict: Verdict

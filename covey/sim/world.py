@@ -1,0 +1,119 @@
+"""The simulated bodies: what each robot senses, and how it moves. It does no I/O."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from covey.core.camera import Frame, Intrinsics
+from covey.core.geometry import Pose, Twist
+from covey.core.robot import Camera, Chassis, Observation
+from covey.sim.render import Cylinder, Renderer, Rendering, add_depth_noise
+from covey.sim.scene import Scene
+
+TICK_S = 0.5
+LENS = Intrinsics.from_fov(640, 480, math.radians(79))
+_MAX_SPEED_MPS = 0.25 / TICK_S
+_MAX_TURN_RADPS = math.radians(30) / TICK_S
+_SUBSTEPS = 8
+
+
+@dataclass
+class Robot:
+    name: str
+    chassis: Chassis
+    camera: Camera
+    pose: Pose
+    path_m: float = 0.0
+    collisions: int = 0  # ticks on which it ran into anything
+    teammate_collisions: int = 0  # those of them on which that was another robot
+    trajectory: list[Pose] = field(default_factory=list)
+
+
+class World:
+    def __init__(
+        self,
+        scene: Scene,
+        renderer: Renderer,
+        robots: Sequence[Robot],
+        seed: int,
+        lens: Intrinsics = LENS,
+    ) -> None:
+        self.scene = scene
+        self.renderer = renderer
+        self.robots = {robot.name: robot for robot in robots}
+        self.ticks = 0
+        self._lens = lens
+        self._noise = {name: np.random.default_rng([seed, n]) for n, name in enumerate(self.robots)}
+        self._last_views: dict[str, tuple[object, Rendering]] = {}
+        for robot in robots:
+            robot.trajectory.append(robot.pose)
+
+    def observe(self, name: str) -> Observation:
+        robot = self.robots[name]
+        world_from_camera = robot.camera.world_from_camera(robot.pose)
+        in_front = [
+            Cylinder(*other.pose.xy, other.chassis.radius_m, other.chassis.height_m)
+            for other in self._others(robot)
+            if _ahead_m(robot.pose, other.pose) > -other.chassis.radius_m
+        ]
+        view = (self.renderer, robot.pose, in_front)
+        if name not in self._last_views or self._last_views[name][0] != view:
+            rendering = self.renderer.render(self._lens, world_from_camera, in_front)
+            self._last_views[name] = view, rendering
+        rendering = self._last_views[name][1]
+        depth_m = add_depth_noise(rendering.depth_m, self._noise[name])
+        depth_m[depth_m > robot.camera.range_m] = np.inf
+        frame = Frame(rendering.rgb, depth_m, self._lens, world_from_camera)
+        return Observation(self.ticks * TICK_S, robot.pose, frame)
+
+    def advance(self, commands: Mapping[str, Twist]) -> None:
+        """One tick. All move at once, and a robot that runs into something stops there."""
+        moving = {name: _limited(twist, self.robots[name]) for name, twist in commands.items()}
+        for _ in range(_SUBSTEPS):
+            moving = {
+                name: twist
+                for name, twist in moving.items()
+                if self._move(self.robots[name], twist)
+            }
+        self.ticks += 1
+        for robot in self.robots.values():
+            robot.trajectory.append(robot.pose)
+
+    def _move(self, robot: Robot, twist: Twist) -> bool:
+        pose = robot.pose.after(twist, TICK_S / _SUBSTEPS)
+        if twist.forward_mps:
+            before, after = self._gaps_m(robot, robot.pose), self._gaps_m(robot, pose)
+            hits = [new < 0 and new < old for old, new in zip(before, after, strict=True)]
+            if any(hits):
+                robot.collisions += 1
+                robot.teammate_collisions += not hits[0]
+                return False
+        robot.path_m += abs(twist.forward_mps) * TICK_S / _SUBSTEPS
+        robot.pose = pose
+        return True
+
+    def _gaps_m(self, robot: Robot, pose: Pose) -> list[float]:
+        """From the robot's edge to the scene, and then to each other robot."""
+        distances_m = [self.scene.clearance_m(pose.x, pose.y, robot.chassis.height_m)]
+        distances_m += [
+            math.dist(pose.xy, other.pose.xy) - other.chassis.radius_m
+            for other in self._others(robot)
+        ]
+        return [distance_m - robot.chassis.radius_m for distance_m in distances_m]
+
+    def _others(self, robot: Robot) -> list[Robot]:
+        return [other for other in self.robots.values() if other is not robot]
+
+
+def _limited(twist: Twist, robot: Robot) -> Twist:
+    speed = min(robot.chassis.max_speed_mps, _MAX_SPEED_MPS)
+    turn = min(robot.chassis.max_turn_radps, _MAX_TURN_RADPS)
+    return Twist(
+        min(max(twist.forward_mps, -speed), speed), min(max(twist.turn_radps, -turn), turn)
+    )
+
+
+def _ahead_m(pose: Pose, other: Pose) -> float:
+    return math.dist(pose.xy, other.xy) * math.cos(pose.bearing_to(other.xy))

@@ -1,0 +1,77 @@
+"""Real minds in a real simulated world, stepped in one process over a perfect link."""
+
+import math
+
+from covey.agent.config import Body, RobotConfig
+from covey.agent.mind import Mind
+from covey.coordination.search import State
+from covey.core.camera import Intrinsics
+from covey.core.geometry import Twist
+from covey.core.goals import Goal
+from covey.core.robot import Camera, Chassis
+from covey.sim.render import Renderer
+from covey.sim.world import TICK_S, Robot, World
+from tests.scripted import BlindWorker
+
+SMALL_LENS = Intrinsics.from_fov(160, 120, math.radians(79))
+ABSENT = Goal("g0", "category", "canoe")
+
+
+class Team:
+    def __init__(self, scene, starts, goals=(ABSENT,), builds=None, worker=None, lens=SMALL_LENS):
+        builds = builds or [(Chassis(), Camera())] * len(starts)
+        robots = [Robot(f"r{n}", *builds[n], start) for n, start in enumerate(starts)]
+        self.world = World(scene, Renderer(scene), robots, seed=0, lens=lens)
+        self.robots = self.world.robots
+        self.minds = {
+            robot.name: Mind(_config(robot), goals if n == 0 else (), n + 1, TICK_S)
+            for n, robot in enumerate(robots)
+        }
+        self.parked = set()  # robots whose wheels do not turn
+        self.statuses = {}
+        self._worker = worker or BlindWorker()
+        self._inboxes = {name: [] for name in self.minds}
+        self._results = {name: [] for name in self.minds}
+
+    @property
+    def finished(self):
+        return {status.state for status in self.statuses.values()} == {State.FINISHED}
+
+    @property
+    def collisions(self):
+        return sum(robot.collisions for robot in self.robots.values())
+
+    def tick(self):
+        inboxes, self._inboxes = self._inboxes, {name: [] for name in self.minds}
+        twists = {}
+        for name, mind in self.minds.items():
+            decision = mind.step(self.world.observe(name), inboxes[name], self._results[name])
+            self._results[name] = [self._worker.run(job) for job in decision.jobs]
+            self.statuses[name] = decision.status
+            twists[name] = Twist() if name in self.parked else decision.twist
+            for packet in decision.packets:
+                for other in self.minds.keys() - {name}:
+                    if packet.to in (None, other):
+                        self._inboxes[other].append(packet.data)
+        self.world.advance(twists)
+
+    def run(self, ticks, until=lambda: False):
+        """Whether `until` came true within this many ticks."""
+        for _ in range(ticks):
+            self.tick()
+            if until():
+                return True
+        return False
+
+    def change_scene(self, scene):
+        self.world.scene, self.world.renderer = scene, Renderer(scene)
+
+
+def _config(robot):
+    return RobotConfig(
+        name=robot.name,
+        frame="scene",
+        body=Body(port=1),
+        chassis=robot.chassis,
+        camera=robot.camera,
+    )
