@@ -103,7 +103,7 @@ def _dijkstra(slack_m: Floats, weights: Floats, start_x: int, start_y: int) -> t
     queue = [(0.0, start_x * height + start_y)]
     while queue:
         cost, index = heapq.heappop(queue)
-        x, y = divmod(index, height)
+        x, y = index // height, index % height
         if cost > cost_m[x, y]:
             continue
         for i in range(max(x - 1, 0), min(x + 2, width)):
@@ -112,7 +112,8 @@ def _dijkstra(slack_m: Floats, weights: Floats, start_x: int, start_y: int) -> t
                 if slack_m[i, j] < 0 and slack_m[i, j] <= slack_m[x, y]:
                     continue
                 step_m = VOXEL_M * (math.sqrt(2) if i != x and j != y else 1.0)
-                if (total := cost + step_m * weights[i, j]) < cost_m[i, j]:
+                total = cost + step_m * weights[i, j]
+                if total < cost_m[i, j]:
                     cost_m[i, j], previous[i, j] = total, index
                     heapq.heappush(queue, (total, i * height + j))
     return cost_m, previous
