@@ -164,7 +164,7 @@ class Instances:
         if instance.key not in self.by_key:
             return []
         others = [other for other in self.by_key.values() if other is not instance]
-        if (other := _best_match(_extents([instance]), others)) is None:
+        if (other := _best_match(extents_of([instance]), others)) is None:
             return []
         instance.absorb(other.sightings)
         instance.misses = min(instance.misses, other.misses)
@@ -177,7 +177,7 @@ class Instances:
         unseen = [instance for instance in self.by_key.values() if instance not in seen]
         if not unseen:
             return []
-        low, high, _ = _extents(unseen)
+        low, high, _ = extents_of(unseen)
         showing = Cameras.of([view]).showing(low, high)
         # A view that cuts a thing off, or hides it, is no evidence against it.
         missed = np.flatnonzero(showing.in_frame * showing.unhidden > _WHOLLY_SHOWN)
@@ -186,7 +186,7 @@ class Instances:
         return [unseen[index].key for index in missed]
 
 
-def _extents(instances: Sequence[Instance]) -> Extents:
+def extents_of(instances: Sequence[Instance]) -> Extents:
     return Extents(
         np.array([instance.low for instance in instances]),
         np.array([instance.high for instance in instances]),
@@ -197,11 +197,12 @@ def _extents(instances: Sequence[Instance]) -> Extents:
 def _best_match(extent: Extents, instances: Sequence[Instance]) -> Instance | None:
     if not instances:
         return None
-    affinities = affinity(extent, _extents(instances))[0]
+    affinities = affinity(extent, extents_of(instances))[0]
     return instances[int(affinities.argmax())] if affinities.max() > 0 else None
 
 
 def _quantile(rows: Floats, weights: Floats, share: float) -> Floats:
     order = np.argsort(rows, axis=0)
     reached = np.cumsum(weights[order], axis=0) >= share * weights.sum()
-    return np.take_along_axis(rows, order, axis=0)[reached.argmax(axis=0), np.arange(3)]
+    ordered: Floats = np.take_along_axis(rows, order, axis=0)
+    return np.asarray(ordered[reached.argmax(axis=0), np.arange(3)])

@@ -1,17 +1,20 @@
 """Which frames are worth inference."""
 
 import numpy as np
+from scipy import ndimage
 
-from covey.core.arrays import Floats
+from covey.core.arrays import Floats, Mask
 from covey.core.camera import Frame
 from covey.core.geometry import Box, transform
 from covey.perception.cameras import Cameras, sample_cells
 
 # The share of a frame that must be detailed and new. It sets how many keyframes a flat takes.
-MIN_NOVELTY = 0.045
+MIN_NOVELTY = 0.018
 
 _NEAR_ENOUGH_M = 1.6  # a nearer view shows no more, and cuts things off
 _PLAIN_CONTRAST, _DETAILED_CONTRAST = 10.0, 30.0  # in 8-bit levels across a cell
+_FLAT_DETAIL = 0.25  # a pattern on a wall is more often tiles than a picture
+_LEAST_BEND_PER_M = 0.015  # ten times a Kinect's noise in inverse depth
 _FLOOR_SLACK_M = 0.06
 _HIGHEST_THING_M = 2.2
 
@@ -54,13 +57,14 @@ def is_new_vista(camera: Cameras, scored: Cameras) -> bool:
 
 
 def _details(frame: Frame, range_m: float, floor_z: float | None) -> tuple[Floats, Floats, Floats]:
-    """For each cell that is not bare wall or floor: its place, its depth, its share of the frame."""
+    """The place, depth and share of the frame of each cell that is not bare wall or floor."""
     rows, columns = np.broadcast_arrays(*sample_cells(frame))
     contrast = np.ptp(frame.rgb[rows, columns], axis=2).max(axis=-1)
     detail = np.interp(contrast, (_PLAIN_CONTRAST, _DETAILED_CONTRAST), (0, 1)) / contrast.size
 
     depths_m = frame.depth_m[rows, columns]
     depths_m = np.where(depths_m > 0, depths_m, np.inf)
+    detail *= np.where(_has_relief(depths_m), 1.0, _FLAT_DETAIL)
     usable = (detail > 0) & (depths_m.min(axis=-1) < range_m)
     nearest = (*np.nonzero(usable), depths_m[usable].argmin(axis=-1))
     lens, depth_m = frame.intrinsics, depths_m[nearest]
@@ -72,3 +76,12 @@ def _details(frame: Frame, range_m: float, floor_z: float | None) -> tuple[Float
     height_m = points[:, 2] - floor_z
     off_floor = (height_m > _FLOOR_SLACK_M) & (height_m < _HIGHEST_THING_M)
     return points[off_floor], depth_m[off_floor], detail[off_floor]
+
+
+def _has_relief(depths_m: Floats) -> Mask:
+    """Inverse depth is linear across the image of a plane, so it bends only where planes end."""
+    inverse = np.median(1 / depths_m, axis=-1)
+    bends = (abs(ndimage.correlate1d(inverse, [1, -2, 1], axis)) for axis in (0, 1))
+    relief: Mask = np.maximum(*bends) > _LEAST_BEND_PER_M
+    relief[[0, -1]] = relief[:, [0, -1]] = False  # the rim has no neighbour to compare with
+    return relief

@@ -1,31 +1,90 @@
-"""The chance that a thing satisfies a goal."""
+"""The chance that a thing satisfies a goal.
+
+One logistic model says whether a thing is of the goal's kind, and a second, for descriptions and
+photos, whether it is the very one. Each has two sets of weights, for things that the checker has
+and has not seen. `tools/calibrate_matching.py` fits them.
+"""
+
+from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit, logsumexp
 
 from covey.core.arrays import Floats
+from covey.perception.calibration import WEIGHTS
 from covey.perception.jobs import Query
 from covey.perception.things import Things
 
+Features = dict[str, Floats]
+Weights = Mapping[str, Mapping[str, float]]
 
-def probabilities(things: Things, query: Query) -> Floats:
-    detector = things.extents.embeddings
-    margin = things.gain * (
-        detector @ query.noun.detector - (detector @ query.rivals.detector.T).max(axis=1)
+_CHECKER_GAIN = 112.0  # SigLIP2's own, from cosines to logits
+
+
+def probabilities(things: Things, query: Query, weights: Weights = WEIGHTS) -> Floats:
+    evidence = features(things, query, weights)
+    logits = np.where(
+        evidence["checked"],
+        _sum(evidence, weights[f"{query.goal.kind}, checked"]),
+        _sum(evidence, weights[f"{query.goal.kind}, unchecked"]),
     )
-    checked = things.check_quality > 0
-    check = 112 * (
-        things.checker @ query.noun.checker - (things.checker @ query.rivals.checker.T).max(axis=1)
-    )
-    score = np.log(things.strength * expit(margin) + 1e-9) + 0.6 * check.clip(max=2) + 2.2
-    if query.goal.kind == "photo":
-        similarity = detector @ query.whole.detector
-        score = np.where(
-            checked,
-            20 * (similarity / 2 + things.checker @ query.whole.checker - 1.28),
-            8 * (similarity - 0.85),
-        )
-    if query.goal.kind == "description":
-        score += 0.5 * 112 * things.checker @ (query.whole.checker - query.noun.checker) - 1
-    result: Floats = expit(1.3 * score)
-    return result
+    # A teammate that runs another detector has nothing that this robot's goals compare with.
+    chances: Floats = expit(logits) * (things.gain > 0)
+    return chances
+
+
+def features(things: Things, query: Query, weights: Weights) -> Features:
+    """The evidence for each thing, by name. More of each is better."""
+    of_kind = _kind_features(things, query)
+    if query.goal.kind == "category":
+        return of_kind
+    return _identity_features(things, query) | {
+        "detector_kind": log_expit(_sum(of_kind, weights["category, unchecked"])),
+        "checker_kind": log_expit(_sum(of_kind, weights["category, checked"])),
+    }
+
+
+def is_known(feature: str, state: str) -> bool:
+    """Whether a feature is weighed for things that are "checked", or "unchecked"."""
+    return feature != "checked" and (state == "checked" or not feature.startswith("checker"))
+
+
+def _sum(evidence: Features, weights: Mapping[str, float]) -> Floats:
+    return np.asarray(sum(weight * evidence[name] for name, weight in weights.items()))
+
+
+def _kind_features(things: Things, query: Query) -> Features:
+    """Evidence that each thing is what the goal's noun names."""
+    detected = things.extents.embeddings * things.gain[:, None]
+    checked = things.checker * _CHECKER_GAIN
+    detector, checker = detected @ query.noun.detector, checked @ query.noun.checker
+    detector_lead = detector - (detected @ query.rivals.detector.T).max(axis=1)
+    checker_lead = checker - logsumexp(checked @ query.rivals.checker.T, axis=1)
+    best_relative = (checked @ query.relatives.checker.T).max(axis=1, initial=-np.inf)
+    return _common_features(things) | {
+        "detector_score": log_expit(detector + things.bias),
+        "detector_lead": log_expit(2 * detector_lead),
+        "checker_score": checker,
+        "checker_lead": log_expit(checker_lead),
+        "checker_lead_on_relatives": log_expit(checker - best_relative + 2),
+    }
+
+
+def _identity_features(things: Things, query: Query) -> Features:
+    """Evidence that each thing looks like the photo, or as the description says."""
+    detector, checker = query.whole
+    if query.goal.kind == "description":  # what the adjectives add to the noun
+        detector, checker = detector - query.noun.detector, checker - query.noun.checker
+    return _common_features(things) | {
+        "detector_likeness": things.extents.embeddings @ detector,
+        "checker_likeness": things.checker @ checker,
+    }
+
+
+def _common_features(things: Things) -> Features:
+    return {
+        "checked": np.linalg.norm(things.checker, axis=1).round(),
+        "constant": np.ones(len(things)),
+        "sightings": np.log((things.hits + 0.01) / (things.hits + 1)),
+        "steadiness": np.log((things.hits + 0.3) / (things.hits + things.misses + 0.3)),
+    }

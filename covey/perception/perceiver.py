@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from covey.models.catalogue import CHECKER
 from covey.perception import keyframes, promise, records
 from covey.perception.association import Extents, overlaps
 from covey.perception.cameras import Cameras, record_view
-from covey.perception.instances import Instance, Instances, sight
+from covey.perception.instances import Instance, Instances, extents_of, sight
 from covey.perception.jobs import (
     Detect,
     Detected,
@@ -36,7 +35,9 @@ from covey.perception.things import KnownObject, Things
 
 __all__ = ["Candidate", "KnownObject", "Perceiver"]
 
-_MAX_JOBS_IN_FLIGHT = 4
+# Bounded apart, so that neither starves the other on a slow computer.
+_MAX_KEYFRAMES_IN_FLIGHT = 2
+_MAX_CHECKS_IN_FLIGHT = 2
 _MAX_CANDIDATES = 12
 _LEAST_PROBABILITY = 0.01
 _CHECKED_LEADERS = 4
@@ -72,7 +73,7 @@ class Perceiver:
         self._wanted: tuple[Goal, ...] = ()
         self._queries: dict[Goal, Query | None] = {}
         self._rankings: dict[Goal, _Ranking] = {}
-        self._pending: dict[int, Callable[[Any], None]] = {}
+        self._pending: dict[int, partial[None]] = {}
         self._job_ids = itertools.count()
         self._view_numbers = itertools.count()
 
@@ -90,7 +91,7 @@ class Perceiver:
 
     def see(self, frame: Frame, focus: Box | None = None, force: bool = False) -> list[Job]:
         """Make the frame a keyframe if it shows enough that is new, or shows `focus` better."""
-        if len(self._pending) >= _MAX_JOBS_IN_FLIGHT and not force:
+        if self._in_flight(self._fuse) >= _MAX_KEYFRAMES_IN_FLIGHT and not force:
             return []
         view = record_view(frame, self._range_m)
         camera = Cameras.of([view])
@@ -99,10 +100,10 @@ class Perceiver:
         # Shared before the result is in, so that nobody spends inference on the same view.
         key = f"view/{next(self._view_numbers)}"
         self._memory.write(key, view)
-        fuse = partial(self._fuse, frame, view)
-        jobs: list[Job] = [Detect(self._expect(fuse), frame.rgb, self._known(self._wanted))]
+        fusing = self._expect(self._fuse, frame, view)
+        jobs: list[Job] = [Detect(fusing, frame.rgb, self._known(self._wanted))]
         if keyframes.is_new_vista(camera, self._memory.vistas[0]):
-            jobs.append(Embed(self._expect(partial(self._score_view, key, view)), frame.rgb))
+            jobs.append(Embed(self._expect(self._score_view, key, view), frame.rgb))
         return jobs
 
     def accept(self, result: Result) -> list[Job]:
@@ -112,7 +113,7 @@ class Perceiver:
         return self._checks()
 
     def candidates(self, goal: Goal) -> list[Candidate]:
-        """The team's things that may satisfy the goal, best first. None until it has been read."""
+        """The team's things that may satisfy the goal, best first. Empty until it has been read."""
         query = self._queries.get(goal)
         return list(self._ranking(query).candidates) if query else []
 
@@ -124,8 +125,8 @@ class Perceiver:
         own = list(self._instances.by_key.values())
         if not own:
             return None
-        boxes = Extents(*np.array([(one.low, one.high, one.low) for one in own]).swapaxes(0, 1))
-        of_union = overlaps(Extents(box.low[None], box.high[None], box.low[None]), boxes)[1][0]
+        wanted = Extents(box.low[None], box.high[None], np.empty((1, 0)))
+        of_union = overlaps(wanted, extents_of(own))[1][0]
         return own[int(of_union.argmax())].best.crop if of_union.max() > 0.1 else None
 
     def promise(self, points_xy: Floats, goals: Sequence[Goal]) -> Floats:
@@ -151,10 +152,14 @@ class Perceiver:
         new = keyframes.novelty(frame, self._memory.cameras, self._range_m, self._floor_z)
         return new >= keyframes.MIN_NOVELTY
 
-    def _expect(self, handle: Callable[[Any], None]) -> int:
+    def _expect(self, handle: Callable[..., None], *context: object) -> int:
+        """The id for a job whose result goes to `handle`, after `context`."""
         job_id = next(self._job_ids)
-        self._pending[job_id] = handle
+        self._pending[job_id] = partial(handle, *context)
         return job_id
+
+    def _in_flight(self, handle: Callable[..., None]) -> int:
+        return sum(pending.func == handle for pending in self._pending.values())
 
     def _known(self, goals: Sequence[Goal]) -> tuple[Query, ...]:
         return tuple(query for goal in goals if (query := self._queries.get(goal)))
@@ -207,12 +212,12 @@ class Perceiver:
             ):
                 if candidate.probability < _WORTH_CHECKING:
                     break
-                if len(self._pending) >= _MAX_JOBS_IN_FLIGHT:
+                if self._in_flight(self._note_check) >= _MAX_CHECKS_IN_FLIGHT:
                     return jobs
                 if instance := self._with_better_crop(ranking.things, row):
                     instance.offered_quality = instance.best_quality
-                    note = partial(self._note_check, instance, instance.best_quality)
-                    jobs.append(Embed(self._expect(note), decode_jpeg(instance.best.crop)))
+                    noting = self._expect(self._note_check, instance, instance.best_quality)
+                    jobs.append(Embed(noting, decode_jpeg(instance.best.crop)))
         return jobs
 
     def _with_better_crop(self, things: Things, row: int) -> Instance | None:

@@ -55,7 +55,9 @@ def photograph(props, x, y, yaw=0.0):
 
 
 def look(word):
-    return Look(*(np.eye(1, model.dimensions, WORDS.index(word))[0] for model in (DETECTOR, CHECKER)))
+    return Look(
+        *(np.eye(1, model.dimensions, WORDS.index(word))[0] for model in (DETECTOR, CHECKER))
+    )
 
 
 def pixels_of(label, image):

@@ -100,7 +100,7 @@ def test_a_pending_job_covers_its_view_and_jobs_in_flight_are_bounded():
     assert not perceiver.see(frame)
     ring = [Prop("chair", Box((x, y, 0.45), (0.5, 0.5, 0.9))) for x in (-1, 2) for y in (-3, -1, 3)]
     frames = [photograph(ring, prop.box.xy[0] + 1.7, prop.box.xy[1], math.pi) for prop in ring]
-    assert 1 <= sum(len(perceiver.see(each)) for each in frames) <= 3
+    assert sum(isinstance(job, Detect) for each in frames for job in perceiver.see(each)) == 1
 
 
 def test_the_focus_takes_a_keyframe_only_when_it_is_shown_markedly_better():
