@@ -13,10 +13,13 @@ from covey.sim.scene import Scene
 
 _FEWEST_OBJECTS = 45
 _ESSENTIALS: dict[str, RoomKind] = {"toilet": "bathroom", "refrigerator": "kitchen"}
-_ORNAMENTS = "vase|lamp|flowers|candle|clock|radio|telephone|book|camera|bottle"
-_TABLEWARE = "fruit bowl|bottle|teapot|cup|flowers|cake|bowl|vase"
-_APPLIANCES = "coffee machine|toaster|kettle|blender|knife block|rice cooker|pan|bottle"
-_TOYS = "teddy bear|toy car|toy train|doll|toy plane|ball"
+_ORNAMENTS = "vase|lamp|flowers|candle|clock|radio|picture frame|cactus|camera|stereo|gift box"
+_TABLEWARE = "fruit bowl|bottle|wine bottle|teapot|cup|flowers|cake|bowl|vase|bread"
+_KITCHENWARE = (
+    "coffee machine|toaster|kettle|blender|knife block|stand mixer|pot|kitchen scale|paper towel"
+    "|milk carton"
+)
+_TOYS = "teddy bear|toy car|toy train|doll|toy plane|soccer ball|basketball"
 _SURFACES = ("dresser", "desk", "dining table", "coffee table", "tv stand", "kitchen cabinet")
 
 
@@ -44,9 +47,7 @@ def furnish(plan: Plan, library: Library, seed: int) -> Scene:
 def _bathroom(room: Decorator) -> None:
     if not room.has("toilet"):
         room.against_wall("toilet")
-    sink = room.against_wall("sink")
-    if sink is not None:
-        room.hang("mirror", 1.3, over=sink)
+    room.against_wall("sink")
     if room.count("bathtub") == 0:
         room.against_wall("bathtub")
     if room.count("washing machine") == 0:
@@ -57,12 +58,13 @@ def _bathroom(room: Decorator) -> None:
 
 def _bedroom(room: Decorator) -> None:
     bed = room.against_wall("bed")
-    for category in ("lamp", "clock|book|lamp|telephone"):
+    for category in ("lamp", "clock|book|picture frame|telephone"):
         room.put_on(room.beside(bed, "nightstand"), category)
     room.against_wall("wardrobe")
     room.put_on(room.against_wall("dresser"), _ORNAMENTS, "handbag|hat|fan|teddy bear|vase")
     room.against_wall("armchair|chair|suitcase|plant|floor lamp")
-    room.hang("picture", 1.3)
+    if room.maybe(0.4):
+        room.hang("radiator", 0.12)
 
 
 def _childs_room(room: Decorator) -> None:
@@ -70,19 +72,20 @@ def _childs_room(room: Decorator) -> None:
     room.put_on(room.against_wall("dresser|desk"), _TOYS, _TOYS, "lamp")
     room.against_wall("rocking horse|dollhouse|tricycle")
     room.against_wall("wardrobe|bookcase")
-    room.against_wall("chair|backpack|guitar")
+    room.against_wall("chair|backpack|guitar|bean bag")
 
 
 def _study(room: Decorator) -> None:
     desk = room.against_wall("desk") or room.against_wall("dining table")
     _ = room.before(desk, "office chair", -0.1, 0.05) or room.before(desk, "chair", -0.1)
-    room.put_on(desk, "laptop|computer", "lamp", "telephone|cup|book|headphones")
+    room.put_on(desk, "laptop|computer", "lamp", "telephone|cup|book|cactus")
     room.beside(desk, "trash can")
     room.put_on(room.against_wall("filing cabinet|dresser"), "printer", _ORNAMENTS)
     room.against_wall("bookcase")
-    room.against_wall("exercise bike|treadmill|piano|guitar|armchair|sofa")
-    room.against_wall("plant|floor lamp|fan")
-    room.hang("picture|clock|dartboard", 1.3)
+    room.against_wall("exercise bike|treadmill|piano|guitar|armchair|sofa|whiteboard")
+    room.against_wall("plant|floor lamp|briefcase")
+    if room.maybe(0.4):
+        room.hang("dartboard", 1.2)
 
 
 def _spare_room(room: Decorator) -> None:
@@ -96,14 +99,13 @@ def _spare_room(room: Decorator) -> None:
 
 
 def _corridor(room: Decorator) -> None:
-    room.put_on(room.against_wall("dresser|bench"), _ORNAMENTS, "handbag|hat|telephone")
-    room.against_wall("plant|suitcase|backpack|fire extinguisher|stroller")
-    room.hang("picture|clock", 1.3)
+    room.put_on(room.against_wall("dresser|bench"), _ORNAMENTS, "handbag|hat|helmet|telephone")
+    room.against_wall("plant|suitcase|backpack|umbrella|stroller|wheelchair")
 
 
 def _kitchen(room: Decorator) -> None:
     units = ("kitchen cabinet", "kitchen sink", "stove", "kitchen cabinet", "kitchen cabinet")
-    loads = [("microwave",), (_APPLIANCES, _APPLIANCES), (_APPLIANCES, _TABLEWARE)]
+    loads = [("microwave|toaster oven",), (_KITCHENWARE, _KITCHENWARE), (_KITCHENWARE, _TABLEWARE)]
     for unit in room.in_a_row(units, after="refrigerator"):
         if unit.model.category == "stove":
             room.hang("range hood", 1.55, over=unit)
@@ -121,7 +123,9 @@ def _living_room(room: Decorator) -> None:
     sofa = room.against_wall("sofa")
     stand = room.against_wall("tv stand", facing=sofa) or room.against_wall("dresser", facing=sofa)
     room.put_on(stand, "television")
-    room.put_on(room.before(sofa, "coffee table", 0.7, 0.3), _TABLEWARE, "book|laptop|candle")
+    room.put_on(
+        room.before(sofa, "coffee table", 0.7, 0.3), _TABLEWARE, "book|laptop|candle|chessboard"
+    )
     room.before(sofa, "rug", 0.05)
     room.beside(sofa, "floor lamp|plant")
     if room.room.kind != "living_room" or room.count("dining table") == 0:
@@ -129,17 +133,17 @@ def _living_room(room: Decorator) -> None:
         room.put_on(table, _TABLEWARE, _TABLEWARE)
     room.against_wall("armchair")
     room.against_wall("bookcase")
-    room.against_wall("piano|fireplace|aquarium|guitar|speaker|christmas tree|ottoman")
+    room.against_wall("piano|fireplace|guitar|christmas tree|bean bag")
     room.put_on(room.against_wall("dresser"), _ORNAMENTS, _ORNAMENTS)
     room.against_wall("plant")
-    room.hang("picture", 1.3)
     room.hang("radiator", 0.12)
 
 
 def _storeroom(room: Decorator) -> None:
     room.against_wall("washing machine|bookcase")
-    for _ in range(3):
-        room.against_wall("cardboard box|ladder|broom|suitcase|bicycle|barrel|fire extinguisher")
+    room.put_on(room.against_wall("cardboard box|crate|barrel"), "spray bottle")
+    for _ in range(2):
+        room.against_wall("ladder|broom|suitcase|bicycle|basket|fire extinguisher")
 
 
 def _top_up(layout: Layout, rooms: list[Decorator], rng: np.random.Generator) -> None:

@@ -1,5 +1,6 @@
 """A scene's light, worked out once on grids so that shading a pixel casts no further ray."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ _FINEST_CELL_M = 0.06
 _MOST_COLUMNS = 100_000
 _MARGIN_M = 0.4
 _LAMP_REACH_M = 2.5
+_SHADOW_DROP_M = 0.8
 
 
 class Lighting(NamedTuple):
@@ -25,31 +27,33 @@ class Lighting(NamedTuple):
     openness: Floats  # (x, y, z): 1 in the open, and less among surfaces
 
 
-def light_scene(plan: Plan, mesh: Mesh) -> Lighting:
+def light_scene(plan: Plan, shell: Mesh, furniture: Iterable[Mesh]) -> Lighting:
     low_x, low_y, high_x, high_y = plan.floor.bounds
     origin = np.array([low_x, low_y, 0.0]) - _MARGIN_M
     extent_m = np.array([high_x, high_y, CEILING_M]) + _MARGIN_M - origin
     cell_m = max(_FINEST_CELL_M, float(np.sqrt(extent_m[0] * extent_m[1] / _MOST_COLUMNS)))
     shape = np.ceil(extent_m / cell_m).astype(int)
 
-    is_surface = np.zeros(shape, np.float32)
-    for first in range(0, len(mesh), 50_000):
-        points = surface_points(mesh.corners[first : first + 50_000], 0.7 * cell_m)
-        cells = np.rint((points - origin) / cell_m).astype(np.int32).clip(0, shape - 1)
-        is_surface[tuple(cells.T)] = 1
+    def voxels(meshes: Iterable[Mesh]) -> Floats:
+        is_surface = np.zeros(shape, np.float32)
+        for mesh in meshes:
+            points = surface_points(mesh.corners, 0.7 * cell_m)
+            cells = np.rint((points - origin) / cell_m).astype(np.int32).clip(0, shape - 1)
+            is_surface[tuple(cells.T)] = 1
+        return is_surface
+
+    openness = _openness(voxels([shell]), voxels(furniture), cell_m)
     columns = origin[:2] + np.moveaxis(np.indices(tuple(shape[:2])), 0, -1) * cell_m
-    return Lighting(origin, cell_m, _lamps(plan, columns, cell_m), _openness(is_surface, cell_m))
+    return Lighting(origin, cell_m, _lamps(plan, columns, cell_m), openness)
 
 
-def _openness(is_surface: Floats, cell_m: float) -> Floats:
+def _openness(is_shell: Floats, is_furniture: Floats, cell_m: float) -> Floats:
     """Ambient occlusion, as how crowded each cell's surroundings are and how much hangs over it."""
-    crowding = ndimage.gaussian_filter(is_surface, 1.6, truncate=2.5)
-    below_ceiling = is_surface.copy()
-    below_ceiling[..., int((LAMP_HEIGHT_M + _MARGIN_M) / cell_m) :] = 0
-    reach = max(3, round(0.8 / cell_m))
-    overhead = ndimage.maximum_filter1d(below_ceiling, reach, origin=-(reach // 2))
-    shadow = ndimage.gaussian_filter(overhead, (2.0, 2.0, 0), truncate=2.5)
-    openness: Floats = np.exp(-0.75 * crowding - 0.42 * shadow).astype(np.float32)
+    crowding = ndimage.gaussian_filter(np.maximum(is_shell, is_furniture), 1.6, truncate=2.5)
+    reach = max(3, round(_SHADOW_DROP_M / cell_m))
+    overhead = ndimage.maximum_filter1d(is_furniture, reach, origin=-(reach // 2))
+    shadow = ndimage.gaussian_filter(overhead, (1.6, 1.6, 0), truncate=2.5)
+    openness: Floats = np.exp(-0.7 * crowding - 0.38 * shadow).astype(np.float32)
     return openness
 
 

@@ -44,7 +44,7 @@ class Renderer:
         owners = np.repeat(np.arange(-1, len(scene.objects)), [len(mesh) for mesh in meshes])
         self._owner = np.append(owners, -1).astype(np.int32)  # a miss is triangle -1
         self._paints = pack_paints(self._mesh.materials)
-        self._lighting = light_scene(scene.plan, self._mesh)
+        self._lighting = light_scene(scene.plan, meshes[0], meshes[1:])
         self._embree = EmbreeScene()
         TriangleMesh(self._embree, self._mesh.corners)
 

@@ -176,7 +176,7 @@ def _illuminate(normal: Vector, ray: Vector, to_lamp: Vector) -> tuple[float, fl
     to_lamp, to_eye = _scaled_to(to_lamp, 1.0), _scaled_to(ray, -1.0)
     lit, facing = _dot(normal, to_lamp), _dot(normal, to_eye)
     mirrored = max(2 * lit * facing - _dot(to_lamp, to_eye), 0.0)
-    light = 0.66 + 0.3 * max(lit, 0.0) + 0.2 * abs(facing) + 0.04 * normal[2]
+    light = 0.72 + 0.28 * max(lit, 0.0) + 0.24 * abs(facing)
     # The sheen at grazing angles is what gives a black thing a shape.
     return light, 0.7 * mirrored**12 + 0.25 * (1 - abs(facing)) ** 2 + 0.15 * max(lit, 0.0)
 

@@ -14,12 +14,14 @@ import numpy as np
 import trimesh
 from PIL import Image as Pillow
 
-from covey.core.arrays import Floats, Image
+from covey.core.arrays import Floats, Image, Mask
 from covey.core.geometry import Point3
 from covey.sim.meshes import Material, Mesh, face_normals, smooth_normals, vertex_ids
 
 _MOST_TRIANGLES = 15_000
 _LARGEST_TEXTURE_PX = 512
+# Some name a texture by its path on the author's machine, though it lies beside the model.
+_TEXTURE_PATH = re.compile(rb"(?m)^(map_Kd ).*/(?:.* (?=\S))?")
 # Their models are y up and face +z. Ours are z up and face +x.
 _OURS_FROM_THEIRS = np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]])
 
@@ -63,8 +65,11 @@ def read_entries(archive: Path) -> Iterator[Entry]:
 def read_mesh(entry: Entry) -> Mesh:
     """The model upright and at its true size, which the OBJ's own units do not give."""
     with zipfile.ZipFile(entry.archive) as opened:
-        names = (name for name in opened.namelist() if posixpath.dirname(name) == entry.id)
+        names = (name for name in opened.namelist() if name.startswith(f"{entry.id}/"))
         files = {posixpath.basename(name): opened.read(name) for name in names}
+    for name in files:
+        if name.endswith(".mtl"):
+            files[name] = _TEXTURE_PATH.sub(rb"\1", files[name])
     loaded = trimesh.load_scene(
         io.BytesIO(files[posixpath.basename(entry.obj_path)]),
         file_type="obj",
@@ -85,7 +90,8 @@ def _part(part: Any, turn: Floats) -> Mesh:
     if uvs is not None and theirs.image is not None and min(theirs.image.size) > 2:
         material = Material(texture=_texture(theirs.image))
     else:
-        red, green, blue = (theirs.diffuse[:3] / 255).tolist()
+        # Most were exported from Blender with linear colours, which would look dull as they are.
+        red, green, blue = ((theirs.diffuse[:3] / 255) ** 0.8).tolist()
         material = Material((red, green, blue), gloss=0.2 + 0.25 * theirs.specular[:3].mean() / 255)
     mesh = Mesh.of(part.triangles @ turn.T, material)
     return mesh if uvs is None else replace(mesh, uvs=uvs[part.faces].astype(np.float32))
@@ -102,7 +108,7 @@ def _is_glass(part: Any) -> bool:
     return float(np.ravel(settings.get("d", 1))[0]) < 0.7
 
 
-def _without_panes(mesh: Mesh, is_glass: Any) -> Mesh:
+def _without_panes(mesh: Mesh, is_glass: Mask) -> Mesh:
     """Rays stop at the first surface, so glass must go, unless the thing is mostly made of it."""
     areas = np.linalg.norm(face_normals(mesh.corners), axis=1)
     return mesh if areas[is_glass].sum() > 0.4 * areas.sum() else mesh.only(~is_glass)
