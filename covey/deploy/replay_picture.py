@@ -1,4 +1,4 @@
-"""overview.png for a replay: the map in its own colours, from above, and each goal's crop."""
+"""overview.png for a replay: the goals in a frame, in the map and from above, with their crops."""
 
 import io
 import itertools
@@ -16,6 +16,7 @@ from matplotlib.patheffects import withStroke
 from scipy.spatial import KDTree
 
 from covey.core.arrays import Floats
+from covey.core.camera import Frame
 from covey.core.files import write_bytes
 from covey.core.geometry import Box, transform
 from covey.core.goals import decode_jpeg
@@ -30,7 +31,7 @@ _HALO = [withStroke(linewidth=2.5, foreground="white")]
 _ELEVATION_RAD = math.radians(38)
 _HIGHEST_M = 2.2  # any higher, and the ceiling would hide the room
 _CARDS_IN_A_ROW = 4
-_MAP_HEIGHT_IN, _CARD_HEIGHT_IN = 6.4, 1.7
+_MAP_HEIGHT_IN, _CARD_HEIGHT_IN = 4.9, 1.6
 
 
 def draw_overview(path: Path, survey: Survey, name: str) -> None:
@@ -38,7 +39,7 @@ def draw_overview(path: Path, survey: Survey, name: str) -> None:
     heights_in = [_MAP_HEIGHT_IN, *[_CARD_HEIGHT_IN] * rows]
     # Goals and folder names are the user's words, in which $ is not mathematics.
     with rc_context({"text.parse_math": False, "text.color": _INK, "axes.titlecolor": _FAINT}):
-        figure = Figure(figsize=(14, sum(heights_in)), dpi=110, layout="constrained")
+        figure = Figure(figsize=(16, sum(heights_in)), dpi=100, layout="constrained")
         figure.suptitle(
             f"{name}: {len(survey.recording):,} frames, {len(survey.voxels):,} voxels, "
             f"{len(survey.objects)} objects",
@@ -48,11 +49,13 @@ def draw_overview(path: Path, survey: Survey, name: str) -> None:
             weight="bold",
         )
         maps, *card_rows = figure.subfigures(1 + rows, squeeze=False, height_ratios=heights_in).flat
-        scene, plan = maps.subplots(1, 2, width_ratios=(8, 6))
+        photo, scene, plan = maps.subplots(1, 3, width_ratios=(5.5, 6, 4.5))
+        frames = survey.recording.sample(40)
         points = transform(survey.upright_from_world, survey.voxels)
         shown = points[:, 2] < _HIGHEST_M
         cameras = survey.upright_from_world @ survey.world_from_cameras
-        _draw_scene(scene, survey, points[shown], _colours(survey)[shown], cameras)
+        _draw_photo(photo, survey, frames)
+        _draw_scene(scene, survey, points[shown], _colours(survey.voxels[shown], frames), cameras)
         _draw_plan(plan, survey, points[shown], cameras)
         cards = [card for row in card_rows for card in row.subfigures(1, _CARDS_IN_A_ROW)]
         for card, (finding, colour) in zip(cards, _coloured(survey), strict=False):
@@ -60,6 +63,34 @@ def draw_overview(path: Path, survey: Survey, name: str) -> None:
         encoded = io.BytesIO()
         figure.savefig(encoded, format="png")
     write_bytes(path, encoded.getvalue())
+
+
+def _draw_photo(axes: Axes, survey: Survey, frames: list[Frame]) -> None:
+    """The frame that shows most of the claimed boxes, which lets the eye check their places."""
+    lens = survey.recording.intrinsics
+
+    def edges_px(box: Box, frame: Frame) -> Floats:
+        """Points along each edge, or NaN where they are out of the frame."""
+        camera_from_upright = np.linalg.inv(survey.upright_from_world @ frame.world_from_camera)
+        starts, ends = transform(camera_from_upright, _edges(box)).swapaxes(0, 1)
+        points = np.linspace(starts, ends, 40, axis=1)
+        ahead_m = np.where(points[..., 2:] > 0.1, points[..., 2:], np.nan)
+        pixels = points[..., :2] / ahead_m * (lens.fx, lens.fy) + (lens.cx, lens.cy)
+        inside = ((pixels >= 0) & (pixels < (lens.width, lens.height))).all(axis=-1, keepdims=True)
+        return np.where(inside, pixels, np.nan)
+
+    claims = [(each, colour, each.claim.box) for each, colour in _coloured(survey) if each.claim]
+    frame = max(
+        frames, key=lambda one: sum(np.isfinite(edges_px(box, one)).sum() for *_, box in claims)
+    )
+    axes.imshow(_brightened(frame.rgb / 255))
+    for finding, colour, box in claims:
+        if np.isfinite(edges := edges_px(box, frame)).any():
+            axes.add_collection(_wireframe(edges, colour), autolim=False)
+            _tag(axes, finding, colour, float(np.nanmean(edges[..., 0])), np.nanmin(edges[..., 1]))
+    axes.set_anchor("N")
+    axes.set_axis_off()
+    axes.set_title("One frame of the recording", loc="left")
 
 
 def _draw_scene(
@@ -74,8 +105,7 @@ def _draw_scene(
     for finding, colour in _coloured(survey):
         if finding.claim:
             edges = _edges(finding.claim.box) @ to_page
-            outline = [withStroke(linewidth=3.2, foreground="white")]
-            axes.add_collection(LineCollection(list(edges), color=colour, path_effects=outline))
+            axes.add_collection(_wireframe(edges, colour))
             _tag(axes, finding, colour, edges[..., 0].mean(), edges[..., 1].max())
     axes.set_title("The voxel map, in the recording's colours", loc="left")
 
@@ -105,7 +135,7 @@ def _draw_plan(axes: Axes, survey: Survey, points: Floats, cameras: Floats) -> N
     x, y = axes.dataLim.xmin, axes.dataLim.ymin - 0.2
     axes.plot((x, x + 1), (y, y), color=_INK, lw=2.5)
     axes.annotate("1 m", (x + 0.5, y), (0, 4), textcoords="offset points", ha="center", size=9)
-    axes.set_title("From above: darker is higher, and arrows are the camera", loc="left")
+    axes.set_title("From above, with the camera's path", loc="left")
 
 
 def _draw_card(card: SubFigure, finding: Finding, colour: str) -> None:
@@ -116,11 +146,9 @@ def _draw_card(card: SubFigure, finding: Finding, colour: str) -> None:
     if best and finding.crop:
         picture.imshow(decode_jpeg(finding.crop), alpha=1.0 if claim else 0.45)
         picture.set_anchor("E")
-    verdict = "not found"
+    verdict = "found" if claim else "not found"
     if best:
-        verdict = (
-            f"{'found' if claim else 'not found; this has'}\nprobability {best.probability:.2f}"
-        )
+        verdict += f"\n{'' if claim else 'best '}probability {best.probability:.2f}"
     title = textwrap.fill(finding.goal.text, 17, max_lines=3, placeholder="...")
     words.text(
         0, 0.5, title, size=12, weight="bold", color=colour if claim else _FAINT, va="bottom"
@@ -128,19 +156,23 @@ def _draw_card(card: SubFigure, finding: Finding, colour: str) -> None:
     words.text(0, 0.44, verdict, size=10, va="top")
 
 
-def _colours(survey: Survey) -> Floats:
+def _colours(voxels: Floats, frames: list[Frame]) -> Floats:
     """The map holds no colour, so each voxel takes that of the pixels nearest to it."""
-    frames = survey.recording.sample(40)
     stride = max(1, round(frames[0].intrinsics.width / 640 * math.sqrt(len(frames))))
     points = np.array([frame.points(stride) for frame in frames])
     pixels = np.array([frame.rgb[::stride, ::stride] for frame in frames])
     valid = np.isfinite(points).all(axis=-1)
-    if valid.sum() < 4 or len(survey.voxels) == 0:
-        return np.full((len(survey.voxels), 3), 0.6)
-    _, nearest = KDTree(points[valid], balanced_tree=False).query(survey.voxels, k=4)
-    colours: Floats = pixels[valid][nearest].mean(axis=1) / 255
-    # Indoor recordings are dim and tinted, so each channel's median is lifted to a light grey.
-    lifted: Floats = colours ** (math.log(0.6) / np.log(np.median(colours, axis=0).clip(0.1, 0.6)))
+    if valid.sum() < 4 or len(voxels) == 0:
+        return np.full((len(voxels), 3), 0.6)
+    _, nearest = KDTree(points[valid], balanced_tree=False).query(voxels, k=4)
+    return _brightened(pixels[valid][nearest].mean(axis=1) / 255, median=0.55)
+
+
+def _brightened(colours: Floats, median: float = 0.35) -> Floats:
+    """Indoor recordings are dim and tinted. Lift them, and take out half of the tint."""
+    by_channel = np.median(colours.reshape(-1, 3), axis=0)
+    typical = ((by_channel + by_channel.mean()) / 2).clip(0.05, median)
+    lifted: Floats = colours ** (math.log(median) / np.log(typical))
     return lifted
 
 
@@ -148,6 +180,10 @@ def _edges(box: Box) -> Floats:
     corners = list(itertools.product(*zip(box.low, box.high, strict=True)))
     pairs = itertools.combinations(range(8), 2)
     return np.array([(corners[a], corners[b]) for a, b in pairs if (a ^ b).bit_count() == 1])
+
+
+def _wireframe(edges: Floats, colour: str) -> LineCollection:
+    return LineCollection(list(edges), color=colour, linewidth=1.6, path_effects=_HALO)
 
 
 def _outline(axes: Axes, box: Box, colour: str, width_pt: float) -> None:

@@ -14,6 +14,7 @@ from scipy.ndimage import uniform_filter
 from covey.core.arrays import Floats
 from covey.core.camera import Frame
 
+_Z = np.array([0.0, 0.0, 1.0])
 _GRID_COLUMNS = 160
 _SPAN_CELLS = 3  # a normal is measured this far to each side, to rise above depth noise
 _RANGE_M = 5.0
@@ -38,7 +39,7 @@ def estimate_upright(frames: Sequence[Frame]) -> Floats:
     up = _up(some, _up_as_held(cameras))
     is_aligned = up[2] > math.cos(_ALIGNED_RAD)
     if is_aligned:
-        up = np.array([0.0, 0.0, 1.0])
+        up = _Z
     along = _along_walls(some, up)
 
     upright_from_world = np.eye(4)
@@ -78,11 +79,13 @@ def _up(normals: Floats, as_held: Floats) -> Floats:
     # Up is a floor's normal, or the line where two walls meet, or lies somewhere along one wall.
     some = normals[:_CANDIDATES]
     along_a_wall = as_held - some * (some @ as_held)[:, None]
-    candidates = _unit(np.vstack([some, np.cross(some, some[::-1]), along_a_wall]))
+    candidates = _unit(np.vstack([_Z, some, np.cross(some, some[::-1]), along_a_wall]))
     cosines = abs(candidates @ normals.T)
-    level, vertical = cosines > math.cos(0.15), cosines < math.sin(0.15)
+    support = ((cosines > math.cos(0.15)) | (cosines < math.sin(0.15))).mean(axis=1)
     nearness = abs(candidates @ as_held)
-    up: Floats = candidates[((level | vertical).mean(axis=1) * (1 + nearness) * nearness).argmax()]
+    up: Floats = candidates[(support * (1 + nearness) * nearness).argmax()]
+    if support[0] > 0.95 * support.max() and as_held[2] > 0.5:
+        up = _Z  # A camera aimed steeply down cannot tell floor from wall, but the world may know.
 
     for slack_rad in (0.25, 0.2, 0.15, 0.1, 0.1, 0.1):
         cosines = abs(normals @ up)

@@ -1,6 +1,8 @@
 """Voxels as shaded cubes on a matplotlib page, in parallel projection."""
 
 import math
+from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -34,7 +36,8 @@ def draw_voxels(axes: Axes, points: Floats, colours: Floats, side_m: float, view
     corners = ((cells[:, None, None] + faces) * side_m @ view[:, :2]).reshape(-1, 4, 2)
     shades = (colours[:, None] * np.take(_FACE_LIGHT, facing)[:, None]).reshape(-1, 3)
     # Outlining each face in its own colour hides the seams that antialiasing leaves.
-    axes.add_collection(PolyCollection(list(corners), color=shades, linewidth=0.3))
+    polygons = cast(Sequence[Floats], corners)  # as one array, which matplotlib takes far faster
+    axes.add_collection(PolyCollection(polygons, color=shades, linewidth=0.3))
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.03)
     axes.set_axis_off()
