@@ -18,7 +18,6 @@ from covey.navigation.viewpoints import Eyes, Opening, Viewpoint
 from covey.perception.perceiver import Candidate, Perceiver
 
 SAME_SPOT_M = 0.5
-_MIN_UNSEEN_M2 = 0.3
 _LARGE_UNSEEN_M2 = 2.0
 _TURN_COST_M_PER_RAD = 0.4
 _COMMITMENT_M = 1.5  # the bonus for staying with a frontier as it recedes
@@ -124,10 +123,8 @@ class TaskFinder:
         for frontier in situation.frontiers:
             tried = [look.stand for look in looks if math.dist(look.at, frontier) < SAME_SPOT_M]
             opening = situation.eyes.opening(routes, frontier, tried)
-            if opening and opening.unseen_m2 >= _MIN_UNSEEN_M2:
-                tries = 3 if opening.gain_m2 > _LARGE_UNSEEN_M2 else 1
-                if len(tried) < tries:
-                    openings.append(opening)
+            if opening and len(tried) < (3 if opening.gain_m2 > _LARGE_UNSEEN_M2 else 1):
+                openings.append(opening)
         return openings
 
     def _viewpoint_of(self, box: Box, situation: Situation) -> Viewpoint | None:

@@ -15,7 +15,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def compiled(function: _Function) -> _Function:
-    """Compile with numba, cached on disk and without the GIL so that other threads run on."""
+    """Compile with numba, cached on disk and without the GIL so that other threads run on.
+
+    Division by zero gives inf, as in numpy. Checking for it would slow the inner loops severalfold.
+    """
     import numba  # slow to import, and most users of this module want only the type names
 
-    return cast(_Function, numba.njit(cache=True, nogil=True)(function))
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

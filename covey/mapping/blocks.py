@@ -74,7 +74,8 @@ class Blocks:
         keys = as_keys(np.indices(tuple(counts)).reshape(3, -1).T + first)
         blocks = self.values[self.find(keys)].reshape(*counts, BLOCK, BLOCK, BLOCK)
         voxels = blocks.transpose(0, 3, 1, 4, 2, 5).reshape(counts * BLOCK)
-        return voxels[tuple(map(slice, low - first * BLOCK, high - first * BLOCK))]
+        wanted = tuple(map(slice, low - first * BLOCK, high - first * BLOCK))
+        return np.ascontiguousarray(voxels[wanted])
 
     def occupied_voxels(self) -> Ints:
         corners = np.array(list(self._slots), np.int64).reshape(-1, 3) * BLOCK

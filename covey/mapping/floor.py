@@ -7,10 +7,10 @@ from enum import IntEnum
 import numpy as np
 from scipy import ndimage
 
-from covey.core.arrays import Floats, Ints
+from covey.core.arrays import Floats, Ints, compiled
 from covey.core.geometry import Point2
 from covey.core.robot import Chassis
-from covey.mapping.blocks import BLOCK, VOXEL_M, is_free, is_occupied, voxel_of
+from covey.mapping.blocks import BLOCK, UNKNOWN, VOXEL_M, Codes, voxel_of
 from covey.mapping.voxel_map import VoxelMap
 
 PATCH = 32  # cells along the side of a patch, the unit in which the grid is brought up to date
@@ -101,16 +101,9 @@ class FloorGrid:
 
     def _read_patch(self, voxels: VoxelMap, patch: Patch, top: int) -> bool:
         x, y = patch[0] * PATCH, patch[1] * PATCH
-        # The lowest layer holds the floor itself and the rugs that a robot drives over.
-        columns = voxels.codes(np.array([x, y, 1]), np.array([x + PATCH, y + PATCH, top]))
-        free, window = is_free(columns), self.window_of(patch)
-        lowest_free_m = (free.argmax(axis=2) + 1.5) * VOXEL_M
-        low_enough = lowest_free_m <= np.maximum(self._trusted_below_m[window], _GLIMPSE_HEIGHT_M)
-        cells = np.select(
-            [is_occupied(columns).any(axis=2), free[:, :, 0], ~free.any(axis=2), low_enough],
-            [Cell.BLOCKED, Cell.CLEAR, Cell.UNSEEN, Cell.GLIMPSED],
-            Cell.OVERLOOKED,
-        )
+        columns = voxels.codes(np.array([x, y, 0]), np.array([x + PATCH, y + PATCH, top]))
+        window = self.window_of(patch)
+        cells = _classify(columns, np.maximum(self._trusted_below_m[window], _GLIMPSE_HEIGHT_M))
         changed = not np.array_equal(cells, self.cells[window])
         self.cells[window] = cells
         return changed
@@ -154,6 +147,26 @@ class FloorGrid:
     def _clip(self, low: Ints, high: Ints) -> tuple[slice, slice]:
         low, high = low.clip(0, self.cells.shape), high.clip(0, self.cells.shape)
         return slice(int(low[0]), int(high[0])), slice(int(low[1]), int(high[1]))
+
+
+@compiled
+def _classify(columns: Codes, low_enough_m: Floats) -> Ints:
+    cells = np.full(columns.shape[:2], Cell.UNSEEN.value, np.uint8)
+    for x, y in np.ndindex(cells.shape):
+        # From the top down, and not into layer 0, which holds the floor itself and its rugs.
+        for layer in range(columns.shape[2] - 1, 0, -1):
+            if columns[x, y, layer] == UNKNOWN:
+                continue
+            if columns[x, y, layer] & 1 == 0:
+                cells[x, y] = Cell.BLOCKED.value
+                break
+            if layer == 1:
+                cells[x, y] = Cell.CLEAR.value
+            elif (layer + 0.5) * VOXEL_M <= low_enough_m[x, y]:
+                cells[x, y] = Cell.GLIMPSED.value
+            else:
+                cells[x, y] = Cell.OVERLOOKED.value
+    return cells
 
 
 def _rectangles(patches: set[Patch]) -> list[tuple[Ints, Ints]]:

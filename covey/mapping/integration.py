@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from covey.core.arrays import Floats, Ints, Mask, compiled
 from covey.core.camera import Frame
-from covey.core.geometry import transform
-from covey.mapping.blocks import BLOCK, FREE, LAST_CODE, OCCUPIED, UNKNOWN, VOXEL_M, Codes
+from covey.core.geometry import Point3, transform
+from covey.mapping.blocks import BLOCK, FREE, LAST_CODE, OCCUPIED, UNKNOWN, VOXEL_M, BlockKey, Codes
 
 _BLOCK_M = BLOCK * VOXEL_M
 _BLOCK_RADIUS_M = _BLOCK_M * math.sqrt(3) / 2
@@ -24,21 +24,20 @@ _FRAMES_TO_CLEAR = 2  # an obstacle is given up only after it is seen through th
 
 
 class View(NamedTuple):
-    """A frame in the form that compiled code takes.
+    """A camera as plain numbers, which compiled code passes around at no cost.
 
     Positions are relative to the corner of `first_block`, which keeps them small and positive.
     """
 
-    depth_m: Floats
     fx: float
     fy: float
     cx: float
     cy: float
     range_m: float
-    rotation: Floats
-    origin: Floats
-    first_block: Ints
-    block_counts: Ints
+    rotation: tuple[Point3, ...]
+    origin: Point3
+    first_block: BlockKey
+    block_counts: BlockKey
 
 
 def view_of(frame: Frame, range_m: float) -> View:
@@ -52,35 +51,35 @@ def view_of(frame: Frame, range_m: float) -> View:
     first = np.floor((frustum.min(axis=0) - VOXEL_M) / _BLOCK_M).astype(np.int64)
     last = np.floor((frustum.max(axis=0) + VOXEL_M) / _BLOCK_M).astype(np.int64)
     return View(
-        np.ascontiguousarray(frame.depth_m, np.float32),
         float(lens.fx),
         float(lens.fy),
         float(lens.cx),
         float(lens.cy),
         float(range_m),
-        np.ascontiguousarray(frame.world_from_camera[:3, :3], np.float64),
-        frame.world_from_camera[:3, 3] - first * _BLOCK_M,
-        first,
-        last + 1 - first,
+        tuple(map(tuple, frame.world_from_camera[:3, :3].astype(float).tolist())),
+        tuple((frame.world_from_camera[:3, 3] - first * _BLOCK_M).tolist()),
+        tuple(first.tolist()),
+        tuple((last + 1 - first).tolist()),
     )
 
 
 @compiled
-def count_hits(view: View, hits: NDArray[np.uint8]) -> Ints:
+def count_hits(view: View, depth_m: Floats, hits: NDArray[np.uint8]) -> Ints:
     """Count the rays that end in each voxel, and list the blocks that the frame may change."""
-    rows, columns = view.depth_m.shape
+    rows, columns = depth_m.shape
     touched = np.zeros(hits.shape[:3], np.bool_)
     farthest_m = np.zeros((rows // _PATCH_PX + 1, columns // _PATCH_PX + 1), np.float32)
-    turn, origin = view.rotation / VOXEL_M, view.origin / VOXEL_M
+    turn, origin = np.array(view.rotation) / VOXEL_M, np.array(view.origin) / VOXEL_M
+    rights = (np.arange(columns) - view.cx) / view.fx
     for v in range(rows):
         down = (v - view.cy) / view.fy
         for u in range(columns):
-            depth = view.depth_m[v, u]
+            depth = depth_m[v, u]
             if depth > farthest_m[v // _PATCH_PX, u // _PATCH_PX]:
                 farthest_m[v // _PATCH_PX, u // _PATCH_PX] = depth
             if not 0 < depth <= view.range_m:
                 continue
-            right = (u - view.cx) / view.fx
+            right = rights[u]
             x = int(origin[0] + depth * (turn[0, 0] * right + turn[0, 1] * down + turn[0, 2]))
             y = int(origin[1] + depth * (turn[1, 0] * right + turn[1, 1] * down + turn[1, 2]))
             z = int(origin[2] + depth * (turn[2, 0] * right + turn[2, 1] * down + turn[2, 2]))
@@ -95,6 +94,7 @@ def count_hits(view: View, hits: NDArray[np.uint8]) -> Ints:
 @compiled
 def update_voxels(
     view: View,
+    depth_m: Floats,
     hits: NDArray[np.uint8],
     blocks: Ints,
     fused: tuple[Codes, Ints],
@@ -125,11 +125,13 @@ def update_voxels(
                     continue
                 seen = OCCUPIED
             elif code == UNKNOWN or code & 1:
-                if not _sees_through(view, right, down, ahead, 0.0):
+                if not _sees_through(view, depth_m, right, down, ahead, 0.0):
                     continue
                 seen = FREE
             else:
-                if code == LAST_CODE or not _sees_through(view, right, down, ahead, VOXEL_M):
+                if code == LAST_CODE or not _sees_through(
+                    view, depth_m, right, down, ahead, VOXEL_M
+                ):
                     continue
                 doubt[voxel] += 1
                 if doubt[voxel] < _FRAMES_TO_CLEAR:
@@ -150,9 +152,9 @@ def _in_camera(view: View, x: float, y: float, z: float) -> tuple[float, float, 
     x, y, z = x - view.origin[0], y - view.origin[1], z - view.origin[2]
     turn = view.rotation
     return (
-        turn[0, 0] * x + turn[1, 0] * y + turn[2, 0] * z,
-        turn[0, 1] * x + turn[1, 1] * y + turn[2, 1] * z,
-        turn[0, 2] * x + turn[1, 2] * y + turn[2, 2] * z,
+        turn[0][0] * x + turn[1][0] * y + turn[2][0] * z,
+        turn[0][1] * x + turn[1][1] * y + turn[2][1] * z,
+        turn[0][2] * x + turn[1][2] * y + turn[2][2] * z,
     )
 
 
@@ -193,7 +195,9 @@ def _hits_needed(view: View, depth_m: float) -> int:
 
 
 @compiled
-def _sees_through(view: View, right: float, down: float, ahead: float, width_m: float) -> bool:
+def _sees_through(
+    view: View, depth_m: Floats, right: float, down: float, ahead: float, width_m: float
+) -> bool:
     """Whether the readings over a square of `width_m` at this point all lie beyond it.
 
     The centre is enough to call an unknown voxel free. To erase an obstacle it is not: a ray
@@ -203,15 +207,15 @@ def _sees_through(view: View, right: float, down: float, ahead: float, width_m: 
         return False
     u, v = view.cx + view.fx * right / ahead + 0.5, view.cy + view.fy * down / ahead + 0.5
     half_u, half_v = view.fx * width_m / 2 / ahead, view.fy * width_m / 2 / ahead
-    rows, columns = view.depth_m.shape
+    rows, columns = depth_m.shape
     if u < half_u or v < half_v or u + half_u >= columns or v + half_v >= rows:
         return False
     beyond_m = ahead + width_m / 2 + _NOISE_PER_M2 * ahead**2
     readings = pixels = 0
     for row in range(int(v - half_v), int(v + half_v) + 1):
         for column in range(int(u - half_u), int(u + half_u) + 1):
-            if view.depth_m[row, column] <= beyond_m:
+            if depth_m[row, column] <= beyond_m:
                 return False
-            readings += view.depth_m[row, column] > beyond_m  # NaN is neither
+            readings += depth_m[row, column] > beyond_m  # NaN is neither
             pixels += 1
     return readings > 0.8 * pixels

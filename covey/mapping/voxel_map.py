@@ -44,13 +44,15 @@ class VoxelMap:
     def integrate(self, frame: Frame) -> None:
         view = view_of(frame, self._range_m)
         hits = np.zeros((*view.block_counts, BLOCK, BLOCK, BLOCK), np.uint8)
-        blocks = count_hits(view, hits)
+        depth_m = np.ascontiguousarray(frame.depth_m, np.float32)
+        blocks = count_hits(view, depth_m, hits)
         keys = as_keys(blocks + view.first_block)
         fused, own, doubts = (
             store.allocate(keys) for store in (self._fused, self._own, self._doubts)
         )
         fused_changed, own_changed = update_voxels(
             view,
+            depth_m,
             hits,
             blocks,
             (self._fused.values, fused),

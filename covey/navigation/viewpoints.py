@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey.core.arrays import Floats, Ints, Mask, compiled
-from covey.core.camera import Intrinsics
+from covey.core.camera import Intrinsics, base_from_camera
 from covey.core.geometry import Box, Point2, Pose
 from covey.core.robot import Camera
 from covey.mapping.blocks import VOXEL_M, is_occupied, voxel_of
@@ -19,14 +19,18 @@ _NEAR_M = 0.12
 _FACING_RAD = math.radians(12)
 
 _DIRECTIONS = 48
+_COS, _SIN = (f(np.arange(_DIRECTIONS) * math.tau / _DIRECTIONS) for f in (np.cos, np.sin))
 _GAIN_RANGE_M = 2.5
 _OVERLOOKED_WORTH = 0.15  # anything tall there has been seen already
+_MIN_UNSEEN_M2 = 0.3
 _MIN_DEPTH_M = 0.25  # of unseen floor behind a frontier; a shadow seen edge-on has none
 _STAND_OFF_M = 1.1  # how much farther than the nearest useful distance the robot may stand
 _TRIED_M = 0.6
 
-_OBJECT_RANGE_M = 2.0
-_OBJECT_RAY_COLUMNS = 32
+_OBJECT_RANGE_M = 1.5
+_OBJECT_RAY_COLUMNS = 24
+_GLANCE_RAD = math.radians(30)
+_OUT_OF_VIEW_WORTH = 0.3
 _NEARLY_BEST = 0.9
 
 
@@ -56,13 +60,19 @@ class Eyes:
 
     def __init__(self, camera: Camera, lens: Intrinsics) -> None:
         self._camera = camera
-        self._rays = lens.rays(max(lens.width // _OBJECT_RAY_COLUMNS, 1)).reshape(-1, 3)
+        rays = lens.rays(max(lens.width // _OBJECT_RAY_COLUMNS, 1)).reshape(-1, 3)
+        self._rays = [
+            rays @ base_from_camera(0.0, pitch_rad)[:3, :3].T
+            for pitch_rad in (camera.pitch_rad, _GLANCE_RAD, -_GLANCE_RAD)
+        ]
         self.lower_edge_slope = math.tan(min(camera.pitch_rad + lens.vertical_fov_rad / 2, 1.5))
 
     def opening(self, routes: Routes, frontier: Point2, tried: Sequence[Point2]) -> Opening | None:
-        """None if no place that the robot can reach, away from those `tried`, looks beyond it."""
+        """None if little lies beyond it, or no place in reach but those `tried` looks there."""
         cell = routes.floor.cell_of(frontier)
         depths_m, unseen_m2, gain_m2 = _unseen_around(routes.floor.cells, *cell)
+        if unseen_m2 < _MIN_UNSEEN_M2:
+            return None
         # To see along a direction, stand on the opposite side.
         depths_m = np.roll(depths_m, _DIRECTIONS // 2)
         bonus_m = np.where(depths_m >= _MIN_DEPTH_M, 0.5 * np.minimum(depths_m, 1.5), -np.inf)
@@ -77,11 +87,14 @@ class Eyes:
         return None
 
     def view_of_object(self, routes: Routes, voxels: VoxelMap, box: Box) -> Viewpoint | None:
-        """The cheapest of the places from which the object fills the most of the image."""
+        """The cheapest of the places from which the object looks largest and least hidden.
+
+        Glances up and down count too, or the best view of a low thing would be from far off.
+        """
         reach_m = _OBJECT_RANGE_M + max(box.size[:2]) / 2
         window, _ = routes.floor.around(box.xy, reach_m)
         usable = np.isfinite(routes.cost_m[window]) & (routes.slack_m[window] >= 0)
-        cells = 2 * np.argwhere(usable[::2, ::2]) + (window[0].start, window[1].start)
+        cells = 3 * np.argwhere(usable[::3, ::3]) + (window[0].start, window[1].start)
         if len(cells) == 0:
             return None
         stands = routes.floor.centres(cells)
@@ -90,13 +103,13 @@ class Eyes:
         high = voxel_of(np.array([*np.add(box.xy, reach_m + 2 * VOXEL_M), min(top_m, 4.0)]))
         corner = low * VOXEL_M
         target = box.grown(VOXEL_M / 2)
-        shown = _rays_on_target(
-            is_occupied(voxels.codes(low, high)),
-            np.column_stack([stands, np.full(len(stands), self._camera.height_m)]) - corner,
-            self._rays @ self._camera.world_from_camera(Pose(0, 0, 0))[:3, :3].T,
-            target.low - corner,
-            target.high - corner,
+        occupied = is_occupied(voxels.codes(low, high))
+        eyes = np.column_stack([stands, np.full(len(stands), self._camera.height_m)]) - corner
+        in_view, *glances = (
+            _rays_on_target(occupied, eyes, rays, target.low - corner, target.high - corner)
+            for rays in self._rays
         )
+        shown = (in_view + sum(glances)) * np.where(in_view > 0, 1.0, _OUT_OF_VIEW_WORTH)
         if shown.max() == 0:
             return None
         costs_m = routes.cost_m[tuple(cells.T)]
@@ -135,8 +148,7 @@ class Eyes:
 @compiled
 def _along(cells: Ints, x: int, y: int, direction: int, steps: int) -> tuple[int, int, bool]:
     """The cell this many steps away, and whether a line of sight can go on through it."""
-    angle = direction * math.tau / _DIRECTIONS
-    i, j = x + round(steps * math.cos(angle)), y + round(steps * math.sin(angle))
+    i, j = x + round(steps * _COS[direction]), y + round(steps * _SIN[direction])
     if not (0 < i < cells.shape[0] - 1 and 0 < j < cells.shape[1] - 1):
         return i, j, False
     # A slanted wall is a staircase of cells, which a line could slip through at a corner.
