@@ -1,6 +1,7 @@
 """Runs the models: images on a GPU through torch where there is one, all else through ONNX."""
 
 import ctypes
+import platform
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,14 @@ def embed_texts(model: Model, texts: Iterable[str], threads: int) -> Iterator[Fl
     for text in texts:
         tokens = tokenizer.encode(model.prompt.format(text.lower())).ids
         yield tower(np.array([tokens], np.int64))[0]
+    del tower, tokenizer
+    _release_freed_memory()
+
+
+def _release_freed_memory() -> None:
+    """Loading leaves hundreds of megabytes free in the heap, which glibc keeps unless told."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _has_cuda() -> bool:
@@ -75,6 +84,7 @@ def _onnx_tower(path: Path, threads: int, runs_often: bool) -> Tower:
         raise CoveyError(
             f"The model {path} cannot be loaded ({error}). Delete {path.parent} and run again."
         ) from None
+    _release_freed_memory()
     names = [given.name for given in session.get_inputs()]
     return lambda *inputs: list(session.run(None, dict(zip(names, inputs, strict=False))))
 

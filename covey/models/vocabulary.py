@@ -41,8 +41,9 @@ bicycle/bike, exercise bike, treadmill, dumbbell, skateboard, pool table/billiar
 backpack, handbag/bag, suitcase, shoes, hat, clothes, umbrella, ladder, toolbox, watering can,
 fire extinguisher, wheelchair, barrel, person, dog, cat
 """
-# Parts of the building. They explain a box away, and are not listed as objects.
-STRUCTURE = ("door", "window", "stairs", "wall", "floor")
+# Parts of the building are not listed as objects, and its surfaces are not even remembered.
+BACKGROUND = ("wall", "floor")
+STRUCTURE = ("door", "window", "stairs", *BACKGROUND)
 
 NAMES = tuple(tuple(thing.strip().split("/")) for thing in [*_THINGS.split(","), *STRUCTURE])
 WORDS = tuple(names[0] for names in NAMES)

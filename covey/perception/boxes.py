@@ -4,7 +4,7 @@ import numpy as np
 
 from covey.core.arrays import Floats, Image
 
-_MIN_SCORE = 0.02
+_MIN_SCORE = 0.05
 _MAX_BOXES = 25
 _MAX_IOU = 0.5
 _MIN_SIDE_PX = 4

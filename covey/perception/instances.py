@@ -11,6 +11,7 @@ from covey.core.arrays import Floats
 from covey.core.camera import Frame
 from covey.core.goals import encode_jpeg
 from covey.models.catalogue import CHECKER, DETECTOR
+from covey.models.vocabulary import BACKGROUND
 from covey.perception.association import Extents, affinity
 from covey.perception.boxes import cut_out
 from covey.perception.cameras import Cameras, apparent_size
@@ -48,7 +49,7 @@ def sight(
     """The detections that have a place in the world."""
     sightings = []
     for detection in detections:
-        if (corners := surfaces.lift(detection.box_px)) is None:
+        if detection.label in BACKGROUND or (corners := surfaces.lift(detection.box_px)) is None:
             continue
         edges = np.reshape(detection.box_px, (2, 2)) / frame.rgb.shape[1::-1]
         size = float(apparent_size(*(edges[1] - edges[0])))
@@ -197,7 +198,7 @@ def extents_of(instances: Sequence[Instance]) -> Extents:
 def _best_match(extent: Extents, instances: Sequence[Instance]) -> Instance | None:
     if not instances:
         return None
-    affinities = affinity(extent, extents_of(instances))[0]
+    affinities = affinity(extent, extents_of(instances))
     return instances[int(affinities.argmax())] if affinities.max() > 0 else None
 
 

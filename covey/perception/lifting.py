@@ -13,6 +13,7 @@ from covey.core.camera import Frame
 _GRID_COLUMNS = 213
 _FLOOR_SLACK_M = 0.04
 _MIN_POINTS = 6
+_MIN_SPAN = 0.2
 _DEPTH_GAP_M = 0.15
 _OUTLIER_SHARE = 0.02
 
@@ -53,6 +54,9 @@ class Surfaces:
                 kept &= ~background
         kept[kept] = self._in_main_body(depth_m[kept], centrality[kept], max(valid.shape))
         if kept.sum() < _MIN_POINTS:
+            return None
+        # What is left must span the box, or else it is some other thing that the box takes in.
+        if np.ptp(np.argwhere(valid)[kept], axis=0).prod() < _MIN_SPAN * valid.size:
             return None
         low, high = np.quantile(points[kept], (_OUTLIER_SHARE, 1 - _OUTLIER_SHARE), axis=0)
         return low, high

@@ -85,6 +85,7 @@ def _common_features(things: Things) -> Features:
     return {
         "checked": np.linalg.norm(things.checker, axis=1).round(),
         "constant": np.ones(len(things)),
+        "objectness": np.log(things.score + 0.01),
         "sightings": np.log((things.hits + 0.01) / (things.hits + 1)),
         "steadiness": np.log((things.hits + 0.3) / (things.hits + things.misses + 0.3)),
     }

@@ -13,7 +13,7 @@ from covey.core.geometry import Box, Point2
 from covey.core.goals import Goal, decode_jpeg
 from covey.models.catalogue import CHECKER
 from covey.perception import keyframes, promise, records
-from covey.perception.association import Extents, overlaps
+from covey.perception.association import overlaps
 from covey.perception.cameras import Cameras, record_view
 from covey.perception.instances import Instance, Instances, extents_of, sight
 from covey.perception.jobs import (
@@ -125,8 +125,7 @@ class Perceiver:
         own = list(self._instances.by_key.values())
         if not own:
             return None
-        wanted = Extents(box.low[None], box.high[None], np.empty((1, 0)))
-        of_union = overlaps(wanted, extents_of(own))[1][0]
+        _, of_union = overlaps(box.low, box.high, extents_of(own))
         return own[int(of_union.argmax())].best.crop if of_union.max() > 0.1 else None
 
     def promise(self, points_xy: Floats, goals: Sequence[Goal]) -> Floats:

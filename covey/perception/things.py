@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from covey.core.arrays import Floats
 from covey.core.geometry import Box
 from covey.models.catalogue import CHECKER, DETECTOR
 from covey.models.vocabulary import STRUCTURE
-from covey.perception.association import Extents, affinity, overlaps
+from covey.perception.association import Extents, group, overlaps
 from covey.perception.records import InstanceRecord, unit
 
 Name = tuple[str, str]  # author, key
@@ -43,33 +44,34 @@ class Things:
             for model in (DETECTOR, CHECKER)
         )
         extents = Extents(center - size / 2, center + size / 2, detector)
-        groups = _group(affinity(extents, extents) > 0)
-        self.members = [[names[index] for index in group] for group in groups]
-        self.leaders = [records[group[0]] for group in groups]
+        leaders, rows = np.unique(group(extents), return_inverse=True)
+        self.leaders = [records[index] for index in leaders]
+        self.members: list[list[Name]] = [[] for _ in leaders]
+        for name, row in zip(names, rows, strict=True):
+            self.members[row].append(name)
 
-        membership = np.zeros((len(groups), len(records)), np.float32)
-        for row, group in enumerate(groups):
-            membership[row, group] = 1
-        evidence = np.array([_evidence(record) for record in records], np.float32)
-        shares = membership * evidence / (membership @ evidence)[:, None]
+        def total(weights: Floats, values: Floats | None = None) -> Floats:
+            entries = weights.astype(np.float32), (rows, np.arange(len(rows)))
+            summing = csr_array(entries, shape=(len(leaders), len(rows)))
+            return np.asarray(summing.sum(axis=1) if values is None else summing @ values)
 
-        pooled = (shares * column("gain")).astype(np.float32) @ detector
+        evidence = np.array([_evidence(record) for record in records])
+        shares = evidence / total(evidence)[rows]
+        pooled = total(shares * column("gain"), detector)
         self.gain: Floats = np.linalg.norm(pooled, axis=1)
-        self.bias: Floats = shares @ column("bias")
-        self.hits: Floats = membership @ column("hits")
-        self.misses: Floats = membership @ column("misses")
-        self.score: Floats = membership @ evidence / np.maximum(self.hits, 1e-6)
-        checks = membership * column("check_quality").astype(np.float32)
-        self.check_quality: Floats = checks.max(axis=1, initial=0)
-        self.checker = unit(checks @ checker)
+        self.bias = total(shares * column("bias"))
+        self.hits = total(column("hits"))
+        self.misses = total(column("misses"))
+        self.score: Floats = np.minimum(total(evidence) / np.maximum(self.hits, 1e-6), 1.0)
+        self.checker = unit(total(column("check_quality"), checker))
+        self.check_quality = np.zeros(len(leaders))
+        np.maximum.at(self.check_quality, rows, column("check_quality"))
 
         # Members with a fair share of the evidence each add the side that they saw.
-        counts = (shares >= 0.5 * shares.max(axis=1, initial=0, keepdims=True))[..., None]
-        self.extents = Extents(
-            np.where(counts, extents.low, np.inf).min(axis=1, initial=np.inf),
-            np.where(counts, extents.high, -np.inf).max(axis=1, initial=-np.inf),
-            unit(pooled),
-        )
+        fair = evidence >= 0.5 * evidence[leaders][rows]
+        self.extents = Extents(extents.low[leaders], extents.high[leaders], unit(pooled))
+        np.minimum.at(self.extents.low, rows[fair], extents.low[fair])
+        np.maximum.at(self.extents.high, rows[fair], extents.high[fair])
 
     def __len__(self) -> int:
         return len(self.members)
@@ -85,12 +87,14 @@ class Things:
     def listed(self) -> list[KnownObject]:
         """The confident things, less those that are a part or a repeat of a surer one."""
         labels = np.array([leader.label for leader in self.leaders], str)
-        of_smaller, of_union = overlaps(self.extents, self.extents)
-        repeats = (of_union > 0.4) | ((of_smaller > 0.3) & (labels[:, None] == labels))
-        strength = self.strength
-        rows: list[int] = []
-        for row in np.argsort(-strength, kind="stable"):
-            if strength[row] >= _MIN_LISTED_STRENGTH and not repeats[row, rows].any():
+        low, high, _ = self.extents
+        strength, kept = self.strength, np.zeros(len(self), bool)
+        rows = []
+        for row in np.argsort(-strength, kind="stable")[: (strength >= _MIN_LISTED_STRENGTH).sum()]:
+            of_smaller, of_union = overlaps(low[row], high[row], self.extents)
+            repeats = (of_union > 0.4) | ((of_smaller > 0.3) & (labels == labels[row]))
+            if not (repeats & kept).any():
+                kept[row] = True
                 rows.append(row)
         rows = [row for row in rows if labels[row] not in STRUCTURE]
         return [
@@ -101,16 +105,3 @@ class Things:
 
 def _evidence(record: InstanceRecord) -> float:
     return max(record.hits * record.score, 1e-9)
-
-
-def _group(linked: np.ndarray) -> list[list[int]]:
-    """Each row joins the first leader that it is linked to, so that links do not chain."""
-    free = np.ones(len(linked), bool)
-    groups = []
-    for leader in range(len(linked)):
-        if free[leader]:
-            free[leader] = False
-            followers = np.flatnonzero(linked[leader] & free)
-            free[followers] = False
-            groups.append([leader, *followers.tolist()])
-    return groups

@@ -56,7 +56,7 @@ class Worker:
         named = [query for query in queries if query.goal.kind != "photo"]
         labels = [*WORDS, *(_noun_of(query.goal) for query in named)]
         words = np.vstack([self._vocabulary.detector, *(query.noun.detector for query in named)])
-        proposals = self._detector.propose(image)
+        proposals = self._detector.propose(image, skip_plain=True)
         logits = proposals.logits(words)
         scores = expit(logits.max(axis=1))
         return tuple(

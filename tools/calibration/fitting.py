@@ -33,8 +33,9 @@ def on_target(things: Things, targets: Sequence[Box]) -> tuple[Mask, Mask]:
     low, high = (
         np.reshape([getattr(box, end) for box in targets], (-1, 3)) for end in ("low", "high")
     )
-    of_smaller, of_union = overlaps(things.extents, Extents(low, high, low))
-    centres = (things.extents.low + things.extents.high)[:, None] / 2
+    our_low, our_high = things.extents.low[:, None], things.extents.high[:, None]
+    of_smaller, of_union = overlaps(our_low, our_high, Extents(low, high, np.empty(0)))
+    centres = (our_low + our_high) / 2
     placed = ((centres > low - 0.15) & (centres < high + 0.15)).all(axis=-1)
     return (placed & (of_smaller > 0.5) & (of_union > 0.15)).any(axis=1), placed.any(axis=1)
 
