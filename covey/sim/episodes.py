@@ -54,11 +54,12 @@ def draw_goals(
     for index in sorted(range(len(kinds)), key=lambda index: -_KINDS.index(kinds[index])):
         for thing in _shuffled_by_category(scene.objects, rng):
             same_name = objects_meant(thing.category, scene.objects)
-            if taken.isdisjoint(same_name) and views.is_visible(thing):
-                if goal := _goal_for(f"g{index}", kinds[index], thing, scene, views):
-                    goals[index] = goal
-                    taken.update(same_name)
-                    break
+            if not taken.isdisjoint(same_name) or not views.is_visible(thing):
+                continue
+            if goal := _goal_for(f"g{index}", kinds[index], thing, scene, views):
+                goals[index] = goal
+                taken.update(same_name)
+                break
         else:
             raise InputError(
                 f"The plan {scene.plan.name} holds too few things in view to draw a "

@@ -12,6 +12,7 @@ from covey.sim.library import Library
 from covey.sim.scene import Scene
 
 _FEWEST_OBJECTS = 45
+_MOST_ROOMS = 16
 _ESSENTIALS: dict[str, RoomKind] = {"toilet": "bathroom", "refrigerator": "kitchen"}
 _ORNAMENTS = "vase|lamp|flowers|candle|clock|radio|picture frame|cactus|camera|stereo|gift box"
 _TABLEWARE = "fruit bowl|bottle|wine bottle|teapot|cup|flowers|cake|bowl|vase|bread"
@@ -26,7 +27,9 @@ _SURFACES = ("dresser", "desk", "dining table", "coffee table", "tv stand", "kit
 def furnish(plan: Plan, library: Library, seed: int) -> Scene:
     rng = np.random.default_rng([seed, *b"furnish"])
     layout = Layout(plan)
-    largest_first = sorted(plan.rooms, key=lambda room: -room.outline.area)
+    # Spare rooms are the ones left bare in a building too large to furnish whole.
+    chosen = sorted(plan.rooms, key=lambda room: (room.kind == "room", rng.random()))[:_MOST_ROOMS]
+    largest_first = sorted(chosen, key=lambda room: -room.outline.area)
     rooms = [Decorator(layout, room, library, rng) for room in largest_first]
 
     for category, kind in _ESSENTIALS.items():

@@ -1,4 +1,4 @@
-"""The real furniture: Sweet Home 3D's models under our labels, fetched and prepared on first use."""
+"""The real furniture: Sweet Home 3D's models under our labels, fetched on first use."""
 
 import math
 import zipfile

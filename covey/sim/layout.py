@@ -57,7 +57,6 @@ class Layout:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.pieces: list[Piece] = []
-        self._floor = plan.floor
         self._aprons = shapely.union_all(
             [_apron(doorway) for doorway in plan.doorways]
             + [door.strip(_DOOR_APRON_M) for door in plan.shut_doors]
@@ -93,7 +92,7 @@ class Layout:
             if not inside.contains(outline) or not self._is_vacant(model, spot, outline, under):
                 continue
             access = rectangle(spot.pose, half_m + 0.3, half_m + 0.55, model.width_m * 0.6)
-            is_obstacle = DRIVEN_OVER_M < model.height_m and spot.elevation_m < _HEADROOM_M
+            is_obstacle = model.height_m > DRIVEN_OVER_M and spot.elevation_m < _HEADROOM_M
             if not is_obstacle or self._block(outline, access if needs_access else None):
                 return self.add(model, room, spot)
         return None
@@ -122,7 +121,7 @@ class Layout:
     def _is_vacant(self, model: Model, spot: Spot, outline: Polygon, under: Piece | None) -> bool:
         is_tall = spot.elevation_m + model.height_m > SILL_M + 0.15
         is_rug = spot.elevation_m + model.height_m <= DRIVEN_OVER_M
-        return self._floor.contains(outline) and (
+        return self.plan.floor.contains(outline) and (
             is_rug
             or not (
                 self._aprons.intersects(outline)
@@ -142,8 +141,10 @@ class Layout:
                 continue
             rest = part.difference(too_close)
             largest = max(polygons(rest), key=shapely.area, default=Polygon())
-            lost = shapely.intersects(part, wanted) & ~shapely.intersects(largest, wanted)
-            if lost.any() or rest.area - largest.area > _DEAD_CORNER_M2:
+            if rest.area - largest.area > _DEAD_CORNER_M2:
+                return False
+            shapely.prepare([part, largest])
+            if shapely.intersects(part, wanted[~shapely.intersects(largest, wanted)]).any():
                 return False
             remaining.append(largest)
         if access is not None:

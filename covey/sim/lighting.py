@@ -8,6 +8,7 @@ import shapely
 from scipy import ndimage
 
 from covey.core.arrays import Floats
+from covey.core.geometry import Point3
 from covey.sim.floor import CEILING_M, Plan
 from covey.sim.meshes import Mesh
 from covey.sim.relief import surface_points
@@ -21,7 +22,7 @@ _SHADOW_DROP_M = 0.8
 
 
 class Lighting(NamedTuple):
-    origin: Floats  # the centre of the first cell
+    origin: Point3  # the centre of the first cell
     cell_m: float
     lamp_xy: Floats  # (x, y, 2): the lamp that lights each column
     openness: Floats  # (x, y, z): 1 in the open, and less among surfaces
@@ -44,7 +45,7 @@ def light_scene(plan: Plan, shell: Mesh, furniture: Iterable[Mesh]) -> Lighting:
 
     openness = _openness(voxels([shell]), voxels(furniture), cell_m)
     columns = origin[:2] + np.moveaxis(np.indices(tuple(shape[:2])), 0, -1) * cell_m
-    return Lighting(origin, cell_m, _lamps(plan, columns, cell_m), openness)
+    return Lighting(tuple(origin.tolist()), cell_m, _lamps(plan, columns, cell_m), openness)
 
 
 def _openness(is_shell: Floats, is_furniture: Floats, cell_m: float) -> Floats:

@@ -12,6 +12,7 @@ from shapely import Polygon
 from covey.core.errors import InputError, suggest
 from covey.core.files import read_text
 from covey.sim.floor import Plan, Room, RoomKind, assemble_plan, polygons
+from covey.sim.rosmap import load_ros_map
 
 __all__ = ["Plan", "load_plan"]
 
@@ -33,6 +34,9 @@ _FORM = (
 
 
 def load_plan(path: Path) -> Plan:
+    """A plan drawn in JSON, or a ROS occupancy map's YAML."""
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return load_ros_map(path)
     drawing = _read_json(path)
     rooms = [room for i, area in enumerate(drawing["areas"]) for room in _rooms(path, i, area)]
     _check_extent(path, rooms)

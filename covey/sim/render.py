@@ -58,7 +58,9 @@ class Renderer:
         )
         triangle = self._triangles_seen(k.height, k.width, eye, ray_from_pixel)
         surfaces = mesh.corners, mesh.normals, mesh.uvs, mesh.material_index
-        rgb, depth_m = shade(triangle, eye, ray_from_pixel, *surfaces, self._paints, self._lighting)
+        rgb, depth_m = shade(
+            triangle, tuple(eye), ray_from_pixel, surfaces, self._paints, self._lighting
+        )
         rendering = Rendering(rgb, depth_m, self._owner.take(triangle))
         for x, y, radius_m, height_m in cylinders:
             from_axis = eye - (x, y, 0)
@@ -74,9 +76,12 @@ class Renderer:
         return np.asarray(self._cast(origins, directions, "DISTANCE"), float)
 
     def _cast(self, origins: Floats, directions: Floats, query: str = "INTERSECT") -> Ints:
-        both = np.broadcast_arrays(origins.astype("f4"), directions.astype("f4", copy=False))
-        rays = (np.require(each.reshape(-1, 3), requirements="CW") for each in both)
-        return np.asarray(self._embree.run(*rays, query=query)).reshape(both[0].shape[:-1])
+        shape = np.broadcast_shapes(origins.shape, directions.shape)
+        rays = np.empty((2, *shape), np.float32)
+        rays[0], rays[1] = origins, directions
+        return np.asarray(self._embree.run(*rays.reshape(2, -1, 3), query=query)).reshape(
+            shape[:-1]
+        )
 
     def _triangles_seen(self, height: int, width: int, eye: Floats, ray_from_pixel: Floats) -> Ints:
         """Cast a quarter of the rays, and the rest only between those that disagree."""

@@ -14,7 +14,7 @@ from covey.core.geometry import Box, Pose
 from covey.sim.floor import Plan
 from covey.sim.library import Model
 from covey.sim.meshes import Mesh
-from covey.sim.relief import Relief
+from covey.sim.relief import CELL_M, Relief
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,7 @@ class Scene:
     def __init__(self, plan: Plan, objects: Iterable[SceneObject] = ()) -> None:
         self.plan = plan
         self.objects = tuple(objects)
-        self._wall_faces = plan.floor.boundary
-        self._furniture_below: dict[float, KDTree] = {}
-        shapely.prepare([plan.floor, self._wall_faces])
+        self._obstacles_below: dict[float, KDTree] = {}
 
     @classmethod
     def arranged(
@@ -60,18 +58,23 @@ class Scene:
 
     def clearances_m(self, points: Floats, height_m: float, up_to_m: float = np.inf) -> Floats:
         """`clearance_m` for points of shape (n, 2). Many go faster with a low `up_to_m`."""
-        to_furniture_m = self._furniture(height_m).query(points, distance_upper_bound=up_to_m)[0]
-        lines = shapely.shortest_line(self._wall_faces, shapely.points(points))
-        nearest_m = np.minimum(to_furniture_m, shapely.length(lines)).clip(max=up_to_m)
-        return np.where(shapely.contains_xy(self.plan.floor, points), nearest_m, 0.0)
+        indoors = shapely.contains_xy(self.plan.floor, points)
+        clearances_m = np.zeros(len(points))
+        nearest_m, _ = self._obstacles(height_m).query(
+            points[indoors], distance_upper_bound=up_to_m
+        )
+        clearances_m[indoors] = nearest_m.clip(max=up_to_m)
+        return clearances_m
 
-    def _furniture(self, height_m: float) -> KDTree:
-        if height_m not in self._furniture_below:
-            cells = [
+    def _obstacles(self, height_m: float) -> KDTree:
+        """A point for each centimetre of wall, and for each square centimetre of furniture."""
+        if height_m not in self._obstacles_below:
+            walls = shapely.get_coordinates(self.plan.floor.segmentize(CELL_M))
+            furniture = (
                 thing.relief.centres(thing.relief.blocked(height_m))
                 for thing in self.objects
                 if thing.box.low[2] <= height_m
-            ]
-            points = np.concatenate([np.empty((0, 2)), *cells])
-            self._furniture_below[height_m] = KDTree(points, balanced_tree=False)
-        return self._furniture_below[height_m]
+            )
+            points = np.concatenate([walls, *furniture])
+            self._obstacles_below[height_m] = KDTree(points, balanced_tree=False)
+        return self._obstacles_below[height_m]

@@ -11,7 +11,12 @@ from covey.core.arrays import Floats, Image, Ints, compiled
 from covey.sim.lighting import LAMP_HEIGHT_M, Lighting
 from covey.sim.meshes import Material
 
+Vector = tuple[float, float, float]
+
 _LARGEST_TEXTURE_PX = 512
+_CHANNEL_BITS = 20  # a texel is one integer, with room to blend its three channels at once
+_PIXELS_PER_LIGHT = 4  # light varies slowly across a triangle, and is the dearest part of a pixel
+_DARKEST = 0.05  # even black paint shows its shape
 
 
 class Paints(NamedTuple):
@@ -21,24 +26,25 @@ class Paints(NamedTuple):
     gloss: Floats  # negative for one that glows
     finest_level: Ints  # log2 of the texture's side, or -1 for none
     level_start: Ints  # (materials, levels), into `texels`
-    texels: Image
+    texels: Ints
 
 
 def pack_paints(materials: Sequence[Material]) -> Paints:
     finest_level = np.full(len(materials), -1)
     level_start = np.zeros((len(materials), _LARGEST_TEXTURE_PX.bit_length()), np.int64)
-    texels, count = [np.zeros((1, 3), np.uint8)], 1
+    texels, count = [np.zeros(1, np.int64)], 1
     for index, material in enumerate(materials):
         if material.texture is None:
             continue
         picture = Pillow.fromarray(material.texture[::-1])
-        finest_level[index] = (min(max(picture.size), _LARGEST_TEXTURE_PX) - 1).bit_length()
+        finest_level[index] = min(max(picture.size), _LARGEST_TEXTURE_PX).bit_length() - 1
         for level in range(finest_level[index], -1, -1):
             picture = picture.resize((2**level, 2**level), Pillow.Resampling.BOX)
-            texels.append(np.asarray(picture).reshape(-1, 3))
+            red, green, blue = np.asarray(picture, np.int64).reshape(-1, 3).T
+            texels.append(red | green << _CHANNEL_BITS | blue << 2 * _CHANNEL_BITS)
             level_start[index, level], count = count, count + 4**level
     return Paints(
-        np.array([material.colour for material in materials]),
+        np.array([material.colour for material in materials]).clip(min=_DARKEST),
         np.array([-1.0 if material.glows else material.gloss for material in materials]),
         finest_level,
         level_start,
@@ -69,72 +75,58 @@ def spread_agreed(coarse: Ints, triangle: Ints) -> Ints:
 @compiled
 def shade(
     triangle: Ints,
-    eye: Floats,
+    eye: Vector,
     ray_from_pixel: Floats,
-    corners: Floats,
-    normals: Floats,
-    uvs: Floats,
-    material_index: Ints,
+    surfaces: tuple[Floats, Floats, Floats, Ints],
     paints: Paints,
     lighting: Lighting,
 ) -> tuple[Image, Floats]:
-    """Colour and depth. `ray_from_pixel` takes (column, row, 1) to a ray of unit depth."""
+    """Colour and depth. `ray_from_pixel` takes (column, row, 1) to a ray of unit depth.
+
+    It is one long loop because numba counts references whenever an array is passed to a helper.
+    """
     height, width = triangle.shape
     rgb = np.zeros((height, width, 3), np.uint8)
     depth_m = np.full((height, width), np.inf, np.float32)
-    m = ray_from_pixel
-    pixel_rad = math.sqrt(m[0, 0] ** 2 + m[1, 0] ** 2 + m[2, 0] ** 2)
+    corners, normals, uvs, material_index = surfaces
     colours, glosses, finest_levels, level_starts, texels = paints
-    origin, cell_m, lamp_xy, openness = lighting
-    start = (eye[0], eye[1], eye[2])
-    grid = (origin[0], origin[1], origin[2])
-    last_cell = (openness.shape[0] - 1.001, openness.shape[1] - 1.001, openness.shape[2] - 1.001)
-    per_cell = 1 / cell_m
+    m = ray_from_pixel
+    rightward = (m[0, 0], m[1, 0], m[2, 0])
+    light, shine, level = 1.0, 0.0, 0
 
     for row in range(height):
-        column = 0
-        while column < width:
-            t = triangle[row, column]
-            if t < 0:
-                column += 1
-                continue
+        leftmost = _along((m[0, 2], m[1, 2], m[2, 2]), (m[0, 1], m[1, 1], m[2, 1]), row)
+        end = 0
+        while end < width:
             # What depends only on the triangle is worked out once for its run of pixels.
+            start, t = end, triangle[row, end]
+            while end < width and triangle[row, end] == t:
+                end += 1
+            if t < 0:
+                continue
             a = (corners[t, 0, 0], corners[t, 0, 1], corners[t, 0, 2])
             ab = _minus((corners[t, 1, 0], corners[t, 1, 1], corners[t, 1, 2]), a)
             ac = _minus((corners[t, 2, 0], corners[t, 2, 1], corners[t, 2, 2]), a)
-            to_a = _minus(a, start)
+            to_a = _minus(a, eye)
             face, toward_b, toward_c = _cross(ab, ac), _cross(ac, to_a), _cross(to_a, ab)
             plane = _dot(face, to_a)
-            material = material_index[t]
-            gloss, finest = glosses[material], finest_levels[material]
             du_b, dv_b = uvs[t, 1, 0] - uvs[t, 0, 0], uvs[t, 1, 1] - uvs[t, 0, 1]
             du_c, dv_c = uvs[t, 2, 0] - uvs[t, 0, 0], uvs[t, 2, 1] - uvs[t, 0, 1]
-            uv_area = abs(du_b * dv_c - du_c * dv_b)
+            uv_spread = abs(du_b * dv_c - du_c * dv_b) * _dot(rightward, rightward)
+            material = material_index[t]
+            gloss, finest = glosses[material], finest_levels[material]
+            tint = (colours[material, 0], colours[material, 1], colours[material, 2])
 
-            while column < width and triangle[row, column] == t:
-                ray = (
-                    m[0, 0] * column + m[0, 1] * row + m[0, 2],
-                    m[1, 0] * column + m[1, 1] * row + m[1, 2],
-                    m[2, 0] * column + m[2, 1] * row + m[2, 2],
-                )
-                slant = _dot(face, ray)
-                per_slant = 1 / slant if slant != 0 else 0.0
+            for column in range(start, end):
+                ray = _along(leftmost, rightward, column)
+                per_slant = 1 / (_dot(face, ray) or 1e-30)
                 z = plane * per_slant
                 b, c = _dot(ray, toward_b) * per_slant, _dot(ray, toward_c) * per_slant
-                point = _along(start, ray, z)
 
-                red, green, blue = colours[material, 0], colours[material, 1], colours[material, 2]
-                if finest >= 0:
-                    pixel_uv_area = uv_area * (z * pixel_rad) ** 2 * abs(per_slant)
+                if (column - start) % _PIXELS_PER_LIGHT == 0:
                     level = finest
-                    while level > 0 and pixel_uv_area * (1 << 2 * level) > 2:
+                    while level > 0 and uv_spread * z * z * abs(per_slant) * (1 << 2 * level) > 2:
                         level -= 1
-                    u, v = uvs[t, 0, 0] + b * du_b + c * du_c, uvs[t, 0, 1] + b * dv_b + c * dv_c
-                    texel = _sample(texels, level_starts[material, level], level, u, v)
-                    red, green, blue = red * texel[0], green * texel[1], blue * texel[2]
-
-                light, shine = 1.0, 0.0
-                if gloss >= 0:
                     w = 1 - b - c
                     normal = (
                         w * normals[t, 0, 0] + b * normals[t, 1, 0] + c * normals[t, 2, 0],
@@ -142,32 +134,42 @@ def shade(
                         w * normals[t, 0, 2] + b * normals[t, 1, 2] + c * normals[t, 2, 2],
                     )
                     # Models wind their triangles either way, so both sides are fronts.
-                    normal = _scaled_to(normal, -1.0 if _dot(normal, face) * slant > 0 else 1.0)
-                    # Light is read a little off the surface, or the surface would shade itself.
-                    off = _along(
-                        _along((0.0, 0.0, 0.0), _minus(point, grid), per_cell), normal, 2.2
-                    )
-                    x = min(max(off[0], 0.0), last_cell[0])
-                    y = min(max(off[1], 0.0), last_cell[1])
-                    h = min(max(off[2], 0.0), last_cell[2])
-                    lamp = (_bilinear(lamp_xy, x, y, 0), _bilinear(lamp_xy, x, y, 1), LAMP_HEIGHT_M)
-                    lower, upper = (
-                        _bilinear(openness, x, y, int(h)),
-                        _bilinear(openness, x, y, int(h) + 1),
-                    )
-                    light, shine = _illuminate(normal, ray, _minus(lamp, point))
-                    opened = lower + (h - int(h)) * (upper - lower)
-                    light, shine = light * opened, shine * opened * gloss
+                    normal = _scaled_to(normal, -1.0 if _dot(normal, face) * per_slant > 0 else 1.0)
+                    to_lamp, openness = _surroundings(lighting, _along(eye, ray, z), normal)
+                    light, shine = _illuminate(normal, ray, to_lamp)
+                    light, shine = light * openness, shine * openness * gloss
+                    if gloss < 0:
+                        light, shine = 1.0, 0.0
 
+                texel = (255.0, 255.0, 255.0)
+                if finest >= 0:
+                    u, v = uvs[t, 0, 0] + b * du_b + c * du_c, uvs[t, 0, 1] + b * dv_b + c * dv_c
+                    texel = _sample(texels, level_starts[material, level], level, u, v)
                 depth_m[row, column] = z
-                rgb[row, column, 0] = 255 * min(red * light + shine, 1.0)
-                rgb[row, column, 1] = 255 * min(green * light + shine, 1.0)
-                rgb[row, column, 2] = 255 * min(blue * light + shine, 1.0)
-                column += 1
+                rgb[row, column, 0] = min(texel[0] * tint[0] * light + 255 * shine, 255)
+                rgb[row, column, 1] = min(texel[1] * tint[1] * light + 255 * shine, 255)
+                rgb[row, column, 2] = min(texel[2] * tint[2] * light + 255 * shine, 255)
     return rgb, depth_m
 
 
-Vector = tuple[float, float, float]
+@compiled
+def _surroundings(lighting: Lighting, point: Vector, normal: Vector) -> tuple[Vector, float]:
+    """The way to the lamp, and the openness, read a little off the surface lest it shade itself."""
+    origin, cell_m, lamp_xy, openness = lighting
+    cell = _along(_along((0.0, 0.0, 0.0), _minus(point, origin), 1 / cell_m), normal, 2.2)
+    x = min(max(cell[0], 0.0), openness.shape[0] - 1.001)
+    y = min(max(cell[1], 0.0), openness.shape[1] - 1.001)
+    z = min(max(cell[2], 0.0), openness.shape[2] - 1.001)
+    i, j, k = int(x), int(y), int(z)
+    lamp_x = lamp_y = opened = 0.0
+    for di in range(2):
+        for dj in range(2):
+            weight = (1 - abs(x - i - di)) * (1 - abs(y - j - dj))
+            lamp_x += weight * lamp_xy[i + di, j + dj, 0]
+            lamp_y += weight * lamp_xy[i + di, j + dj, 1]
+            lower, upper = openness[i + di, j + dj, k], openness[i + di, j + dj, k + 1]
+            opened += weight * (lower + (z - k) * (upper - lower))
+    return _minus((lamp_x, lamp_y, LAMP_HEIGHT_M), point), opened
 
 
 @compiled
@@ -182,31 +184,22 @@ def _illuminate(normal: Vector, ray: Vector, to_lamp: Vector) -> tuple[float, fl
 
 
 @compiled
-def _sample(texels: Image, first: int, level: int, u: float, v: float) -> Vector:
+def _sample(texels: Ints, first: int, level: int, u: float, v: float) -> Vector:
+    """A texture's colour, interpolated between four texels and repeating beyond its edges."""
     side = 1 << level
     x, y = u * side - 0.5, v * side - 0.5
     i, j = math.floor(x), math.floor(y)
-    right, up = x - i, y - j
-    red = green = blue = 0.0
-    for di, dj, weight in (
-        (0, 0, (1 - right) * (1 - up)),
-        (1, 0, right * (1 - up)),
-        (0, 1, (1 - right) * up),
-        (1, 1, right * up),
-    ):
-        texel = first + ((j + dj) & (side - 1)) * side + ((i + di) & (side - 1))
-        red += weight * texels[texel, 0]
-        green += weight * texels[texel, 1]
-        blue += weight * texels[texel, 2]
-    return red * (1 / 255), green * (1 / 255), blue * (1 / 255)
-
-
-@compiled
-def _bilinear(grid: Floats, x: float, y: float, k: int) -> float:
-    i, j = int(x), int(y)
-    near = grid[i, j, k] + (y - j) * (grid[i, j + 1, k] - grid[i, j, k])
-    far = grid[i + 1, j, k] + (y - j) * (grid[i + 1, j + 1, k] - grid[i + 1, j, k])
-    return float(near + (x - i) * (far - near))
+    right, up = int((x - i) * 64), int((y - j) * 64)
+    left_column, right_column = i & (side - 1), (i + 1) & (side - 1)
+    low_row, high_row = first + (j & (side - 1)) * side, first + ((j + 1) & (side - 1)) * side
+    low = texels[low_row + left_column] * (64 - right) + texels[low_row + right_column] * right
+    high = texels[high_row + left_column] * (64 - right) + texels[high_row + right_column] * right
+    mixed = (low * (64 - up) + high * up) >> 12
+    return (
+        float(mixed & 255),
+        float(mixed >> _CHANNEL_BITS & 255),
+        float(mixed >> 2 * _CHANNEL_BITS),
+    )
 
 
 @compiled

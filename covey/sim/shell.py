@@ -53,8 +53,9 @@ def _walls(plan: Plan, rng: np.random.Generator) -> Iterator[Mesh]:
         is_jamb = face.length_m < 0.6 and doorways.intersects(
             shapely.Point(face.at(face.length_m / 2, 0.02).xy)
         )
-        yield _upright(face, -0.01, CEILING_M + 0.01, _WHITE if is_jamb else finish(face))
-        if finish(face) is not glazed:
+        material = _WHITE if is_jamb else finish(face)
+        yield _upright(face, -0.01, CEILING_M + 0.01, material)
+        if material is not glazed:
             yield _upright(face, 0.0, 0.07, _WHITE, out_m=_LAYER_M)
     for lintel in polygons(doorways):
         yield _level(lintel, DOOR_HEIGHT_M, _WHITE)
@@ -76,7 +77,7 @@ def _openings(plan: Plan, rng: np.random.Generator) -> Iterator[Mesh]:
 
 
 def _any(colours: Sequence[Colour], rng: np.random.Generator) -> Colour:
-    return colours[rng.integers(len(colours))]
+    return colours[int(rng.integers(len(colours)))]
 
 
 def _level(shape: Polygon, z: float, material: Material) -> Mesh:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -93,6 +94,7 @@ def on_top(host: Piece, model: Model, rng: np.random.Generator) -> Iterator[Spot
         yield Spot(Pose(x, y, yaw), float(heights_m[index]))
 
 
+@lru_cache(maxsize=32)
 def _faces_of(plan: Plan, room: Room) -> list[Span]:
     """The stretches of wall that bound `room`."""
     spans = []

@@ -90,7 +90,7 @@ def _scatter(
     window_m: tuple[float, float],
     rng: np.random.Generator,
 ) -> list[int]:
-    """Add robots at random, each at the right distance from all before it, while any place is left."""
+    """Add robots at random, each at the right distance from those before, until none fits."""
     least_m, most_m = window_m
     team: list[int] = []
     while len(team) < robots and len(allowed):

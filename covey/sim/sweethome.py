@@ -93,8 +93,7 @@ def _part(part: Any, turn: Floats) -> Mesh:
         # Most were exported from Blender with linear colours, which would look dull as they are.
         red, green, blue = ((theirs.diffuse[:3] / 255) ** 0.8).tolist()
         material = Material((red, green, blue), gloss=0.2 + 0.25 * theirs.specular[:3].mean() / 255)
-    mesh = Mesh.of(part.triangles @ turn.T, material)
-    return mesh if uvs is None else replace(mesh, uvs=uvs[part.faces].astype(np.float32))
+    return Mesh.of(part.triangles @ turn.T, material, None if uvs is None else uvs[part.faces])
 
 
 def _texture(picture: Pillow.Image) -> Image:

@@ -23,11 +23,14 @@ _SPACING_M = 0.25
 _REACHES_M = (1.0, 2.0, 4.0)  # the protocol's, then wider for what stands far from any floor
 _TILTS_RAD = (math.radians(-30), 0.0, math.radians(30))
 _SAMPLES_PER_SIDE = 24
+_SEEN_FROM_M = 2.5
 _LEAST_SEEN_SHARE = 0.002  # about 25 by 25 pixels
 
 _PHOTO = Intrinsics.from_fov(512, 512, math.radians(42))
 _PHOTO_HEIGHT_M = 1.31
 _PHOTO_DISTANCE_M = 1.8
+_PHOTO_LEEWAY_M = 0.6
+_LEAST_PHOTO_SHARE = 0.01
 
 
 class Views:
@@ -44,7 +47,7 @@ class Views:
         """
         if thing not in self._viewpoints:
             for reach_m in _REACHES_M:
-                places = self._places_near(thing, reach_m, _SPACING_M)
+                places = self._places_near(thing, reach_m)
                 shares = np.array([self._share_from(thing, each, _TILTS_RAD) for each in places])
                 if shares.any():
                     break
@@ -54,17 +57,17 @@ class Views:
 
     def is_visible(self, thing: SceneObject) -> bool:
         """Whether a robot's level camera can get a view of it from anywhere."""
-        places = self._places_near(thing, 2.5, _SPACING_M)
+        places = self._places_near(thing, _SEEN_FROM_M)
         return any(self._share_from(thing, each, (0.0,)) >= _LEAST_SEEN_SHARE for each in places)
 
     def photograph(self, thing: SceneObject) -> Image | None:
         """A photo centred on `thing` from about 1.8 m, or None if it cannot be shown well."""
         best_score, best_camera = 0.0, None
-        for place in self._places_near(thing, 2.2, _SPACING_M):
+        for place in self._places_near(thing, _PHOTO_DISTANCE_M + _PHOTO_LEEWAY_M):
             distance_m = math.dist(self._places.xy[place], thing.box.xy)
             pitch_rad = math.atan2(_PHOTO_HEIGHT_M - thing.box.center[2], distance_m)
             off_m = distance_m - _PHOTO_DISTANCE_M
-            if abs(off_m) > 0.7:
+            if abs(off_m) > _PHOTO_LEEWAY_M:
                 continue
             pose = self._facing(thing, place)
             camera = pose.matrix() @ base_from_camera(_PHOTO_HEIGHT_M, pitch_rad)
@@ -72,7 +75,11 @@ class Views:
             # People photograph a thing's front, and coming closer must not count as seeing more.
             front = 1 - 0.3 * math.cos(pose.yaw - thing.yaw)
             score = share * distance_m**2 * front * math.exp(-2 * off_m**2)
-            if score > best_score and share >= 0.01 and self._is_in_front(thing, camera):
+            if (
+                score > best_score
+                and share >= _LEAST_PHOTO_SHARE
+                and self._is_the_subject(thing, camera)
+            ):
                 best_score, best_camera = score, camera
         return None if best_camera is None else self._smooth_picture(best_camera)
 
@@ -83,8 +90,16 @@ class Views:
         rgb = self._renderer.render(doubled, world_from_camera).rgb
         return np.asarray(Pillow.fromarray(rgb).reduce(2))
 
+    def _is_the_subject(self, thing: SceneObject, world_from_camera: Floats) -> bool:
+        """Whether it is in plain view, and the largest object in the middle third of the photo."""
+        middle = _PHOTO.rays(stride=16) * (1 / 3, 1 / 3, 1) @ world_from_camera[:3, :3].T
+        hits = self._renderer.objects_hit(world_from_camera[:3, 3], middle)
+        counts = np.bincount(hits[hits >= 0], minlength=len(self._objects))
+        is_largest = counts[self._objects.index(thing)] == counts.max() > 0
+        return bool(is_largest) and self._is_in_front(thing, world_from_camera)
+
     def _is_in_front(self, thing: SceneObject, world_from_camera: Floats) -> bool:
-        """Whether most of its surface, wherever in the frame, is hidden by nothing but itself."""
+        """Whether most of its surface is hidden by nothing but itself."""
         eye = world_from_camera[:3, 3]
         corners = thing.mesh.corners
         areas = np.linalg.norm(face_normals(corners), axis=1).cumsum()
@@ -92,9 +107,9 @@ class Views:
         hits = self._renderer.objects_hit(eye, corners[spread].mean(axis=1) - eye)
         return bool(np.mean(hits == self._objects.index(thing)) >= 0.7)
 
-    def _places_near(self, thing: SceneObject, reach_m: float, spacing_m: float) -> Ints:
+    def _places_near(self, thing: SceneObject, reach_m: float) -> Ints:
         """Those within `reach_m` of its box, the nearest first."""
-        places = self._places.every(spacing_m)
+        places = self._places.every(_SPACING_M)
         outside_m = (
             np.abs(self._places.xy[places] - thing.box.xy) - np.array(thing.box.size[:2]) / 2
         )
