@@ -17,7 +17,6 @@ from collections.abc import Iterator
 from itertools import count
 
 from covey.comms import wire
-from covey.comms.archive import dump_records, load_records
 from covey.comms.intents import Intents
 from covey.comms.neighbours import Neighbour
 from covey.comms.outbox import Budget, Outbox
@@ -26,8 +25,6 @@ from covey.comms.records import Announcement, Origin, Packet, Record, Stream, co
 from covey.comms.repair import Repair
 from covey.comms.store import Store
 from covey.comms.wire import Batch, Envelope, Heartbeat, Intent, Message, Pull, Vector
-
-__all__ = ["Replica", "dump_records", "load_records"]
 
 _HEARTBEAT_S = 0.45  # just under the simulator's tick, so that rounding never skips one
 _HEARD_LATELY_S = 1.0  # short, so that a relay steps in soon after a direct link fails

@@ -61,6 +61,7 @@ class ZenohTransport:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        """Zenoh lingers for 10 s on a link that has stopped draining. We leave it to finish."""
         self._outbox.close()
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.wrap_future(self._closed), _CLOSE_S)
@@ -78,11 +79,14 @@ class ZenohTransport:
         except zenoh.ZError as error:
             opened.set_exception(_cannot_open(self._listen, error))
             return
-        with session:
-            # Zenoh's default would start a Python thread for each, which can hold up exit.
-            handler = zenoh.handlers.Callback(self._arrive, indirect=False)
-            for to in (None, self._name):
-                session.declare_subscriber(self._key(to), handler)
+        # Zenoh's default would start a Python thread for each subscriber, which can hold up exit.
+        handler = zenoh.handlers.Callback(self._arrive, indirect=False)
+        # Subscribers go first, so that none calls into Python while a stalled close is left behind.
+        with (
+            session,
+            session.declare_subscriber(self._key(None), handler),
+            session.declare_subscriber(self._key(self._name), handler),
+        ):
             opened.set_result(None)
             while packet := self._outbox.wait_for_one():
                 self._put(session, packet)

@@ -87,7 +87,8 @@ def _draw_photo(axes: Axes, survey: Survey, frames: list[Frame]) -> None:
     for finding, colour, box in claims:
         if np.isfinite(edges := edges_px(box, frame)).any():
             axes.add_collection(_wireframe(edges, colour), autolim=False)
-            _tag(axes, finding, colour, float(np.nanmean(edges[..., 0])), np.nanmin(edges[..., 1]))
+            x, y = np.nanmean(edges[..., 0]), np.nanmin(edges[..., 1])
+            _tag(axes, finding, colour, float(x), float(y))
     axes.set_anchor("N")
     axes.set_axis_off()
     axes.set_title("One frame of the recording", loc="left")
