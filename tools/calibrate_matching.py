@@ -10,7 +10,7 @@ house; empty it after changing the simulator, the models or the worker.
 import argparse
 import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -34,7 +34,7 @@ _FIRST_SEED = 1000
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path)
-    parser.add_argument("--houses", type=int, default=6)
+    parser.add_argument("--houses", type=int, default=4)
     parser.add_argument("--write", action="store_true", help="replace the weights in use")
     options = parser.parse_args()
 
@@ -47,7 +47,7 @@ def main() -> None:
         )
 
 
-def survey_houses(cache: Path, houses: int):
+def survey_houses(cache: Path, houses: int) -> Iterator[Survey]:
     library = load_library().tuning_part()
     worker = CachingWorker(cache)
     names = [*sorted(library.categories), *_NEVER_THERE]

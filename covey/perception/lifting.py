@@ -5,6 +5,7 @@ off. The first two are told by the fact that they go on outside the box.
 """
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import KDTree
 
 from covey.core.arrays import Floats, Mask
@@ -14,6 +15,7 @@ _GRID_COLUMNS = 213
 _FLOOR_SLACK_M = 0.04
 _MIN_POINTS = 6
 _MIN_SPAN = 0.2
+_FRINGE_CENTRALITY = 0.15
 _DEPTH_GAP_M = 0.15
 _OUTLIER_SHARE = 0.02
 
@@ -55,6 +57,7 @@ class Surfaces:
         kept[kept] = self._in_main_body(depth_m[kept], centrality[kept], max(valid.shape))
         if kept.sum() < _MIN_POINTS:
             return None
+        kept[kept] = ~_on_fringe(points[kept], depth_m[kept], centrality[kept])
         # What is left must span the box, or else it is some other thing that the box takes in.
         if np.ptp(np.argwhere(valid)[kept], axis=0).prod() < _MIN_SPAN * valid.size:
             return None
@@ -97,6 +100,18 @@ class Surfaces:
         body = np.empty(len(order), bool)
         body[order] = in_run & (abs(ordered_m - middle_m) < reach_m)
         return body
+
+
+def _on_fringe(points: Floats, depth_m: Floats, centrality: Floats) -> Mask:
+    """Points of clumps that stand apart and lie along the box's edges: scraps of neighbours."""
+    cell_m = max(0.02 + 0.012 * float(depth_m.mean()), float(np.ptp(points, axis=0).max()) / 40)
+    cells = ((points - points.min(axis=0)) / cell_m).astype(int)
+    filled = np.zeros(cells.max(axis=0) + 1, bool)
+    filled[*cells.T] = True
+    clumps = ndimage.label(filled, np.ones((3, 3, 3)))[0][*cells.T] - 1
+    weights = np.bincount(clumps, centrality)
+    fringe = (weights < _FRINGE_CENTRALITY * np.bincount(clumps)) & (weights < weights.max())
+    return np.asarray(fringe[clumps])
 
 
 def _weighted_median(ordered: Floats, weights: Floats) -> float:

@@ -2,7 +2,8 @@
 
 One logistic model says whether a thing is of the goal's kind, and a second, for descriptions and
 photos, whether it is the very one. Each has two sets of weights, for things that the checker has
-and has not seen. `tools/calibrate_matching.py` fits them.
+and has not seen. One scale then makes the result true of a goal's leading candidate, which is the
+one that robots act on. `tools/calibrate_matching.py` fits all of these.
 """
 
 from collections.abc import Mapping
@@ -22,15 +23,20 @@ _CHECKER_GAIN = 112.0  # SigLIP2's own, from cosines to logits
 
 
 def probabilities(things: Things, query: Query, weights: Weights = WEIGHTS) -> Floats:
+    scale = weights["scale"]
+    logits = scale["constant"] + scale["merit"] * merits(things, query, weights)
+    # A teammate that runs another detector has nothing that this robot's goals compare with.
+    chances: Floats = expit(logits) * (things.gain > 0)
+    return chances
+
+
+def merits(things: Things, query: Query, weights: Weights) -> Floats:
     evidence = features(things, query, weights)
-    logits = np.where(
+    return np.where(
         evidence["checked"],
         _sum(evidence, weights[f"{query.goal.kind}, checked"]),
         _sum(evidence, weights[f"{query.goal.kind}, unchecked"]),
     )
-    # A teammate that runs another detector has nothing that this robot's goals compare with.
-    chances: Floats = expit(logits) * (things.gain > 0)
-    return chances
 
 
 def features(things: Things, query: Query, weights: Weights) -> Features:

@@ -45,8 +45,9 @@ def test_an_object_is_placed_checked_and_cropped():
     [chair] = robot.perceiver.candidates(goal("chair"))
     assert (chair.label, chair.checked) == ("chair", True)
     assert chair.probability > 0.8
-    assert chair.box.center == pytest.approx(CHAIR.box.center, abs=0.06)
-    assert chair.box.size == pytest.approx(CHAIR.box.size, abs=0.12)
+    assert chair.box.low == pytest.approx(CHAIR.box.low, abs=0.08)
+    assert chair.box.high[1:] == pytest.approx(CHAIR.box.high[1:], abs=0.08)
+    assert CHAIR.box.center[0] < chair.box.high[0] < CHAIR.box.high[0]  # its back was never seen
     assert chair.seen_from in {(0, -1), (0, 1)}
     assert robot.perceiver.candidates(goal("canoe")) == []
     assert pixels_of("chair", decode_jpeg(robot.perceiver.crop(chair.box))).mean() > 0.4

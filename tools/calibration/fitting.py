@@ -1,10 +1,12 @@
 """Fits the matching weights to surveys, and scores weights on other surveys."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple, get_args
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import expit, log_expit
 
 from covey.core.arrays import Floats, Mask
@@ -16,6 +18,8 @@ from covey.perception.things import Things
 from tools.calibration.survey import Survey, Trial
 
 _RIDGE = 1.0
+# Nothing moves in these houses, so they cannot teach that a thing which has gone should fade.
+_LEAST_WEIGHTS = {"steadiness": 0.6, "constant": -np.inf}
 
 
 class Outcome(NamedTuple):
@@ -43,19 +47,22 @@ def on_target(things: Things, targets: Sequence[Box]) -> tuple[Mask, Mask]:
 def fit(surveys: Sequence[Survey]) -> matching.Weights:
     weights: dict[str, dict[str, float]] = {}
     for kind in get_args(GoalKind):  # category comes first, and the others build on it
-        examples = list(_examples(surveys, kind, weights))
-        features = {
-            name: np.concatenate([each[name] for each, _ in examples]) for name in examples[0][0]
-        }
-        right = np.concatenate([right for _, right in examples])
+        features, right = _examples(surveys, kind, weights)
         for state in ("unchecked", "checked"):
             rows = (features["checked"] > 0) | (state == "unchecked")
-            names = [name for name in features if matching.is_known(name, state)]
-            table = np.stack([features[name][rows] for name in names], axis=1)
-            fitted = _logistic(table, right[rows], names.index("constant"))
-            weights[f"{kind}, {state}"] = {
-                name: round(float(weight), 3) for name, weight in zip(names, fitted, strict=True)
+            known = {
+                name: values[rows]
+                for name, values in features.items()
+                if matching.is_known(name, state)
             }
+            weights[f"{kind}, {state}"] = _logistic(known, right[rows])
+    merits, right = [], []
+    for things, trial in _cases(surveys):
+        merit = matching.merits(things, trial.query, weights)
+        merits.append(merit.max())
+        right.append(on_target(things, trial.targets)[1][merit.argmax()])
+    leaders = {"constant": np.ones(len(merits)), "merit": np.array(merits)}
+    weights["scale"] = _logistic(leaders, np.array(right))
     return weights
 
 
@@ -72,32 +79,32 @@ def outcomes(survey: Survey, weights: matching.Weights) -> Iterator[Outcome]:
         )
 
 
+def _cases(surveys: Sequence[Survey]) -> Iterator[tuple[Things, Trial]]:
+    for survey in surveys:
+        yield from product((survey.things, survey.things_of_one_robot), survey.trials)
+
+
 def _examples(
     surveys: Sequence[Survey], kind: GoalKind, weights: matching.Weights
-) -> Iterator[tuple[matching.Features, Mask]]:
-    for survey in surveys:
-        for things in (survey.things, survey.things_of_one_robot):
-            for trial in survey.trials:
-                if trial.query.goal.kind == kind:
-                    yield _example(things, trial, weights)
-
-
-def _example(
-    things: Things, trial: Trial, weights: matching.Weights
 ) -> tuple[matching.Features, Mask]:
-    whole, placed = on_target(things, trial.targets)
-    clear = whole | ~placed  # a part of the target, or a thing on it, is neither right nor wrong
-    features = matching.features(things, trial.query, weights)
-    return {name: values[clear] for name, values in features.items()}, whole[clear]
+    """The features of every thing for every goal of one kind, and whether it is a target."""
+    columns, right = defaultdict(list), []
+    for things, trial in _cases(surveys):
+        if trial.query.goal.kind == kind:
+            whole, placed = on_target(things, trial.targets)
+            clear = whole | ~placed  # a part of the target, or a thing on it, is neither
+            right.append(whole[clear])
+            for name, values in matching.features(things, trial.query, weights).items():
+                columns[name].append(values[clear])
+    return {name: np.concatenate(parts) for name, parts in columns.items()}, np.concatenate(right)
 
 
-def _logistic(table: Floats, right: Mask, constant: int) -> Floats:
+def _logistic(features: matching.Features, right: Mask) -> dict[str, float]:
     """No weight may be negative, so that better evidence never lowers a probability."""
-    is_feature = np.arange(table.shape[1]) != constant
-    mean, spread = (
-        table.mean(axis=0) * is_feature,
-        np.where(is_feature, table.std(axis=0) + 1e-6, 1),
-    )
+    table = np.stack(list(features.values()), axis=1)
+    is_feature = np.array([name != "constant" for name in features])
+    mean = table.mean(axis=0) * is_feature
+    spread = np.where(is_feature, table.std(axis=0) + 1e-6, 1)
     standard = (table - mean) / spread
 
     def loss(weights: Floats) -> tuple[float, Floats]:
@@ -105,7 +112,8 @@ def _logistic(table: Floats, right: Mask, constant: int) -> Floats:
         value = penalty @ weights / 2 - log_expit(np.where(right, logits, -logits)).sum()
         return value, standard.T @ (expit(logits) - right) + penalty
 
-    bounds = [(0 if feature else None, None) for feature in is_feature]
+    least = np.array([_LEAST_WEIGHTS.get(name, 0.0) for name in features])
+    bounds = Bounds(least * spread, np.inf)
     weights = minimize(loss, np.zeros(len(mean)), jac=True, bounds=bounds).x / spread
-    weights[constant] -= weights @ mean
-    return weights
+    weights[~is_feature] -= weights @ mean
+    return dict(zip(features, weights.round(3).tolist(), strict=True))
