@@ -2,14 +2,18 @@
 
 import math
 
+import shapely
+
 from covey.agent.config import Body, RobotConfig
 from covey.agent.mind import Mind
 from covey.coordination.search import State
 from covey.core.camera import Intrinsics
-from covey.core.geometry import Twist
 from covey.core.goals import Goal
 from covey.core.robot import Camera, Chassis
+from covey.navigation.viewpoints import Viewpoint
+from covey.sim.floor import Room, assemble_plan
 from covey.sim.render import Renderer
+from covey.sim.scene import Scene
 from covey.sim.world import TICK_S, Robot, World
 from tests.scripted import BlindWorker
 
@@ -17,17 +21,24 @@ SMALL_LENS = Intrinsics.from_fov(160, 120, math.radians(79))
 ABSENT = Goal("g0", "category", "canoe")
 
 
+def rooms(*rectangles):
+    """An empty scene whose floor is these (left, bottom, right, top) rectangles."""
+    return Scene(assemble_plan("test", [Room("room", shapely.box(*each)) for each in rectangles]))
+
+
 class Team:
-    def __init__(self, scene, starts, goals=(ABSENT,), builds=None, worker=None, lens=SMALL_LENS):
+    def __init__(
+        self, scene, starts, goals=(ABSENT,), builds=None, frames=None, worker=None, lens=SMALL_LENS
+    ):
+        frames = frames or ["scene"] * len(starts)
         builds = builds or [(Chassis(), Camera())] * len(starts)
         robots = [Robot(f"r{n}", *builds[n], start) for n, start in enumerate(starts)]
         self.world = World(scene, Renderer(scene), robots, seed=0, lens=lens)
         self.robots = self.world.robots
         self.minds = {
-            robot.name: Mind(_config(robot), goals if n == 0 else (), n + 1, TICK_S)
+            robot.name: Mind(_config(robot, frames[n]), goals if n == 0 else (), n + 1, TICK_S)
             for n, robot in enumerate(robots)
         }
-        self.parked = set()  # robots whose wheels do not turn
         self.statuses = {}
         self._worker = worker or BlindWorker()
         self._inboxes = {name: [] for name in self.minds}
@@ -48,7 +59,7 @@ class Team:
             decision = mind.step(self.world.observe(name), inboxes[name], self._results[name])
             self._results[name] = [self._worker.run(job) for job in decision.jobs]
             self.statuses[name] = decision.status
-            twists[name] = Twist() if name in self.parked else decision.twist
+            twists[name] = decision.twist
             for packet in decision.packets:
                 for other in self.minds.keys() - {name}:
                     if packet.to in (None, other):
@@ -63,14 +74,22 @@ class Team:
                 return True
         return False
 
+    def send(self, name, point):
+        """Replace a robot's search with one errand, or with idling if `point` is None."""
+        errand = point and Viewpoint(point, (point[0] + 0.01, point[1]))
+        self.minds[name].search.step = lambda situation: errand
+
+    def is_at(self, name, point):
+        return math.dist(self.robots[name].pose.xy, point) < 0.2
+
     def change_scene(self, scene):
         self.world.scene, self.world.renderer = scene, Renderer(scene)
 
 
-def _config(robot):
+def _config(robot, frame):
     return RobotConfig(
         name=robot.name,
-        frame="scene",
+        frame=frame,
         body=Body(port=1),
         chassis=robot.chassis,
         camera=robot.camera,

@@ -12,7 +12,7 @@ from covey.agent.knowledge import Knowledge
 from covey.agent.radio import Radio
 from covey.comms.records import Packet, Stream
 from covey.comms.replica import Replica
-from covey.coordination.notes import Intent
+from covey.coordination.notes import BlindSpot, Intent
 from covey.coordination.search import GoalStatus, Search, State
 from covey.coordination.strategies import strategy_named
 from covey.coordination.tasks import Situation
@@ -66,7 +66,7 @@ class Mind:
         self.floor = FloorGrid(config.chassis)
         self._frontiers = Frontiers()
         self._pilot = Pilot(name, config.chassis, period_s)
-        ids = (f"{name}.{incarnation:x}.{number}" for number in itertools.count())
+        self._ids = ids = (f"{name}.{incarnation:x}.{number}" for number in itertools.count())
         strategy = strategy_named(config.strategy)
         self.search = Search(name, ids, strategy, known.board, known.perceiver, known.voxels)
         self._start: _Start | None = None
@@ -107,7 +107,14 @@ class Mind:
     def _begin(self, observation: Observation) -> "_Start":
         camera, lens, pose = self._config.camera, observation.frame.intrinsics, observation.pose
         eyes = Eyes(camera, lens)
-        self.floor.trust_blind_spot(pose.xy, camera.height_m, eyes.lower_edge_slope)
+        self.knowledge.board.post(
+            BlindSpot(
+                id=next(self._ids),
+                at=pose.xy,
+                camera_height_m=camera.height_m,
+                slope=eyes.lower_edge_slope,
+            )
+        )
         fov_rad = lens.horizontal_fov_rad
         turn_radps = min(self._config.chassis.max_turn_radps, fov_rad / 2 / self._period_s)
         return _Start(observation.time_s, eyes, turn_radps, pose.yaw, math.tau - 0.7 * fov_rad)
@@ -116,6 +123,8 @@ class Mind:
         voxels, chassis = self.knowledge.voxels, self._config.chassis
         voxels.integrate(frame)
         voxels.vacate(pose.xy, chassis.radius_m, chassis.height_m)
+        for spot in self.knowledge.board.blind_spots:
+            self.floor.trust_blind_spot(spot.at, spot.camera_height_m, spot.slope)
         self._frontiers.update(self.floor, self.floor.update(voxels, pose.xy))
 
     def _look(self, frame: Frame) -> list[Job]:

@@ -14,7 +14,6 @@ from covey.agent.config import RobotConfig
 from covey.agent.logbook import save_logbook
 from covey.agent.mind import Mind, Status
 from covey.comms.transport import Transport
-from covey.comms.zenoh_transport import ZenohTransport
 from covey.core.goals import Goal
 from covey.perception.jobs import Job, Result
 from covey.perception.worker import Worker
@@ -30,12 +29,13 @@ _SETTLE_LIMIT_S = 15.0
 async def run_agent(
     config: RobotConfig,
     goals: Sequence[Goal],
+    team_connection: AbstractAsyncContextManager[Transport],
     body_connection: AbstractAsyncContextManager[Body],
     out: Path | None,
 ) -> None:
     """Run one robot until its body ends the run. However it ends, its records go to `out`."""
-    team, perception = config.team, config.perception
-    async with ZenohTransport(team.name, config.name, team.listen, team.connect) as transport:
+    perception = config.perception
+    async with team_connection as transport:
         worker = await asyncio.to_thread(Worker, perception.threads, perception.device)
         async with body_connection as body:
             mind = Mind(config, goals, secrets.randbits(63), body.period_s)

@@ -13,6 +13,8 @@ from covey.cli.replay import replay
 from covey.cli.sim import sim
 from covey.core.errors import CoveyError, InputError
 
+_TYPER_INTERRUPTED = 130
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (sim, agent, replay):
     app.command()(command)
@@ -41,6 +43,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         app(prog_name="covey")
+    except SystemExit as done:
+        sys.exit(1 if done.code == _TYPER_INTERRUPTED else done.code)
     except (CoveyError, OSError) as error:
         print(f"covey: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -28,7 +28,8 @@ def sim(
         int, Option(min=0, max=2**63 - 1, metavar="N", help="Draws the house, furniture and goals.")
     ] = 0,
     robots: Annotated[
-        int | None, Option(min=1, max=32, metavar="K", help="How many robots. [default: 3]")
+        int | None,
+        Option(min=1, max=32, metavar="K", help="How many robots: 3 unless --team says."),
     ] = None,
     goal: Annotated[
         list[str] | None,

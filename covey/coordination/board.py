@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from covey.coordination.notes import (
     NOTES,
+    BlindSpot,
     Claim,
     Crop,
     Dispute,
@@ -37,6 +38,10 @@ class Board:
     @property
     def looks(self) -> list[Look]:
         return self._all(Look)
+
+    @property
+    def blind_spots(self) -> list[BlindSpot]:
+        return self._all(BlindSpot)
 
     def undisputed(self, goal_id: str) -> list[Claim]:
         """The goal's live claims, the standing one first."""

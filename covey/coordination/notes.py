@@ -80,7 +80,17 @@ class Look(Payload):
     goal_id: Name | None = None
 
 
-Note = GoalNote | Claim | Dispute | Crop | Look
+class BlindSpot(Payload):
+    """A robot started here, so nothing hides under its camera's view, which falls by `slope`."""
+
+    note: Literal["blind spot"] = "blind spot"
+    id: Name
+    at: Place
+    camera_height_m: Size
+    slope: float
+
+
+Note = GoalNote | Claim | Dispute | Crop | Look | BlindSpot
 
 
 class Bid(Payload):

@@ -20,18 +20,20 @@ class Settings(BaseModel):
 class Chassis(Settings):
     """A round base that turns on the spot. The defaults are the HM3D-M3 benchmark's robot."""
 
-    radius_m: Annotated[float, Field(gt=0, le=1)] = 0.18
-    height_m: Annotated[float, Field(ge=0.15, le=2.5)] = 1.0
-    max_speed_mps: Annotated[float, Field(gt=0, le=5)] = 0.5
-    max_turn_radps: Annotated[float, Field(gt=0, le=10)] = math.radians(60)
+    radius_m: Annotated[float, Field(strict=True, gt=0, le=1)] = 0.18
+    height_m: Annotated[float, Field(strict=True, ge=0.15, le=2.5)] = 1.0
+    max_speed_mps: Annotated[float, Field(strict=True, gt=0, le=5)] = 0.5
+    max_turn_radps: Annotated[float, Field(strict=True, gt=0, le=10)] = math.radians(60)
 
 
 class Camera(Settings):
     """Where the RGB-D camera sits, and how far its depth is trusted."""
 
-    height_m: Annotated[float, Field(gt=0, le=2.5)] = 0.88
-    pitch_rad: Annotated[float, Field(ge=-math.pi / 2, le=math.pi / 2)] = 0.0  # positive is down
-    range_m: Annotated[float, Field(ge=1, le=15)] = 5.0
+    height_m: Annotated[float, Field(strict=True, gt=0, le=2.5)] = 0.88
+    pitch_rad: Annotated[float, Field(strict=True, ge=-math.pi / 2, le=math.pi / 2)] = (
+        0.0  # positive is down
+    )
+    range_m: Annotated[float, Field(strict=True, ge=1, le=15)] = 5.0
 
     def world_from_camera(self, pose: Pose) -> Floats:
         return pose.matrix() @ base_from_camera(self.height_m, self.pitch_rad)

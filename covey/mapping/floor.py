@@ -1,5 +1,6 @@
 """The floor as one robot can use it: the voxels at its own height, flattened to a grid."""
 
+import itertools
 import math
 from collections import defaultdict
 from enum import IntEnum
@@ -17,6 +18,8 @@ PATCH = 32  # cells along the side of a patch, the unit in which the grid is bro
 MAX_SLACK_M = 0.3
 _OBSTACLE_MARGIN_M = 0.045  # an obstacle lies anywhere in its cell, up to 0.035 from the centre
 _GLIMPSE_HEIGHT_M = 0.3
+_BLIND_SPOT_M = 2.0
+_PATCH_M = PATCH * VOXEL_M
 _HORIZON_M = 100.0  # a teammate's far-off map waits until this robot comes near
 
 Patch = tuple[int, int]
@@ -41,10 +44,10 @@ class FloorGrid:
         self._chassis = chassis
         self._first = np.zeros(2, np.int64)  # the voxel index of cell [0, 0]
         self._stale: set[Patch] = set()
+        self._blind_spots: dict[Point2, tuple[float, float]] = {}
         self.cells = np.zeros((0, 0), np.uint8)
         self.slack_m = np.zeros((0, 0), np.float32)
         self.ever_fitted = np.zeros((0, 0), np.bool_)
-        self._trusted_below_m = np.zeros((0, 0), np.float32)
 
     def cell_of(self, point: Point2) -> tuple[int, int]:
         x, y = voxel_of(np.array(point)) - self._first
@@ -76,11 +79,12 @@ class FloorGrid:
 
         A robot could never leave its start otherwise, since it cannot see the floor around it.
         """
-        radius_m = min(camera_height_m / slope, 2.0) if slope > 0 else 2.0
-        self._cover(np.array([np.subtract(centre, radius_m), np.add(centre, radius_m)]))
-        window, distance_m = self.around(centre, radius_m)
-        lowest_seen_m = camera_height_m - slope * distance_m + 2 * VOXEL_M
-        self._trusted_below_m[window] = np.where(distance_m < radius_m, lowest_seen_m, 0)
+        if centre not in self._blind_spots:
+            self._blind_spots[centre] = camera_height_m, slope
+            low, high = (
+                voxel_of(np.add(centre, side)) // PATCH for side in (-_BLIND_SPOT_M, _BLIND_SPOT_M)
+            )
+            self._stale.update(itertools.product(*map(range, low, high + 1)))
 
     def update(self, voxels: VoxelMap, robot: Point2) -> set[Patch]:
         """Read what changed in the voxel map. Returns the patches in which a cell changed."""
@@ -90,10 +94,9 @@ class FloorGrid:
             for x, y, z in voxels.take_changed_blocks()
             if 0 <= z * BLOCK < top
         }
-        patch_m = PATCH * VOXEL_M
-        near = {p for p in self._stale if math.dist(np.multiply(p, patch_m), robot) < _HORIZON_M}
+        near = {p for p in self._stale if math.dist(np.multiply(p, _PATCH_M), robot) < _HORIZON_M}
         self._stale -= near
-        self._cover(np.array([robot, *((np.array(patch) + 0.5) * patch_m for patch in near)]))
+        self._cover(np.array([robot, *((np.array(patch) + 0.5) * _PATCH_M for patch in near)]))
         changed = {patch for patch in near if self._read_patch(voxels, patch, top)}
         for low, high in _rectangles(changed):
             self._update_slack(low * PATCH - self._first, high * PATCH - self._first)
@@ -103,10 +106,21 @@ class FloorGrid:
         x, y = patch[0] * PATCH, patch[1] * PATCH
         columns = voxels.codes(np.array([x, y, 0]), np.array([x + PATCH, y + PATCH, top]))
         window = self.window_of(patch)
-        cells = _classify(columns, np.maximum(self._trusted_below_m[window], _GLIMPSE_HEIGHT_M))
+        cells = _classify(columns, self._low_enough_m(window))
         changed = not np.array_equal(cells, self.cells[window])
         self.cells[window] = cells
         return changed
+
+    def _low_enough_m(self, window: tuple[slice, slice]) -> Floats:
+        """How far down each cell must be seen to be free before the robot will drive on it."""
+        centres = self.centres(np.moveaxis(np.mgrid[window], 0, -1))
+        heights_m = np.full(centres.shape[:2], _GLIMPSE_HEIGHT_M)
+        for centre, (camera_height_m, slope) in self._blind_spots.items():
+            if math.dist(centre, centres[PATCH // 2, PATCH // 2]) < _BLIND_SPOT_M + _PATCH_M:
+                distance_m = np.linalg.norm(centres - centre, axis=-1)
+                lowest_seen_m = camera_height_m - slope * distance_m + 2 * VOXEL_M
+                heights_m = np.maximum(heights_m, lowest_seen_m * (distance_m < _BLIND_SPOT_M))
+        return heights_m
 
     def _update_slack(self, low: Ints, high: Ints) -> None:
         radius_m = self._chassis.radius_m
@@ -142,7 +156,6 @@ class FloorGrid:
             self.cells = np.pad(self.cells, padding)
             self.slack_m = np.pad(self.slack_m, padding, constant_values=-self._chassis.radius_m)
             self.ever_fitted = np.pad(self.ever_fitted, padding)
-            self._trusted_below_m = np.pad(self._trusted_below_m, padding)
 
     def _clip(self, low: Ints, high: Ints) -> tuple[slice, slice]:
         low, high = low.clip(0, self.cells.shape), high.clip(0, self.cells.shape)

@@ -37,10 +37,6 @@ class VoxelMap:
         self._unshared: set[BlockKey] = set()
         self._unread: set[BlockKey] = set()
 
-    @property
-    def authors(self) -> list[str]:
-        return sorted(self._layers)
-
     def integrate(self, frame: Frame) -> None:
         view = view_of(frame, self._range_m)
         hits = np.zeros((*view.block_counts, BLOCK, BLOCK, BLOCK), np.uint8)
@@ -102,7 +98,7 @@ class VoxelMap:
 
     def points_seen_by(self, author: str) -> Floats:
         """The centres of the voxels that `author` saw occupied, and that still are."""
-        voxels = self._layers[author].occupied_voxels()
+        voxels = self._layers.get(author, Blocks()).occupied_voxels()
         slots = self._fused.find(as_keys(voxels // BLOCK))
         standing = is_occupied(self._fused.values[(slots, *(voxels % BLOCK).T)])
         points: Floats = (voxels[standing] + 0.5) * VOXEL_M

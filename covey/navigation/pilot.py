@@ -17,7 +17,8 @@ from covey.navigation.viewpoints import Viewpoint
 
 _ARRIVED_M = 0.03
 _HELD_S = 1.0
-_REMEMBER_HOLD_S = 8.0
+_HELD_SHARE = 0.2  # of the distance commanded
+_REMEMBER_HOLD_S = 15.0
 _STEER_ROUND_M = 0.12
 
 
@@ -34,7 +35,9 @@ class Pilot:
         self._chassis = chassis
         self._follower = Follower(chassis, period_s)
         self._right_of_way = RightOfWay(name, chassis.radius_m)
-        self._pushing_since: tuple[Pose, float] | None = None
+        self._period_s = period_s
+        self._last: tuple[Pose, Twist] | None = None
+        self._held_s = 0.0
         self._unseen_obstacles: list[tuple[Disc, float]] = []  # each with when it is forgotten
 
     def routes(
@@ -71,24 +74,25 @@ class Pilot:
             twist = self._follower.follow(pose, path, routes, bodies)
         elif destination and detour is None:
             twist = self._follower.turn(pose.bearing_to(destination.look_at))
-        self._pushing_since = (
-            (self._pushing_since or (pose, now_s)) if twist.forward_mps > 0.1 else None
-        )
+        self._last = pose, twist
         return Motion(twist, path, self._right_of_way.priority(busy, now_s), detour is not None)
 
     def _notice_being_held(self, pose: Pose, now_s: float) -> None:
         """Driving without moving means an obstacle that the camera missed, so plan round it."""
         self._unseen_obstacles = [entry for entry in self._unseen_obstacles if entry[1] > now_s]
-        if self._pushing_since is None:
+        if self._last is None:
             return
-        start, since_s = self._pushing_since
-        if math.dist(start.xy, pose.xy) > 0.03:
-            self._pushing_since = None
-        elif now_s - since_s >= _HELD_S:
+        before, twist = self._last
+        wanted_m = twist.forward_mps * self._period_s
+        if math.dist(before.xy, pose.xy) > _HELD_SHARE * wanted_m > 0:
+            self._held_s = 0.0
+        elif wanted_m > 0:
+            self._held_s += self._period_s
+        if self._held_s >= _HELD_S:
             radius_m = self._chassis.radius_m
             bumper = pose.after(Twist(radius_m, 0.0), 1.0).xy
             self._unseen_obstacles.append((Disc(bumper, radius_m + 0.1), now_s + _REMEMBER_HOLD_S))
-            self._pushing_since = None
+            self._held_s = 0.0
 
 
 def _leads_away(path: Floats, at: Point2) -> bool:

@@ -11,6 +11,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
+from scipy import ndimage
 
 from covey.core.arrays import Floats
 from covey.core.files import write_bytes
@@ -20,16 +21,16 @@ from covey.sim.run import GoalOutcome, Outcome
 from covey.sim.world import TICK_S
 
 _ROBOT_COLOURS = ["#1f6fd0", "#e07b00", "#159a6b", "#b040b8", *colormaps["tab20b"](range(20))]
-_SEVERAL = "#4a4f58"
 _FOUND, _MISSED, _INK = "#12803c", "#c62828", "#20242b"
-_FURNITURE_M = (VOXEL_M, 1.9)  # above this are lintels and the ceiling, which would hide the rooms
+_BLUR_CELLS = 4
+_TOP_M = 1.9  # above this are lintels and the ceiling, which would hide the rooms
 _HALO = [patheffects.withStroke(linewidth=4, foreground="white")]
 
 
 def draw_overview(outcome: Outcome, path: Path) -> None:
     rows = max(len(outcome.goals), 3)
-    figure = Figure(figsize=(13.5, max(7.2, 1.5 * rows)), layout="constrained")
-    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(2.2, 1)).flat
+    figure = Figure(figsize=(12.5, max(7.2, 1.5 * rows)), layout="constrained")
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(2, 1)).flat
     _draw_map(left.subplots(), outcome)
     for row, goal in zip(right.subfigures(rows, 1).flat, outcome.goals, strict=False):
         row.suptitle(
@@ -67,12 +68,11 @@ def _draw_map(axes: Axes, outcome: Outcome) -> None:
     for goal in outcome.goals:
         _mark_goal(axes, goal)
     legend += [
-        Patch(color=_SEVERAL, label="mapped by several"),
         Line2D([], [], ls="", marker="o", color="white", mec=_INK, mew=2, label="start"),
         Line2D([], [], ls="", marker="*", color=_FOUND, ms=12, label="claim"),
         Patch(fill=False, edgecolor=_MISSED, linewidth=1.5, label="true target"),
     ]
-    axes.figure.legend(handles=legend, loc="outside lower center", ncols=7, frameon=False)
+    axes.figure.legend(handles=legend, loc="outside lower center", ncols=6, frameon=False)
     axes.set(xlim=corners[:, 0], ylim=corners[:, 1], aspect="equal")
     axes.tick_params(colors="#888", labelsize=8)
     axes.spines[:].set_visible(False)
@@ -89,20 +89,24 @@ def _draw_map(axes: Axes, outcome: Outcome) -> None:
 def _draw_voxels(
     axes: Axes, outcome: Outcome, colours: dict[str, tuple[float, float, float]], corners: Floats
 ) -> None:
-    """The floor is pale, and whatever stands on it is in full colour."""
+    """Each place takes the colour of the robot that mapped the most there. The floor is pale."""
     voxels = outcome.knowledge.voxels
     first, end = voxel_of(corners)
     edges = [np.arange(start, stop + 1) * VOXEL_M for start, stop in zip(first, end, strict=True)]
-    points = {name: voxels.points_seen_by(name) for name in colours if name in voxels.authors}
-    image = np.zeros((*(end - first), 4))
-    for (low_m, high_m), opacity in (((-0.1, VOXEL_M), 0.2), (_FURNITURE_M, 0.85)):
-        mappers = np.zeros(image.shape[:2], np.int64)
-        for name, seen in points.items():
-            x, y, _ = seen[(low_m < seen[:, 2]) & (seen[:, 2] < high_m)].T
-            mapped = np.histogram2d(x, y, edges)[0] > 0
-            image[mapped] = (*colours[name], opacity)
-            mappers += mapped
-        image[mappers > 1] = (*to_rgb(_SEVERAL), opacity)
+
+    def count(points: Floats, low_m: float, high_m: float) -> Floats:
+        x, y, _ = points[(low_m < points[:, 2]) & (points[:, 2] < high_m)].T
+        return np.histogram2d(x, y, edges)[0]
+
+    mapped = [
+        ndimage.gaussian_filter(count(voxels.points_seen_by(name), -0.1, _TOP_M), _BLUR_CELLS)
+        for name in colours
+    ]
+    occupied = voxels.occupied_points()
+    opacity = np.where(
+        count(occupied, VOXEL_M, _TOP_M), 0.8, 0.16 * (count(occupied, -0.1, VOXEL_M) > 0)
+    )
+    image = np.dstack([np.array(list(colours.values()))[np.argmax(mapped, axis=0)], opacity])
     (left, bottom), (right, top) = first * VOXEL_M, end * VOXEL_M
     extent = (left, right, bottom, top)
     axes.imshow(image.swapaxes(0, 1), origin="lower", extent=extent, interpolation="nearest")

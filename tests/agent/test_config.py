@@ -1,0 +1,63 @@
+import codecs
+
+import pytest
+from PIL import Image
+
+from covey.agent.config import load_config, save_settings
+from covey.core.errors import InputError
+
+ROBOT = 'name = "r0"\nframe = "lab"\n[body]\nport = 9\n'
+
+
+def load(tmp_path, text):
+    (tmp_path / "robot.toml").write_text(text)
+    return load_config(tmp_path / "robot.toml")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name = ", "not valid TOML"),
+        ('name = "r0"\n[body]\nport = 9', "'frame' is missing"),
+        (ROBOT + "[chasis]", "'chasis' is unknown. Did you mean 'chassis'"),
+        (ROBOT + "[chassis]\nradius_m = 18", "chassis.radius_m cannot be 18. It should be less"),
+        (ROBOT + "[camera]\nheight_m = nan", "camera.height_m cannot be nan"),
+        (ROBOT + "[camera]\nheight_m = true", "camera.height_m cannot be True"),
+        (ROBOT + '[team]\nconnect = "tcp/127.0.0.1:1"', "list in square brackets"),
+        (ROBOT + '[[goals]]\nfnid = "sofa"', "Did you mean 'find'"),
+        (ROBOT + '[[goals]]\nfind = "sofa"\n[[goals]]\nfind = "Sofa"', "listed twice"),
+        (ROBOT + '[[goals]]\nfind = "sofa.jpg"', "sofa.jpg does not exist"),
+        (ROBOT.replace("r0", "r/0"), "letters, digits"),
+        ('strategy = "best"\n' + ROBOT, "Choose from: covey"),
+        ("format = 2\n" + ROBOT, "format cannot be 2"),
+    ],
+)
+def test_a_wrong_config_is_explained(tmp_path, text, message):
+    with pytest.raises(InputError, match=message) as raised:
+        load(tmp_path, text)
+    assert "robot.toml" in str(raised.value)
+
+
+def test_a_config_survives_saving_and_a_windows_editor(tmp_path):
+    config, _ = load(tmp_path, ROBOT + "[chassis]\nradius_m = 0.3")
+    save_settings(config, tmp_path / "saved.toml")
+    edited = codecs.BOM_UTF8 + (tmp_path / "saved.toml").read_bytes().replace(b"\n", b"\r\n")
+    (tmp_path / "saved.toml").write_bytes(edited)
+    assert load_config(tmp_path / "saved.toml")[0] == config
+    assert config.chassis.radius_m == 0.3
+
+
+def test_goals_are_read_beside_the_config_and_named_by_their_content(tmp_path):
+    Image.new("RGB", (64, 64), "red").save(tmp_path / "mug.png")
+    goals = '[[goals]]\nfind = "mug.png"\n[[goals]]\nfind = "a red mug"\n'
+    ours, theirs = (load(tmp_path, ROBOT.replace("r0", name) + goals)[1] for name in ("r0", "r1"))
+    assert [goal.kind for goal in ours] == ["photo", "description"]
+    assert ours == theirs
+
+
+@pytest.mark.parametrize(("pitch_rad", "warned"), [(-1.57, True), (0.0, False), (0.5, False)])
+def test_a_mount_that_points_the_optical_axis_upward_gets_a_warning(
+    tmp_path, caplog, pitch_rad, warned
+):
+    load(tmp_path, ROBOT + f"[camera]\npitch_rad = {pitch_rad}")
+    assert ("points the optical axis upward" in caplog.text) == warned

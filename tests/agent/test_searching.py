@@ -1,0 +1,158 @@
+"""Whole minds in small worlds, through the faults that exploring robots meet in the field."""
+
+import math
+
+import numpy as np
+import pytest
+import shapely
+
+from covey.coordination.search import GoalStatus, State
+from covey.core.geometry import Pose
+from covey.core.robot import Camera, Chassis
+from covey.mapping.floor import Cell
+from covey.sim.props import prop_library
+from covey.sim.scene import Scene
+from tests.harness import Team, rooms
+
+# Two rooms, and between them a door 0.8 m wide at DOOR.
+TWO_ROOMS = rooms((0, 0, 4, 3), (4, 1.1, 4.2, 1.9), (4.2, -2, 8, 5))
+DOOR = (4.1, 1.5)
+DOOR_BLOCKED = Scene.arranged(
+    TWO_ROOMS.plan, [(prop_library().of("refrigerator")[0], Pose(*DOOR, math.pi))]
+)
+
+
+def seen_share(team, name="r0"):
+    floor, outline = team.minds[name].floor, team.world.scene.plan.floor
+    seen = floor.centres(np.argwhere(floor.cells != Cell.UNSEEN))
+    return shapely.contains_xy(outline, seen).sum() * 0.05**2 / outline.area
+
+
+def test_an_absent_goal_is_not_found_only_once_everything_is_searched():
+    team = Team(TWO_ROOMS, [Pose(1, 1, 0), Pose(1, 2, 2)])
+    team.run(15)
+    assert [status.goals["g0"] for status in team.statuses.values()] == [GoalStatus.SEARCHING] * 2
+    assert team.run(100, until=lambda: team.finished)
+    assert [status.goals["g0"] for status in team.statuses.values()] == [GoalStatus.NOT_FOUND] * 2
+    assert seen_share(team) > 0.95
+    assert team.collisions == 0
+
+
+def test_two_robots_at_equal_cost_take_a_frontier_each():
+    hall = rooms((-3, -1.5, 3, 1.5), (-0.6, 1.5, 0.6, 14), (-0.6, -14, 0.6, -1.5))
+    team = Team(hall, [Pose(-1, 0.3, 0), Pose(1, 0.3, math.pi)])
+    team.run(50)
+    north, south = sorted((robot.pose.y for robot in team.robots.values()), reverse=True)
+    assert north > 3
+    assert south < -3
+
+
+def test_one_end_of_a_corridor_is_finished_before_the_other():
+    team = Team(rooms((-11, 0, 11, 1.4)), [Pose(0, 0.7, math.pi / 2)])
+    assert team.run(150, until=lambda: team.finished)
+    steps = np.diff([pose.x for pose in team.robots["r0"].trajectory])
+    directions = np.sign(steps[abs(steps) > 0.1])
+    assert np.count_nonzero(np.diff(directions)) == 1
+    assert seen_share(team) > 0.95
+
+
+@pytest.mark.parametrize("seen", [True, False], ids=["by furniture", "by glass"])
+def test_a_door_blocked_for_ten_seconds_is_tried_again(seen):
+    team = Team(TWO_ROOMS, [Pose(1, 1.5, 0)])
+    team.run(14)
+    if seen:
+        team.change_scene(DOOR_BLOCKED)
+    else:
+        team.world.scene = rooms((0, 0, 4, 3))  # solid to the wheels and clear to the camera
+    assert team.run(70, until=lambda: team.statuses["r0"].state is State.STUCK)
+    assert not team.run(20, until=lambda: team.finished)
+
+    team.change_scene(TWO_ROOMS)
+    assert team.run(120, until=lambda: team.finished)
+    assert seen_share(team) > 0.95
+
+
+@pytest.mark.parametrize(
+    "start",
+    [Pose(10, 10, 0), Pose(0.4, 10, math.pi), Pose(0.19, 10, math.pi), Pose(0.19, 0.19, 4)],
+    ids=["ringed by frontier", "facing a wall", "inside the margin", "inside it in a corner"],
+)
+def test_a_robot_gets_going_from_an_awkward_start(start):
+    team = Team(rooms((0, 0, 20, 20)), [start])
+    assert team.run(40, until=lambda: math.dist(team.robots["r0"].pose.xy, start.xy) > 1.5)
+    assert team.collisions == 0
+
+
+@pytest.mark.parametrize(
+    "starts",
+    [
+        [Pose(-0.9, 0, 0), Pose(4.9, 0, math.pi)],
+        [Pose(1, 0, 0), Pose(3, 0, math.pi)],
+        [Pose(3, 0, 0), Pose(1, 0, math.pi)],
+    ],
+    ids=["from the rooms", "inside it", "inside it, the other way"],
+)
+def test_head_on_in_a_corridor_for_one(starts):
+    team = Team(rooms((-3, -1.5, 0, 1.5), (0, -0.35, 4, 0.35), (4, -1.5, 7, 1.5)), starts)
+    ends = {}
+    for name, start in zip(team.minds, starts, strict=True):
+        team.send(name, None)
+        ends[name] = (5.5, 0.0) if start.x < 2 else (-1.5, 0.0)
+    team.run(15)
+    for name, end in ends.items():
+        team.send(name, end)
+    assert team.run(110, until=lambda: all(team.is_at(*errand) for errand in ends.items()))
+    assert team.collisions == 0
+
+
+@pytest.mark.parametrize("idler", ["r0", "r1"])
+def test_an_idle_robot_in_the_only_door_steps_aside_and_is_never_mapped(idler):
+    driver = "r1" if idler == "r0" else "r0"
+    starts = {idler: Pose(*DOOR, 0), driver: Pose(1, 1.5, 0)}
+    team = Team(TWO_ROOMS, [starts["r0"], starts["r1"]])
+    team.send(idler, None)
+    team.send(driver, (7.0, 1.5))
+    room_air = TWO_ROOMS.plan.floor.buffer(-0.15)
+    for _ in range(70):
+        team.tick()
+        for mind in team.minds.values():
+            x, y, z = mind.knowledge.voxels.occupied_points().T
+            assert not (shapely.contains_xy(room_air, x, y) & (z > 0.1) & (z < 1.8)).any()
+    assert team.is_at(driver, (7.0, 1.5))
+    assert team.collisions == 0
+
+
+def test_a_robot_cornered_in_a_dead_end_is_let_out():
+    team = Team(rooms((-3, -1.5, 0, 1.5), (0, -0.35, 3, 0.35)), [Pose(-1.5, 0, 0), Pose(2.4, 0, 0)])
+    team.send("r0", (2.5, 0.0))
+    team.send("r1", None)
+    assert team.run(130, until=lambda: team.is_at("r0", (2.5, 0.0)))
+    assert team.collisions == 0
+
+
+def test_a_box_that_one_robot_saw_and_another_sees_gone_reopens_the_way_for_both():
+    team = Team(DOOR_BLOCKED, [Pose(1.5, 1.5, 0), Pose(1.5, 0.5, 0)])
+    for name in team.minds:
+        team.send(name, None)
+    team.run(15)
+    floors = [mind.floor for mind in team.minds.values()]
+    assert all(floor.slack_m[floor.cell_of(DOOR)] < 0 for floor in floors)
+
+    team.robots["r0"].pose = Pose(1.5, 1.5, math.pi)
+    team.robots["r1"].pose = Pose(1.5, 1.0, 0.2)
+    team.change_scene(TWO_ROOMS)
+    team.run(8)
+    assert all(floor.slack_m[floor.cell_of(DOOR)] > 0 for floor in floors)
+
+
+def test_robots_of_different_builds_each_keep_to_their_own_limits():
+    wide = (
+        Chassis(radius_m=0.45, height_m=1.3, max_speed_mps=0.3),
+        Camera(height_m=1.2, pitch_rad=0.4),
+    )
+    low = Chassis(radius_m=0.12, height_m=0.3), Camera(height_m=0.25, pitch_rad=-0.1)
+    team = Team(TWO_ROOMS, [Pose(2.5, 1.5, 0), Pose(1, 1, 0)], builds=[wide, low])
+    assert team.run(150, until=lambda: team.finished)
+    assert max(pose.x for pose in team.robots["r0"].trajectory) < DOOR[0]
+    assert seen_share(team, "r0") > 0.95, "it has its teammate's map of the room beyond the door"
+    assert team.collisions == 0

@@ -1,0 +1,45 @@
+"""Bad input exits 2 with its cause, before any model loads, and overwrites nothing."""
+
+import os
+
+import pytest
+
+ROBOT = 'name = "r0"\nframe = "lab"\n[body]\nport = 9\n'
+
+
+@pytest.mark.parametrize(
+    ("arguments", "files", "message"),
+    [
+        ("sim --scene flat.json", {}, "flat.json does not exist"),
+        ("sim --scene flat.json", {"flat.json": "{"}, "is not JSON"),
+        ("sim --goal sofa.png", {}, "sofa.png does not exist"),
+        ("sim --goal sofa.png", {"sofa.png": "words"}, "cannot be read as a picture"),
+        ("sim --goal ?", {}, "has no words"),
+        ("sim --strategy covy", {}, "Did you mean 'covey'?"),
+        ("sim --robots 0", {}, "--robots"),
+        ("sim --out old", {"old/result.json": "{}"}, "already holds another run"),
+        ("sim --out old/run", {"old": ""}, "is a file"),
+        ("sim --team t.toml", {"t.toml": "[[robots]]\ncamera.heigth_m = 1"}, "'height_m'?"),
+        ("sim --team t.toml --robots 2", {"t.toml": "[[robots]]"}, "t.toml lists 1"),
+        ("agent r.toml", {}, "r.toml does not exist"),
+        ("agent r.toml", {"r.toml": ROBOT + "prot = 1"}, "'body.prot' is unknown"),
+        ("agent r.toml", {"r.toml": ROBOT + '[team]\nlisten = ["7447"]'}, "PROTOCOL/HOST:PORT"),
+        ("agent r.toml", {"r.toml": 'out = "."\n' + ROBOT}, "already holds another run"),
+        ("replay nowhere", {}, "nowhere"),
+    ],
+)
+def test_bad_input(covey, tmp_path, arguments, files, message):
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    cache = str(tmp_path / "cache")
+    process = covey(
+        *arguments.split(), env=os.environ | {"XDG_CACHE_HOME": cache, "HF_HOME": cache}
+    )
+    printed, errors = process.communicate()
+
+    assert process.returncode == 2
+    assert message in errors
+    assert printed == ""
+    left = {str(p.relative_to(tmp_path)): p.read_text() for p in tmp_path.rglob("*") if p.is_file()}
+    assert left == files, "nothing is fetched, written or changed"

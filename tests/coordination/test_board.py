@@ -1,0 +1,136 @@
+import itertools
+
+import pytest
+
+from covey.coordination.board import Board
+from covey.coordination.claims import Claimant
+from covey.coordination.notes import Claim, Dispute, encode
+from covey.core.geometry import Box, Pose
+from covey.core.goals import Goal
+from covey.perception.perceiver import Candidate
+
+GOAL = Goal("g0", "category", "chair")
+HERE, THERE = Box((1, 1, 0.5), (0.5, 0.5, 1)), Box((6, 1, 0.5), (0.5, 0.5, 1))
+
+
+def claim(claim_id, probability):
+    return Claim(
+        id=claim_id,
+        goal_id="g0",
+        robot=claim_id[0],
+        pose=(0, 0, 0),
+        center=HERE.center,
+        size=HERE.size,
+        probability=probability,
+    )
+
+
+def test_the_standing_claim_is_the_best_undisputed_one_in_any_order():
+    notes = [
+        ("a", claim("a1", 0.9)),
+        ("c", Dispute(id="a1", reason="wrong")),
+        ("c", claim("c1", 0.7)),
+        ("b", claim("b1", 0.7)),
+        ("a", claim("a2", 0.6)),
+    ]
+    for order in itertools.permutations(notes):
+        board = Board("d")
+        for author, note in order:
+            board.receive(author, f"{note.note}/{note.id}", encode(note))
+        assert board.standing("g0").id == "b1"
+
+
+def test_two_authors_of_one_goal_id_agree_on_which_counts():
+    boards = {name: Board(name) for name in "ab"}
+    boards["b"].post_goal(Goal("g0", "category", "sofa"))
+    boards["a"].post_goal(GOAL)
+    exchange(boards)
+    assert boards["a"].goals == boards["b"].goals == [GOAL]
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        b"",
+        b"\xc1",
+        b"\x80",
+        encode(claim("a1", 0.5).model_copy(update={"probability": float("nan")})),
+        encode(claim("a1", 0.5).model_copy(update={"center": (1e300, 0, 0)})),
+        encode(claim("a2", 0.5)),
+    ],
+)
+def test_a_malformed_note_is_refused(payload):
+    board = Board("b")
+    with pytest.raises(ValueError):  # noqa: PT011
+        board.receive("a", "claim/a1", payload)
+    assert board.standing("g0") is None
+
+
+class Evidence:
+    """Stands in for a Perceiver, with candidates that the test sets."""
+
+    def __init__(self):
+        self.chances = {}
+
+    def candidates(self, goal):
+        ranked = sorted(self.chances.items(), key=lambda each: -each[1])
+        return [Candidate(box, chance, True, "chair", (0, 0)) for box, chance in ranked]
+
+    def crop(self, box):
+        return b"jpeg"
+
+
+def exchange(boards):
+    for author, board in boards.items():
+        for change in board.take_changes():
+            for name in boards.keys() - {author}:
+                boards[name].receive(author, *change)
+
+
+@pytest.fixture
+def pair():
+    evidence, boards = Evidence(), {name: Board(name) for name in "ab"}
+    claimants = {
+        name: Claimant(name, (f"{name}{n}" for n in itertools.count()), board, evidence)
+        for name, board in boards.items()
+    }
+    boards["a"].post_goal(GOAL)
+    evidence.chances[HERE] = 0.6
+    claimants["a"].claim(GOAL, evidence.candidates(GOAL)[0], Pose(0, 1, 0))
+    exchange(boards)
+    return evidence, boards, claimants
+
+
+def test_a_doubtful_claim_stands_while_better_candidates_are_sought(pair):
+    evidence, boards, claimants = pair
+    evidence.chances[THERE] = 0.55
+    assert claimants["b"].open_goals() == [GOAL]
+    assert claimants["b"].challengers(GOAL, 0.3) == []
+
+    evidence.chances[THERE] = 0.9
+    (better,) = claimants["b"].challengers(GOAL, 0.3)
+    claimants["b"].claim(GOAL, better, Pose(5, 1, 0))
+    exchange(boards)
+    assert boards["a"].standing("g0").box == THERE
+    assert claimants["a"].open_goals() == []
+
+
+def test_a_robot_withdraws_its_claim_when_the_evidence_falls(pair):
+    evidence, boards, claimants = pair
+    evidence.chances[HERE] = 0.45
+    claimants["a"].review(0.0)
+    assert boards["a"].standing("g0").probability == 0.45
+
+    evidence.chances[HERE] = 0.1
+    claimants["a"].review(0.5)
+    exchange(boards)
+    assert boards["b"].standing("g0") is None
+
+
+def test_a_dead_robots_claim_is_disputed_once_the_doubt_has_lasted(pair):
+    evidence, boards, claimants = pair
+    evidence.chances[HERE] = 0.1
+    claimants["b"].review(0.0)
+    assert boards["b"].standing("g0") is not None
+    claimants["b"].review(6.0)
+    assert boards["b"].standing("g0") is None
