@@ -1,6 +1,5 @@
 """Downloads a model's published weights into the Hugging Face cache."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from covey.models.catalogue import Model
 
 def download(model: Model) -> Path:
     """The folder of the model's files. Only those that are missing touch the network."""
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read when the library is first imported
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     def cached(file: str) -> str | None:
