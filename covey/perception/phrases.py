@@ -16,7 +16,8 @@ _KNOWN = {name for names in NAMES for name in names}
 
 
 def bare(text: str) -> str:
-    return _ARTICLE.sub("", " ".join(text.lower().split()).rstrip("."))
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return _ARTICLE.sub("", " ".join(printable.lower().split()).rstrip(". "))
 
 
 def subject(description: str) -> str:

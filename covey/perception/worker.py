@@ -1,5 +1,6 @@
 """Runs a Perceiver's jobs on the real models."""
 
+import io
 import logging
 from collections.abc import Sequence
 
@@ -30,6 +31,7 @@ from covey.perception.jobs import (
 )
 
 _log = logging.getLogger(__name__)
+_MAX_PHOTO_PX = 4096
 
 
 class Worker:
@@ -65,7 +67,7 @@ class Worker:
         )
 
     def _read_goals(self, goals: Sequence[Goal]) -> tuple[Query, ...]:
-        worded = [goal for goal in goals if goal.kind != "photo"]
+        worded = [goal for goal in goals if goal.kind != "photo" and _noun_of(goal)]
         looks = self._read({text(goal) for goal in worded for text in (_subject_of, _noun_of)})
         queries = [
             self._query(goal, looks[_subject_of(goal)], looks[_noun_of(goal)], _noun_of(goal))
@@ -123,6 +125,9 @@ def _detection(proposals: Proposals, box: int, label: str, score: Floats) -> Det
 
 def _decode(goal: Goal) -> Image | None:
     try:
+        # A few kilobytes from a peer can stand for a picture that would fill the memory.
+        if max(Pillow.open(io.BytesIO(goal.photo or b""), formats=["JPEG"]).size) > _MAX_PHOTO_PX:
+            raise ValueError(f"it is over {_MAX_PHOTO_PX} pixels across")
         return decode_jpeg(goal.photo or b"")
     except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError) as error:
         _log.warning("The photo of goal %s cannot be read, so it is ignored: %s", goal.id, error)

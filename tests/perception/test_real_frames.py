@@ -41,6 +41,8 @@ def candidates(frames):
         Goal("photo", "photo", "armchair.jpg", encode_jpeg(frames[0].rgb[120:310, 70:260], 512)),
         Goal("sliver", "photo", "sliver.jpg", encode_jpeg(frames[0].rgb[:1], 512)),
         Goal("broken", "photo", "broken.jpg", encode_jpeg(frames[0].rgb, 512)[:300]),
+        Goal("huge", "photo", "huge.jpg", encode_jpeg(np.zeros((8, 5000, 3), np.uint8), 5000)),
+        Goal("wordless", "description", " \udcff."),
     ]
     perceiver, worker = Perceiver("r0", range_m=5.0), Worker(threads=1)
     jobs = perceiver.want(goals)
@@ -69,5 +71,6 @@ def test_what_is_not_there_is_not_worth_driving_to(candidates, goal):
     assert all(candidate.probability < 0.3 for candidate in candidates[goal])
 
 
-def test_a_broken_photo_matches_nothing(candidates):
-    assert candidates["broken"] == []
+@pytest.mark.parametrize("goal", ["broken", "huge", "wordless"])
+def test_a_goal_that_cannot_be_read_matches_nothing(candidates, goal):
+    assert candidates[goal] == []
