@@ -102,7 +102,7 @@ class Eyes:
         top_m = max(box.high[2], self._camera.height_m) + 2 * VOXEL_M
         high = voxel_of(np.array([*np.add(box.xy, reach_m + 2 * VOXEL_M), min(top_m, 4.0)]))
         corner = low * VOXEL_M
-        target = box.grown(VOXEL_M / 2)
+        target = box.grown(VOXEL_M)
         occupied = is_occupied(voxels.codes(low, high))
         eyes = np.column_stack([stands, np.full(len(stands), self._camera.height_m)]) - corner
         in_view, *glances = (
@@ -217,11 +217,11 @@ def _rays_on_target(occupied: Mask, eyes: Floats, rays: Floats, low: Floats, hig
                 if not (
                     0 <= i < occupied.shape[0]
                     and 0 <= j < occupied.shape[1]
-                    and 0 < k < occupied.shape[2]
+                    and k < occupied.shape[2]
                 ):
                     break
-                if occupied[i, j, k]:
-                    counts[n] += depth >= enters - VOXEL_M / 2
+                if k <= 0 or occupied[i, j, k]:
+                    counts[n] += depth >= enters
                     break
                 depth += 0.7 * VOXEL_M
     return counts
