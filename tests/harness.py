@@ -36,7 +36,9 @@ class Team:
         self.world = World(scene, Renderer(scene), robots, seed=0, lens=lens)
         self.robots = self.world.robots
         self.minds = {
-            robot.name: Mind(_config(robot, frames[n]), goals if n == 0 else (), n + 1, TICK_S)
+            robot.name: Mind(
+                _config(robot, frames[n]), goals if n == 0 else (), n + 1, lens, TICK_S
+            )
             for n, robot in enumerate(robots)
         }
         self.statuses = {}

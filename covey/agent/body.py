@@ -3,11 +3,13 @@
 from typing import Protocol
 
 from covey.agent.mind import Status
+from covey.core.camera import Intrinsics
 from covey.core.geometry import Twist
 from covey.core.robot import Observation
 
 
 class Body(Protocol):
+    lens: Intrinsics
     period_s: float  # between observations
     clock_waits: bool  # a simulator's clock stands still until the robot has acted
 

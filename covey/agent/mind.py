@@ -1,7 +1,6 @@
 """The robot's mind. It does no I/O: the time, what was sensed and what was heard are handed in."""
 
 import itertools
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -16,13 +15,15 @@ from covey.coordination.notes import BlindSpot, Intent
 from covey.coordination.search import GoalStatus, Search, State
 from covey.coordination.strategies import strategy_named
 from covey.coordination.tasks import Situation
-from covey.core.camera import Frame
-from covey.core.geometry import Pose, Twist, wrap_angle
+from covey.core.camera import Frame, Intrinsics
+from covey.core.geometry import Pose, Twist
 from covey.core.goals import Goal
 from covey.core.robot import Observation
 from covey.mapping.floor import FloorGrid
 from covey.mapping.frontiers import Frontiers
 from covey.mapping.masking import Sweep, without
+from covey.navigation.framing import Framing
+from covey.navigation.look_around import LookAround
 from covey.navigation.pilot import Motion, Pilot
 from covey.navigation.traffic import Teammate
 from covey.navigation.viewpoints import Eyes
@@ -54,31 +55,43 @@ class Mind:
     """`incarnation` is drawn at random at each start, and `period_s` is the time between steps."""
 
     def __init__(
-        self, config: RobotConfig, goals: Sequence[Goal], incarnation: int, period_s: float
+        self,
+        config: RobotConfig,
+        goals: Sequence[Goal],
+        incarnation: int,
+        lens: Intrinsics,
+        period_s: float,
     ) -> None:
-        name = config.name
+        name, chassis, camera = config.name, config.chassis, config.camera
         self._config = config
         self._period_s = period_s
-        self.knowledge = known = Knowledge(
-            name, config.team.mission, config.frame, config.camera.range_m
-        )
+        self._ids = (f"{name}.{incarnation:x}.{number}" for number in itertools.count())
+        self._woke_s: float | None = None
+        self._examining = False
+
+        self.knowledge = known = Knowledge(name, config.team.mission, config.frame, camera.range_m)
         self.radio = Radio(Replica(name, incarnation), known, config.frame)
-        self.floor = FloorGrid(config.chassis)
+        self.floor = FloorGrid(chassis)
         self._frontiers = Frontiers()
-        self._pilot = Pilot(name, config.chassis, period_s)
-        self._ids = ids = (f"{name}.{incarnation:x}.{number}" for number in itertools.count())
-        strategy = strategy_named(config.strategy)
-        self.search = Search(name, ids, strategy, known.board, known.perceiver, known.voxels)
-        self._start: _Start | None = None
+        self._eyes = Eyes(camera, lens)
+        self._look_around = LookAround(chassis, lens.horizontal_fov_rad, period_s)
+        self._pilot = Pilot(name, chassis, period_s)
+        self.search = Search(
+            name,
+            self._ids,
+            strategy_named(config.strategy),
+            known.board,
+            known.perceiver,
+            self._eyes,
+            Framing(camera, lens, known.voxels),
+        )
         for goal in goals:
             known.board.post_goal(goal)
 
     def step(
         self, observation: Observation, messages: Iterable[bytes], results: Iterable[Result]
     ) -> Decision:
-        now_s, pose = observation.time_s, observation.pose
-        start = self._start = self._start or self._begin(observation)
-        perceiver = self.knowledge.perceiver
+        now_s, pose, perceiver = observation.time_s, observation.pose, self.knowledge.perceiver
 
         self.radio.listen(messages, now_s)
         heard = self.radio.teammates(now_s)
@@ -86,14 +99,12 @@ class Mind:
         jobs += perceiver.want(self.knowledge.board.goals)
 
         motion = Motion()
-        if now_s - start.time_s >= _LISTEN_FIRST_S:
+        if self._awake_s(observation) >= _LISTEN_FIRST_S:
             frame = without(observation.frame, [_sweep(*teammate) for teammate in heard.values()])
             self._map(frame, pose)
-            jobs += self._look(frame)
-            if start.has_looked_around(pose):
-                motion = self._search(now_s, pose, start.eyes, heard)
-            else:
-                motion = Motion(Twist(0.0, start.turn_radps))
+            jobs += self._look(frame, pose)
+            turn = self._look_around.turn(pose)
+            motion = Motion(turn) if turn else self._search(now_s, pose, heard)
 
         packets = self.radio.speak(self._intent(pose, motion), now_s)
         return Decision(motion.twist, packets, jobs, self._status(motion))
@@ -104,20 +115,17 @@ class Mind:
         self.radio.write_changes(*Stream)
         return self.radio.replica.poll(now_s)
 
-    def _begin(self, observation: Observation) -> "_Start":
-        camera, lens, pose = self._config.camera, observation.frame.intrinsics, observation.pose
-        eyes = Eyes(camera, lens)
-        self.knowledge.board.post(
-            BlindSpot(
+    def _awake_s(self, observation: Observation) -> float:
+        if self._woke_s is None:
+            self._woke_s = observation.time_s
+            blind_spot = BlindSpot(
                 id=next(self._ids),
-                at=pose.xy,
-                camera_height_m=camera.height_m,
-                slope=eyes.lower_edge_slope,
+                at=observation.pose.xy,
+                camera_height_m=self._config.camera.height_m,
+                slope=self._eyes.lower_edge_slope,
             )
-        )
-        fov_rad = lens.horizontal_fov_rad
-        turn_radps = min(self._config.chassis.max_turn_radps, fov_rad / 2 / self._period_s)
-        return _Start(observation.time_s, eyes, turn_radps, pose.yaw, math.tau - 0.7 * fov_rad)
+            self.knowledge.board.post(blind_spot)
+        return abs(observation.time_s - self._woke_s)  # a body's clock may step back
 
     def _map(self, frame: Frame, pose: Pose) -> None:
         voxels, chassis = self.knowledge.voxels, self._config.chassis
@@ -127,18 +135,18 @@ class Mind:
             self.floor.trust_blind_spot(spot.at, spot.camera_height_m, spot.slope)
         self._frontiers.update(self.floor, self.floor.update(voxels, pose.xy))
 
-    def _look(self, frame: Frame) -> list[Job]:
+    def _look(self, frame: Frame, pose: Pose) -> list[Job]:
         task = self.search.task
         focus = task.candidate.box if task and task.candidate else None
-        return self.knowledge.perceiver.see(frame, focus)
+        was_examining, self._examining = self._examining, bool(task and task.is_examining(pose))
+        return self.knowledge.perceiver.see(frame, focus, self._examining and not was_examining)
 
-    def _search(self, now_s: float, pose: Pose, eyes: Eyes, heard: Heard) -> Motion:
+    def _search(self, now_s: float, pose: Pose, heard: Heard) -> Motion:
         intents = {name: intent for name, (intent, _) in heard.items()}
         teammates = [_teammate(name, intent) for name, intent in intents.items()]
         routes = self._pilot.routes(self.floor, pose, teammates, now_s)
-        situation = Situation(now_s, pose, eyes, routes, self._frontiers.points, intents)
-        destination = self.search.step(situation)
-        return self._pilot.drive(pose, destination, routes, teammates, now_s)
+        situation = Situation(now_s, pose, routes, self._frontiers.points, intents)
+        return self._pilot.drive(pose, self.search.step(situation), routes, teammates, now_s)
 
     def _intent(self, pose: Pose, motion: Motion) -> Intent:
         chassis = self._config.chassis
@@ -162,23 +170,6 @@ class Mind:
             self.search.goal_statuses(),
             task.goal.id if task and task.goal else None,
         )
-
-
-@dataclass
-class _Start:
-    """A robot begins by turning on the spot, since it may drive only on floor that it has seen."""
-
-    time_s: float
-    eyes: Eyes
-    turn_radps: float
-    yaw: float
-    left_to_turn_rad: float
-
-    def has_looked_around(self, pose: Pose) -> bool:
-        if self.left_to_turn_rad > 0:
-            self.left_to_turn_rad -= wrap_angle(pose.yaw - self.yaw)
-            self.yaw = pose.yaw
-        return self.left_to_turn_rad <= 0
 
 
 def _sweep(intent: Intent, age_s: float) -> Sweep:

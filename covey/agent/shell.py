@@ -38,7 +38,7 @@ async def run_agent(
     async with team_connection as transport:
         worker = await asyncio.to_thread(Worker, perception.threads, perception.device)
         async with body_connection as body:
-            mind = Mind(config, goals, secrets.randbits(63), body.period_s)
+            mind = Mind(config, goals, secrets.randbits(63), body.lens, body.period_s)
             try:
                 await Shell(mind, body, transport, worker.run).run()
             finally:

@@ -1,5 +1,6 @@
 """When evidence is enough to go and look, to claim, to stop searching, and to take a claim back."""
 
+import math
 from collections.abc import Iterator
 
 from covey.coordination.board import Board
@@ -9,12 +10,14 @@ from covey.core.goals import Goal
 from covey.perception.perceiver import Candidate, Perceiver
 
 # Thresholds on a candidate's calibrated probability.
-LONG_SHOT = 0.12  # worth a look once there is nothing left to explore
-WORTH_A_LOOK = 0.3
+_LONG_SHOT = 0.12  # worth a look once there is nothing left to explore
+_WORTH_A_LOOK = 0.35
 _KEEP = 0.35  # well under the bar for claiming, so that a claim does not flicker
 _CLAIM = 0.5
 _SURE = 0.8
 
+_MAX_EXAMINED = 5  # for one goal, after which long shots are given up
+_SAME_PLACE_M = 0.35
 _NOTABLE_CHANGE = 0.05
 _BENEFIT_OF_DOUBT_S = 5.0  # the evidence for a teammate's claim travels slower than the claim
 
@@ -25,6 +28,10 @@ def convincing(candidate: Candidate) -> bool:
 
 def same_object(one: Box, other: Box) -> bool:
     return one.grown(0.05).overlap(other.grown(0.05)) > 0.4
+
+
+def _promise(candidate: Candidate) -> float:
+    return (candidate.probability + candidate.hope) / 2
 
 
 class Claimant:
@@ -45,17 +52,25 @@ class Claimant:
             if not (claim := self._board.standing(goal.id)) or claim.probability < _SURE
         ]
 
-    def challengers(self, goal: Goal, at_least: float) -> list[Candidate]:
-        """The unclaimed candidates that would beat the goal's standing claim, best first."""
+    def worth_visiting(self, goal: Goal, long_shots: bool = False) -> list[Candidate]:
+        """The candidates that could beat the goal's standing claim, the likeliest first."""
         claims = self._board.undisputed(goal.id)
-        if claims:
-            at_least = max(at_least, claims[0].probability + _NOTABLE_CHANGE)
-        return [
-            candidate
-            for candidate in self._perceiver.candidates(goal)
-            if candidate.probability >= at_least
-            and not any(same_object(candidate.box, claim.box) for claim in claims)
-        ]
+        to_beat = claims[0].probability + _NOTABLE_CHANGE if claims else 0.0
+        examined = [look.at for look in self._board.looks if look.goal_id == goal.id]
+
+        def is_worth_it(candidate: Candidate) -> bool:
+            if any(same_object(candidate.box, claim.box) for claim in claims):
+                return False
+            if convincing(candidate):
+                return candidate.probability >= to_beat
+            if any(math.dist(candidate.box.xy, at) < _SAME_PLACE_M for at in examined):
+                return False
+            if long_shots and len(examined) < _MAX_EXAMINED:
+                return candidate.hope >= max(to_beat, _LONG_SHOT)
+            return _promise(candidate) >= max(to_beat, _WORTH_A_LOOK)
+
+        worthy = filter(is_worth_it, self._perceiver.candidates(goal))
+        return sorted(worthy, key=lambda each: (not convincing(each), -_promise(each)))
 
     def claim(self, goal: Goal, candidate: Candidate, pose: Pose) -> None:
         claim = Claim(

@@ -8,13 +8,13 @@ import shapely
 
 from covey.coordination.allocation import may_take
 from covey.coordination.board import Board
-from covey.coordination.claims import LONG_SHOT, WORTH_A_LOOK, Claimant, convincing
+from covey.coordination.claims import Claimant, convincing
 from covey.coordination.notes import Look
 from covey.coordination.strategies import Strategy
 from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder
 from covey.core.geometry import Point2
-from covey.mapping.voxel_map import VoxelMap
-from covey.navigation.viewpoints import Viewpoint
+from covey.navigation.framing import Framing
+from covey.navigation.viewpoints import Eyes, Viewpoint
 from covey.perception.perceiver import Perceiver
 
 _NO_HEADWAY_S = 15.0
@@ -47,14 +47,16 @@ class Search:
         strategy: Strategy,
         board: Board,
         perceiver: Perceiver,
-        voxels: VoxelMap,
+        eyes: Eyes,
+        framing: Framing,
     ) -> None:
         self._name = name
         self._ids = ids
         self._board = board
         self._perceiver = perceiver
+        self._eyes = eyes
         self._claimant = Claimant(name, ids, board, perceiver)
-        self._finder = TaskFinder(strategy, board, self._claimant, perceiver, voxels)
+        self._finder = TaskFinder(strategy, board, self._claimant, perceiver, eyes, framing)
         self._shelved: list[tuple[Point2, float]] = []  # each with when it may be tried again
         self._headway: tuple[Point2, float] | None = None  # where and when it last made some
         self.task: Task | None = None
@@ -63,15 +65,17 @@ class Search:
     def step(self, situation: Situation) -> Viewpoint | None:
         """Where the robot should go now, if anywhere."""
         self._claimant.review(situation.now_s)
+        if self.task and self.task.is_examining(situation.pose) and self._perceiver.busy:
+            return self.task.viewpoint  # hold still for the models' answer
         self._conclude(situation)
         if self._board.goals and not self._claimant.open_goals():
             self.task, self.state = None, State.FINISHED
             return None
 
-        tasks = self._finder.inspections(situation, WORTH_A_LOOK)
+        tasks = self._finder.inspections(situation)
         tasks += self._finder.explorations(situation, self.task)
         if not (task := self._first_free(tasks, situation)):
-            tasks += self._finder.inspections(situation, LONG_SHOT)
+            tasks += self._finder.inspections(situation, long_shots=True)
             task = self._first_free(tasks, situation)
         self.task = task
         if task:
@@ -106,7 +110,7 @@ class Search:
             self.state = State.WAITING
         elif blockage := self._finder.blockage(situation):
             self.state = State.STUCK
-            return situation.eyes.view_of_floor(situation.routes, blockage)  # to see it clear
+            return self._eyes.view_of_floor(situation.routes, blockage)  # to see it clear
         else:
             self.state = State.STUCK if untaken or situation.routes.hemmed_in else State.FINISHED
         return None
@@ -134,7 +138,7 @@ class Search:
         assert task.candidate
         if convincing(task.candidate):
             self._claimant.claim(task.goal, task.candidate, situation.pose)
-        elif not self._perceiver.busy:
+        else:
             self._post_look(task, situation)
 
     def _conclude_exploration(self, task: Task, situation: Situation) -> None:

@@ -12,7 +12,7 @@ from covey.coordination.notes import Bid, Intent
 from covey.coordination.strategies import Prospects, Strategy
 from covey.core.geometry import Box, Point2, Pose
 from covey.core.goals import Goal
-from covey.mapping.voxel_map import VoxelMap
+from covey.navigation.framing import Framing
 from covey.navigation.routes import Routes, find_routes
 from covey.navigation.viewpoints import Eyes, Opening, Viewpoint
 from covey.perception.perceiver import Candidate, Perceiver
@@ -31,7 +31,6 @@ class Situation:
 
     now_s: float
     pose: Pose
-    eyes: Eyes
     routes: Routes
     frontiers: Sequence[Point2]
     teammates: Mapping[str, Intent]
@@ -46,6 +45,11 @@ class Task:
     goal: Goal | None = None
     candidate: Candidate | None = None
 
+    def is_examining(self, pose: Pose) -> bool:
+        """Whether the robot has arrived at the place from which to judge a doubtful candidate."""
+        doubtful = self.candidate is not None and not convincing(self.candidate)
+        return doubtful and self.viewpoint.is_reached(pose)
+
     @property
     def bid(self) -> Bid:
         goal_id = self.goal.id if self.goal else None
@@ -59,25 +63,23 @@ class TaskFinder:
         board: Board,
         claimant: Claimant,
         perceiver: Perceiver,
-        voxels: VoxelMap,
+        eyes: Eyes,
+        framing: Framing,
     ) -> None:
         self._strategy = strategy
         self._board = board
         self._claimant = claimant
         self._perceiver = perceiver
-        self._voxels = voxels
-        self._viewpoints: dict[Box, tuple[Viewpoint | None, float]] = {}
+        self._eyes = eyes
+        self._framing = framing
+        self._viewpoints: dict[tuple[Box, bool], tuple[Viewpoint | None, float]] = {}
 
-    def inspections(self, situation: Situation, at_least: float) -> list[Task]:
+    def inspections(self, situation: Situation, long_shots: bool = False) -> list[Task]:
         """For each open goal, its best candidate that this robot can reach. Cheapest first."""
         tasks = []
         for goal in self._claimant.open_goals():
-            passed_over = [look.at for look in self._board.looks if look.goal_id == goal.id]
-            for candidate in self._claimant.challengers(goal, at_least):
-                seen = any(math.dist(candidate.box.xy, at) < SAME_SPOT_M for at in passed_over)
-                if seen and not convincing(candidate):
-                    continue
-                if viewpoint := self._viewpoint_of(candidate.box, situation):
+            for candidate in self._claimant.worth_visiting(goal, long_shots):
+                if viewpoint := self._viewpoint_of(candidate, situation):
                     tasks.append(Task(viewpoint, _cost_m(viewpoint, situation), goal, candidate))
                     break
         return sorted(tasks, key=lambda task: task.cost_m)
@@ -122,23 +124,28 @@ class TaskFinder:
         openings = []
         for frontier in situation.frontiers:
             tried = [look.stand for look in looks if math.dist(look.at, frontier) < SAME_SPOT_M]
-            opening = situation.eyes.opening(routes, frontier, tried)
+            opening = self._eyes.opening(routes, frontier, tried)
             if opening and len(tried) < (3 if opening.gain_m2 > _LARGE_UNSEEN_M2 else 1):
                 openings.append(opening)
         return openings
 
-    def _viewpoint_of(self, box: Box, situation: Situation) -> Viewpoint | None:
+    def _viewpoint_of(self, candidate: Candidate, situation: Situation) -> Viewpoint | None:
         """Choosing one casts many rays, so a choice is kept for a while."""
+        routes, box = situation.routes, candidate.box
         self._viewpoints = {
             known: (viewpoint, until_s)
             for known, (viewpoint, until_s) in self._viewpoints.items()
             if until_s > situation.now_s
-            and (viewpoint is None or math.isfinite(situation.routes.cost_to(viewpoint.stand)))
+            and (viewpoint is None or math.isfinite(routes.cost_to(viewpoint.stand)))
         }
-        if box not in self._viewpoints:
-            viewpoint = situation.eyes.view_of_object(situation.routes, self._voxels, box)
-            self._viewpoints[box] = viewpoint, situation.now_s + _VIEWPOINT_LIFE_S
-        return self._viewpoints[box][0]
+        key = box, convincing(candidate)
+        if key not in self._viewpoints:
+            if convincing(candidate):
+                viewpoint = self._framing.close_up(routes, box)
+            else:
+                viewpoint = self._framing.portrait(routes, box, candidate.seen_from)
+            self._viewpoints[key] = viewpoint, situation.now_s + _VIEWPOINT_LIFE_S
+        return self._viewpoints[key][0]
 
 
 def _cost_m(viewpoint: Viewpoint, situation: Situation) -> float:

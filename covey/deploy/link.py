@@ -38,6 +38,7 @@ class Hello(_Message):
 
 class Welcome(_Message):
     version: Literal[1] = 1
+    intrinsics: Intrinsics
     period_s: Annotated[float, Field(gt=0)]
     clock_waits: bool
 
@@ -45,7 +46,6 @@ class Welcome(_Message):
 class Sensed(_Message):
     time_s: float
     pose: Pose
-    intrinsics: Intrinsics
     rgb: bytes
     depth: bytes
     depth_type: Literal["<f4", "<u2"]  # metres or millimetres
@@ -56,14 +56,12 @@ class Sensed(_Message):
         return cls(
             time_s=observation.time_s,
             pose=observation.pose,
-            intrinsics=frame.intrinsics,
             rgb=frame.rgb.tobytes(),
             depth=frame.depth_m.astype("<f4", copy=False).tobytes(),
             depth_type="<f4",
         )
 
-    def observation(self, camera: Camera) -> Observation:
-        lens = self.intrinsics
+    def observation(self, camera: Camera, lens: Intrinsics) -> Observation:
         rgb = np.frombuffer(self.rgb, np.uint8).reshape(lens.height, lens.width, 3)
         depth = np.frombuffer(self.depth, self.depth_type).reshape(lens.height, lens.width)
         frame = Frame(rgb, depth_in_metres(depth), lens, camera.world_from_camera(self.pose))
@@ -108,6 +106,7 @@ class Link:
 
 class LinkedBody:
     def __init__(self, link: Link, welcome: Welcome, camera: Camera) -> None:
+        self.lens = welcome.intrinsics
         self.period_s = welcome.period_s
         self.clock_waits = welcome.clock_waits
         self._link = link
@@ -116,7 +115,7 @@ class LinkedBody:
     async def observe(self) -> Observation | None:
         try:
             sensed = await self._link.receive(Sensed)
-            return sensed.observation(self._camera) if sensed else None
+            return sensed.observation(self._camera, self.lens) if sensed else None
         except ValueError as error:
             raise CoveyError(
                 f"The body sent a frame that cannot be read ({error}). See docs/agent.md."

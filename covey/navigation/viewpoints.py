@@ -1,4 +1,4 @@
-"""Where to stand in order to see something: unseen floor, a blockage, or an object."""
+"""Where to stand in order to see the floor: unseen floor, or a blockage."""
 
 import math
 from collections.abc import Sequence
@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey.core.arrays import Floats, Ints, Mask, compiled
-from covey.core.camera import Intrinsics, base_from_camera
-from covey.core.geometry import Box, Point2, Pose
+from covey.core.arrays import Floats, Ints, compiled
+from covey.core.camera import Intrinsics
+from covey.core.geometry import Point2, Pose
 from covey.core.robot import Camera
-from covey.mapping.blocks import VOXEL_M, is_occupied, voxel_of
+from covey.mapping.blocks import VOXEL_M
 from covey.mapping.floor import Cell
-from covey.mapping.voxel_map import VoxelMap
 from covey.navigation.routes import Routes
 
 _NEAR_M = 0.12
@@ -26,12 +25,9 @@ _MIN_UNSEEN_M2 = 0.3
 _MIN_DEPTH_M = 0.25  # of unseen floor behind a frontier; a shadow seen edge-on has none
 _STAND_OFF_M = 1.1  # how much farther than the nearest useful distance the robot may stand
 _TRIED_M = 0.6
-
-_OBJECT_RANGE_M = 1.5
-_OBJECT_RAY_COLUMNS = 24
-_GLANCE_RAD = math.radians(30)
-_OUT_OF_VIEW_WORTH = 0.3
-_NEARLY_BEST = 0.9
+_THRESHOLD_M = 0.8
+_CUT_OFF_CELLS = 12
+_ROOM_M2 = 2.5  # what a way through is reckoned to open up
 
 
 @dataclass(frozen=True)
@@ -60,22 +56,20 @@ class Eyes:
 
     def __init__(self, camera: Camera, lens: Intrinsics) -> None:
         self._camera = camera
-        rays = lens.rays(max(lens.width // _OBJECT_RAY_COLUMNS, 1)).reshape(-1, 3)
-        self._rays = [
-            rays @ base_from_camera(0.0, pitch_rad)[:3, :3].T
-            for pitch_rad in (camera.pitch_rad, _GLANCE_RAD, -_GLANCE_RAD)
-        ]
         self.lower_edge_slope = math.tan(min(camera.pitch_rad + lens.vertical_fov_rad / 2, 1.5))
 
     def opening(self, routes: Routes, frontier: Point2, tried: Sequence[Point2]) -> Opening | None:
         """None if little lies beyond it, or no place in reach but those `tried` looks there."""
         cell = routes.floor.cell_of(frontier)
         depths_m, unseen_m2, gain_m2 = _unseen_around(routes.floor.cells, *cell)
+        least_depth_m = _MIN_DEPTH_M
+        if _is_threshold(routes, frontier):
+            unseen_m2, gain_m2, least_depth_m = unseen_m2 + _ROOM_M2, gain_m2 + _ROOM_M2, VOXEL_M
         if unseen_m2 < _MIN_UNSEEN_M2:
             return None
         # To see along a direction, stand on the opposite side.
         depths_m = np.roll(depths_m, _DIRECTIONS // 2)
-        bonus_m = np.where(depths_m >= _MIN_DEPTH_M, 0.5 * np.minimum(depths_m, 1.5), -np.inf)
+        bonus_m = np.where(depths_m >= least_depth_m, 0.5 * np.minimum(depths_m, 1.5), -np.inf)
         stand = self._stand(routes, frontier, self._distance_to_see(0.25), bonus_m, tried)
         return Opening(Viewpoint(stand, frontier), unseen_m2, gain_m2) if stand else None
 
@@ -85,36 +79,6 @@ class Eyes:
             if stand := self._stand(routes, point, nearest_m, np.zeros(_DIRECTIONS), ()):
                 return Viewpoint(stand, point)
         return None
-
-    def view_of_object(self, routes: Routes, voxels: VoxelMap, box: Box) -> Viewpoint | None:
-        """The cheapest of the places from which the object looks largest and least hidden.
-
-        Glances up and down count too, or the best view of a low thing would be from far off.
-        """
-        reach_m = _OBJECT_RANGE_M + max(box.size[:2]) / 2
-        window, _ = routes.floor.around(box.xy, reach_m)
-        usable = np.isfinite(routes.cost_m[window]) & (routes.slack_m[window] >= 0)
-        cells = 3 * np.argwhere(usable[::3, ::3]) + (window[0].start, window[1].start)
-        if len(cells) == 0:
-            return None
-        stands = routes.floor.centres(cells)
-        low = voxel_of(np.array([*np.subtract(box.xy, reach_m + VOXEL_M), 0.0]))
-        top_m = max(box.high[2], self._camera.height_m) + 2 * VOXEL_M
-        high = voxel_of(np.array([*np.add(box.xy, reach_m + 2 * VOXEL_M), min(top_m, 4.0)]))
-        corner = low * VOXEL_M
-        target = box.grown(VOXEL_M)
-        occupied = is_occupied(voxels.codes(low, high))
-        eyes = np.column_stack([stands, np.full(len(stands), self._camera.height_m)]) - corner
-        in_view, *glances = (
-            _rays_on_target(occupied, eyes, rays, target.low - corner, target.high - corner)
-            for rays in self._rays
-        )
-        shown = (in_view + sum(glances)) * np.where(in_view > 0, 1.0, _OUT_OF_VIEW_WORTH)
-        if shown.max() == 0:
-            return None
-        costs_m = routes.cost_m[tuple(cells.T)]
-        x, y = stands[np.where(shown >= _NEARLY_BEST * shown.max(), costs_m, np.inf).argmin()]
-        return Viewpoint((float(x), float(y)), box.xy)
 
     def _distance_to_see(self, height_m: float) -> float:
         """The nearest distance at which the camera sees down to `height_m`."""
@@ -143,6 +107,15 @@ class Eyes:
             return None
         x, y = stands[costs_m.argmin()]
         return float(x), float(y)
+
+
+def _is_threshold(routes: Routes, frontier: Point2) -> bool:
+    """Whether floor that the robot fits on lies just beyond, with only this unseen spot between."""
+    floor = routes.floor
+    cells, _ = _in_sight(floor.cells, *floor.cell_of(frontier), 0.0, _THRESHOLD_M)
+    index = tuple(cells.T)
+    fits, reached = routes.slack_m[index] >= 0, np.isfinite(routes.cost_m[index])
+    return bool(reached.any() and (fits & ~reached).sum() >= _CUT_OFF_CELLS)
 
 
 @compiled
@@ -192,36 +165,3 @@ def _in_sight(
                 found[count] = i, j, direction
                 count += 1
     return found[:count, :2], found[:count, 2]
-
-
-@compiled
-def _rays_on_target(occupied: Mask, eyes: Floats, rays: Floats, low: Floats, high: Floats) -> Ints:
-    """From each eye, turned toward the box, how many rays first meet a voxel inside it."""
-    counts = np.zeros(len(eyes), np.int64)
-    ray = np.empty(3)
-    for n, eye in enumerate(eyes):
-        yaw = math.atan2((low[1] + high[1]) / 2 - eye[1], (low[0] + high[0]) / 2 - eye[0])
-        cos, sin = math.cos(yaw), math.sin(yaw)
-        for ahead, left, up in rays:
-            ray[0], ray[1], ray[2] = cos * ahead - sin * left, sin * ahead + cos * left, up
-            enters, leaves = 0.0, np.inf
-            for axis in range(3):
-                per_step = 1 / (ray[axis] + 1e-12)
-                a, b = (low[axis] - eye[axis]) * per_step, (high[axis] - eye[axis]) * per_step
-                enters, leaves = max(enters, min(a, b)), min(leaves, max(a, b))
-            depth = 0.1
-            while enters < leaves and depth < leaves:
-                i = int((eye[0] + depth * ray[0]) / VOXEL_M)
-                j = int((eye[1] + depth * ray[1]) / VOXEL_M)
-                k = int((eye[2] + depth * ray[2]) / VOXEL_M)
-                if not (
-                    0 <= i < occupied.shape[0]
-                    and 0 <= j < occupied.shape[1]
-                    and k < occupied.shape[2]
-                ):
-                    break
-                if k <= 0 or occupied[i, j, k]:
-                    counts[n] += depth >= enters
-                    break
-                depth += 0.7 * VOXEL_M
-    return counts

@@ -65,7 +65,7 @@ class Instance:
     sightings: list[Sighting]
     misses: float = 0.0
     checks: list[tuple[float, Floats]] = field(default_factory=list)  # quality, embedding
-    offered_quality: float = 0.0  # of the last crop sent to the checker
+    offered: list[Sighting] = field(default_factory=list)  # sent to the checker
 
     def __post_init__(self) -> None:
         self.absorb([])
@@ -85,9 +85,16 @@ class Instance:
     def best(self) -> Sighting:
         return self.sightings[int(self._weights.argmax())]
 
+    def next_to_check(self) -> tuple[Sighting, float] | None:
+        """The best sighting that the checker has not been sent, and its quality."""
+        ranked = (
+            (self.sightings[row], float(self._qualities[row])) for row in np.argsort(-self._weights)
+        )
+        return next((each for each in ranked if each[0] not in self.offered), None)
+
     @property
-    def best_quality(self) -> float:
-        return float(self._qualities[self._weights.argmax()])
+    def awaits_check(self) -> bool:
+        return len(self.offered) > len(self.checks)
 
     def record(self) -> InstanceRecord:
         detections = [sighting.detection for sighting in self.sightings]
@@ -96,7 +103,7 @@ class Instance:
             votes[detection.label] += weight
         embeddings = {DETECTOR.name: pack_embedding(self.embedding)}
         if self.checks:
-            pooled = np.sum([quality * embedding for quality, embedding in self.checks], axis=0)
+            pooled = np.sum([quality**2 * embedding for quality, embedding in self.checks], axis=0)
             embeddings[CHECKER.name] = pack_embedding(pooled)
         return InstanceRecord(
             center=tuple(((self.low + self.high) / 2).tolist()),
@@ -170,7 +177,7 @@ class Instances:
         instance.absorb(other.sightings)
         instance.misses = min(instance.misses, other.misses)
         instance.checks += other.checks
-        instance.offered_quality = max((quality for quality, _ in instance.checks), default=0.0)
+        instance.offered += other.offered[: len(other.checks)]
         del self.by_key[other.key]
         return [other.key]
 

@@ -9,7 +9,7 @@ from covey.core.geometry import Box, transform
 from covey.perception.cameras import Cameras, sample_cells
 
 # The share of a frame that must be detailed and new. It sets how many keyframes a flat takes.
-MIN_NOVELTY = 0.014
+MIN_NOVELTY = 0.010
 
 _NEAR_ENOUGH_M = 1.6  # a nearer view shows no more, and cuts things off
 _PLAIN_CONTRAST, _DETAILED_CONTRAST = 10.0, 30.0  # in 8-bit levels across a cell

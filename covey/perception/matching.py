@@ -7,6 +7,7 @@ one that robots act on. `tools/calibrate_matching.py` fits all of these.
 """
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp
@@ -20,23 +21,41 @@ Features = dict[str, Floats]
 Weights = Mapping[str, Mapping[str, float]]
 
 _CHECKER_GAIN = 112.0  # SigLIP2's own, from cosines to logits
+_TRUSTED_CHECK_QUALITY = 0.75
+_MERIT_OF_A_GOOD_VIEW = 2.0  # over no view to speak of
 
 
-def probabilities(things: Things, query: Query, weights: Weights = WEIGHTS) -> Floats:
+class Chances(NamedTuple):
+    now: Floats
+    hoped: Floats  # what it might become with a good view of each thing
+
+
+def chances(things: Things, query: Query, weights: Weights = WEIGHTS) -> Chances:
+    unchecked, best = _merits(things, query, weights)
+    # The checker is often wrong about a small or cut-off crop that the detector has right.
+    doubted = things.check_quality < _TRUSTED_CHECK_QUALITY
+    quality = np.where(things.check_quality > 0, things.check_quality, things.hits.clip(max=1))
+    hoped = np.where(doubted, np.maximum(unchecked, best), best)
+    hoped += _MERIT_OF_A_GOOD_VIEW * (1 - quality)
     scale = weights["scale"]
-    logits = scale["constant"] + scale["merit"] * merits(things, query, weights)
     # A teammate that runs another detector has nothing that this robot's goals compare with.
-    chances: Floats = expit(logits) * (things.gain > 0)
-    return chances
+    comparable = things.gain > 0
+    return Chances(
+        *(expit(scale["constant"] + scale["merit"] * m) * comparable for m in (best, hoped))
+    )
 
 
 def merits(things: Things, query: Query, weights: Weights) -> Floats:
+    return _merits(things, query, weights)[1]
+
+
+def _merits(things: Things, query: Query, weights: Weights) -> tuple[Floats, Floats]:
+    """By the detector alone, and by the checker too where it has seen the thing."""
     evidence = features(things, query, weights)
-    return np.where(
-        evidence["checked"],
-        _sum(evidence, weights[f"{query.goal.kind}, checked"]),
-        _sum(evidence, weights[f"{query.goal.kind}, unchecked"]),
+    unchecked, checked = (
+        _sum(evidence, weights[f"{query.goal.kind}, {state}"]) for state in ("unchecked", "checked")
     )
+    return unchecked, np.where(evidence["checked"], checked, unchecked)
 
 
 def features(things: Things, query: Query, weights: Weights) -> Features:

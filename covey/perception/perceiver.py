@@ -28,7 +28,7 @@ from covey.perception.jobs import (
     Result,
 )
 from covey.perception.lifting import Surfaces
-from covey.perception.matching import probabilities
+from covey.perception.matching import chances
 from covey.perception.memory import Memory
 from covey.perception.records import ViewRecord
 from covey.perception.things import KnownObject, Things
@@ -39,16 +39,19 @@ __all__ = ["Candidate", "KnownObject", "Perceiver"]
 _MAX_KEYFRAMES_IN_FLIGHT = 2
 _MAX_CHECKS_IN_FLIGHT = 2
 _MAX_CANDIDATES = 12
-_LEAST_PROBABILITY = 0.01
-_CHECKED_LEADERS = 4
-_WORTH_CHECKING = 0.03
-_WORTH_CHECKING_AGAIN = 1.4  # times the quality of the crop that was checked
+_LEAST_HOPE = 0.02
+_CHECKED_LEADERS = 6
+_WORTH_CHECKING = 0.05
+_OPEN_CASE = 0.08, 0.85
+_MAX_CHECKS = 3
+_ABOUT_AS_GOOD, _MUCH_BETTER = 0.8, 1.3  # times the quality of the best crop that was checked
 
 
 @dataclass(frozen=True)
 class Candidate:
     box: Box
     probability: float
+    hope: float  # what the probability might become with a good view
     checked: bool
     label: str
     seen_from: Point2
@@ -185,13 +188,15 @@ class Perceiver:
     def _ranking(self, query: Query) -> _Ranking:
         things, ranking = self._memory.things, self._rankings.get(query.goal)
         if ranking is None or ranking.things is not things:
-            chances = probabilities(things, query)
-            best = np.argsort(-chances, kind="stable")[:_MAX_CANDIDATES].tolist()
-            rows = [row for row in best if chances[row] >= _LEAST_PROBABILITY]
+            now, hoped = chances(things, query)
+            shortlist = np.argsort(-hoped, kind="stable")[:_MAX_CANDIDATES]
+            best = shortlist[np.argsort(-now[shortlist], kind="stable")].tolist()
+            rows = [row for row in best if hoped[row] >= _LEAST_HOPE]
             candidates = [
                 Candidate(
                     box=things.box(row),
-                    probability=float(chances[row]),
+                    probability=float(now[row]),
+                    hope=float(hoped[row]),
                     checked=bool(things.checker[row].any()),
                     label=things.leaders[row].label,
                     seen_from=things.leaders[row].seen_from,
@@ -202,26 +207,29 @@ class Perceiver:
         return ranking
 
     def _checks(self) -> list[Job]:
-        """Show the checker each leading candidate that this robot has a much better crop of."""
+        """Show the checker this robot's crops of each goal's leading candidates."""
         jobs: list[Job] = []
         for query in self._known(self._wanted):
             ranking = self._ranking(query)
             for row, candidate in zip(
                 ranking.rows[:_CHECKED_LEADERS], ranking.candidates, strict=False
             ):
-                if candidate.probability < _WORTH_CHECKING:
-                    break
                 if self._in_flight(self._note_check) >= _MAX_CHECKS_IN_FLIGHT:
                     return jobs
-                if instance := self._with_better_crop(ranking.things, row):
-                    instance.offered_quality = instance.best_quality
-                    noting = self._expect(self._note_check, instance, instance.best_quality)
-                    jobs.append(Embed(noting, decode_jpeg(instance.best.crop)))
+                if job := self._check(ranking.things, row, candidate):
+                    jobs.append(job)
         return jobs
 
-    def _with_better_crop(self, things: Things, row: int) -> Instance | None:
+    def _check(self, things: Things, row: int, candidate: Candidate) -> Job | None:
+        """A much better crop is always checked, and one about as good while the case is open."""
         own = (key for author, key in things.members[row] if author == self._author)
-        if (instance := self._instances.by_key.get(next(own, ""))) is None:
+        instance = self._instances.by_key.get(next(own, ""))
+        if instance is None or instance.awaits_check or not (offer := instance.next_to_check()):
             return None
-        checked = max(instance.offered_quality, things.check_quality[row])
-        return instance if instance.best_quality > _WORTH_CHECKING_AGAIN * checked else None
+        sighting, quality = offer
+        is_open = _OPEN_CASE[0] < candidate.probability < _OPEN_CASE[1]
+        ratio = _ABOUT_AS_GOOD if is_open and len(instance.checks) < _MAX_CHECKS else _MUCH_BETTER
+        if candidate.hope < _WORTH_CHECKING or quality <= ratio * things.check_quality[row]:
+            return None
+        instance.offered.append(sighting)
+        return Embed(self._expect(self._note_check, instance, quality), decode_jpeg(sighting.crop))

@@ -63,7 +63,7 @@ class Things:
         self.hits = total(column("hits"))
         self.misses = total(column("misses"))
         self.score: Floats = np.minimum(total(evidence) / np.maximum(self.hits, 1e-6), 1.0)
-        self.checker = unit(total(column("check_quality"), checker))
+        self.checker = unit(total(column("check_quality") ** 2, checker))
         self.check_quality = np.zeros(len(leaders))
         np.maximum.at(self.check_quality, rows, column("check_quality"))
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from covey.core.errors import CoveyError
 from covey.deploy.link import Hello, Link, Welcome
-from covey.sim.world import TICK_S
+from covey.sim.world import LENS, TICK_S
 
 LOOPBACK = "127.0.0.1"
 _START_S = 600.0
@@ -74,7 +74,7 @@ async def linked(
             hello = await link.receive(Hello)
             if hello and hello.name in {agent.name for agent in agents} - links.keys():
                 links[hello.name] = link
-                await link.send(Welcome(period_s=TICK_S, clock_waits=True))
+                await link.send(Welcome(intrinsics=LENS, period_s=TICK_S, clock_waits=True))
                 return
         link.close()
 

@@ -99,13 +99,13 @@ class Views:
         return bool(is_largest) and self._is_in_front(thing, world_from_camera)
 
     def _is_in_front(self, thing: SceneObject, world_from_camera: Floats) -> bool:
-        """Whether most of its surface is hidden by nothing but itself."""
+        """Whether nearly all of its surface is hidden by nothing but itself."""
         eye = world_from_camera[:3, 3]
         corners = thing.mesh.corners
         areas = np.linalg.norm(face_normals(corners), axis=1).cumsum()
         spread = np.searchsorted(areas, np.linspace(0, areas[-1], 100, endpoint=False))
         hits = self._renderer.objects_hit(eye, corners[spread].mean(axis=1) - eye)
-        return bool(np.mean(hits == self._objects.index(thing)) >= 0.7)
+        return bool(np.mean(hits == self._objects.index(thing)) >= 0.9)
 
     def _places_near(self, thing: SceneObject, reach_m: float) -> Ints:
         """Those within `reach_m` of its box, the nearest first."""

@@ -74,7 +74,7 @@ class Evidence:
 
     def candidates(self, goal):
         ranked = sorted(self.chances.items(), key=lambda each: -each[1])
-        return [Candidate(box, chance, True, "chair", (0, 0)) for box, chance in ranked]
+        return [Candidate(box, chance, chance, True, "chair", (0, 0)) for box, chance in ranked]
 
     def crop(self, box):
         return b"jpeg"
@@ -105,10 +105,10 @@ def test_a_doubtful_claim_stands_while_better_candidates_are_sought(pair):
     evidence, boards, claimants = pair
     evidence.chances[THERE] = 0.55
     assert claimants["b"].open_goals() == [GOAL]
-    assert claimants["b"].challengers(GOAL, 0.3) == []
+    assert claimants["b"].worth_visiting(GOAL) == []
 
     evidence.chances[THERE] = 0.9
-    (better,) = claimants["b"].challengers(GOAL, 0.3)
+    (better,) = claimants["b"].worth_visiting(GOAL)
     claimants["b"].claim(GOAL, better, Pose(5, 1, 0))
     exchange(boards)
     assert boards["a"].standing("g0").box == THERE

@@ -64,7 +64,7 @@ def test_a_recording_with_nothing_in_range_gives_an_empty_map(tmp_path):
     [(0.5, True, True), (0.49, True, False), (1, False, False)],
 )
 def test_a_claim_needs_a_check_and_even_odds(probability, checked, claimed):
-    best = Candidate(Box((0, 0, 0), (1, 1, 1)), probability, checked, "chair", (0, 0))
+    best = Candidate(Box((0, 0, 0), (1, 1, 1)), probability, probability, checked, "chair", (0, 0))
     assert (Finding(Goal("g0", "category", "chair"), best, None).claim is best) == claimed
 
 

@@ -68,7 +68,7 @@ def fit(surveys: Sequence[Survey]) -> matching.Weights:
 
 def outcomes(survey: Survey, weights: matching.Weights) -> Iterator[Outcome]:
     for trial in survey.trials:
-        chances = matching.probabilities(survey.things, trial.query, weights)
+        chances = matching.chances(survey.things, trial.query, weights).now
         best = chances.argmax()
         yield Outcome(
             trial.query.goal.kind,

@@ -1,0 +1,133 @@
+"""Where to stand to see an object, found by casting the camera's rays into the voxel map."""
+
+import math
+
+import numpy as np
+
+from covey.core.arrays import Floats, Ints, Mask, compiled
+from covey.core.camera import Intrinsics, base_from_camera
+from covey.core.geometry import Box, Point2
+from covey.core.robot import Camera
+from covey.mapping.blocks import VOXEL_M, is_occupied, voxel_of
+from covey.mapping.voxel_map import VoxelMap
+from covey.navigation.routes import Routes
+from covey.navigation.viewpoints import Viewpoint
+
+_RAY_COLUMNS = 24
+_STAND_STRIDE_CELLS = 3
+_NEARLY_BEST = 0.9
+
+_CLOSE_UP_M = 1.5
+_GLANCE_RAD = math.radians(30)
+_OUT_OF_VIEW_WORTH = 0.3
+
+_PORTRAIT_M = 2.5
+_CUT_OFF_COST = 0.3  # for each ray on the image's rim that meets the object
+_SAME_SIDE_COSINE = 0.85
+_SAME_SIDE_WORTH = 0.7
+
+
+class Framing:
+    """Each method gives the cheapest of the nearly best places, or None if none sees the box."""
+
+    def __init__(self, camera: Camera, lens: Intrinsics, voxels: VoxelMap) -> None:
+        self._height_m = camera.height_m
+        self._voxels = voxels
+        rays = lens.rays(max(lens.width // _RAY_COLUMNS, 1))
+        self._view, self._down, self._up = (
+            rays @ base_from_camera(0.0, pitch_rad)[:3, :3].T
+            for pitch_rad in (camera.pitch_rad, _GLANCE_RAD, -_GLANCE_RAD)
+        )
+        self._rim = np.vstack([*self._view[[0, -1]], self._view[:, 0], self._view[:, -1]])
+
+    def close_up(self, routes: Routes, box: Box) -> Viewpoint | None:
+        """Where the object looks largest and least hidden: the place to stop and claim it.
+
+        Glances up and down count too, or the best view of a low thing would be from far off.
+        """
+        cells = _places_near(routes, box, _CLOSE_UP_M)
+        stands = routes.floor.centres(cells)
+        in_view, below, above = self._count_rays(stands, box, self._view, self._down, self._up)
+        worth = (in_view + below + above) * np.where(in_view > 0, 1.0, _OUT_OF_VIEW_WORTH)
+        return _choose(routes, cells, worth, box)
+
+    def portrait(self, routes: Routes, box: Box, seen_from: Point2) -> Viewpoint | None:
+        """Where it is large but whole, and best from a new side: the place to recognise it."""
+        cells = _places_near(routes, box, _PORTRAIT_M)
+        stands = routes.floor.centres(cells)
+        in_view, on_rim = self._count_rays(stands, box, self._view, self._rim)
+        ways, before = stands - box.xy, np.subtract(seen_from, box.xy)
+        lengths = np.linalg.norm(ways, axis=1) * np.linalg.norm(before)
+        novelty = np.where(ways @ before > _SAME_SIDE_COSINE * lengths, _SAME_SIDE_WORTH, 1.0)
+        return _choose(
+            routes, cells, np.sqrt(in_view) / (1 + _CUT_OFF_COST * on_rim) * novelty, box
+        )
+
+    def _count_rays(self, stands: Floats, box: Box, *bundles: Floats) -> list[Ints]:
+        target = box.grown(VOXEL_M)
+        eyes = np.column_stack([stands, np.full(len(stands), self._height_m)])
+        extent = voxel_of(np.vstack([eyes, target.low, target.high]))
+        low, high = extent.min(axis=0), extent.max(axis=0) + 1
+        low[2] = 0
+        occupied, corner = (
+            is_occupied(self._voxels.codes(low, high.clip(min=low + 1))),
+            low * VOXEL_M,
+        )
+        return [
+            _rays_on_target(
+                occupied,
+                eyes - corner,
+                rays.reshape(-1, 3),
+                target.low - corner,
+                target.high - corner,
+            )
+            for rays in bundles
+        ]
+
+
+def _places_near(routes: Routes, box: Box, reach_m: float) -> Ints:
+    window, _ = routes.floor.around(box.xy, reach_m + max(box.size[:2]) / 2)
+    usable = np.isfinite(routes.cost_m[window]) & (routes.slack_m[window] >= 0)
+    thinned = np.argwhere(usable[::_STAND_STRIDE_CELLS, ::_STAND_STRIDE_CELLS])
+    return np.asarray(_STAND_STRIDE_CELLS * thinned + (window[0].start, window[1].start))
+
+
+def _choose(routes: Routes, cells: Ints, worth: Floats, box: Box) -> Viewpoint | None:
+    if not worth.any():
+        return None
+    costs_m = np.where(worth >= _NEARLY_BEST * worth.max(), routes.cost_m[tuple(cells.T)], np.inf)
+    x, y = routes.floor.centres(cells[costs_m.argmin()])
+    return Viewpoint((float(x), float(y)), box.xy)
+
+
+@compiled
+def _rays_on_target(occupied: Mask, eyes: Floats, rays: Floats, low: Floats, high: Floats) -> Ints:
+    """From each eye, turned toward the box, how many rays first meet a voxel inside it."""
+    counts = np.zeros(len(eyes), np.int64)
+    ray = np.empty(3)
+    for n, eye in enumerate(eyes):
+        yaw = math.atan2((low[1] + high[1]) / 2 - eye[1], (low[0] + high[0]) / 2 - eye[0])
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        for ahead, left, up in rays:
+            ray[0], ray[1], ray[2] = cos * ahead - sin * left, sin * ahead + cos * left, up
+            enters, leaves = 0.0, np.inf
+            for axis in range(3):
+                per_step = 1 / (ray[axis] + 1e-12)
+                a, b = (low[axis] - eye[axis]) * per_step, (high[axis] - eye[axis]) * per_step
+                enters, leaves = max(enters, min(a, b)), min(leaves, max(a, b))
+            depth = 0.1
+            while enters < leaves and depth < leaves:
+                i = int((eye[0] + depth * ray[0]) / VOXEL_M)
+                j = int((eye[1] + depth * ray[1]) / VOXEL_M)
+                k = int((eye[2] + depth * ray[2]) / VOXEL_M)
+                if not (
+                    0 <= i < occupied.shape[0]
+                    and 0 <= j < occupied.shape[1]
+                    and k < occupied.shape[2]
+                ):
+                    break
+                if k <= 0 or occupied[i, j, k]:
+                    counts[n] += depth >= enters
+                    break
+                depth += 0.7 * VOXEL_M
+    return counts
