@@ -65,10 +65,12 @@ class VoxelMap:
         blocks = np.indices(tuple(high + 1 - low)).reshape(3, -1).T + low
         within = np.moveaxis(np.indices((BLOCK, BLOCK, BLOCK)), 0, -1)
         points = (blocks[:, None, None, None] * BLOCK + within + 0.5) * VOXEL_M
-        inside = np.linalg.norm(points[..., :2] - centre, axis=-1) < radius_m - VOXEL_M
-        inside &= (points[..., 2] > VOXEL_M) & (points[..., 2] < height_m)
         keys = as_keys(blocks)
         codes = self._fused.values[self._fused.find(keys)]
+        # A voxel at the body's edge may also hold part of a real obstacle, which must stay.
+        reach_m = np.where(is_occupied(codes), radius_m - VOXEL_M, radius_m)
+        inside = np.linalg.norm(points[..., :2] - centre, axis=-1) < reach_m
+        inside &= (points[..., 2] > VOXEL_M) & (points[..., 2] < height_m)
         freed = np.where(inside & ~is_free(codes) & (codes < LAST_CODE), codes + 1, 0)
         self._note_changes(keys, self._fused.raise_to(keys, freed), self._own.raise_to(keys, freed))
 

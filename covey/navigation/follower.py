@@ -29,7 +29,8 @@ class Follower:
         return Twist(0.0, min(max(angle_rad / self._horizon_s, -limit), limit))
 
     def follow(self, pose: Pose, path: Floats, routes: Routes, teammates: Sequence[Disc]) -> Twist:
-        aim = _aim(pose, path, routes)
+        least_slack_m = _least_slack_m(pose, path, routes)
+        aim = _aim(pose, path, routes, least_slack_m)
         bearing = pose.bearing_to(aim)
         turn = self.turn(bearing)
         if abs(bearing) > _TURN_ON_THE_SPOT_RAD:
@@ -37,35 +38,43 @@ class Follower:
         speed = min(self._chassis.max_speed_mps, math.dist(pose.xy, aim) / self._horizon_s)
         for share in (1.0, 0.6, 0.3):
             twist = turn._replace(forward_mps=share * speed)
-            if self._is_safe(pose, twist, routes, teammates):
+            arc = np.array([pose.after(twist, t).xy for t in np.linspace(0, self._horizon_s, 7)])
+            is_clear = routes.floor.sample(routes.slack_m, arc).min() >= least_slack_m
+            if is_clear and all(_leaves_room(arc, teammate) for teammate in teammates):
                 return twist
         return turn
 
-    def _is_safe(self, pose: Pose, twist: Twist, routes: Routes, teammates: Sequence[Disc]) -> bool:
-        arc = np.array([pose.after(twist, t).xy for t in np.linspace(0, self._horizon_s, 7)])
-        slack_m = routes.floor.sample(routes.slack_m, arc)
-        # Measured from a fixed limit, so that tolerances cannot add up over several steps.
-        if slack_m[1:].min() < min(slack_m[0] - 1e-4, -_TOLERANCE_M):
-            return False
-        for centre, radius_m in teammates:
-            # Each robot takes at most half of the gap, so two that move at once cannot meet.
-            distance_m = math.dist(pose.xy, centre)
-            toward = np.subtract(centre, pose.xy) / max(distance_m, 1e-6)
-            if ((arc - pose.xy) @ toward).max() > max(distance_m - radius_m, 0) / 2 + 1e-6:
-                return False
-        return True
+
+def _least_slack_m(pose: Pose, path: Floats, routes: Routes) -> float:
+    """Inside a safety margin, the robot may go no deeper than where its way out begins."""
+    here_m, first_m = routes.floor.sample(routes.slack_m, np.array([pose.xy, path[0]]))
+    return -_TOLERANCE_M if here_m >= -_TOLERANCE_M else float(min(here_m, first_m)) - 1e-4
 
 
-def _aim(pose: Pose, path: Floats, routes: Routes) -> Point2:
+def _leaves_room(arc: Floats, teammate: Disc) -> bool:
+    """Each robot takes at most half of the gap, so two that move at once cannot meet."""
+    distance_m = math.dist(arc[0], teammate.centre)
+    toward = (teammate.centre - arc[0]) / max(distance_m, 1e-6)
+    advance_m = ((arc - arc[0]) @ toward).max()
+    return bool(advance_m <= max(distance_m - teammate.radius_m, 0) / 2 + 1e-6)
+
+
+def _aim(pose: Pose, path: Floats, routes: Routes, least_slack_m: float) -> Point2:
     ahead = path[1:_LOOKAHEAD_CELLS] if len(path) > 1 else path
     lines = pose.xy + (ahead - pose.xy)[:, None] * np.linspace(0, 1, 2 * _LOOKAHEAD_CELLS)[:, None]
-    reached = np.ones(len(ahead), np.bool_)
-    for grid in (routes.slack_m, routes.comfort_m):
-        along_lines = routes.floor.sample(grid, lines.reshape(-1, 2)).reshape(len(ahead), -1)
+    slack_m, comfort_m = (
+        routes.floor.sample(grid, lines.reshape(-1, 2)).reshape(len(ahead), -1)
+        for grid in (routes.slack_m, routes.comfort_m)
+    )
+    reached = slack_m.min(axis=1) >= least_slack_m
+    for gaps_m in (slack_m, comfort_m):
         # A shortcut may be no tighter than the part of the path that it replaces.
-        needed = np.minimum.accumulate(along_lines[:, -1]).clip(
-            max=min(_SHORTCUT_SLACK_M, along_lines[0, 0])
+        needed_m = np.minimum.accumulate(gaps_m[:, -1]).clip(
+            max=min(_SHORTCUT_SLACK_M, gaps_m[0, 0])
         )
-        reached &= along_lines.min(axis=1) >= needed - _TOLERANCE_M / 2
-    x, y = ahead[np.flatnonzero(reached)[-1] if reached.any() else 0]
+        reached &= gaps_m.min(axis=1) >= needed_m - _TOLERANCE_M / 2
+    if reached.any():
+        x, y = ahead[np.flatnonzero(reached)[-1]]
+    else:  # back onto the path first
+        x, y = path[0] if math.dist(path[0], pose.xy) > _TOLERANCE_M else ahead[0]
     return float(x), float(y)

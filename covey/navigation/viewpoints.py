@@ -24,6 +24,8 @@ _OVERLOOKED_WORTH = 0.15  # anything tall there has been seen already
 _MIN_UNSEEN_M2 = 0.3
 _MIN_DEPTH_M = 0.25  # of unseen floor behind a frontier; a shadow seen edge-on has none
 _STAND_OFF_M = 1.1  # how much farther than the nearest useful distance the robot may stand
+_NEAREST_M = 0.4
+_NOOK_M2 = 0.6
 _TRIED_M = 0.6
 _THRESHOLD_M = 0.8
 _CUT_OFF_CELLS = 12
@@ -71,11 +73,17 @@ class Eyes:
         depths_m = np.roll(depths_m, _DIRECTIONS // 2)
         bonus_m = np.where(depths_m >= least_depth_m, 0.5 * np.minimum(depths_m, 1.5), -np.inf)
         stand = self._stand(routes, frontier, self._distance_to_see(0.25), bonus_m, tried)
+        if stand is None and unseen_m2 > _NOOK_M2:  # the room is too small to stand back in
+            stand = self._stand(routes, frontier, _NEAREST_M, bonus_m, tried)
         return Opening(Viewpoint(stand, frontier), unseen_m2, gain_m2) if stand else None
 
     def view_of_floor(self, routes: Routes, point: Point2) -> Viewpoint | None:
         """A place from which the floor at `point` shows, or failing that as much as can be seen."""
-        for nearest_m in (self._distance_to_see(0.0) + 0.2, self._distance_to_see(0.25), 0.3):
+        for nearest_m in (
+            self._distance_to_see(0.0) + 0.2,
+            self._distance_to_see(0.25),
+            _NEAREST_M,
+        ):
             if stand := self._stand(routes, point, nearest_m, np.zeros(_DIRECTIONS), ()):
                 return Viewpoint(stand, point)
         return None
@@ -83,7 +91,9 @@ class Eyes:
     def _distance_to_see(self, height_m: float) -> float:
         """The nearest distance at which the camera sees down to `height_m`."""
         drop_m = self._camera.height_m - height_m
-        return min(max(drop_m / max(self.lower_edge_slope, 0.05), 0.4), self._camera.range_m / 2)
+        return min(
+            max(drop_m / max(self.lower_edge_slope, 0.05), _NEAREST_M), self._camera.range_m / 2
+        )
 
     def _stand(
         self,

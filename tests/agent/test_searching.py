@@ -156,3 +156,13 @@ def test_robots_of_different_builds_each_keep_to_their_own_limits():
     assert max(pose.x for pose in team.robots["r0"].trajectory) < DOOR[0]
     assert seen_share(team, "r0") > 0.95, "it has its teammate's map of the room beyond the door"
     assert team.collisions == 0
+
+
+def test_robots_that_start_in_a_huddle_all_get_away():
+    starts = [Pose(0.8, 1.4, 1.0), Pose(1.4, 1.6, 3.0), Pose(1.4, 1.0, -2.0)]
+    team = Team(rooms((0.4, 0, 6, 3)), starts)
+    ends = {"r0": (5.0, 0.6), "r1": (5.0, 2.4), "r2": (4.0, 1.5)}
+    for name, end in ends.items():
+        team.send(name, end)
+    assert team.run(70, until=lambda: all(team.is_at(*errand) for errand in ends.items()))
+    assert team.collisions == 0
