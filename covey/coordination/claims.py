@@ -94,7 +94,9 @@ class Claimant:
                 else:
                     self._review_teammates(claim, evidence, now_s)
                 # The best picture may be on a robot other than the one that drove up and claimed.
-                if not self._board.crop(claim) and (jpeg := self._perceiver.crop(claim.box)):
+                if not self._board.crop(claim) and (
+                    jpeg := self._perceiver.crop((evidence or claim).box)
+                ):
                     self._board.post(Crop(id=claim.id, jpeg=jpeg))
 
     def _review_own(self, claim: Claim, evidence: Candidate | None) -> None:

@@ -84,7 +84,9 @@ class FloorGrid:
             low, high = (
                 voxel_of(np.add(centre, side)) // PATCH for side in (-_BLIND_SPOT_M, _BLIND_SPOT_M)
             )
-            self._stale.update(itertools.product(*map(range, low, high + 1)))
+            self._stale.update(
+                itertools.product(range(low[0], high[0] + 1), range(low[1], high[1] + 1))
+            )
 
     def update(self, voxels: VoxelMap, robot: Point2) -> set[Patch]:
         """Read what changed in the voxel map. Returns the patches in which a cell changed."""

@@ -15,7 +15,7 @@ from covey.models.catalogue import CHECKER
 from covey.perception import keyframes, promise, records
 from covey.perception.association import overlaps
 from covey.perception.cameras import Cameras, record_view
-from covey.perception.instances import Instance, Instances, extents_of, sight
+from covey.perception.instances import Instance, Instances, sight
 from covey.perception.jobs import (
     Detect,
     Detected,
@@ -38,10 +38,11 @@ __all__ = ["Candidate", "KnownObject", "Perceiver"]
 # Bounded apart, so that neither starves the other on a slow computer.
 _MAX_KEYFRAMES_IN_FLIGHT = 2
 _MAX_CHECKS_IN_FLIGHT = 2
-_MAX_CANDIDATES = 12
-_LEAST_HOPE = 0.02
-_CHECKED_LEADERS = 6
-_WORTH_CHECKING = 0.05
+_SHORTLIST = 6  # by probability, and as many by hope
+_SAME_BOX_IOU = 0.3
+_LEAST_HOPE = 0.01
+_WORTH_CHECKING = 0.015
+_RIVAL_SHARE = 0.1  # of the leader's probability, under which a candidate is not worth checking
 _OPEN_CASE = 0.08, 0.85
 _MAX_CHECKS = 3
 _ABOUT_AS_GOOD, _MUCH_BETTER = 0.8, 1.3  # times the quality of the best crop that was checked
@@ -124,12 +125,14 @@ class Perceiver:
         return self._memory.things.listed()
 
     def crop(self, box: Box) -> bytes | None:
-        """A JPEG of this robot's best view of the thing at `box`."""
-        own = list(self._instances.by_key.values())
-        if not own:
+        """A JPEG of the thing at `box`, if this robot has the team's best evidence of it."""
+        things = self._memory.things
+        _, of_union = overlaps(box.low, box.high, things.extents)
+        if of_union.max(initial=0) < _SAME_BOX_IOU:
             return None
-        _, of_union = overlaps(box.low, box.high, extents_of(own))
-        return own[int(of_union.argmax())].best.crop if of_union.max() > 0.1 else None
+        author, key = things.members[int(of_union.argmax())][0]
+        instance = self._instances.by_key.get(key) if author == self._author else None
+        return instance.best.crop if instance else None
 
     def promise(self, points_xy: Floats, goals: Sequence[Goal]) -> Floats:
         """From 0 to 1, how much the views toward each point suggest a goal. 0.5 is no idea."""
@@ -189,7 +192,7 @@ class Perceiver:
         things, ranking = self._memory.things, self._rankings.get(query.goal)
         if ranking is None or ranking.things is not things:
             now, hoped = chances(things, query)
-            shortlist = np.argsort(-hoped, kind="stable")[:_MAX_CANDIDATES]
+            shortlist = np.union1d(*(np.argsort(-by)[:_SHORTLIST] for by in (now, hoped)))
             best = shortlist[np.argsort(-now[shortlist], kind="stable")].tolist()
             rows = [row for row in best if hoped[row] >= _LEAST_HOPE]
             candidates = [
@@ -211,12 +214,14 @@ class Perceiver:
         jobs: list[Job] = []
         for query in self._known(self._wanted):
             ranking = self._ranking(query)
-            for row, candidate in zip(
-                ranking.rows[:_CHECKED_LEADERS], ranking.candidates, strict=False
-            ):
+            by_hope = sorted(
+                zip(ranking.rows, ranking.candidates, strict=True), key=lambda each: -each[1].hope
+            )
+            for row, candidate in by_hope:
                 if self._in_flight(self._note_check) >= _MAX_CHECKS_IN_FLIGHT:
                     return jobs
-                if job := self._check(ranking.things, row, candidate):
+                least = max(_WORTH_CHECKING, _RIVAL_SHARE * ranking.candidates[0].probability)
+                if candidate.hope >= least and (job := self._check(ranking.things, row, candidate)):
                     jobs.append(job)
         return jobs
 
@@ -229,7 +234,7 @@ class Perceiver:
         sighting, quality = offer
         is_open = _OPEN_CASE[0] < candidate.probability < _OPEN_CASE[1]
         ratio = _ABOUT_AS_GOOD if is_open and len(instance.checks) < _MAX_CHECKS else _MUCH_BETTER
-        if candidate.hope < _WORTH_CHECKING or quality <= ratio * things.check_quality[row]:
+        if quality <= ratio * things.check_quality[row]:
             return None
         instance.offered.append(sighting)
         return Embed(self._expect(self._note_check, instance, quality), decode_jpeg(sighting.crop))

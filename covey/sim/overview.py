@@ -96,7 +96,7 @@ def _draw_voxels(
 
     def count(points: Floats, low_m: float, high_m: float) -> Floats:
         x, y, _ = points[(low_m < points[:, 2]) & (points[:, 2] < high_m)].T
-        return np.histogram2d(x, y, edges)[0]
+        return np.asarray(np.histogram2d(x, y, edges)[0])
 
     mapped = [
         ndimage.gaussian_filter(count(voxels.points_seen_by(name), -0.1, _TOP_M), _BLUR_CELLS)

@@ -30,6 +30,7 @@ _PHOTO = Intrinsics.from_fov(512, 512, math.radians(42))
 _PHOTO_HEIGHT_M = 1.31
 _PHOTO_DISTANCE_M = 1.8
 _PHOTO_LEEWAY_M = 0.6
+_MOST_FOREGROUND = 0.2
 _LEAST_PHOTO_SHARE = 0.01
 
 
@@ -79,6 +80,7 @@ class Views:
                 score > best_score
                 and share >= _LEAST_PHOTO_SHARE
                 and self._is_the_subject(thing, camera)
+                and self._foreground_share(camera, distance_m) < _MOST_FOREGROUND
             ):
                 best_score, best_camera = score, camera
         return None if best_camera is None else self._smooth_picture(best_camera)
@@ -97,6 +99,12 @@ class Views:
         counts = np.bincount(hits[hits >= 0], minlength=len(self._objects))
         is_largest = counts[self._objects.index(thing)] == counts.max() > 0
         return bool(is_largest) and self._is_in_front(thing, world_from_camera)
+
+    def _foreground_share(self, world_from_camera: Floats, subject_m: float) -> float:
+        """How much of the photo is much nearer than its subject, as when peeking round a door."""
+        rays = _PHOTO.rays(stride=32) @ world_from_camera[:3, :3].T
+        depths_m = self._renderer.distances_m(world_from_camera[:3, 3], rays)
+        return float(np.mean(depths_m < subject_m / 2))
 
     def _is_in_front(self, thing: SceneObject, world_from_camera: Floats) -> bool:
         """Whether nearly all of its surface is hidden by nothing but itself."""
