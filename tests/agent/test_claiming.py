@@ -1,0 +1,69 @@
+"""Whole minds finding coloured boxes, with a scripted worker in place of the models."""
+
+import math
+
+import pytest
+
+from covey.coordination.search import GoalStatus, State
+from covey.core.geometry import Box, Pose
+from covey.core.robot import Observation
+from covey.perception.jobs import Embed, Embedded
+from covey.sim.world import TICK_S
+from tests.harness import Team, rooms
+from tests.perception.stage import LENS, ColourWorker, Prop, goal, look, photograph
+
+CHAIR = Prop("chair", Box((2.0, 0.0, 0.45), (0.5, 0.5, 0.9)))
+TABLE = Prop("table", Box((-3.0, 0.0, 0.35), (0.8, 1.0, 0.7)))
+
+
+def staged(props, starts, worker):
+    goals = [goal(prop.label) for prop in props]
+    team = Team(rooms((-4, -4, 4, 4)), starts, goals, worker=worker, lens=LENS)
+
+    def observe(name):
+        pose = team.robots[name].pose
+        return Observation(team.world.ticks * TICK_S, pose, photograph(props, *pose))
+
+    team.world.observe = observe
+    return team
+
+
+def test_two_robots_at_equal_cost_from_two_goals_claim_one_each_from_close_by():
+    team = staged([CHAIR, TABLE], [Pose(0, 1, 0), Pose(0, -1, 0)], ColourWorker())
+    assert team.run(70, until=lambda: team.finished)
+    board = team.minds["r1"].knowledge.board
+    (on_chair,), (on_table,) = board.undisputed("chair"), board.undisputed("table")
+    assert {on_chair.robot, on_table.robot} == {"r0", "r1"}
+    for claim, prop in ((on_chair, CHAIR), (on_table, TABLE)):
+        assert claim.box.xy == pytest.approx(prop.box.xy, abs=0.3)
+        assert not prop.box.grown(0.18).contains([*claim.made_at.xy, 0.3])
+        assert prop.box.grown(0.6).contains([*claim.made_at.xy, 0.3])
+        assert abs(claim.made_at.bearing_to(prop.box.xy)) < math.radians(30)
+        assert board.crop(claim)
+
+
+class ShortSightedChecker(ColourWorker):
+    """It takes a crop under `least_px` high for a wall."""
+
+    def __init__(self, least_px):
+        super().__init__()
+        self._least_px = least_px
+
+    def run(self, job):
+        result = super().run(job)
+        if isinstance(job, Embed) and len(job.image) < self._least_px:
+            result.embedding[:-1] = 0.13 * look("wall").checker[:-1]
+            return Embedded(job.id, result.embedding)
+        return result
+
+
+@pytest.mark.parametrize(
+    ("least_px", "status"), [(45, GoalStatus.FOUND), (1000, GoalStatus.NOT_FOUND)]
+)
+def test_a_candidate_that_was_checked_from_afar_is_examined_before_it_is_given_up(least_px, status):
+    stool = Prop("chair", Box((3.3, 3.0, 0.25), (0.35, 0.35, 0.5)))
+    team = staged([stool], [Pose(0, 0.5, 0)], ShortSightedChecker(least_px))
+    assert team.run(80, until=lambda: team.statuses["r0"].state is State.INSPECTING)
+    assert team.run(150, until=lambda: team.finished)
+    assert team.statuses["r0"].goals == {"chair": status}
+    assert min(math.dist(pose.xy, stool.box.xy) for pose in team.robots["r0"].trajectory) < 2.2
