@@ -4,7 +4,7 @@ import math
 
 import shapely
 
-from covey.agent.config import Body, RobotConfig
+from covey.agent.config import BodyAddress, RobotConfig
 from covey.agent.mind import Mind
 from covey.coordination.search import State
 from covey.core.camera import Intrinsics
@@ -92,7 +92,7 @@ def _config(robot, frame):
     return RobotConfig(
         name=robot.name,
         frame=frame,
-        body=Body(port=1),
+        body=BodyAddress(port=1),
         chassis=robot.chassis,
         camera=robot.camera,
     )

@@ -25,7 +25,7 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,31}$")]
 _Settings = TypeVar("_Settings", bound=Settings)
 
 
-class Body(Settings):
+class BodyAddress(Settings):
     """Where sensor frames come from, and where velocity commands go."""
 
     kind: Literal["link"] = "link"
@@ -57,7 +57,7 @@ class RobotConfig(Settings):
     frame: Name  # robots that name the same frame vouch that their poses share an origin
     strategy: str = "covey"
     out: str | None = None
-    body: Body
+    body: BodyAddress
     team: Team = Team()
     chassis: Chassis = Chassis()
     camera: Camera = Camera()

@@ -40,7 +40,9 @@ def main() -> None:
     logging.getLogger("covey").setLevel(logging.INFO)
     # Being told to stop is handled as Ctrl-C is, so that results are saved and children stopped.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         app(prog_name="covey")
     except SystemExit as done:

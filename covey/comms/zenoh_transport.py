@@ -35,12 +35,11 @@ class ZenohTransport:
         name: str,
         listen: Sequence[str],
         connect: Sequence[str],
-        multicast: bool = False,
     ) -> None:
         self._prefix = f"covey/{_key_chunk(team)}"
         self._name = name
         self._listen = list(listen)
-        self._config = _config(listen, connect, multicast)
+        self._config = _config(listen, connect)
         self._inbox = _Queue()
         self._outbox = _Queue()
 
@@ -151,7 +150,7 @@ class _Queue:
         return packet
 
 
-def _config(listen: Sequence[str], connect: Sequence[str], multicast: bool) -> zenoh.Config:
+def _config(listen: Sequence[str], connect: Sequence[str]) -> zenoh.Config:
     for endpoint in (*listen, *connect):
         _check_endpoint(endpoint)
     settings = {
@@ -159,9 +158,9 @@ def _config(listen: Sequence[str], connect: Sequence[str], multicast: bool) -> z
         "listen/endpoints": list(listen),
         "connect/endpoints": list(connect),
         "connect/retry": {"period_init_ms": 100, "period_max_ms": 500},
-        "scouting/multicast/enabled": multicast,
+        "scouting/multicast/enabled": False,
         # Gossip would make links that the config does not ask for.
-        "scouting/gossip/enabled": multicast,
+        "scouting/gossip/enabled": False,
         # Opening does not wait for teammates, which may be off or out of range.
         "open/return_conditions/connect_scouted": False,
         "open/return_conditions/declares": False,

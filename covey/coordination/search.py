@@ -13,13 +13,14 @@ from covey.coordination.notes import Look
 from covey.coordination.strategies import Strategy
 from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder
 from covey.core.geometry import Point2
+from covey.navigation.backoff import Backoff
 from covey.navigation.framing import Framing
 from covey.navigation.viewpoints import Eyes, Viewpoint
 from covey.perception.perceiver import Perceiver
 
 _NO_HEADWAY_S = 15.0
 _HEADWAY_M = 0.5
-_SHELVE_S = 10.0
+_SHELVE_S = 5.0
 
 
 class State(StrEnum):
@@ -57,7 +58,7 @@ class Search:
         self._eyes = eyes
         self._claimant = Claimant(name, ids, board, perceiver)
         self._finder = TaskFinder(strategy, board, self._claimant, perceiver, eyes, framing)
-        self._shelved: list[tuple[Point2, float]] = []  # each with when it may be tried again
+        self._shelved = Backoff(_SHELVE_S, SAME_SPOT_M)
         self._headway: tuple[Point2, float] | None = None  # where and when it last made some
         self.task: Task | None = None
         self.state = State.STARTING
@@ -98,10 +99,10 @@ class Search:
     def _first_free(self, tasks: list[Task], situation: Situation) -> Task | None:
         announced = self.task.bid if self.task else None
         bids = {name: other.bid for name, other in situation.teammates.items() if other.bid}
+        shelved = self._shelved.shunned(situation.now_s)
         for task in tasks:
-            target = task.viewpoint.look_at
-            shelved = any(math.dist(target, at) < SAME_SPOT_M for at, _ in self._shelved)
-            if not shelved and may_take(self._name, task.bid, announced, bids):
+            is_shelved = any(math.dist(task.viewpoint.look_at, at) < SAME_SPOT_M for at in shelved)
+            if not is_shelved and may_take(self._name, task.bid, announced, bids):
                 return task
         return None
 
@@ -118,7 +119,6 @@ class Search:
     def _conclude(self, situation: Situation) -> None:
         """Act on what the task in hand has shown, or shelve it if it is getting nowhere."""
         pose, now_s, task = situation.pose, situation.now_s, self.task
-        self._shelved = [entry for entry in self._shelved if entry[1] > now_s]
         if not task or not self._headway or math.dist(self._headway[0], pose.xy) > _HEADWAY_M:
             self._headway = pose.xy, now_s
         if task is None:
@@ -131,7 +131,7 @@ class Search:
                 self._conclude_exploration(task, situation)
         elif now_s - self._headway[1] > _NO_HEADWAY_S:
             self._headway = pose.xy, now_s
-            self._shelved.append((task.viewpoint.look_at, now_s + _SHELVE_S))
+            self._shelved.shun(task.viewpoint.look_at, now_s)
 
     def _conclude_inspection(self, task: Task, situation: Situation) -> None:
         assert task.goal
@@ -150,7 +150,7 @@ class Search:
             sight.distance(shapely.Point(other.heading_for)) < other.radius_m + SAME_SPOT_M / 2
             for other in situation.teammates.values()
         ):  # A teammate hid it, which says nothing about the frontier.
-            self._shelved.append((target, situation.now_s + _SHELVE_S / 2))
+            self._shelved.shun(target, situation.now_s)
         else:
             self._post_look(task, situation)
 

@@ -1,7 +1,9 @@
 """Goals, and how one is read from what a user types."""
 
 import io
+import os
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -17,8 +19,12 @@ GoalKind = Literal["category", "photo", "description"]
 
 MAX_TEXT_CHARS = 500
 _PHOTO_SIDE_PX = 512
-_PHOTO_SUFFIXES = {".bmp", ".gif", ".heic", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 _LONGEST_CATEGORY_WORDS = 3
+_REQUEST = re.compile(
+    r"^((please|can you|could you) )*"
+    r"((find|locate|show)( me)? |(look|search) for |(go|drive|head|navigate|take me)( over)? to "
+    r"|where(?: is| are|'s) )?((a|an|any|my|some|the) )?|,? please$"
+)
 # One of these before or after a noun singles out an instance, where a bare noun takes any.
 _QUALIFIER = re.compile(
     r"(beige|black|blue|brown|cream|gold|gr[ae]y|green|orange|pink|purple|red|silver|white|yellow"
@@ -44,7 +50,7 @@ class Goal:
 
 def read_goal(goal_id: str, given: str, folder: Path = Path()) -> Goal:
     """A goal from a category, a description, or the path of a photo relative to `folder`."""
-    text = " ".join(given.split())
+    text = " ".join(unicodedata.normalize("NFC", given).split())
     if not any(character.isalnum() for character in text):
         raise InputError(
             f"The goal {given!r} has no words. Give a category, a description or a photo's path."
@@ -54,13 +60,19 @@ def read_goal(goal_id: str, given: str, folder: Path = Path()) -> Goal:
             f"The goal {text[:40]!r}... has {len(text)} characters. Keep it to {MAX_TEXT_CHARS}."
         )
     if _is_path(given.strip(), folder):
-        path = folder / Path(given.strip()).expanduser()
+        path = folder / os.path.expanduser(given.strip())  # noqa: PTH111 (Path's can raise)
         return Goal(goal_id, "photo", path.name, _read_photo(path))
     return Goal(goal_id, kind_of_text(text), text)
 
 
+def thing_asked(text: str) -> str:
+    """The words that name the thing, in lower case: "red mug" of "Please find my red mug!"."""
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return _REQUEST.sub("", " ".join(printable.lower().split()).strip(" .?!'\"“”"))
+
+
 def kind_of_text(text: str) -> GoalKind:
-    words = re.sub(r"^(a|an|any|the) ", "", text.lower()).split()
+    words = thing_asked(text).split()
     qualified = any(_QUALIFIER.match(" ".join(words[start:])) for start in range(len(words)))
     return "description" if qualified or len(words) > _LONGEST_CATEGORY_WORDS else "category"
 
@@ -78,7 +90,9 @@ def decode_jpeg(encoded: bytes) -> Image:
 
 
 def _is_path(given: str, folder: Path) -> bool:
-    if Path(given).suffix.lower() in _PHOTO_SUFFIXES or given.startswith(("/", "./", "../", "~/")):
+    if Path(given).suffix.lower() in {".heic", *Pillow.registered_extensions()}:
+        return True
+    if given.startswith(("/", "./", "../", "~/")) or ("/" in given and " " not in given):
         return True
     # A bare word stays a category even if a file happens to have its name.
     return bool(re.search(r"[./]", given)) and len(given) < 200 and (folder / given).is_file()
@@ -87,7 +101,10 @@ def _is_path(given: str, folder: Path) -> bool:
 def _read_photo(path: Path) -> bytes:
     try:
         with Pillow.open(path) as opened:
-            picture = ImageOps.exif_transpose(opened).convert("RGBA")
+            upright = ImageOps.exif_transpose(opened)
+            if upright.mode.startswith("I"):  # 16-bit grey, which converting would clip to white
+                upright = Pillow.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+            picture = upright.convert("RGBA")
     except FileNotFoundError:
         raise InputError(f"The photo {path} does not exist. Check the path.") from None
     except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError) as error:

@@ -13,12 +13,12 @@ from typing import Annotated, Literal, Self, TypeVar
 
 import msgpack
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from covey.agent.config import RobotConfig
 from covey.agent.mind import Status
 from covey.core.camera import Frame, Intrinsics, depth_in_metres
-from covey.core.errors import CoveyError
+from covey.core.errors import CoveyError, InputError
 from covey.core.geometry import Pose, Twist
 from covey.core.robot import Camera, Observation
 
@@ -41,6 +41,13 @@ class Welcome(_Message):
     intrinsics: Intrinsics
     period_s: Annotated[float, Field(gt=0)]
     clock_waits: bool
+
+    @field_validator("intrinsics")
+    @classmethod
+    def _is_a_camera(cls, lens: Intrinsics) -> Intrinsics:
+        if min(lens.width, lens.height, lens.fx, lens.fy) <= 0:
+            raise ValueError("a camera's size and focal lengths must be positive")
+        return lens
 
 
 class Sensed(_Message):
@@ -117,8 +124,11 @@ class LinkedBody:
             sensed = await self._link.receive(Sensed)
             return sensed.observation(self._camera, self.lens) if sensed else None
         except ValueError as error:
+            raise _unreadable("a frame", error) from None
+        except InputError:
             raise CoveyError(
-                f"The body sent a frame that cannot be read ({error}). See docs/agent.md."
+                "The body's depth is not in the units that its depth_type says. Send metres as "
+                "'<f4', or millimetres as '<u2'."
             ) from None
 
     async def act(self, twist: Twist, status: Status) -> None:
@@ -133,8 +143,10 @@ async def connect_body(config: RobotConfig) -> AsyncIterator[LinkedBody]:
             link = await _connect(host, port)
             await link.send(Hello(name=config.name))
             welcome = await link.receive(Welcome)
-    except (TimeoutError, ValueError):
+    except TimeoutError:
         welcome = None
+    except ValueError as error:
+        raise _unreadable("a welcome", error) from None
     if welcome is None:
         raise CoveyError(
             f"No body for {config.name} answers at {host}:{port}. Start it first, or correct "
@@ -144,6 +156,16 @@ async def connect_body(config: RobotConfig) -> AsyncIterator[LinkedBody]:
         yield LinkedBody(link, welcome, config.camera)
     finally:
         link.close()
+
+
+def _unreadable(what: str, error: ValueError) -> CoveyError:
+    cause = str(error)
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    return CoveyError(
+        f"The body sent {what} that cannot be read ({cause}). See the body link in docs/agent.md."
+    )
 
 
 async def _connect(host: str, port: int) -> Link:

@@ -1,5 +1,7 @@
 """The folder that a run leaves behind, and the files that every kind of run writes there."""
 
+import errno
+import os
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
@@ -20,6 +22,8 @@ def check_folder(folder: Path | None, option: str = "--out") -> None:
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         if not nearest.is_dir():
             raise InputError(f"{option} {folder}: {nearest} is a file. Name a new or empty folder.")
+        if not os.access(nearest, os.W_OK | os.X_OK):
+            raise PermissionError(errno.EACCES, f"{nearest} is not writable")
         if nearest == folder and any(folder.iterdir()):
             raise InputError(
                 f"{option} {folder} already holds another run or other files. "

@@ -10,6 +10,7 @@ from covey.core.arrays import Floats
 from covey.core.geometry import Point2, Pose, Twist
 from covey.core.robot import Chassis
 from covey.mapping.floor import FloorGrid
+from covey.navigation.backoff import Backoff
 from covey.navigation.follower import Follower
 from covey.navigation.routes import Disc, Routes, find_routes
 from covey.navigation.traffic import Priority, RightOfWay, Teammate
@@ -19,6 +20,8 @@ _ARRIVED_M = 0.03
 _HELD_S = 1.0
 _HELD_SHARE = 0.2  # of the distance commanded
 _REMEMBER_HOLD_S = 15.0
+_SAME_OBSTACLE_M = 1.0
+_UNSEEN_RADIUS_M = 0.1
 _STEER_ROUND_M = 0.12
 
 
@@ -38,7 +41,7 @@ class Pilot:
         self._period_s = period_s
         self._last: tuple[Pose, Twist] | None = None
         self._held_s = 0.0
-        self._unseen_obstacles: list[tuple[Disc, float]] = []  # each with when it is forgotten
+        self._unseen_obstacles = Backoff(_REMEMBER_HOLD_S, _SAME_OBSTACLE_M)
 
     def routes(
         self, floor: FloorGrid, pose: Pose, teammates: Sequence[Teammate], now_s: float
@@ -48,7 +51,10 @@ class Pilot:
         return find_routes(
             floor,
             pose.xy,
-            [disc for disc, _ in self._unseen_obstacles],
+            [
+                Disc(place, radius_m + _UNSEEN_RADIUS_M)
+                for place in self._unseen_obstacles.shunned(now_s)
+            ],
             [Disc(t.heading_for, t.radius_m + radius_m + _STEER_ROUND_M) for t in teammates],
         )
 
@@ -79,7 +85,6 @@ class Pilot:
 
     def _notice_being_held(self, pose: Pose, now_s: float) -> None:
         """Driving without moving means an obstacle that the camera missed, so plan round it."""
-        self._unseen_obstacles = [entry for entry in self._unseen_obstacles if entry[1] > now_s]
         if self._last is None:
             return
         before, twist = self._last
@@ -89,9 +94,8 @@ class Pilot:
         elif wanted_m > 0:
             self._held_s += self._period_s
         if self._held_s >= _HELD_S:
-            radius_m = self._chassis.radius_m
-            bumper = pose.after(Twist(radius_m, 0.0), 1.0).xy
-            self._unseen_obstacles.append((Disc(bumper, radius_m + 0.1), now_s + _REMEMBER_HOLD_S))
+            bumper = pose.after(Twist(self._chassis.radius_m, 0.0), 1.0).xy
+            self._unseen_obstacles.shun(bumper, now_s)
             self._held_s = 0.0
 
 

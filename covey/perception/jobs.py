@@ -7,7 +7,7 @@ from covey.core.arrays import Floats, Image
 from covey.core.goals import Goal
 
 
-class Look(NamedTuple):
+class Embeddings(NamedTuple):
     """Unit embeddings of one thing by both models, or a row for each of several things."""
 
     detector: Floats
@@ -19,10 +19,10 @@ class Query:
     """A goal as the models understand it."""
 
     goal: Goal
-    whole: Look  # its words, or the thing in its photo
-    noun: Look  # the kind of thing: "chair" for "the green chair", or for a photo of one
-    rivals: Look  # words for other things
-    relatives: Look  # broader and narrower words: "table" for "dining table"
+    whole: Embeddings  # its words, or the thing in its photo
+    noun: Embeddings  # the kind of thing: "chair" for "the green chair", or for a photo of one
+    rivals: Embeddings  # words for other things
+    relatives: Embeddings  # broader and narrower words: "table" for "dining table"
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from covey.core.arrays import Mask
+from covey.core.goals import thing_asked
 from covey.models.vocabulary import NAMES
 
-_ARTICLE = re.compile(r"^(a|an|any|the) ")
 _RELATION = re.compile(
     r",| (above|against|at|behind|below|beside|between|by|close to|in|inside|near|nearest|next to"
     r"|on|opposite|that|under|which) "
@@ -15,14 +15,9 @@ _RELATION = re.compile(
 _KNOWN = {name for names in NAMES for name in names}
 
 
-def bare(text: str) -> str:
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    return _ARTICLE.sub("", " ".join(printable.lower().split()).rstrip(". "))
-
-
 def subject(description: str) -> str:
     """The part that a crop can show: "green chair" of "the green chair beside the desk"."""
-    return _RELATION.split(bare(description), maxsplit=1)[0] or bare(description)
+    return _RELATION.split(thing_asked(description), maxsplit=1)[0] or thing_asked(description)
 
 
 def noun(phrase: str) -> str:

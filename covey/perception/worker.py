@@ -9,7 +9,7 @@ from PIL import Image as Pillow
 from scipy.special import expit
 
 from covey.core.arrays import Floats, Image, Mask
-from covey.core.goals import Goal, decode_jpeg
+from covey.core.goals import Goal, decode_jpeg, thing_asked
 from covey.models.catalogue import MODELS
 from covey.models.fetch import prepare_models
 from covey.models.runtime import choose_device, embed_texts
@@ -22,9 +22,9 @@ from covey.perception.jobs import (
     Detection,
     Embed,
     Embedded,
+    Embeddings,
     GoalsRead,
     Job,
-    Look,
     Query,
     ReadGoals,
     Result,
@@ -78,11 +78,11 @@ class Worker:
                 queries.append(self._read_photo(goal, photo))
         return tuple(queries)
 
-    def _read(self, texts: set[str]) -> dict[str, Look]:
+    def _read(self, texts: set[str]) -> dict[str, Embeddings]:
         looks = {text: self._word(WORDS.index(text)) for text in texts if text in WORDS}
         if new := sorted(texts - looks.keys()):
             by_model = [list(embed_texts(model, new, self._threads)) for model in MODELS]
-            looks |= dict(zip(new, map(Look, *by_model), strict=True))
+            looks |= dict(zip(new, map(Embeddings, *by_model), strict=True))
         return looks
 
     def _read_photo(self, goal: Goal, photo: Image) -> Query:
@@ -92,20 +92,20 @@ class Worker:
             return self._read_photo(goal, np.asarray(Pillow.fromarray(photo).resize((480, 480))))
         box = boxes.photographed(proposals.boxes_px, expit(logits.max(axis=1)), photo)
         crop = boxes.cut_out(photo, tuple(proposals.boxes_px[box]))
-        whole = Look(proposals.embeddings[box], self._checker.embed(crop))
+        whole = Embeddings(proposals.embeddings[box], self._checker.embed(crop))
         word = int(np.argmax(logits[box] + 100 * self._vocabulary.checker @ whole.checker))
         return self._query(goal, whole, self._word(word), WORDS[word])
 
-    def _query(self, goal: Goal, whole: Look, noun: Look, name: str) -> Query:
+    def _query(self, goal: Goal, whole: Embeddings, noun: Embeddings, name: str) -> Query:
         same, related = phrases.synonyms(name), phrases.relatives(name)
         return Query(goal, whole, noun, self._word(~same & ~related), self._word(~same & related))
 
-    def _word(self, which: int | Mask) -> Look:
-        return Look(self._vocabulary.detector[which], self._vocabulary.checker[which])
+    def _word(self, which: int | Mask) -> Embeddings:
+        return Embeddings(self._vocabulary.detector[which], self._vocabulary.checker[which])
 
 
 def _subject_of(goal: Goal) -> str:
-    return phrases.bare(goal.text) if goal.kind == "category" else phrases.subject(goal.text)
+    return thing_asked(goal.text) if goal.kind == "category" else phrases.subject(goal.text)
 
 
 def _noun_of(goal: Goal) -> str:

@@ -7,12 +7,15 @@ never speaks on the team's transport.
 import asyncio
 import logging
 import os
+import signal
 import socket
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from signal import SIGINT
 
-from covey.agent.config import Body, GoalEntry, Perception, RobotConfig, Team, save_settings
+from covey.agent.config import BodyAddress, GoalEntry, Perception, RobotConfig, Team, save_settings
 from covey.coordination.strategies import strategy_named
 from covey.core.errors import InputError
 from covey.core.files import write_bytes
@@ -38,12 +41,15 @@ from covey.sim.world import Robot, World
 _log = logging.getLogger(__name__)
 
 _SETTLE_S = 20.0
+_MAX_GOALS = 10  # the work of finding the best routes exactly triples with each
+_PROCESS_GB = 0.9
 
 
 def simulate(options: SimOptions, out: Path | None) -> Outcome:
     """If it is interrupted once the robots run, it still writes and returns what they had done."""
     began = time.monotonic()
     strategy_named(options.strategy)
+    _check_size(options)
     given = [read_goal(f"g{number}", text) for number, text in enumerate(options.goals)]
     plan = load_plan(options.scene) if options.scene else generate_house(options.seed)
     check_folder(out)
@@ -52,16 +58,31 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
     prepare_models()
     run = Run(options, world, episode, claim_folder(out, "sim"), began)
     save_settings(options, run.folder / "config.toml")
-    with (
-        socket.create_server((LOOPBACK, 0)) as server,
-        agents_running(_write_configs(run, server.getsockname()[1])) as agents,
-    ):
-        run.pids = {agent.name: agent.process.pid for agent in agents}
-        try:
-            asyncio.run(_play(run, server, agents))
-        except KeyboardInterrupt:
-            run.ended = "interrupted"
-    return write_results(run)
+    with ExitStack() as until_written, socket.create_server((LOOPBACK, 0)) as server:
+        with agents_running(_write_configs(run, server.getsockname()[1])) as agents:
+            run.pids = {agent.name: agent.process.pid for agent in agents}
+            with suppress(KeyboardInterrupt):
+                asyncio.run(_play(run, server, agents))
+            # What is left takes seconds, and a further Ctrl-C would lose the run.
+            until_written.callback(signal.signal, SIGINT, signal.signal(SIGINT, signal.SIG_IGN))
+            if not run.ended:
+                run.ended = "interrupted"
+                _log.info("Stopping the robots and writing what they have done.")
+        return write_results(run)
+
+
+def _check_size(options: SimOptions) -> None:
+    if len(options.goals) > _MAX_GOALS:
+        raise InputError(
+            f"--goal is given {len(options.goals)} times, and the referee can score at most "
+            f"{_MAX_GOALS} goals. Split them over several runs."
+        )
+    memory_gb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
+    if (needed_gb := (len(options.robots) + 1) * _PROCESS_GB) > memory_gb:
+        raise InputError(
+            f"{len(options.robots)} robots need about {needed_gb:.0f} GB of memory, and this "
+            f"machine has {memory_gb:.0f} GB. Give fewer with --robots."
+        )
 
 
 def _build(options: SimOptions, plan: Plan, given: Sequence[Goal]) -> tuple[World, Episode]:
@@ -92,7 +113,7 @@ def _write_configs(run: Run, body_port: int) -> list[Path]:
             frame=FRAME,
             strategy=run.options.strategy,
             out=robot.name,
-            body=Body(host=LOOPBACK, port=body_port),
+            body=BodyAddress(host=LOOPBACK, port=body_port),
             team=Team(
                 mission=MISSION, listen=(endpoints[number],), connect=tuple(endpoints[:number])
             ),

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from covey.core.goals import thing_asked
 from covey.sim.catalogue import names_of
 from covey.sim.scene import SceneObject
 
-_FILLER = re.compile(r"\b(a|an|and|any|find|for|go to|look|me|my|please|search|some|the|to)\b")
+# The labels say nothing of sizes, rooms or parts, so those can rule nothing out.
+_UNCHECKED = re.compile(r"\b(and|big|large|little|low|small|tall)\b| (in|that|which|with) .*")
 _NEIGHBOUR = re.compile(r"\b(?:beside|by|close to|near|next to|on top of|on)\b")
 _SPELLINGS = {"gray": "grey", "wood": "wooden", "knive": "knife", "shelve": "shelf"}
 _NEAR_M = 1.0
@@ -16,7 +18,7 @@ _NEAR_M = 1.0
 
 def objects_meant(phrase: str, objects: Sequence[SceneObject]) -> tuple[SceneObject, ...]:
     """Those that have the name, every word of the look, and the neighbour if one is stated."""
-    subject, *neighbour = _NEIGHBOUR.split(phrase.lower(), maxsplit=1)
+    subject, *neighbour = _NEIGHBOUR.split(thing_asked(phrase), maxsplit=1)
     words = _words(subject)
     meant = [thing for thing in objects if _answers_to(thing, words)]
     if neighbour:
@@ -35,7 +37,7 @@ def unique_description(thing: SceneObject, objects: Sequence[SceneObject]) -> st
 
 
 def _words(phrase: str) -> list[str]:
-    stems = (_stem(word) for word in re.findall(r"\w+", _FILLER.sub(" ", phrase)))
+    stems = (_stem(word) for word in re.findall(r"\w+", _UNCHECKED.sub(" ", phrase)))
     return [_SPELLINGS.get(stem, stem) for stem in stems]
 
 

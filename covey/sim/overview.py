@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,9 @@ def draw_overview(outcome: Outcome, path: Path) -> None:
         )
         _draw_goal(goal, *row.subplots(1, 2))
     encoded = io.BytesIO()
-    figure.savefig(encoded, format="png", dpi=110)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a goal in a script that the font lacks
+        figure.savefig(encoded, format="png", dpi=110)
     write_bytes(path, encoded.getvalue())
 
 

@@ -51,8 +51,10 @@ class GoalOutcome:
             return "not found" if self.status is GoalStatus.NOT_FOUND else "not found yet"
         if self.found:
             return f"found by {self.claim.robot}"
-        if self.wanted.goal.kind == "photo" and not self.wanted.targets:
-            return f"claimed by {self.claim.robot}; the referee cannot judge your own photo"
+        if not self.wanted.targets:
+            is_photo = self.wanted.goal.kind == "photo"
+            doubt = "cannot judge your own photo" if is_photo else "knows of no such thing here"
+            return f"claimed by {self.claim.robot}; the referee {doubt}"
         on_target = any(self.claim.box.overlap(t.box.grown(0.1)) > 0.3 for t in self.wanted.targets)
         mistake = "from a poor viewpoint" if on_target else "on the wrong object"
         return f"claimed by {self.claim.robot} {mistake}"

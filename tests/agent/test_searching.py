@@ -10,6 +10,7 @@ from covey.coordination.search import GoalStatus, State
 from covey.core.geometry import Pose
 from covey.core.robot import Camera, Chassis
 from covey.mapping.floor import Cell
+from covey.sim.ending import Ending
 from covey.sim.props import prop_library
 from covey.sim.scene import Scene
 from tests.harness import Team, rooms
@@ -70,6 +71,16 @@ def test_a_door_blocked_for_ten_seconds_is_tried_again(seen):
     team.change_scene(TWO_ROOMS)
     assert team.run(120, until=lambda: team.finished)
     assert seen_share(team) > 0.95
+
+
+def test_a_way_that_stays_blocked_ends_the_run_as_stuck():
+    team, ending = Team(TWO_ROOMS, [Pose(1, 1.5, 0)]), Ending(max_ticks=300)
+    team.run(14)
+    team.world.scene = rooms((0, 0, 4, 3))
+    while not (reason := ending.after_tick([team.statuses["r0"].state])):
+        team.tick()
+    assert reason == "stuck"
+    assert team.collisions <= 12, "it feels its way along the glass twice, and then leaves it"
 
 
 @pytest.mark.parametrize(

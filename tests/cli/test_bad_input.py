@@ -16,6 +16,7 @@ ROBOT = 'name = "r0"\nframe = "lab"\n[body]\nport = 9\n'
         ("sim --goal sofa.png", {"sofa.png": "words"}, "cannot be read as a picture"),
         ("sim --goal ?", {}, "has no words"),
         ("sim --strategy covy", {}, "Did you mean 'covey'?"),
+        ("sim" + " --goal sofa" * 11, {}, "at most 10 goals"),
         ("sim --robots 0", {}, "--robots"),
         ("sim --out old", {"old/result.json": "{}"}, "already holds another run"),
         ("sim --out old/run", {"old": ""}, "is a file"),

@@ -71,6 +71,8 @@ def test_a_dead_robot_is_left_behind_and_ctrl_c_leaves_results_and_no_processes(
     agents[1].kill()
     wait_for_tick(process, 20)
     os.killpg(process.pid, signal.SIGINT)
+    next(line for line in process.stderr if line.startswith("Stopping"))
+    os.killpg(process.pid, signal.SIGINT)  # as an impatient user would
     _, errors = process.communicate()
 
     assert process.returncode == 1

@@ -15,8 +15,8 @@ from covey.perception.jobs import (
     Detected,
     Detection,
     Embedded,
+    Embeddings,
     GoalsRead,
-    Look,
     Query,
     ReadGoals,
 )
@@ -55,7 +55,7 @@ def photograph(props, x, y, yaw=0.0):
 
 
 def look(word):
-    return Look(
+    return Embeddings(
         *(np.eye(1, model.dimensions, WORDS.index(word))[0] for model in (DETECTOR, CHECKER))
     )
 
@@ -88,8 +88,8 @@ class ColourWorker:
 
     def _query(self, wanted):
         others = [look(word) for word in WORDS if word != wanted.text]
-        rivals = Look(*map(np.array, zip(*others, strict=True)))
-        nothing = Look(rivals.detector[:0], rivals.checker[:0])
+        rivals = Embeddings(*map(np.array, zip(*others, strict=True)))
+        nothing = Embeddings(rivals.detector[:0], rivals.checker[:0])
         return Query(wanted, look(wanted.text), look(wanted.text), rivals, nothing)
 
     def _detect(self, label, image):

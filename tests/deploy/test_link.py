@@ -1,0 +1,61 @@
+"""The agent's end of the body link, against a body that speaks the documented format."""
+
+import asyncio
+import struct
+
+import msgpack
+import numpy as np
+import pytest
+
+from covey.agent.config import BodyAddress, RobotConfig
+from covey.core.errors import CoveyError
+from covey.deploy.link import connect_body
+
+LENS = {"width": 16, "height": 12, "fx": 10, "fy": 10, "cx": 7.5, "cy": 5.5}
+WELCOME = {"version": 1, "intrinsics": LENS, "period_s": 0.1, "clock_waits": False}
+
+
+def sensed(depth, depth_type):
+    raw = np.full((12, 16), depth, depth_type).tobytes()
+    frame = {"rgb": bytes(16 * 12 * 3), "depth": raw, "depth_type": depth_type}
+    return {"time_s": 3.0, "pose": [1.0, 2.0, 0.0], **frame}
+
+
+def observe(*messages):
+    """Everything that the agent observes from a body that sends these and then closes."""
+
+    async def speak(reader, writer):
+        await reader.read(100)
+        for encoded in map(msgpack.packb, messages):
+            writer.write(struct.pack("<I", len(encoded)) + encoded)
+        writer.close()
+
+    async def listen():
+        async with await asyncio.start_server(speak, "127.0.0.1", 0) as server:
+            address = BodyAddress(port=server.sockets[0].getsockname()[1])
+            async with connect_body(RobotConfig(name="r0", frame="lab", body=address)) as body:
+                return [await body.observe() for _ in messages]
+
+    return asyncio.run(listen())
+
+
+def test_frames_arrive_in_metres_and_posed_until_the_body_closes():
+    *frames, end = observe(WELCOME, sensed(2000, "<u2"), sensed(2.0, "<f4"))
+    assert end is None
+    for observation in frames:
+        np.testing.assert_allclose(observation.frame.points().mean(axis=(0, 1)), (3, 2, 0.88))
+
+
+@pytest.mark.parametrize(
+    ("messages", "cause"),
+    [
+        ([], "No body for r0 answers"),
+        ([WELCOME | {"version": 2}], "a welcome .*version"),
+        ([WELCOME | {"intrinsics": LENS | {"fx": 0}}], "focal lengths must be positive"),
+        ([WELCOME, sensed(2.0, "<f4") | {"rgb": b""}], "a frame that cannot be read"),
+        ([WELCOME, sensed(2000.0, "<f4")], "units that its depth_type says"),
+    ],
+)
+def test_a_body_that_breaks_the_format_is_told_how(messages, cause):
+    with pytest.raises(CoveyError, match=cause):
+        observe(*messages)
