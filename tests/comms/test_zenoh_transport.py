@@ -17,7 +17,7 @@ from covey.core.errors import InputError
 
 PATIENCE_S = 30  # only a hang takes this long
 PEER = """
-import asyncio, sys
+import asyncio, signal, sys
 from covey.comms.records import Packet
 from covey.comms.zenoh_transport import ZenohTransport
 
@@ -27,6 +27,7 @@ async def main():
             transport.send(Packet(None, b"hello", urgent=True))
             await asyncio.sleep(0.02)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
 asyncio.run(main())
 """
 
