@@ -1,20 +1,20 @@
-"""Real minds in a real simulated world, stepped in one process over a perfect link."""
+"""Small worlds for a team of real minds, and ways to steer and watch it."""
 
 import math
 
 import shapely
 
 from covey.agent.config import BodyAddress, RobotConfig
-from covey.agent.mind import Mind
 from covey.coordination.search import State
 from covey.core.camera import Intrinsics
 from covey.core.goals import Goal
 from covey.core.robot import Camera, Chassis
 from covey.navigation.viewpoints import Viewpoint
 from covey.sim.floor import Room, assemble_plan
+from covey.sim.lockstep import Lockstep
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene
-from covey.sim.world import TICK_S, Robot, World
+from covey.sim.world import Robot, World
 from tests.scripted import BlindWorker
 
 SMALL_LENS = Intrinsics.from_fov(160, 120, math.radians(79))
@@ -26,25 +26,18 @@ def rooms(*rectangles):
     return Scene(assemble_plan("test", [Room("room", shapely.box(*each)) for each in rectangles]))
 
 
-class Team:
+class Team(Lockstep):
     def __init__(
         self, scene, starts, goals=(ABSENT,), builds=None, frames=None, worker=None, lens=SMALL_LENS
     ):
         frames = frames or ["scene"] * len(starts)
         builds = builds or [(Chassis(), Camera())] * len(starts)
         robots = [Robot(f"r{n}", *builds[n], start) for n, start in enumerate(starts)]
-        self.world = World(scene, Renderer(scene), robots, seed=0, lens=lens)
-        self.robots = self.world.robots
-        self.minds = {
-            robot.name: Mind(
-                _config(robot, frames[n]), goals if n == 0 else (), n + 1, lens, TICK_S
-            )
-            for n, robot in enumerate(robots)
-        }
-        self.statuses = {}
-        self._worker = worker or BlindWorker()
-        self._inboxes = {name: [] for name in self.minds}
-        self._results = {name: [] for name in self.minds}
+        world = World(scene, Renderer(scene), robots, seed=0, lens=lens)
+        configs = [_config(robot, frame) for robot, frame in zip(robots, frames, strict=True)]
+        workers = dict.fromkeys(world.robots, (worker or BlindWorker()).run)
+        super().__init__(world, configs, workers, goals)
+        self.robots = world.robots
 
     @property
     def finished(self):
@@ -53,20 +46,6 @@ class Team:
     @property
     def collisions(self):
         return sum(robot.collisions for robot in self.robots.values())
-
-    def tick(self):
-        inboxes, self._inboxes = self._inboxes, {name: [] for name in self.minds}
-        twists = {}
-        for name, mind in self.minds.items():
-            decision = mind.step(self.world.observe(name), inboxes[name], self._results[name])
-            self._results[name] = [self._worker.run(job) for job in decision.jobs]
-            self.statuses[name] = decision.status
-            twists[name] = decision.twist
-            for packet in decision.packets:
-                for other in self.minds.keys() - {name}:
-                    if packet.to in (None, other):
-                        self._inboxes[other].append(packet.data)
-        self.world.advance(twists)
 
     def run(self, ticks, until=lambda: False):
         """Whether `until` came true within this many ticks."""

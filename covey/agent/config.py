@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from covey.coordination.strategies import strategy_named
+from covey.coordination.tactics import Tactics
 from covey.core.errors import InputError, suggest
 from covey.core.files import read_text, write_bytes
 from covey.core.goals import Goal, read_goal
@@ -49,6 +50,7 @@ class GoalEntry(Settings):
     find: str  # a category, a description, or the path of a photo
     id: Name | None = None
     kind: Literal["category", "description"] | None = None  # to overrule the guess from the words
+    category: Annotated[str, Field(min_length=1, max_length=128)] | None = None
 
 
 class RobotConfig(Settings):
@@ -62,6 +64,7 @@ class RobotConfig(Settings):
     chassis: Chassis = Chassis()
     camera: Camera = Camera()
     perception: Perception = Perception()
+    search: Tactics = Tactics()
     goals: tuple[GoalEntry, ...] = ()
 
 
@@ -108,7 +111,7 @@ def _goal(entry: GoalEntry, folder: Path) -> Goal:
     # Named by content, so that a goal given to several robots is one goal.
     digest = hashlib.sha256(goal.photo or goal.text.lower().encode()).hexdigest()
     kind = goal.kind if goal.photo else entry.kind or goal.kind
-    return replace(goal, id=entry.id or f"g-{digest[:8]}", kind=kind)
+    return replace(goal, id=entry.id or f"g-{digest[:8]}", kind=kind, category=entry.category)
 
 
 def _explain(root: type[BaseModel], problem: ErrorDetails) -> str:

@@ -54,4 +54,4 @@ class Knowledge:
             yield f"{self._mission}/{self._frame_of(name)}/{name}", payload
 
     def _frame_of(self, name: str) -> str:
-        return "" if name.startswith("goal/") else self._frame
+        return "" if name.startswith(("goal/", "cancellation/")) else self._frame

@@ -1,15 +1,18 @@
 """The goal board: a pure function of the team's notes, whatever order they arrive in.
 
-- A goal exists once anyone has posted it. If two authors post one id, the first by name counts.
+- A goal exists once anyone has posted it, until anyone cancels it. If two authors post one id, the
+  first by name counts.
 - Anyone may dispute a claim, a dead robot's too, and a dispute is final.
 - A goal's standing claim is the undisputed one of highest probability, then of lowest id.
 """
 
+from dataclasses import asdict
 from typing import TypeVar
 
 from covey.coordination.notes import (
     NOTES,
     BlindSpot,
+    Cancellation,
     Claim,
     Crop,
     Dispute,
@@ -33,7 +36,8 @@ class Board:
     @property
     def goals(self) -> list[Goal]:
         first = {note.id: note for note in reversed(self._all(GoalNote))}
-        return [first[goal_id].goal for goal_id in sorted(first)]
+        cancelled = {note.id for note in self._all(Cancellation)}
+        return [first[goal_id].goal for goal_id in sorted(first.keys() - cancelled)]
 
     @property
     def looks(self) -> list[Look]:
@@ -60,7 +64,10 @@ class Board:
         self._unshared[f"{note.note}/{note.id}"] = note
 
     def post_goal(self, goal: Goal) -> None:
-        self.post(GoalNote(id=goal.id, kind=goal.kind, text=goal.text, photo=goal.photo))
+        self.post(GoalNote(**asdict(goal)))
+
+    def cancel_goal(self, goal_id: str) -> None:
+        self.post(Cancellation(id=goal_id))
 
     def take_changes(self) -> list[tuple[str, bytes]]:
         changes, self._unshared = self._unshared, {}

@@ -27,10 +27,18 @@ class GoalNote(Payload):
     kind: GoalKind
     text: Annotated[str, Field(min_length=1, max_length=MAX_TEXT_CHARS)]
     photo: bytes | None = None
+    category: Name | None = None
 
     @property
     def goal(self) -> Goal:
-        return Goal(self.id, self.kind, self.text, self.photo)
+        return Goal(self.id, self.kind, self.text, self.photo, self.category)
+
+
+class Cancellation(Payload):
+    """The goal is no longer wanted."""
+
+    note: Literal["cancellation"] = "cancellation"
+    id: Name  # the goal's
 
 
 class Claim(Payload):
@@ -90,7 +98,7 @@ class BlindSpot(Payload):
     slope: float
 
 
-Note = GoalNote | Claim | Dispute | Crop | Look | BlindSpot
+Note = GoalNote | Cancellation | Claim | Dispute | Crop | Look | BlindSpot
 
 
 class Bid(Payload):

@@ -42,6 +42,7 @@ class Goal:
     kind: GoalKind
     text: str
     photo: bytes | None = field(default=None, repr=False)
+    category: str | None = None  # of a photo's or a description's thing, if the user says
 
     @property
     def title(self) -> str:

@@ -46,6 +46,7 @@ class FloorGrid:
         self._stale: set[Patch] = set()
         self._blind_spots: dict[Point2, tuple[float, float]] = {}
         self.cells = np.zeros((0, 0), np.uint8)
+        self.top_m = np.zeros((0, 0), np.float32)  # of what blocks a cell, up to the robot's height
         self.slack_m = np.zeros((0, 0), np.float32)
         self.ever_fitted = np.zeros((0, 0), np.bool_)
 
@@ -108,7 +109,7 @@ class FloorGrid:
         x, y = patch[0] * PATCH, patch[1] * PATCH
         columns = voxels.codes(np.array([x, y, 0]), np.array([x + PATCH, y + PATCH, top]))
         window = self.window_of(patch)
-        cells = _classify(columns, self._low_enough_m(window))
+        cells, self.top_m[window] = _classify(columns, self._low_enough_m(window))
         changed = not np.array_equal(cells, self.cells[window])
         self.cells[window] = cells
         return changed
@@ -156,6 +157,7 @@ class FloorGrid:
             padding = list(zip(before, after, strict=True))
             self._first = self._first - before
             self.cells = np.pad(self.cells, padding)
+            self.top_m = np.pad(self.top_m, padding)
             self.slack_m = np.pad(self.slack_m, padding, constant_values=-self._chassis.radius_m)
             self.ever_fitted = np.pad(self.ever_fitted, padding)
 
@@ -165,15 +167,16 @@ class FloorGrid:
 
 
 @compiled
-def _classify(columns: Codes, low_enough_m: Floats) -> Ints:
+def _classify(columns: Codes, low_enough_m: Floats) -> tuple[Ints, Floats]:
     cells = np.full(columns.shape[:2], Cell.UNSEEN.value, np.uint8)
+    top_m = np.zeros(columns.shape[:2], np.float32)
     for x, y in np.ndindex(cells.shape):
         # From the top down, and not into layer 0, which holds the floor itself and its rugs.
         for layer in range(columns.shape[2] - 1, 0, -1):
             if columns[x, y, layer] == UNKNOWN:
                 continue
             if columns[x, y, layer] & 1 == 0:
-                cells[x, y] = Cell.BLOCKED.value
+                cells[x, y], top_m[x, y] = Cell.BLOCKED.value, (layer + 1) * VOXEL_M
                 break
             if layer == 1:
                 cells[x, y] = Cell.CLEAR.value
@@ -181,7 +184,7 @@ def _classify(columns: Codes, low_enough_m: Floats) -> Ints:
                 cells[x, y] = Cell.GLIMPSED.value
             else:
                 cells[x, y] = Cell.OVERLOOKED.value
-    return cells
+    return cells, top_m
 
 
 def _rectangles(patches: set[Patch]) -> list[tuple[Ints, Ints]]:

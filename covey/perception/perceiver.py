@@ -85,6 +85,11 @@ class Perceiver:
     def busy(self) -> bool:
         return bool(self._pending)
 
+    @property
+    def cameras(self) -> Cameras:
+        """The team's keyframes, in the order in which this robot learnt of them."""
+        return self._memory.cameras
+
     def want(self, goals: Sequence[Goal]) -> list[Job]:
         """Look for these goals from now on."""
         self._wanted = tuple(goals)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey.core.errors import InputError
-from covey.core.geometry import Pose
+from covey.core.geometry import Point2, Pose
 from covey.core.goals import Goal, GoalKind, encode_jpeg, kind_of_text
 from covey.sim.naming import objects_meant, unique_description
 from covey.sim.render import Renderer
@@ -23,12 +23,14 @@ class EpisodeGoal:
 
     goal: Goal
     targets: tuple[SceneObject, ...]
+    viewpoints: tuple[tuple[Point2, ...], ...] | None = None  # of each target, if a file gives them
 
 
 @dataclass(frozen=True)
 class Episode:
     starts: tuple[Pose, ...]
     goals: tuple[EpisodeGoal, ...]
+    in_sequence: bool = False  # each goal is given only once the one before has ended
 
 
 def draw_episode(

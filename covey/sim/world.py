@@ -44,7 +44,7 @@ class World:
         self.renderer = renderer
         self.robots = {robot.name: robot for robot in robots}
         self.ticks = 0
-        self._lens = lens
+        self.lens = lens
         self._noise = {name: np.random.default_rng([seed, n]) for n, name in enumerate(self.robots)}
         self._last_views: dict[str, tuple[object, Rendering]] = {}
         for robot in robots:
@@ -60,12 +60,12 @@ class World:
         ]
         view = (self.renderer, robot.pose, in_front)
         if name not in self._last_views or self._last_views[name][0] != view:
-            rendering = self.renderer.render(self._lens, world_from_camera, in_front)
+            rendering = self.renderer.render(self.lens, world_from_camera, in_front)
             self._last_views[name] = view, rendering
         rendering = self._last_views[name][1]
         depth_m = add_depth_noise(rendering.depth_m, self._noise[name])
         depth_m[depth_m > robot.camera.range_m] = np.inf
-        frame = Frame(rendering.rgb, depth_m, self._lens, world_from_camera)
+        frame = Frame(rendering.rgb, depth_m, self.lens, world_from_camera)
         return Observation(self.ticks * TICK_S, robot.pose, frame)
 
     def advance(self, commands: Mapping[str, Twist]) -> None:

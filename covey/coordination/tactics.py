@@ -1,0 +1,13 @@
+"""The `[search]` table of a robot's config."""
+
+from typing import Literal
+
+from covey.core.robot import Settings
+
+
+class Tactics(Settings):
+    """Each can only take something away. They are for ablations, and for the published rivals."""
+
+    check: Literal["pooled", "single-frame"] = "pooled"  # what a claim rests on
+    shared_map: bool = True  # whether teammates' voxels, views and objects are used
+    intents: bool = True  # whether teammates' bids are heeded
