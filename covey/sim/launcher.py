@@ -25,17 +25,16 @@ from covey.deploy.run_folder import check_folder, claim_folder
 from covey.models.fetch import prepare_models
 from covey.sim.ending import Ending
 from covey.sim.episodes import Episode, draw_episode
-from covey.sim.furnish import furnish
 from covey.sim.furniture import load_library
-from covey.sim.houses import generate_house
 from covey.sim.options import SimOptions
-from covey.sim.plans import Plan, load_plan
 from covey.sim.processes import LOOPBACK, AgentProcess, agents_running, exited, free_ports, linked
 from covey.sim.progress import Progress
 from covey.sim.props import prop_library
 from covey.sim.render import Renderer
 from covey.sim.results import write_results
 from covey.sim.run import FRAME, MISSION, Outcome, Run
+from covey.sim.scene import Scene
+from covey.sim.stages import open_scene
 from covey.sim.world import Robot, World
 
 _log = logging.getLogger(__name__)
@@ -51,10 +50,10 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
     strategy_named(options.strategy)
     _check_size(options)
     given = [read_goal(f"g{number}", text) for number, text in enumerate(options.goals)]
-    plan = load_plan(options.scene) if options.scene else generate_house(options.seed)
     check_folder(out)
+    scene = open_scene(options.scene, options.seed, prop_library if options.props else load_library)
 
-    world, episode = _build(options, plan, given)
+    world, episode = _build(options, scene, given)
     prepare_models()
     run = Run(options, world, episode, claim_folder(out, "sim"), began)
     save_settings(options, run.folder / "config.toml")
@@ -85,8 +84,7 @@ def _check_size(options: SimOptions) -> None:
         )
 
 
-def _build(options: SimOptions, plan: Plan, given: Sequence[Goal]) -> tuple[World, Episode]:
-    scene = furnish(plan, prop_library() if options.props else load_library(), options.seed)
+def _build(options: SimOptions, scene: Scene, given: Sequence[Goal]) -> tuple[World, Episode]:
     renderer = Renderer(scene)
     episode = draw_episode(scene, renderer, options.seed, len(options.robots), given)
     robots = [
