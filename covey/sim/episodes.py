@@ -1,6 +1,6 @@
 """Episodes of the HM3D-M3 task: where the robots start, and what they must find."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +8,14 @@ import numpy as np
 from covey.core.errors import InputError
 from covey.core.geometry import Point2, Pose
 from covey.core.goals import Goal, GoalKind, encode_jpeg, kind_of_text
-from covey.sim.naming import objects_meant, unique_description
+from covey.sim.descriptions import distractors, neighbour_description, unique_description
+from covey.sim.naming import objects_meant
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene, SceneObject
 from covey.sim.starts import SPACINGS_M, draw_starts
 from covey.sim.viewpoints import Views
 
-_KINDS: tuple[GoalKind, ...] = ("category", "photo", "description")
+KINDS: tuple[GoalKind, ...] = ("category", "photo", "description")
 
 
 @dataclass(frozen=True)
@@ -42,31 +43,51 @@ def draw_episode(
     starts = draw_starts(scene, renderer, robots, SPACINGS_M[seed % len(SPACINGS_M)], for_starts)
     if given:
         return Episode(starts, tuple(_resolve(goal, scene) for goal in given))
-    return Episode(starts, draw_goals(scene, renderer, _KINDS, for_goals))
+    return Episode(starts, draw_goals(scene, renderer, KINDS, for_goals))
 
 
 def draw_goals(
-    scene: Scene, renderer: Renderer, kinds: Sequence[GoalKind], rng: np.random.Generator
+    scene: Scene,
+    renderer: Renderer,
+    kinds: Sequence[GoalKind],
+    rng: np.random.Generator,
+    *,
+    neighbour_share: float = 0.0,
+    seek_distractors: bool = False,
 ) -> tuple[EpisodeGoal, ...]:
-    """A goal of each of `kinds`, no two of which one object could satisfy."""
+    """A goal of each of `kinds`, no two of which one object could satisfy.
+
+    `neighbour_share` of the descriptions name a neighbour. With `seek_distractors`, a photo or a
+    description is of a thing that shares its category with others, while the scene has one left.
+    """
     views = Views(scene, renderer)
     goals: dict[int, EpisodeGoal] = {}
     taken: set[SceneObject] = set()
+
+    def offers(index: int, kind: GoalKind) -> Iterator[EpisodeGoal]:
+        things = _shuffled_by_category(scene.objects, rng)
+        if seek_distractors and kind != "category":
+            things.sort(key=lambda thing: not distractors(thing, scene.objects))
+        wants_neighbour = bool(neighbour_share and rng.random() < neighbour_share)
+        for by_neighbour in (
+            (True, False) if wants_neighbour and kind == "description" else (False,)
+        ):
+            for thing in things:
+                is_free = taken.isdisjoint(objects_meant(thing.category, scene.objects))
+                if is_free and (
+                    goal := _goal(f"g{index}", kind, by_neighbour, thing, scene, views)
+                ):
+                    taken.update(objects_meant(thing.category, scene.objects))
+                    yield goal
+
     # The kinds that fewest objects allow choose first.
-    for index in sorted(range(len(kinds)), key=lambda index: -_KINDS.index(kinds[index])):
-        for thing in _shuffled_by_category(scene.objects, rng):
-            same_name = objects_meant(thing.category, scene.objects)
-            if not taken.isdisjoint(same_name) or not views.is_visible(thing):
-                continue
-            if goal := _goal_for(f"g{index}", kinds[index], thing, scene, views):
-                goals[index] = goal
-                taken.update(same_name)
-                break
-        else:
+    for index, kind in sorted(enumerate(kinds), key=lambda each: -KINDS.index(each[1])):
+        if (goal := next(offers(index, kind), None)) is None:
             raise InputError(
                 f"The plan {scene.plan.name} holds too few things in view to draw a "
-                f"{kinds[index]} goal. Give goals of your own, or a larger plan."
+                f"{kind} goal. Give goals of your own, or a larger plan."
             )
+        goals[index] = goal
     return tuple(goals[index] for index in range(len(kinds)))
 
 
@@ -85,20 +106,24 @@ def _shuffled_by_category(
     return sorted(objects, key=lambda thing: (rank[thing.category], rng.random()))
 
 
-def _goal_for(
-    goal_id: str, kind: GoalKind, thing: SceneObject, scene: Scene, views: Views
+def _goal(
+    goal_id: str, kind: GoalKind, by_neighbour: bool, thing: SceneObject, scene: Scene, views: Views
 ) -> EpisodeGoal | None:
     if kind == "category":
-        return _resolve(Goal(goal_id, kind, thing.category), scene)
+        goal = Goal(goal_id, kind, thing.category)
+        return _resolve(goal, scene) if views.is_visible(thing) else None
     if kind == "description":
-        text = unique_description(thing, scene.objects)
-        if text is None or kind_of_text(text) != kind:
+        if by_neighbour:
+            text = neighbour_description(thing, scene)
+        else:
+            text = unique_description(thing, scene.objects)
+        if text is None or kind_of_text(text) != kind or not views.is_visible(thing):
             return None
         return EpisodeGoal(Goal(goal_id, kind, text), (thing,))
     # Identical twins, such as the chairs of a set, cannot be told apart by a photo of one.
     if sum(other.model_id == thing.model_id for other in scene.objects) > 1:
         return None
-    photo = views.photograph(thing)
+    photo = views.photograph(thing) if views.is_visible(thing) else None
     if photo is None:
         return None
     return EpisodeGoal(Goal(goal_id, kind, "photo", encode_jpeg(photo, len(photo))), (thing,))

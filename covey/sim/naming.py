@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,18 +28,16 @@ def objects_meant(phrase: str, objects: Sequence[SceneObject]) -> tuple[SceneObj
     return tuple(meant)
 
 
-def unique_description(thing: SceneObject, objects: Sequence[SceneObject]) -> str | None:
-    """A phrase like "the green chair", if no other chair is even partly green."""
-    rivals = (other for other in objects_meant(thing.category, objects) if other is not thing)
-    look = set(_words(thing.look))
-    if not look or any(look & set(_words(rival.look)) for rival in rivals):
-        return None
-    return f"the {thing.look} {thing.category}"
+def gap_m(thing: SceneObject, other: SceneObject) -> float:
+    """The distance between their boxes."""
+    gaps_m = np.maximum(thing.box.low - other.box.high, other.box.low - thing.box.high)
+    return float(np.linalg.norm(gaps_m.clip(min=0)))
 
 
-def _words(phrase: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def _words(phrase: str) -> tuple[str, ...]:
     stems = (_stem(word) for word in re.findall(r"\w+", _UNCHECKED.sub(" ", phrase)))
-    return [_SPELLINGS.get(stem, stem) for stem in stems]
+    return tuple(_SPELLINGS.get(stem, stem) for stem in stems)
 
 
 def _stem(word: str) -> str:
@@ -46,7 +45,7 @@ def _stem(word: str) -> str:
     return re.sub(r"(?<=ch|sh|ss)es$|(?<=x)es$|(?<!s)s$", "", re.sub(r"ies$", "y", word))
 
 
-def _answers_to(thing: SceneObject, words: list[str]) -> bool:
+def _answers_to(thing: SceneObject, words: tuple[str, ...]) -> bool:
     return any(
         words[-len(name) :] == name and set(words[: -len(name)]) <= set(_words(thing.look))
         for name in map(_words, names_of(thing.category))
@@ -54,5 +53,4 @@ def _answers_to(thing: SceneObject, words: list[str]) -> bool:
 
 
 def _is_near(thing: SceneObject, other: SceneObject) -> bool:
-    gaps_m = np.maximum(thing.box.low - other.box.high, other.box.low - thing.box.high)
-    return thing is not other and bool(np.linalg.norm(gaps_m.clip(min=0)) <= _NEAR_M)
+    return thing is not other and gap_m(thing, other) <= _NEAR_M

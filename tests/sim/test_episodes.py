@@ -7,12 +7,12 @@ import pytest
 from covey.core.errors import InputError
 from covey.core.geometry import Pose
 from covey.core.goals import Goal, decode_jpeg, read_goal
+from covey.sim.descriptions import unique_description
 from covey.sim.episodes import draw_episode, draw_goals
 from covey.sim.floor import single_room
 from covey.sim.furnish import furnish
 from covey.sim.geodesics import geodesics_of
 from covey.sim.houses import generate_house
-from covey.sim.naming import unique_description
 from covey.sim.props import prop_library
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene
