@@ -56,6 +56,7 @@ class Frame:
     depth_m: Floats
     intrinsics: Intrinsics
     world_from_camera: Floats
+    taken_s: float = 0.0  # on the body's clock
 
     def points(self, stride: int = 1) -> Floats:
         """Every `stride`-th pixel in the world, NaN where it has no surface: (rows, columns, 3)."""

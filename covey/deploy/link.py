@@ -71,7 +71,8 @@ class Sensed(_Message):
     def observation(self, camera: Camera, lens: Intrinsics) -> Observation:
         rgb = np.frombuffer(self.rgb, np.uint8).reshape(lens.height, lens.width, 3)
         depth = np.frombuffer(self.depth, self.depth_type).reshape(lens.height, lens.width)
-        frame = Frame(rgb, depth_in_metres(depth), lens, camera.world_from_camera(self.pose))
+        world_from_camera = camera.world_from_camera(self.pose)
+        frame = Frame(rgb, depth_in_metres(depth), lens, world_from_camera, self.time_s)
         return Observation(self.time_s, self.pose, frame)
 
 

@@ -41,6 +41,7 @@ class Sighting:
     size: float
     cut_off: bool
     crop: bytes
+    taken_s: float
 
 
 def sight(
@@ -55,7 +56,7 @@ def sight(
         size = float(apparent_size(*(edges[1] - edges[0])))
         cut_off = bool((abs(edges - 0.5) > 0.5 - _EDGE_SHARE).any())
         crop = encode_jpeg(cut_out(frame.rgb, detection.box_px), _CROP_SIDE_PX)
-        sightings.append(Sighting(detection, view, *corners, size, cut_off, crop))
+        sightings.append(Sighting(detection, view, *corners, size, cut_off, crop, frame.taken_s))
     return sightings
 
 

@@ -58,6 +58,7 @@ class Detect:
     id: int
     image: Image
     queries: tuple[Query, ...] = ()
+    taken_s: float = 0.0  # names the frame, for a smart camera that has it already
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,8 @@ class Embed:
 
     id: int
     image: Image
+    taken_s: float = 0.0  # names the frame that the image is from
+    box_px: tuple[float, float, float, float] | None = None  # the crop's detection on that frame
 
 
 @dataclass(frozen=True, eq=False)

@@ -110,9 +110,9 @@ class Perceiver:
         key = f"view/{next(self._view_numbers)}"
         self._memory.write(key, view)
         fusing = self._expect(self._fuse, frame, view)
-        jobs: list[Job] = [Detect(fusing, frame.rgb, self._known(self._wanted))]
+        jobs: list[Job] = [Detect(fusing, frame.rgb, self._known(self._wanted), frame.taken_s)]
         if keyframes.is_new_vista(camera, self._memory.vistas[0]):
-            jobs.append(Embed(self._expect(self._score_view, key, view), frame.rgb))
+            jobs.append(Embed(self._expect(self._score_view, key, view), frame.rgb, frame.taken_s))
         return jobs
 
     def accept(self, result: Result) -> list[Job]:
@@ -242,4 +242,6 @@ class Perceiver:
         if quality <= ratio * things.check_quality[row]:
             return None
         instance.offered.append(sighting)
-        return Embed(self._expect(self._note_check, instance, quality), decode_jpeg(sighting.crop))
+        job_id = self._expect(self._note_check, instance, quality)
+        crop = decode_jpeg(sighting.crop)
+        return Embed(job_id, crop, sighting.taken_s, sighting.detection.box_px)

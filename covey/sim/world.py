@@ -65,8 +65,12 @@ class World:
         rendering = self._last_views[name][1]
         depth_m = add_depth_noise(rendering.depth_m, self._noise[name])
         depth_m[depth_m > robot.camera.range_m] = np.inf
-        frame = Frame(rendering.rgb, depth_m, self.lens, world_from_camera)
-        return Observation(self.ticks * TICK_S, robot.pose, frame)
+        frame = Frame(rendering.rgb, depth_m, self.lens, world_from_camera, self.ticks * TICK_S)
+        return Observation(frame.taken_s, robot.pose, frame)
+
+    def last_rendering(self, name: str) -> Rendering:
+        """The truth behind the frame that the robot last observed."""
+        return self._last_views[name][1]
 
     def advance(self, commands: Mapping[str, Twist]) -> None:
         """One tick. All move at once, and a robot that runs into something stops there."""
