@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 from covey.core.arrays import Floats, Image
 from covey.core.goals import Goal
+from covey.models.vocabulary import Embeddings
+from covey.perception.phrases import Relation
 
 
-class Embeddings(NamedTuple):
-    """Unit embeddings of one thing by both models, or a row for each of several things."""
+class Neighbour(NamedTuple):
+    """What a description's thing is said to stand by: the desk of "the chair beside the desk"."""
 
-    detector: Floats
-    checker: Floats
+    relation: Relation
+    query: "Query"
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +21,13 @@ class Query:
     """A goal as the models understand it."""
 
     goal: Goal
-    whole: Embeddings  # its words, or the thing in its photo
-    noun: Embeddings  # the kind of thing: "chair" for "the green chair", or for a photo of one
+    name: str  # of the kind of thing: "chair" for "the green chair", or for a photo of one
+    noun: Embeddings  # of `name`
+    whole: Embeddings  # of the words that say how it looks, or of the thing in its photo
     rivals: Embeddings  # words for other things
     relatives: Embeddings  # broader and narrower words: "table" for "dining table"
+    size_m: tuple[float, float]  # the usual width and height of its kind
+    neighbours: tuple[Neighbour, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

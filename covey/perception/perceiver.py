@@ -1,6 +1,7 @@
 """One robot's perception: frames and results in, jobs and records out. It does no I/O."""
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -125,6 +126,11 @@ class Perceiver:
         """The team's things that may satisfy the goal, best first. Empty until it has been read."""
         query = self._queries.get(goal)
         return list(self._ranking(query).candidates) if query else []
+
+    def typical_size_m(self, goal: Goal) -> float | None:
+        """The side of a square as large as such a thing usually looks. None until it is read."""
+        query = self._queries.get(goal)
+        return math.sqrt(math.prod(query.size_m)) if query else None
 
     def objects(self) -> list[KnownObject]:
         return self._memory.things.listed()

@@ -10,12 +10,12 @@ from covey.core.geometry import Box, Pose
 from covey.core.goals import Goal
 from covey.core.robot import Camera
 from covey.models.catalogue import CHECKER, DETECTOR
+from covey.models.vocabulary import Embeddings
 from covey.perception.jobs import (
     Detect,
     Detected,
     Detection,
     Embedded,
-    Embeddings,
     GoalsRead,
     Query,
     ReadGoals,
@@ -24,6 +24,7 @@ from covey.perception.jobs import (
 LENS = Intrinsics.from_fov(320, 240, math.radians(79))
 ROOM = Box((0, 0, 1.25), (8, 8, 2.5))
 COLOURS = {"chair": (220, 0, 0), "table": (0, 220, 0), "cup": (0, 0, 220), "canoe": (220, 0, 220)}
+SIZES_M = {"chair": (0.5, 0.9), "table": (1.1, 0.7), "cup": (0.12, 0.15), "canoe": (4.0, 0.5)}
 WORDS = [*COLOURS, "wall"]
 
 
@@ -90,7 +91,8 @@ class ColourWorker:
         others = [look(word) for word in WORDS if word != wanted.text]
         rivals = Embeddings(*map(np.array, zip(*others, strict=True)))
         nothing = Embeddings(rivals.detector[:0], rivals.checker[:0])
-        return Query(wanted, look(wanted.text), look(wanted.text), rivals, nothing)
+        noun = look(wanted.text)
+        return Query(wanted, wanted.text, noun, noun, rivals, nothing, SIZES_M[wanted.text])
 
     def _detect(self, label, image):
         rows, columns = np.nonzero(pixels_of(label, image))

@@ -1,4 +1,4 @@
-"""Three robots' drives through a generated house, and goals with known answers to go with them."""
+"""Three robots' drives through a generated house, with the truth about what they saw."""
 
 import itertools
 import math
@@ -9,70 +9,136 @@ import numpy as np
 from scipy import ndimage
 from skimage.graph import MCP_Geometric
 
+from covey.core.arrays import Ints
 from covey.core.camera import Frame, Intrinsics
 from covey.core.geometry import Box, Pose
-from covey.core.goals import Goal, encode_jpeg
+from covey.core.goals import encode_jpeg
 from covey.core.robot import Camera
+from covey.perception.jobs import Detect, Detected, Embedded
+from covey.perception.perceiver import Perceiver
 from covey.sim.render import Renderer, add_depth_noise
 from covey.sim.scene import Scene
 from covey.sim.viewpoints import Views
 
 ROBOTS = 3
-LENS = Intrinsics.from_fov(640, 480, math.radians(79))
+CAMERA = Camera()
+LENS, _COARSE_LENS, _TINY_LENS = (
+    Intrinsics.from_fov(width, width * 3 // 4, math.radians(79)) for width in (640, 160, 40)
+)
 
 _CELL_M = 0.1
 _STEP_M, _TURN_RAD = 0.25, math.radians(30)
 _STOPS_APART_M = 1.8
 _LEAST_SEEN_PX = 400
-_GOALS_OF_A_KIND = 16
+_PHOTOS = 22
+_EXAMINATIONS = 30
+_PORTRAIT_M = 2.5
+_STANDS_TRIED = 24
 
 
 @dataclass(frozen=True)
 class Truth:
+    id: str
     category: str
     look: str
     model_id: str
     box: Box
-    seen: bool
+    yaw: float
+    seen: bool  # on the drive, before any examination
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class Keyframe:
+    robot: int
+    pose: Pose
+    frame: Frame
+    owners: Ints  # for each pixel, an index into the tour's objects, or -1
+    examines: int | None = None  # the object that the robot drove up to
+
+
+@dataclass(frozen=True, eq=False)
 class Tour:
-    frames: list[tuple[int, Frame]]  # with the robot that took each
+    seed: int
+    keyframes: list[Keyframe]  # the drive, and then the examinations
     objects: list[Truth]
-    singled_out: list[tuple[Goal, Truth]]  # photos and descriptions
+    photos: dict[int, bytes]  # JPEGs of objects that have no twin in the house
 
 
 def take_tour(scene: Scene, seed: int) -> Tour:
     rng = np.random.default_rng(seed)
-    renderer = Renderer(scene)
-    places = _Places(scene)
-    poses = list(_drive(places, rng))
-    frames, most_px = [], np.zeros(len(scene.objects) + 1)
-    # Each robot drives a third of the way, and all at once.
-    leg = math.ceil(len(poses) / ROBOTS)
-    for index in sorted(range(len(poses)), key=lambda index: index % leg):
-        world_from_camera = Camera().world_from_camera(poses[index])
-        rgb, depth_m, owners = renderer.render(LENS, world_from_camera)
-        frame = Frame(rgb, add_depth_noise(depth_m, rng), LENS, world_from_camera)
-        frames.append((index // leg, frame))
-        in_range = owners[depth_m < Camera().range_m]
-        most_px = np.maximum(most_px, np.bincount(in_range + 1, minlength=len(most_px)))
-    objects = [
-        Truth(thing.category, thing.look, thing.model_id, thing.box, bool(px >= _LEAST_SEEN_PX))
-        for thing, px in zip(scene.objects, most_px[1:], strict=True)
+    renderer, places = Renderer(scene), _Places(scene)
+
+    def shoot(lens: Intrinsics, robot: int, pose: Pose, examines: int | None = None) -> Keyframe:
+        world_from_camera = CAMERA.world_from_camera(pose)
+        rgb, depth_m, owners = renderer.render(lens, world_from_camera)
+        frame = Frame(rgb, add_depth_noise(depth_m, rng), lens, world_from_camera)
+        return Keyframe(robot, pose, frame, owners.astype(np.int16), examines)
+
+    chooser = Perceiver("chooser", CAMERA.range_m)
+    keyframes = [
+        shoot(LENS, robot, pose)
+        for robot, pose in _shared_out(list(_drive(places, rng)))
+        if _is_keyframe(chooser, shoot(_COARSE_LENS, robot, pose).frame)
     ]
-    models = [thing.model_id for thing in objects]
-    unique = [i for i, one in enumerate(objects) if one.seen and models.count(one.model_id) == 1]
-    singled_out, sights = [], Views(scene, renderer)
-    for index in rng.permutation(unique)[:_GOALS_OF_A_KIND]:
-        if (photo := sights.photograph(scene.objects[index])) is not None:
-            goal = Goal(f"p{seed}-{index}", "photo", "", encode_jpeg(photo, 512))
-            singled_out.append((goal, objects[index]))
-    for index in rng.permutation([i for i in unique if objects[i].look])[:_GOALS_OF_A_KIND]:
-        text = f"the {objects[index].look} {objects[index].category}"
-        singled_out.append((Goal(text, "description", text), objects[index]))
-    return Tour(frames, objects, singled_out)
+    most_px = np.max([_pixels_of_each(one, len(scene.objects)) for one in keyframes], axis=0)
+    objects = [
+        Truth(one.id, one.category, one.look, one.model_id, one.box, one.yaw, px >= _LEAST_SEEN_PX)
+        for one, px in zip(scene.objects, most_px.tolist(), strict=True)
+    ]
+    seen = [index for index, one in enumerate(objects) if one.seen]
+    for index in rng.permutation(seen)[:_EXAMINATIONS].tolist():
+        if pose := _portrait(renderer, places, index, objects[index].box, rng):
+            nearest = min(keyframes, key=lambda one: math.dist(one.pose.xy, pose.xy))
+            keyframes.append(shoot(LENS, nearest.robot, pose, index))
+
+    models, views = [one.model_id for one in objects], Views(scene, renderer)
+    single = [index for index in seen if models.count(models[index]) == 1]
+    photos = (
+        (index, encode_jpeg(photo, 512))
+        for index in rng.permutation(single).tolist()
+        if (photo := views.photograph(scene.objects[index])) is not None
+    )
+    return Tour(seed, keyframes, objects, dict(itertools.islice(photos, _PHOTOS)))
+
+
+def _shared_out(poses: list[Pose]) -> Iterator[tuple[int, Pose]]:
+    """Each robot looks all round and then drives a third of the way, all at once."""
+    leg = math.ceil(len(poses) / ROBOTS)
+    for turn, robot in itertools.product(range(1, 12), range(ROBOTS)):
+        start = poses[robot * leg]
+        yield robot, start._replace(yaw=start.yaw + turn * _TURN_RAD)
+    for index in sorted(range(len(poses)), key=lambda index: index % leg):
+        yield index // leg, poses[index]
+
+
+def _is_keyframe(chooser: Perceiver, frame: Frame) -> bool:
+    jobs = chooser.see(frame)
+    for job in jobs:
+        chooser.accept(Detected(job.id) if isinstance(job, Detect) else Embedded(job.id))
+    return bool(jobs)
+
+
+def _pixels_of_each(keyframe: Keyframe, objects: int) -> Ints:
+    in_range = keyframe.owners[keyframe.frame.depth_m < CAMERA.range_m]
+    return np.bincount(in_range + 1, minlength=objects + 1)[1:]
+
+
+def _portrait(
+    renderer: Renderer, places: "_Places", index: int, box: Box, rng: np.random.Generator
+) -> Pose | None:
+    """Of some places near an object, the one from which it is largest and least cut off."""
+    near = np.linalg.norm(places.xy - box.xy, axis=-1) < _PORTRAIT_M
+    best_worth, best = 0.0, None
+    for x, y in rng.permutation(places.xy[places.free & near])[:_STANDS_TRIED].tolist():
+        pose = Pose(x, y, Pose(x, y, 0).bearing_to(box.xy))
+        eye = CAMERA.world_from_camera(pose)
+        rays = _TINY_LENS.rays() @ eye[:3, :3].T
+        hits = renderer.objects_hit(eye[:3, 3], rays.reshape(-1, 3)).reshape(rays.shape[:2])
+        shown = hits == index
+        worth = math.sqrt(shown.sum()) / (1 + 0.2 * (shown.sum() - shown[1:-1, 1:-1].sum()))
+        if worth > best_worth:
+            best_worth, best = worth, pose
+    return best
 
 
 class _Places:
