@@ -58,3 +58,5 @@ WEIGHTS: dict[str, dict[str, float]] = {
     },
     "scale": {"constant": 0.674, "merit": 1.119},
 }
+
+SINGLE_FRAME_THRESHOLDS = {"category": 0.25, "photo": 0.8, "description": 0.25}

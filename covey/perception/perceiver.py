@@ -10,12 +10,13 @@ import numpy as np
 
 from covey.core.arrays import Floats
 from covey.core.camera import Frame
-from covey.core.geometry import Box, Point2
+from covey.core.geometry import Box
 from covey.core.goals import Goal, decode_jpeg
 from covey.models.catalogue import CHECKER
 from covey.perception import keyframes, promise, records
 from covey.perception.association import overlaps
 from covey.perception.cameras import Cameras, record_view
+from covey.perception.candidates import Candidate
 from covey.perception.instances import Instance, Instances, sight
 from covey.perception.jobs import (
     Detect,
@@ -32,6 +33,7 @@ from covey.perception.lifting import Surfaces
 from covey.perception.matching import chances
 from covey.perception.memory import Memory
 from covey.perception.records import ViewRecord
+from covey.perception.single_frame import SingleFrameCheck
 from covey.perception.things import KnownObject, Things
 
 __all__ = ["Candidate", "KnownObject", "Perceiver"]
@@ -50,16 +52,6 @@ _ABOUT_AS_GOOD, _MUCH_BETTER = 0.8, 1.3  # times the quality of the best crop th
 
 
 @dataclass(frozen=True)
-class Candidate:
-    box: Box
-    probability: float
-    hope: float  # what the probability might become with a good view
-    checked: bool
-    label: str
-    seen_from: Point2
-
-
-@dataclass(frozen=True)
 class _Ranking:
     things: Things
     rows: list[int]
@@ -67,14 +59,20 @@ class _Ranking:
 
 
 class Perceiver:
-    """`author` names this robot's records, and must differ from every name given to `receive`."""
+    """`author` names this robot's records, and must differ from every name given to `receive`.
 
-    def __init__(self, author: str, range_m: float, floor_z: float | None = 0.0) -> None:
+    With `single_frame`, candidates come from the published methods' check instead of covey's.
+    """
+
+    def __init__(
+        self, author: str, range_m: float, floor_z: float | None = 0.0, single_frame: bool = False
+    ) -> None:
         self._author = author
         self._range_m = range_m
         self._floor_z = floor_z
         self._memory = Memory(author)
         self._instances = Instances()
+        self._single_frame = SingleFrameCheck() if single_frame else None
         self._wanted: tuple[Goal, ...] = ()
         self._queries: dict[Goal, Query | None] = {}
         self._rankings: dict[Goal, _Ranking] = {}
@@ -185,7 +183,11 @@ class Perceiver:
 
     def _fuse(self, frame: Frame, view: ViewRecord, result: Detected) -> None:
         surfaces = Surfaces(frame, self._range_m, self._floor_z)
-        for key in self._instances.update(sight(result.detections, frame, view, surfaces), view):
+        sightings = sight(result.detections, frame, view, surfaces)
+        if self._single_frame:
+            self._single_frame.note(sightings)
+            self._rankings.clear()
+        for key in self._instances.update(sightings, view):
             instance = self._instances.by_key.get(key)
             self._memory.write(key, instance.record() if instance else None)
 
@@ -201,6 +203,9 @@ class Perceiver:
 
     def _ranking(self, query: Query) -> _Ranking:
         things, ranking = self._memory.things, self._rankings.get(query.goal)
+        if self._single_frame and (ranking is None or ranking.things is not things):
+            candidates = self._single_frame.candidates(query, things)
+            ranking = self._rankings[query.goal] = _Ranking(things, [], candidates)
         if ranking is None or ranking.things is not things:
             now, hoped = chances(things, query)
             shortlist = np.union1d(*(np.argsort(-by)[:_SHORTLIST] for by in (now, hoped)))
@@ -223,7 +228,7 @@ class Perceiver:
     def _checks(self) -> list[Job]:
         """Show the checker this robot's crops of each goal's leading candidates."""
         jobs: list[Job] = []
-        for query in self._known(self._wanted):
+        for query in () if self._single_frame else self._known(self._wanted):
             ranking = self._ranking(query)
             by_hope = sorted(
                 zip(ranking.rows, ranking.candidates, strict=True), key=lambda each: -each[1].hope

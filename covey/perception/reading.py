@@ -1,44 +1,57 @@
 """From goals to queries: what their words and photos mean to the models."""
 
-import io
-import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image as Pillow
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
-from covey.core.arrays import Image
-from covey.core.goals import Goal, decode_jpeg, thing_asked
-from covey.models.networks import Networks
+from covey.core.goals import Goal, thing_asked
 from covey.models.vocabulary import SIZES_M, WORDS, Embeddings
-from covey.perception import boxes, phrases
+from covey.perception import phrases
 from covey.perception.jobs import Neighbour, Query
 
-_log = logging.getLogger(__name__)
-_MAX_PHOTO_PX = 4096
 _LIKE_WORDS_SHARPNESS = 50.0  # for cosines between words
 
 
-def read_goals(goals: Sequence[Goal], networks: Networks) -> tuple[Query, ...]:
+class Pictured(NamedTuple):
+    """The subject of a photo."""
+
+    looks: Embeddings
+    gain: float  # the detector's, for its box
+
+
+EmbedTexts = Callable[[Sequence[str]], Embeddings]  # a row for each
+LookAtPhoto = Callable[[Goal, Embeddings | None], Pictured | None]  # with its noun, if it is given
+
+
+def read_goals(
+    goals: Sequence[Goal],
+    vocabulary: Embeddings,
+    embed_texts: EmbedTexts,
+    look_at_photo: LookAtPhoto,
+) -> tuple[Query, ...]:
     """A goal that cannot be read, such as a broken photo, gets no query."""
-    reader = _Reader(networks, {text for goal in goals for text in _texts_of(goal) if text})
+    meanings = {word: vocabulary.rows(row) for row, word in enumerate(WORDS)}
+    texts = {text for goal in goals for text in _texts_of(goal) if text}
+    if new := sorted(texts - meanings.keys()):  # all at once, since the text towers load slowly
+        embedded = embed_texts(new)
+        meanings |= {text: embedded.rows(row) for row, text in enumerate(new)}
+    reader = _Reader(vocabulary, meanings, look_at_photo)
     return tuple(query for goal in goals if (query := reader.read(goal)))
 
 
 class _Reader:
-    def __init__(self, networks: Networks, texts: set[str]) -> None:
-        self._networks = networks
-        self._vocabulary = networks.vocabulary
-        self._meanings = {word: self._vocabulary.rows(row) for row, word in enumerate(WORDS)}
-        if new := sorted(texts - self._meanings.keys()):  # at once, since the towers load slowly
-            read = networks.read(new)
-            self._meanings |= {text: read.rows(row) for row, text in enumerate(new)}
+    def __init__(
+        self, vocabulary: Embeddings, meanings: dict[str, Embeddings], look_at_photo: LookAtPhoto
+    ) -> None:
+        self._vocabulary = vocabulary
+        self._meanings = meanings
+        self._look_at_photo = look_at_photo
 
     def read(self, goal: Goal) -> Query | None:
         if goal.kind == "photo":
-            photo = _decode(goal)
-            return None if photo is None else self._read_photo(goal, photo)
+            return self._read_photo(goal)
         if not (_subject_of(goal) and _noun_of(goal)):
             return None
         neighbours = tuple(
@@ -48,16 +61,12 @@ class _Reader:
         )
         return self._query(goal, _noun_of(goal), self._meanings[_subject_of(goal)], neighbours)
 
-    def _read_photo(self, goal: Goal, photo: Image) -> Query:
-        proposals = self._networks.propose(photo)
-        if len(proposals.gain) == 0:  # a sliver too thin to hold the centre of any box
-            return self._read_photo(goal, np.asarray(Pillow.fromarray(photo).resize((480, 480))))
-        logits = proposals.logits(self._vocabulary.detector)
-        box = boxes.photographed(proposals.boxes_px, expit(logits.max(axis=1)), photo)
-        crop = boxes.cut_out(photo, tuple(proposals.boxes_px[box]))
-        whole = Embeddings(proposals.embeddings[box], self._networks.embed(crop))
-        word = int(np.argmax(logits[box] + 100 * self._vocabulary.checker @ whole.checker))
-        return self._query(goal, _noun_of(goal) or WORDS[word], whole)
+    def _read_photo(self, goal: Goal) -> Query | None:
+        if (pictured := self._look_at_photo(goal, self._meanings.get(_noun_of(goal)))) is None:
+            return None
+        looks, words = pictured.looks, self._vocabulary
+        fits = pictured.gain * words.detector @ looks.detector + 100 * words.checker @ looks.checker
+        return self._query(goal, _noun_of(goal) or WORDS[int(fits.argmax())], looks)
 
     def _query(
         self, goal: Goal, name: str, whole: Embeddings, neighbours: tuple[Neighbour, ...] = ()
@@ -110,14 +119,3 @@ def _anchors_of(goal: Goal) -> list[tuple[phrases.Relation, Goal]]:
         (relation, Goal(goal.id, "description" if phrases.has_look(text) else "category", text))
         for relation, text in named
     ]
-
-
-def _decode(goal: Goal) -> Image | None:
-    try:
-        # A few kilobytes from a peer can stand for a picture that would fill the memory.
-        if max(Pillow.open(io.BytesIO(goal.photo or b""), formats=["JPEG"]).size) > _MAX_PHOTO_PX:
-            raise ValueError(f"it is over {_MAX_PHOTO_PX} pixels across")
-        return decode_jpeg(goal.photo or b"")
-    except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError) as error:
-        _log.warning("The photo of goal %s cannot be read, so it is ignored: %s", goal.id, error)
-        return None

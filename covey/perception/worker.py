@@ -1,6 +1,7 @@
 """Runs a Perceiver's jobs."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -21,6 +22,7 @@ from covey.perception.jobs import (
     ReadGoals,
     Result,
 )
+from covey.perception.photos import look_at_photo
 from covey.perception.reading import read_goals
 
 
@@ -38,7 +40,10 @@ class Worker:
 def run_job(job: Job, networks: Networks) -> Result:
     match job:
         case ReadGoals():
-            return GoalsRead(job.id, read_goals(job.goals, networks))
+            look = partial(look_at_photo, networks)
+            return GoalsRead(
+                job.id, read_goals(job.goals, networks.vocabulary, networks.read, look)
+            )
         case Detect():
             return Detected(job.id, detect(job.image, job.queries, networks))
         case Embed():

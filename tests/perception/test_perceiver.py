@@ -5,7 +5,7 @@ import pytest
 
 from covey.core.geometry import Box
 from covey.core.goals import decode_jpeg
-from covey.perception.jobs import Detect
+from covey.perception.jobs import Detect, Embed
 from covey.perception.perceiver import Perceiver
 from tests.perception.stage import ColourWorker, Prop, goal, photograph, pixels_of
 from tests.scripted import BlindWorker
@@ -16,9 +16,9 @@ CUP = Prop("cup", Box((3.3, 2.0, 0.8), (0.15, 0.15, 0.2)))
 
 
 class Robot:
-    def __init__(self, name, *goals, props=(CHAIR,)):
+    def __init__(self, name, *goals, props=(CHAIR,), **options):
         self.name, self.props = name, props
-        self.perceiver, self.worker = Perceiver(name, range_m=5.0), ColourWorker()
+        self.perceiver, self.worker = Perceiver(name, range_m=5.0, **options), ColourWorker()
         self.want(*goals)
 
     def want(self, *goals):
@@ -181,3 +181,17 @@ def test_a_frame_without_surfaces_places_nothing(reading):
     assert not perceiver.see(frame)
     ColourWorker().finish(perceiver, perceiver.see(frame, force=True))
     assert perceiver.objects() == []
+
+
+def test_the_single_frame_check_believes_only_its_own_detector_and_checks_no_crop():
+    seer, hearer = (Robot(name, "chair", "canoe", single_frame=True) for name in "ab")
+    seer.look(0, 0, force=True)
+    seer.look(0, 0.5, force=True)
+    seer.tell(hearer.perceiver)
+    [chair] = seer.perceiver.candidates(goal("chair"))
+    assert chair.checked
+    assert chair.probability >= 0.8
+    assert CHAIR.box.grown(0.05).contains(np.array(chair.box.center))
+    assert seer.perceiver.candidates(goal("canoe")) == []
+    assert hearer.perceiver.candidates(goal("chair")) == []
+    assert not any(isinstance(job, Embed) and job.box_px for job in seer.worker.jobs)

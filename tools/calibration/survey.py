@@ -1,116 +1,62 @@
-"""Runs real Perceivers over a tour, and sets what they found beside the truth."""
+"""Runs real Perceivers over a tour."""
 
-import hashlib
-import pickle
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
-from covey.core.geometry import Box
 from covey.core.goals import Goal
-from covey.perception.jobs import GoalsRead, Job, Query, ReadGoals, Result
+from covey.models.networks import Networks
+from covey.perception.jobs import Job, Result
 from covey.perception.memory import Memory
 from covey.perception.perceiver import Perceiver
 from covey.perception.records import decode
 from covey.perception.things import Things
-from covey.perception.worker import Worker
-from covey.sim.naming import objects_meant
-from tools.calibration.tours import ROBOTS, Tour, Truth
+from covey.perception.worker import run_job
+from covey.sim.furnish import furnish
+from covey.sim.furniture import load_library
+from covey.sim.houses import generate_house
+from tools.calibration.cache import cached
+from tools.calibration.tours import CAMERA, ROBOTS, Tour, take_tour
 
-_Value = TypeVar("_Value")
-
-
-def cached(path: Path, make: Callable[[], _Value]) -> _Value:
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(".partial")
-        partial.write_bytes(pickle.dumps(make()))
-        partial.replace(path)
-    return pickle.loads(path.read_bytes())
+FIRST_SEED = 1000
 
 
-class CachingWorker:
-    """The real worker, asked about each picture and goal once."""
+def load_tour(cache: Path, seed: int) -> Tour:
+    def take() -> Tour:
+        return take_tour(furnish(generate_house(seed), load_library().tuning_part(), seed), seed)
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-
-    @cached_property
-    def _worker(self) -> Worker:
-        return Worker(threads=1)
-
-    def run(self, job: Job) -> Result:
-        if isinstance(job, ReadGoals):
-            return GoalsRead(job.id, self.queries(job.goals))
-        path = self._path(type(job).__name__, job.image.tobytes())
-        return replace(cached(path, lambda: self._worker.run(job)), id=job.id)
-
-    def queries(self, goals: Sequence[Goal]) -> tuple[Query, ...]:
-        paths = {goal: self._path("Query", pickle.dumps(goal)) for goal in goals}
-        if new := tuple(goal for goal in goals if not paths[goal].exists()):
-            for query in self._worker.run(ReadGoals(0, new)).queries:
-                cached(paths[query.goal], lambda query=query: query)
-        return tuple(pickle.loads(paths[goal].read_bytes()) for goal in goals)
-
-    def _path(self, kind: str, content: bytes) -> Path:
-        return self._folder / kind / hashlib.sha256(content).hexdigest()[:20]
+    return cached(cache / f"tour-{seed}", take)
 
 
-@dataclass(frozen=True)
-class Trial:
-    query: Query
-    targets: list[Box]  # empty if the goal is absent
-    kin: list[Box]  # the objects of its category
+class Replay:
+    """A team that is shown a tour's keyframes, and shares each record at once."""
 
+    def __init__(self, tour: Tour, networks: Networks) -> None:
+        self.team = {f"r{robot}": Perceiver(f"r{robot}", CAMERA.range_m) for robot in range(ROBOTS)}
+        self.log: list[tuple[Job, Result]] = []  # `taken_s` is the number of a job's keyframe
+        self._tour = tour
+        self._networks = networks
+        self._listener = Memory("listener")
 
-@dataclass(frozen=True)
-class Survey:
-    objects: list[Truth]
-    trials: list[Trial]
-    things: Things
-    things_of_one_robot: Things  # what a team knows early in a search
-    jobs: Counter[str]
+    @property
+    def things(self) -> Things:
+        return self._listener.things
 
+    def show(self, numbers: Sequence[int]) -> None:
+        for number in numbers:
+            keyframe = self._tour.keyframes[number]
+            author, frame = f"r{keyframe.robot}", replace(keyframe.frame, taken_s=float(number))
+            self._finish(author, self.team[author].see(frame, force=True))
 
-def survey(tour: Tour, goals: dict[Goal, Truth | None], worker: CachingWorker) -> Survey:
-    """Goals come after the drive, so that each thing is checked once, on its best crop."""
-    team = {f"r{robot}": Perceiver(f"r{robot}", range_m=5.0) for robot in range(ROBOTS)}
-    everyone, first = Memory("listener"), Memory("listener")
-    counts: Counter[str] = Counter()
+    def want(self, goals: Sequence[Goal]) -> None:
+        for author, perceiver in self.team.items():
+            self._finish(author, perceiver.want(goals))
 
-    def finish(author: str, jobs: list[Job]) -> None:
+    def _finish(self, author: str, jobs: list[Job]) -> None:
         while jobs:
-            counts[type(jobs[0]).__name__] += 1
-            jobs = jobs[1:] + team[author].accept(worker.run(jobs[0]))
-        for key, payload in team[author].take_changes():
-            for memory in (everyone, first) if author == "r0" else (everyone,):
-                memory.store((author, key), decode(key, payload))
-            for name in team.keys() - {author}:
-                team[name].receive(author, key, payload)
-
-    for robot, frame in tour.frames:
-        finish(f"r{robot}", team[f"r{robot}"].see(frame))
-    counts["view scores"] = counts.pop("Embed", 0)
-    trials = [
-        trial
-        for query in worker.queries(list(goals))
-        if (trial := _trial(query, goals[query.goal], tour.objects))
-    ]
-    for author, perceiver in team.items():
-        finish(author, perceiver.want([trial.query.goal for trial in trials]))
-    return Survey(tour.objects, trials, everyone.things, first.things, counts)
-
-
-def _trial(query: Query, subject: Truth | None, objects: list[Truth]) -> Trial | None:
-    """None for a goal that is in the house but was never in sight."""
-    if query.goal.kind == "photo":
-        meant = [thing for thing in objects if thing.model_id == subject.model_id]
-    else:
-        meant = objects_meant(query.goal.text, objects)
-    kin = objects_meant(subject.category, objects) if subject else meant
-    if meant and not any(thing.seen for thing in meant):
-        return None
-    return Trial(query, [thing.box for thing in meant], [thing.box for thing in kin])
+            self.log.append((jobs[0], result := run_job(jobs[0], self._networks)))
+            jobs = jobs[1:] + self.team[author].accept(result)
+        for key, payload in self.team[author].take_changes():
+            self._listener.store((author, key), decode(key, payload))
+            for name in self.team.keys() - {author}:
+                self.team[name].receive(author, key, payload)

@@ -1,0 +1,43 @@
+"""Finds what a goal's photo is of."""
+
+import io
+import logging
+
+import numpy as np
+from PIL import Image as Pillow
+from scipy.special import expit
+
+from covey.core.arrays import Image
+from covey.core.goals import Goal, decode_jpeg
+from covey.models.networks import Networks
+from covey.models.vocabulary import Embeddings
+from covey.perception import boxes
+from covey.perception.reading import Pictured
+
+_log = logging.getLogger(__name__)
+_MAX_PHOTO_PX = 4096
+
+
+def look_at_photo(networks: Networks, goal: Goal, noun: Embeddings | None) -> Pictured | None:
+    if (photo := _decode(goal)) is None:
+        return None
+    proposals = networks.propose(photo)
+    if len(proposals.gain) == 0:  # a sliver too thin to hold the centre of any box
+        photo = np.asarray(Pillow.fromarray(photo).resize((480, 480)))
+        proposals = networks.propose(photo)
+    words = networks.vocabulary.detector if noun is None else noun.detector[None]
+    box = boxes.photographed(proposals.boxes_px, expit(proposals.logits(words).max(axis=1)), photo)
+    crop = boxes.cut_out(photo, tuple(proposals.boxes_px[box]))
+    looks = Embeddings(proposals.embeddings[box], networks.embed(crop))
+    return Pictured(looks, float(proposals.gain[box]))
+
+
+def _decode(goal: Goal) -> Image | None:
+    try:
+        # A few kilobytes from a peer can stand for a picture that would fill the memory.
+        if max(Pillow.open(io.BytesIO(goal.photo or b""), formats=["JPEG"]).size) > _MAX_PHOTO_PX:
+            raise ValueError(f"it is over {_MAX_PHOTO_PX} pixels across")
+        return decode_jpeg(goal.photo or b"")
+    except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError) as error:
+        _log.warning("The photo of goal %s cannot be read, so it is ignored: %s", goal.id, error)
+        return None
