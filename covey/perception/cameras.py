@@ -1,5 +1,6 @@
 """What a keyframe shows, judged from its record alone, so that teammates' keyframes count too."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from covey.core.arrays import Floats, Ints, Mask
+from covey.core.arrays import Floats, Ints, Mask, compiled
 from covey.core.camera import Frame
 from covey.perception.records import DEPTH_CELLS, DEPTH_STEP_M, ViewRecord
 
@@ -17,23 +18,24 @@ _AMPLE_SIZE = 0.27
 _DEPTH_SLACK_M = 0.2
 _NEAREST_M = 0.05
 _LATTICE = np.array(list(itertools.product((0.1, 0.5, 0.9), repeat=3)))
+_LATTICE_SPAN = float(np.ptp(_LATTICE))
 _SAMPLES_PER_CELL = 4
 
 
-def sample_cells(frame: Frame) -> tuple[Ints, Ints]:
-    """Pixel rows and columns that index an image as (rows, columns, samples) of `DEPTH_CELLS`."""
+@functools.cache
+def cell_samples(height: int, width: int) -> Ints:
+    """Indices into a flattened image, as (rows, columns, samples) of `DEPTH_CELLS`."""
     rows, columns = (
         np.linspace(0, pixels - 1, cells * _SAMPLES_PER_CELL).astype(int).reshape(cells, -1)
-        for pixels, cells in zip(frame.depth_m.shape, DEPTH_CELLS, strict=True)
+        for pixels, cells in zip((height, width), DEPTH_CELLS, strict=True)
     )
-    return (
-        np.repeat(rows, _SAMPLES_PER_CELL, axis=1)[:, None],
-        np.tile(columns, _SAMPLES_PER_CELL)[None],
-    )
+    pixels: Ints = rows[:, None, :, None] * width + columns[:, None]
+    return pixels.reshape(*DEPTH_CELLS, -1)
 
 
 def record_view(frame: Frame, range_m: float) -> ViewRecord:
-    farthest_m = np.nan_to_num(frame.depth_m[sample_cells(frame)].clip(0, range_m)).max(axis=-1)
+    depths_m = frame.depth_m.take(cell_samples(*frame.depth_m.shape).transpose(2, 0, 1))
+    farthest_m = np.fmax.reduce(depths_m, initial=0).clip(max=range_m)
     lens = frame.intrinsics
     return ViewRecord(
         position=tuple(frame.world_from_camera[:3, 3].tolist()),
@@ -88,10 +90,13 @@ class Cameras:
             depths.reshape(-1, *DEPTH_CELLS) * np.float32(DEPTH_STEP_M),
         )
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        columns = zip(*(part._columns for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns)) if parts else cls.of([])
+
     def only(self, which: Mask) -> "Cameras":
-        return Cameras(
-            self.positions[which], self.rotations[which], self.lenses[which], self.depths_m[which]
-        )
+        return Cameras(*(column[which] for column in self._columns))
 
     def project(self, points: Floats) -> tuple[Floats, Floats]:
         """Image positions, 0 to 1 across and down, and depths: (cameras, points[, 2])."""
@@ -101,27 +106,91 @@ class Cameras:
 
     def seen_at_m(self, points: Floats) -> Floats:
         """The depth at which each camera saw each point, or inf: (cameras, points)."""
-        depth_m, in_frame, surface_m = self._look(points)
-        return np.where(in_frame & (depth_m < surface_m + _DEPTH_SLACK_M), depth_m, np.inf)
+        return _seen_at_m(*self._columns, np.ascontiguousarray(points, float))
 
     def showing(self, low: Floats, high: Floats) -> Showing:
         """How well the boxes with these corners, (boxes, 3), are shown."""
-        points = (low[:, None] + _LATTICE * (high - low)[:, None]).reshape(-1, 3)
-        shape = len(self.positions), len(low), len(_LATTICE)
-        depth_m, in_frame, surface_m = (part.reshape(shape) for part in self._look(points))
-        front_m = depth_m.min(axis=-1, keepdims=True)
-        unhidden = in_frame & (front_m < surface_m + _DEPTH_SLACK_M)
-        spans = np.ptp(self.project(points)[0].reshape(*shape, 2), axis=2) / np.ptp(_LATTICE)
-        return Showing(
-            in_frame.mean(axis=-1),
-            unhidden.sum(axis=-1) / np.maximum(in_frame.sum(axis=-1), 1),
-            apparent_size(spans[..., 0], spans[..., 1]),
-        )
+        in_frame, unhidden, width, height = _showing(*self._columns, low.copy(), high - low)
+        return Showing(in_frame, unhidden, apparent_size(width, height))
 
-    def _look(self, points: Floats) -> tuple[Floats, Mask, Floats]:
-        on_image, depth_m = self.project(points)
-        across, down = on_image[..., 0], on_image[..., 1]
-        in_frame = (depth_m > _NEAREST_M) & (abs(across - 0.5) < 0.5) & (abs(down - 0.5) < 0.5)
-        rows = (down * in_frame * DEPTH_CELLS[0]).astype(int)
-        columns = (across * in_frame * DEPTH_CELLS[1]).astype(int)
-        return depth_m, in_frame, self.depths_m[np.arange(len(rows))[:, None], rows, columns]
+    @property
+    def _columns(self) -> tuple[Floats, Floats, Floats, Floats]:
+        return self.positions, self.rotations, self.lenses, self.depths_m
+
+
+@compiled
+def _seen_at_m(
+    positions: Floats, rotations: Floats, lenses: Floats, depths_m: Floats, points: Floats
+) -> Floats:
+    seen_at_m = np.empty((len(positions), len(points)))
+    for camera in range(len(positions)):
+        position, rotation, lens = positions[camera], rotations[camera], lenses[camera]
+        for n in range(len(points)):
+            across, down, depth_m = _project(
+                position, rotation, lens, points[n, 0], points[n, 1], points[n, 2]
+            )
+            seen_at_m[camera, n] = np.inf
+            if _in_frame(across, down, depth_m):
+                row, column = _cell(across, down)
+                if depth_m < depths_m[camera, row, column] + _DEPTH_SLACK_M:
+                    seen_at_m[camera, n] = depth_m
+    return seen_at_m
+
+
+@compiled
+def _showing(
+    positions: Floats,
+    rotations: Floats,
+    lenses: Floats,
+    depths_m: Floats,
+    low: Floats,
+    sides_m: Floats,
+) -> Floats:
+    """Each box's share in frame and unhidden, and its width and height: (4, cameras, boxes)."""
+    shares = np.empty((4, len(positions), len(low)))
+    surfaces_m = np.empty(len(_LATTICE))
+    for camera, box in np.ndindex(len(positions), len(low)):
+        position, rotation, lens = positions[camera], rotations[camera], lenses[camera]
+        left, top, right, bottom, front_m = np.inf, np.inf, -np.inf, -np.inf, np.inf
+        in_frame = unhidden = 0
+        for n in range(len(_LATTICE)):
+            x = low[box, 0] + _LATTICE[n, 0] * sides_m[box, 0]
+            y = low[box, 1] + _LATTICE[n, 1] * sides_m[box, 1]
+            z = low[box, 2] + _LATTICE[n, 2] * sides_m[box, 2]
+            across, down, depth_m = _project(position, rotation, lens, x, y, z)
+            left, top, front_m = min(left, across), min(top, down), min(front_m, depth_m)
+            right, bottom = max(right, across), max(bottom, down)
+            if _in_frame(across, down, depth_m):
+                row, column = _cell(across, down)
+                surfaces_m[in_frame] = depths_m[camera, row, column]
+                in_frame += 1
+        for n in range(in_frame):
+            unhidden += front_m < surfaces_m[n] + _DEPTH_SLACK_M
+        shares[0, camera, box] = in_frame / len(_LATTICE)
+        shares[1, camera, box] = unhidden / max(in_frame, 1)
+        shares[2, camera, box] = (right - left) / _LATTICE_SPAN
+        shares[3, camera, box] = (bottom - top) / _LATTICE_SPAN
+    return shares
+
+
+@compiled
+def _project(
+    position: Floats, rotation: Floats, lens: Floats, x: float, y: float, z: float
+) -> tuple[float, float, float]:
+    """`Cameras.project`, for one camera and one point."""
+    x, y, z = x - position[0], y - position[1], z - position[2]
+    right = x * rotation[0, 0] + y * rotation[1, 0] + z * rotation[2, 0]
+    down = x * rotation[0, 1] + y * rotation[1, 1] + z * rotation[2, 1]
+    depth_m = x * rotation[0, 2] + y * rotation[1, 2] + z * rotation[2, 2]
+    per_m = 1 / max(depth_m, _NEAREST_M)
+    return right * per_m * lens[0] + lens[2], down * per_m * lens[1] + lens[3], depth_m
+
+
+@compiled
+def _in_frame(across: float, down: float, depth_m: float) -> bool:
+    return depth_m > _NEAREST_M and abs(across - 0.5) < 0.5 and abs(down - 0.5) < 0.5
+
+
+@compiled
+def _cell(across: float, down: float) -> tuple[int, int]:
+    return int(down * DEPTH_CELLS[0]), int(across * DEPTH_CELLS[1])

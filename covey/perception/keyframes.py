@@ -1,12 +1,11 @@
 """Which frames are worth inference."""
 
 import numpy as np
-from scipy import ndimage
 
-from covey.core.arrays import Floats, Mask
+from covey.core.arrays import Floats, Image, Ints, Mask, compiled
 from covey.core.camera import Frame
 from covey.core.geometry import Box, transform
-from covey.perception.cameras import Cameras, sample_cells
+from covey.perception.cameras import Cameras, cell_samples
 
 # The share of a frame that must be detailed and new. It sets how many keyframes a flat takes.
 MIN_NOVELTY = 0.010
@@ -58,17 +57,19 @@ def is_new_vista(camera: Cameras, scored: Cameras) -> bool:
 
 def _details(frame: Frame, range_m: float, floor_z: float | None) -> tuple[Floats, Floats, Floats]:
     """The place, depth and share of the frame of each cell that is not bare wall or floor."""
-    rows, columns = np.broadcast_arrays(*sample_cells(frame))
-    contrast = np.ptp(frame.rgb[rows, columns], axis=2).max(axis=-1)
+    samples = cell_samples(*frame.depth_m.shape)
+    contrast = _contrast(frame.rgb.reshape(-1, 3), samples)
     detail = np.interp(contrast, (_PLAIN_CONTRAST, _DETAILED_CONTRAST), (0, 1)) / contrast.size
 
-    depths_m = frame.depth_m[rows, columns]
+    depths_m = frame.depth_m.take(samples)
     depths_m = np.where(depths_m > 0, depths_m, np.inf)
-    detail *= np.where(_has_relief(depths_m), 1.0, _FLAT_DETAIL)
-    usable = (detail > 0) & (depths_m.min(axis=-1) < range_m)
+    ordered_m = np.sort(depths_m)
+    detail *= np.where(_has_relief(ordered_m), 1.0, _FLAT_DETAIL)
+    usable = (detail > 0) & (ordered_m[..., 0] < range_m)
     nearest = (*np.nonzero(usable), depths_m[usable].argmin(axis=-1))
     lens, depth_m = frame.intrinsics, depths_m[nearest]
-    right, down = (columns[nearest] - lens.cx) / lens.fx, (rows[nearest] - lens.cy) / lens.fy
+    rows, columns = np.divmod(samples[nearest], lens.width)
+    right, down = (columns - lens.cx) / lens.fx, (rows - lens.cy) / lens.fy
     local = np.stack([right * depth_m, down * depth_m, depth_m], axis=-1)
     points, detail = transform(frame.world_from_camera, local), detail[usable]
     if floor_z is None:
@@ -78,10 +79,24 @@ def _details(frame: Frame, range_m: float, floor_z: float | None) -> tuple[Float
     return points[off_floor], depth_m[off_floor], detail[off_floor]
 
 
-def _has_relief(depths_m: Floats) -> Mask:
+@compiled
+def _contrast(pixels: Image, samples: Ints) -> Floats:
+    """In each cell, the range of the colour channel that varies most."""
+    contrast = np.zeros(samples.shape[:2])
+    for row, column, channel in np.ndindex(*contrast.shape, 3):
+        darkest, brightest = 255, 0
+        for n in range(samples.shape[2]):
+            level = pixels[samples[row, column, n], channel]
+            darkest, brightest = min(darkest, level), max(brightest, level)
+        contrast[row, column] = max(float(contrast[row, column]), brightest - darkest)
+    return contrast
+
+
+def _has_relief(ordered_m: Floats) -> Mask:
     """Inverse depth is linear across the image of a plane, so it bends only where planes end."""
-    inverse = np.median(1 / depths_m, axis=-1)
-    bends = (abs(ndimage.correlate1d(inverse, [1, -2, 1], axis)) for axis in (0, 1))
-    relief: Mask = np.maximum(*bends) > _LEAST_BEND_PER_M
-    relief[[0, -1]] = relief[:, [0, -1]] = False  # the rim has no neighbour to compare with
+    middle = ordered_m.shape[-1] // 2
+    inverse = (1 / ordered_m[..., middle - 1] + 1 / ordered_m[..., middle]) / 2
+    down, across = np.diff(inverse[:, 1:-1], 2, axis=0), np.diff(inverse[1:-1], 2, axis=1)
+    relief = np.zeros(inverse.shape, bool)  # the rim has no neighbour to compare with
+    relief[1:-1, 1:-1] = np.maximum(abs(down), abs(across)) > _LEAST_BEND_PER_M
     return relief

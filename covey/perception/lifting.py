@@ -4,14 +4,15 @@ An image box also holds what the object stands on, the wall behind it and whatev
 off. The first two are told by the fact that they go on outside the box.
 """
 
-import numpy as np
-from scipy import ndimage
-from scipy.spatial import KDTree
+import math
 
-from covey.core.arrays import Floats, Mask
+import numpy as np
+
+from covey.core.arrays import Floats, Ints, Mask, compiled
 from covey.core.camera import Frame
 
 _GRID_COLUMNS = 213
+_MAX_POINTS = 1600  # a larger box is sampled more thinly
 _FLOOR_SLACK_M = 0.04
 _MIN_POINTS = 6
 _MIN_SPAN = 0.2
@@ -19,100 +20,188 @@ _FRINGE_CENTRALITY = 0.15
 _DEPTH_GAP_M = 0.15
 _OUTLIER_SHARE = 0.02
 
+# Points are an array with a column for each point, and these rows.
+_X, _Y, _Z, _DEPTH, _CENTRALITY, _ROW, _COLUMN = range(7)
+
 
 class Surfaces:
-    """A frame's points, thinned to a grid."""
+    """A frame's points, sampled on a grid where they are asked for."""
 
     def __init__(self, frame: Frame, range_m: float, floor_z: float | None) -> None:
-        self._stride = max(1, round(frame.intrinsics.width / _GRID_COLUMNS))
-        self._cell_rad = self._stride / frame.intrinsics.fx
-        self._floor_z = floor_z
-        self._points = frame.points(self._stride)
-        self._depth_m = frame.depth_m[:: self._stride, :: self._stride]
-        self._valid = (self._depth_m > 0) & (self._depth_m <= range_m)
+        lens = frame.intrinsics
+        self._stride = max(1, round(lens.width / _GRID_COLUMNS))
+        self._floor_z = -np.inf if floor_z is None else floor_z
+        self._range_m = float(range_m)
+        self._depth_m = np.ascontiguousarray(frame.depth_m, np.float32)
+        self._pose = np.array(frame.world_from_camera, float)
+        self._rights = (np.arange(lens.width) - lens.cx) / lens.fx
+        self._downs = (np.arange(lens.height) - lens.cy) / lens.fy
+        self._pixel_rad = 1 / lens.fx
 
-    def lift(self, box_px: tuple[float, float, float, float]) -> tuple[Floats, Floats] | None:
+    def lift(self, box_px: tuple[float, float, float, float]) -> Floats | None:
         """The low and high corners of the thing in the box, if it has enough depth."""
-        left, top, right, bottom = (int(np.ceil(edge / self._stride)) for edge in box_px)
-        window = np.s_[top:bottom, left:right]
-        valid = self._valid[window]
-        if valid.sum() < max(_MIN_POINTS, 0.15 * valid.size):
+        left, top, right, bottom = (max(math.ceil(edge), 0) for edge in box_px)
+        width, height, fine = max(right - left, 0), max(bottom - top, 0), self._stride
+        stride = max(fine, math.ceil(math.sqrt(width * height / _MAX_POINTS)))
+        cells = math.ceil(width / stride) * math.ceil(height / stride)
+        points = self._sample(left, top, right, bottom, stride)
+        if points.shape[1] < max(_MIN_POINTS, 0.15 * cells):
             return None
-        points, depth_m = self._points[window][valid], self._depth_m[window][valid]
-        down, across = (np.hanning(cells + 2)[1:-1] for cells in valid.shape)
-        centrality = np.outer(down, across)[valid]
 
-        margin = max(2, (bottom - top) // 8)
-        above = np.s_[max(top - margin - 2, 0) : max(top - margin, 0), left:right]
-        below = np.s_[bottom + 1 : bottom + 3, left:right]
-        kept = np.ones(len(points), bool)
-        for background in (
-            self._on_floor(points),
-            self._on_support(points, self._points[below][self._valid[below]]),
-            self._on_backdrop(points, depth_m, self._points[above][self._valid[above]]),
-        ):
-            # A rug is all floor, and a picture is all wall.
-            if centrality[kept & ~background].sum() > 0.12 * centrality[kept].sum():
-                kept &= ~background
-        kept[kept] = self._in_main_body(depth_m[kept], centrality[kept], max(valid.shape))
-        if kept.sum() < _MIN_POINTS:
+        gap = max(2 * fine, height // 8)
+        above = self._sample(left, top - gap - 2 * fine, right, top - gap, fine)
+        below = self._sample(left, bottom + fine, right, bottom + 3 * fine, fine)
+        kept = np.ones(points.shape[1], bool)
+        _drop(kept, points[_Z] < self._floor_z + _FLOOR_SLACK_M, points)
+        _drop(kept, _on_support(points, below), points)
+        _drop(kept, _on_backdrop(points, above), points)
+        points = points.compress(kept, axis=1)
+        points = _main_body(points, max(width, height) * self._pixel_rad)
+        if points.shape[1] < _MIN_POINTS:
             return None
-        kept[kept] = ~_on_fringe(points[kept], depth_m[kept], centrality[kept])
+        points = _without_fringe(points, stride * self._pixel_rad)
+
         # What is left must span the box, or else it is some other thing that the box takes in.
-        if np.ptp(np.argwhere(valid)[kept], axis=0).prod() < _MIN_SPAN * valid.size:
+        rows, columns = np.ptp(points[_ROW:], axis=1)
+        if rows * columns < _MIN_SPAN * cells:
             return None
-        low, high = np.quantile(points[kept], (_OUTLIER_SHARE, 1 - _OUTLIER_SHARE), axis=0)
-        return low, high
+        ordered = np.sort(points[: _Z + 1])
+        outliers = round(_OUTLIER_SHARE * (points.shape[1] - 1))
+        return np.array([ordered[:, outliers], ordered[:, -1 - outliers]])
 
-    def _on_floor(self, points: Floats) -> Mask:
-        floor_z = -np.inf if self._floor_z is None else self._floor_z
-        return points[:, 2] < floor_z + _FLOOR_SLACK_M
-
-    def _on_support(self, points: Floats, below: Floats) -> Mask:
-        """Points on a level surface that goes on below the box."""
-        if len(below) >= _MIN_POINTS:
-            lower, level, upper = np.quantile(below[:, 2], (0.25, 0.5, 0.75))
-            if upper - lower < 0.02 and (points[:, 2] < level - 0.05).mean() < 0.1:
-                return np.asarray(points[:, 2] < level + 0.015)
-        return np.zeros(len(points), bool)
-
-    def _on_backdrop(self, points: Floats, depth_m: Floats, above: Floats) -> Mask:
-        """Points on an upright surface that goes on above the box."""
-        if len(above) < _MIN_POINTS:
-            return np.zeros(len(points), bool)
-        slack_m = 0.02 + 0.012 * depth_m
-        apart_m, _ = KDTree(above[:, :2]).query(points[:, :2], distance_upper_bound=slack_m.max())
-        return np.asarray(apart_m < slack_m)
-
-    def _in_main_body(self, depth_m: Floats, centrality: Floats, side_cells: int) -> Mask:
-        """The unbroken run of depths that holds most of the box's middle."""
-        order = np.argsort(depth_m)
-        ordered_m, weights = depth_m[order], centrality[order]
-        # A step over several points, since depth cameras scatter a few across every edge.
-        step = max(1, len(order) // 100)
-        gaps = np.zeros(len(order), bool)
-        gaps[step:] = ordered_m[step:] - ordered_m[:-step] > _DEPTH_GAP_M
-        runs = np.cumsum(gaps)
-        # Things are seen against what is behind them, so the nearer of two like runs wins.
-        in_run = runs == np.argmax(np.bincount(runs, weights / ordered_m**2))
-        middle_m = _weighted_median(ordered_m[in_run], weights[in_run])
-        reach_m = 0.05 + 0.8 * side_cells * self._cell_rad * middle_m
-        body = np.empty(len(order), bool)
-        body[order] = in_run & (abs(ordered_m - middle_m) < reach_m)
-        return body
+    def _sample(self, left: int, top: int, right: int, bottom: int, stride: int) -> Floats:
+        rows, columns = (
+            np.arange(max(start, 0), min(end, len(pixels)), stride)
+            for start, end, pixels in ((top, bottom, self._downs), (left, right, self._rights))
+        )
+        return _points(
+            self._depth_m, self._range_m, self._downs, self._rights, self._pose, rows, columns
+        )
 
 
-def _on_fringe(points: Floats, depth_m: Floats, centrality: Floats) -> Mask:
-    """Points of clumps that stand apart and lie along the box's edges: scraps of neighbours."""
-    cell_m = max(0.02 + 0.012 * float(depth_m.mean()), float(np.ptp(points, axis=0).max()) / 40)
-    cells = ((points - points.min(axis=0)) / cell_m).astype(int)
-    filled = np.zeros(cells.max(axis=0) + 1, bool)
-    filled[*cells.T] = True
-    clumps = ndimage.label(filled, np.ones((3, 3, 3)))[0][*cells.T] - 1
-    weights = np.bincount(clumps, centrality)
+@compiled
+def _points(
+    depth_m: Floats,
+    range_m: float,
+    downs: Floats,
+    rights: Floats,
+    pose: Floats,
+    rows: Ints,
+    columns: Ints,
+) -> Floats:
+    """The surfaces in range at these pixels."""
+    points, count = np.empty((_COLUMN + 1, len(rows) * len(columns))), 0
+    middling_down, middling_across = _bell(len(rows)), _bell(len(columns))
+    for row, v in enumerate(rows):
+        for column, u in enumerate(columns):
+            depth = depth_m[v, u]
+            if 0 < depth <= range_m:
+                for axis in range(3):
+                    ray = pose[axis, 0] * rights[u] + pose[axis, 1] * downs[v] + pose[axis, 2]
+                    points[axis, count] = pose[axis, 3] + depth * ray
+                points[_DEPTH, count] = depth
+                points[_CENTRALITY, count] = middling_down[row] * middling_across[column]
+                points[_ROW, count], points[_COLUMN, count] = row, column
+                count += 1
+    return points[:, :count].copy()
+
+
+@compiled
+def _bell(count: int) -> Floats:
+    """A Hann window without its zeros."""
+    bell = np.empty(count)
+    for n in range(count):
+        bell[n] = math.sin(math.pi * (n + 1) / (count + 1)) ** 2
+    return bell
+
+
+def _drop(kept: Mask, background: Mask, points: Floats) -> None:
+    """Keep the background if there is little else: a rug is all floor, and a picture all wall."""
+    rest = kept & ~background
+    if points[_CENTRALITY] @ rest > 0.12 * (points[_CENTRALITY] @ kept):
+        kept &= rest
+
+
+def _on_support(points: Floats, below: Floats) -> Mask:
+    """Points on a level surface that goes on below the box."""
+    heights_m, count = points[_Z], below.shape[1]
+    if count >= _MIN_POINTS:
+        lower, level, upper = np.sort(below[_Z])[[count // 4, count // 2, -1 - count // 4]]
+        beneath = np.count_nonzero(heights_m < level - 0.05)
+        if upper - lower < 0.02 and beneath < 0.1 * len(heights_m):
+            return np.asarray(heights_m < level + 0.015)
+    return np.zeros(len(heights_m), bool)
+
+
+@compiled
+def _on_backdrop(points: Floats, above: Floats) -> Mask:
+    """Points on an upright surface that goes on above the box."""
+    on_backdrop = np.zeros(points.shape[1], np.bool_)
+    if above.shape[1] >= _MIN_POINTS:
+        for n in range(points.shape[1]):
+            x, y, slack_m = points[_X, n], points[_Y, n], _slack_m(points[_DEPTH, n])
+            near = 0
+            for m in range(above.shape[1]):
+                near += (above[_X, m] - x) ** 2 + (above[_Y, m] - y) ** 2 < slack_m**2
+            on_backdrop[n] = near > 0
+    return on_backdrop
+
+
+@compiled
+def _slack_m(depth_m: float) -> float:
+    """How far apart neighbouring readings of one surface may lie."""
+    return 0.02 + 0.012 * depth_m
+
+
+def _main_body(points: Floats, side_rad: float) -> Floats:
+    """The unbroken run of depths that holds most of the box's middle."""
+    order = np.argsort(points[_DEPTH])
+    ordered_m, weights = points[_DEPTH].take(order), points[_CENTRALITY].take(order)
+    # A step over several points, since depth cameras scatter a few across every edge.
+    step = max(1, len(order) // 100)
+    gaps = np.zeros(len(order), int)
+    gaps[step:] = ordered_m[step:] - ordered_m[:-step] > _DEPTH_GAP_M
+    runs = gaps.cumsum()
+    # Things are seen against what is behind them, so the nearer of two like runs wins.
+    in_run = runs == np.bincount(runs, weights / ordered_m**2).argmax()
+    reached = (weights * in_run).cumsum()
+    middle_m = ordered_m[reached.searchsorted(reached[-1] / 2)]
+    reach_m = 0.05 + 0.8 * side_rad * middle_m
+    body: Ints = order[in_run & (abs(ordered_m - middle_m) < reach_m)]
+    return points.take(body, axis=1)
+
+
+def _without_fringe(points: Floats, spacing_rad: float) -> Floats:
+    """Drop clumps that stand apart and lie along the box's edges: scraps of neighbours."""
+    offsets_m = points[: _Z + 1] - points[: _Z + 1].min(axis=1, keepdims=True)
+    depth_m = points[_DEPTH].sum() / points.shape[1]
+    cell_m = max(_slack_m(depth_m), 2 * spacing_rad * depth_m, offsets_m.max() / 40)
+    cells = (offsets_m / cell_m).astype(int)
+    clumps = _clumps(cells, cells.max() + 1)
+    weights = np.bincount(clumps, points[_CENTRALITY])
     fringe = (weights < _FRINGE_CENTRALITY * np.bincount(clumps)) & (weights < weights.max())
-    return np.asarray(fringe[clumps])
+    return points.compress(~fringe[clumps], axis=1) if fringe.any() else points
 
 
-def _weighted_median(ordered: Floats, weights: Floats) -> float:
-    return float(ordered[np.searchsorted(np.cumsum(weights), weights.sum() / 2)])
+@compiled
+def _clumps(cells: Ints, side: int) -> Ints:
+    """Number the clumps of touching cells, (3, n). `ndimage.label` would visit every empty one."""
+    empty, waiting = -2, -1
+    grid = np.full((side + 2, side + 2, side + 2), empty, np.int16)
+    for n in range(cells.shape[1]):
+        grid[cells[0, n] + 1, cells[1, n] + 1, cells[2, n] + 1] = waiting
+    clumps, count = np.empty(cells.shape[1], np.int64), 0
+    for n in range(cells.shape[1]):
+        start = cells[0, n] + 1, cells[1, n] + 1, cells[2, n] + 1
+        if grid[start] == waiting:
+            grid[start], stack = count, [start]
+            while stack:
+                x, y, z = stack.pop()
+                for dx, dy, dz in np.ndindex(3, 3, 3):
+                    neighbour = x + dx - 1, y + dy - 1, z + dz - 1
+                    if grid[neighbour] == waiting:
+                        grid[neighbour] = count
+                        stack.append(neighbour)
+            count += 1
+        clumps[n] = grid[start]
+    return clumps

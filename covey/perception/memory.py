@@ -24,6 +24,7 @@ class Memory:
         self._author = author
         self._instances: dict[Name, InstanceRecord] = {}
         self._views: dict[Name, ViewRecord] = {}
+        self._cameras: dict[Name, Cameras] = {}  # of each view
         self._unshared: dict[str, InstanceRecord | ViewRecord | None] = {}
 
     def store(self, name: Name, record: InstanceRecord | ViewRecord | None) -> None:
@@ -31,9 +32,11 @@ class Memory:
             self._instances[name] = record
         elif isinstance(record, ViewRecord):
             self._views[name] = record
+            self._cameras[name] = Cameras.of([record])
         else:
             self._instances.pop(name, None)
             self._views.pop(name, None)
+            self._cameras.pop(name, None)
         is_view = name[1].startswith("view/")
         for stale in ("cameras", "own_cameras", "vistas") if is_view else ("things",):
             self.__dict__.pop(stale, None)
@@ -58,7 +61,7 @@ class Memory:
 
     @cached_property
     def cameras(self) -> Cameras:
-        return Cameras.of(list(self._views.values()))
+        return Cameras.joined(list(self._cameras.values()))
 
     @cached_property
     def own_cameras(self) -> Cameras:
@@ -67,8 +70,11 @@ class Memory:
     @cached_property
     def vistas(self) -> tuple[Cameras, Floats]:
         """The views that the checker has scored, and their embeddings."""
-        views = [view for _, view in sorted(self._views.items()) if CHECKER.name in view.embeddings]
-        return Cameras.of(views), np.array([view.embedding(CHECKER) for view in views])
+        names = sorted(
+            name for name, view in self._views.items() if CHECKER.name in view.embeddings
+        )
+        embeddings = np.array([self._views[name].checker for name in names])
+        return Cameras.joined([self._cameras[name] for name in names]), embeddings
 
 
 def _differs(before: InstanceRecord, now: InstanceRecord) -> bool:

@@ -101,14 +101,14 @@ class Perceiver:
         """Make the frame a keyframe if it shows enough that is new, or shows `focus` better."""
         if self._in_flight(self._fuse) >= _MAX_KEYFRAMES_IN_FLIGHT and not force:
             return []
+        if not (force or self._is_keyframe(frame, focus)):
+            return []
         view = record_view(frame, self._range_m)
         camera = Cameras.of([view])
-        if not (force or self._is_keyframe(frame, camera, focus)):
-            return []
         # Shared before the result is in, so that nobody spends inference on the same view.
         key = f"view/{next(self._view_numbers)}"
         self._memory.write(key, view)
-        fusing = self._expect(self._fuse, frame, view)
+        fusing = self._expect(self._fuse, frame, camera)
         jobs: list[Job] = [Detect(fusing, frame.rgb, self._known(self._wanted), frame.taken_s)]
         if keyframes.is_new_vista(camera, self._memory.vistas[0]):
             jobs.append(Embed(self._expect(self._score_view, key, view), frame.rgb, frame.taken_s))
@@ -159,10 +159,12 @@ class Perceiver:
         """Take a teammate's record. A malformed one raises ValueError and changes nothing."""
         self._memory.store((author, key), records.decode(key, payload))
 
-    def _is_keyframe(self, frame: Frame, camera: Cameras, focus: Box | None) -> bool:
+    def _is_keyframe(self, frame: Frame, focus: Box | None) -> bool:
         # Only own views count for the focus: a teammate's crop cannot be checked here.
-        if focus and keyframes.shows_better(camera, self._memory.own_cameras, focus):
-            return True
+        if focus:
+            camera = Cameras.of([record_view(frame, self._range_m)])
+            if keyframes.shows_better(camera, self._memory.own_cameras, focus):
+                return True
         new = keyframes.novelty(frame, self._memory.cameras, self._range_m, self._floor_z)
         return new >= keyframes.MIN_NOVELTY
 
@@ -181,13 +183,13 @@ class Perceiver:
     def _learn_goals(self, result: GoalsRead) -> None:
         self._queries |= {query.goal: query for query in result.queries}
 
-    def _fuse(self, frame: Frame, view: ViewRecord, result: Detected) -> None:
+    def _fuse(self, frame: Frame, camera: Cameras, result: Detected) -> None:
         surfaces = Surfaces(frame, self._range_m, self._floor_z)
-        sightings = sight(result.detections, frame, view, surfaces)
+        sightings = sight(result.detections, frame, camera, surfaces)
         if self._single_frame:
             self._single_frame.note(sightings)
             self._rankings.clear()
-        for key in self._instances.update(sightings, view):
+        for key in self._instances.update(sightings, camera):
             instance = self._instances.by_key.get(key)
             self._memory.write(key, instance.record() if instance else None)
 

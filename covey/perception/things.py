@@ -5,16 +5,17 @@ This is a pure function of the records, so robots that hold the same records agr
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import DTypeLike
 
-from covey.core.arrays import Floats
+from covey.core.arrays import Floats, Ints, compiled
 from covey.core.geometry import Box
 from covey.models.catalogue import CHECKER, DETECTOR
 from covey.models.vocabulary import STRUCTURE
 from covey.perception.association import Extents, group, overlaps
-from covey.perception.records import InstanceRecord, unit
+from covey.perception.records import InstanceRecord
 
 Name = tuple[str, str]  # author, key
 
@@ -32,49 +33,48 @@ class Things:
     """A row for each thing. Its first member is the instance with the most evidence."""
 
     def __init__(self, instances: Mapping[Name, InstanceRecord]) -> None:
-        names = sorted(instances, key=lambda name: (-_evidence(instances[name]), name))
-        records = [instances[name] for name in names]
-
-        def column(name: str) -> Floats:
-            return np.array([getattr(record, name) for record in records])
-
-        center, size = column("center").reshape(-1, 3), column("size").reshape(-1, 3)
-        detector, checker = (
-            np.array([record.embedding(model) for record in records]).reshape(-1, model.dimensions)
-            for model in (DETECTOR, CHECKER)
-        )
+        self._names = sorted(instances, key=lambda name: (-instances[name].evidence, name))
+        records = [instances[name] for name in self._names]
+        numbers = _stacked([record.numbers for record in records], 12, np.float64)
+        center, size = numbers[:, :3], numbers[:, 3:6]
+        gain, bias, evidence, hits, misses, check_quality = numbers[:, 6:].T
+        detector = _stacked([record.detector for record in records], DETECTOR.dimensions)
         extents = Extents(center - size / 2, center + size / 2, detector)
         leaders, rows = np.unique(group(extents), return_inverse=True)
-        self.leaders = [records[index] for index in leaders]
-        self.members: list[list[Name]] = [[] for _ in leaders]
-        for name, row in zip(names, rows, strict=True):
-            self.members[row].append(name)
+        self.leaders = [records[index] for index in leaders.tolist()]
+        self._rows = rows
 
-        def total(weights: Floats, values: Floats | None = None) -> Floats:
-            entries = weights.astype(np.float32), (rows, np.arange(len(rows)))
-            summing = csr_array(entries, shape=(len(leaders), len(rows)))
-            return np.asarray(summing.sum(axis=1) if values is None else summing @ values)
+        def total(values: Floats) -> Floats:
+            return np.bincount(rows, values).astype(float)
 
-        evidence = np.array([_evidence(record) for record in records])
         shares = evidence / total(evidence)[rows]
-        pooled = total(shares * column("gain"), detector)
-        self.gain: Floats = np.linalg.norm(pooled, axis=1)
-        self.bias = total(shares * column("bias"))
-        self.hits = total(column("hits"))
-        self.misses = total(column("misses"))
+        pooled, self.gain = _pool(detector, shares * gain, rows, len(leaders))
+        self.bias = total(shares * bias)
+        self.hits = total(hits)
+        self.misses = total(misses)
         self.score: Floats = np.minimum(total(evidence) / np.maximum(self.hits, 1e-6), 1.0)
-        self.checker = unit(total(column("check_quality") ** 2, checker))
+
+        checked = np.flatnonzero(check_quality)
+        checker = _stacked([records[index].checker for index in checked], CHECKER.dimensions)
+        self.checker, _ = _pool(checker, check_quality[checked] ** 2, rows[checked], len(leaders))
         self.check_quality = np.zeros(len(leaders))
-        np.maximum.at(self.check_quality, rows, column("check_quality"))
+        np.maximum.at(self.check_quality, rows, check_quality)
 
         # Members with a fair share of the evidence each add the side that they saw.
         fair = evidence >= 0.5 * evidence[leaders][rows]
-        self.extents = Extents(extents.low[leaders], extents.high[leaders], unit(pooled))
+        self.extents = Extents(extents.low[leaders], extents.high[leaders], pooled)
         np.minimum.at(self.extents.low, rows[fair], extents.low[fair])
         np.maximum.at(self.extents.high, rows[fair], extents.high[fair])
 
     def __len__(self) -> int:
-        return len(self.members)
+        return len(self.leaders)
+
+    @cached_property
+    def members(self) -> list[list[Name]]:
+        members: list[list[Name]] = [[] for _ in self.leaders]
+        for name, row in zip(self._names, self._rows.tolist(), strict=True):
+            members[row].append(name)
+        return members
 
     @property
     def strength(self) -> Floats:
@@ -82,7 +82,8 @@ class Things:
         return np.sqrt(self.score) * self.hits / (self.hits + self.misses + 1)
 
     def box(self, row: int) -> Box:
-        return Box.around(np.stack([self.extents.low[row], self.extents.high[row]]))
+        low, high = self.extents.low[row], self.extents.high[row]
+        return Box(tuple(((low + high) / 2).tolist()), tuple((high - low).tolist()))
 
     def listed(self) -> list[KnownObject]:
         """The confident things, less those that are a part or a repeat of a surer one."""
@@ -103,5 +104,23 @@ class Things:
         ]
 
 
-def _evidence(record: InstanceRecord) -> float:
-    return max(record.hits * record.score, 1e-9)
+def _stacked(rows: list[Floats], width: int, dtype: DTypeLike = np.float32) -> Floats:
+    return np.concatenate(rows or [np.empty(0)], dtype=dtype).reshape(-1, width)
+
+
+@compiled
+def _pool(vectors: Floats, weights: Floats, rows: Ints, count: int) -> tuple[Floats, Floats]:
+    """The direction and the length of each row's weighted sum."""
+    sums, lengths = np.zeros((count, vectors.shape[1]), np.float32), np.zeros(count)
+    for n in range(len(rows)):
+        total, vector, weight = sums[rows[n]], vectors[n], np.float32(weights[n])
+        for dimension in range(len(total)):
+            total[dimension] += weight * vector[dimension]
+    for row in range(count):
+        total = sums[row]
+        lengths[row] = np.sqrt(np.dot(total, total))
+        if lengths[row] > 0:
+            scale = np.float32(1 / lengths[row])
+            for dimension in range(len(total)):
+                total[dimension] *= scale
+    return sums, lengths
