@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from covey.agent.inference import Inference
 from covey.agent.mind import Status
 from covey.core.camera import Intrinsics
 from covey.core.geometry import Twist
@@ -17,3 +18,6 @@ class Body(Protocol):
         """The next observation, or None once the run is over."""
 
     async def act(self, twist: Twist, status: Status) -> None: ...
+
+    def smart_camera(self) -> Inference:
+        """The body's own models. Raises CoveyError if it has none."""

@@ -42,7 +42,7 @@ class Team(Settings):
 
 
 class Perception(Settings):
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Literal["auto", "cpu", "cuda", "body"] = "auto"  # "body" is a smart camera
     threads: Annotated[int, Field(ge=1, le=256)] = 2
 
 

@@ -3,24 +3,22 @@
 import asyncio
 import logging
 import secrets
-from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from covey.agent.body import Body
-from covey.agent.config import RobotConfig
+from covey.agent.config import Perception, RobotConfig
+from covey.agent.inference import Inference, OwnModels
 from covey.agent.logbook import save_logbook
 from covey.agent.mind import Mind, Status
 from covey.comms.transport import Transport
 from covey.core.goals import Goal
 from covey.perception.jobs import Job, Result
-from covey.perception.worker import Worker
 
 _log = logging.getLogger(__name__)
 
-_JOB_LAG_S = 1.0  # of simulated time, after which the clock waits for a job's result
 _SETTLE_POLL_S = 0.05
 _SETTLED_S = 1.0
 _SETTLE_LIMIT_S = 15.0
@@ -34,47 +32,51 @@ async def run_agent(
     out: Path | None,
 ) -> None:
     """Run one robot until its body ends the run. However it ends, its records go to `out`."""
-    perception = config.perception
     async with team_connection as transport:
-        worker = await asyncio.to_thread(Worker, perception.threads, perception.device)
+        run_job = await asyncio.to_thread(_load_models, config.perception)
         async with body_connection as body:
+            inference = OwnModels(run_job, body.clock_waits) if run_job else body.smart_camera()
             mind = Mind(config, goals, secrets.randbits(63), body.lens, body.period_s)
             try:
-                await Shell(mind, body, transport, worker.run).run()
+                await Shell(mind, body, transport, inference).run()
             finally:
                 if out:
                     save_logbook(mind.radio, out)
 
 
-class Shell:
-    """The mind and the models each get a thread, so that neither holds up the event loop."""
+def _load_models(perception: Perception) -> Callable[[Job], Result] | None:
+    if perception.device == "body":
+        return None
+    from covey.perception.worker import Worker  # here, so that only its users load its libraries
 
-    def __init__(
-        self, mind: Mind, body: Body, transport: Transport, run_job: Callable[[Job], Result]
-    ) -> None:
+    return Worker(perception.threads, perception.device).run
+
+
+class Shell:
+    """The mind gets a thread, so that it does not hold up the event loop."""
+
+    def __init__(self, mind: Mind, body: Body, transport: Transport, inference: Inference) -> None:
         self._mind = mind
         self._body = body
         self._transport = transport
-        self._run_job = run_job
+        self._inference = inference
         self._thinking = ThreadPoolExecutor(1, "mind")
-        self._inference = ThreadPoolExecutor(1, "inference")
-        self._jobs: deque[tuple[float, Future[Result]]] = deque()  # each with when it was asked for
         self._status: Status | None = None
 
     async def run(self) -> None:
         try:
             now_s = await self._work()
-            self._inference.shutdown(wait=False, cancel_futures=True)
+            self._inference.stop()
             await self._settle(now_s)
         finally:
-            self._inference.shutdown(wait=False, cancel_futures=True)
+            self._inference.stop()
             self._thinking.shutdown()  # the mind must be between steps before anyone reads it
 
     async def _work(self) -> float:
         now_s = 0.0
         while observation := await self._body.observe():
             now_s = observation.time_s
-            results = await self._results(now_s)
+            results = await self._inference.results(now_s)
             decision = await asyncio.wrap_future(
                 self._thinking.submit(
                     self._mind.step, observation, self._transport.drain(), results
@@ -82,24 +84,10 @@ class Shell:
             )
             for packet in decision.packets:
                 self._transport.send(packet)
+            self._inference.start(decision.jobs, now_s)
             await self._body.act(decision.twist, decision.status)
-            self._start(decision.jobs, now_s)
             self._log_change(decision.status, now_s)
         return now_s
-
-    def _start(self, jobs: Iterable[Job], now_s: float) -> None:
-        self._jobs.extend((now_s, self._inference.submit(self._run_job, job)) for job in jobs)
-
-    async def _results(self, now_s: float) -> list[Result]:
-        results = []
-        while self._jobs:
-            asked_s, job = self._jobs[0]
-            overdue = self._body.clock_waits and now_s - asked_s >= _JOB_LAG_S
-            if not (job.done() or overdue):
-                break
-            results.append(await asyncio.wrap_future(job))
-            self._jobs.popleft()
-        return results
 
     async def _settle(self, stopped_s: float) -> None:
         """Go on exchanging records until the neighbours hold the same ones."""

@@ -17,11 +17,13 @@ def agent(
     from covey.comms.zenoh_transport import ZenohTransport
     from covey.deploy.link import connect_body
     from covey.deploy.run_folder import claim_folder
-    from covey.models.fetch import prepare_models
 
     config, goals = load_config(path)
     team = config.team
     transport = ZenohTransport(team.name, config.name, team.listen, team.connect)
     out = claim_folder(path.parent / config.out, option=f"{path}: out") if config.out else None
-    prepare_models()  # here, where Ctrl-C can interrupt a long download
+    if config.perception.device != "body":
+        from covey.models.fetch import prepare_models
+
+        prepare_models()  # here, where Ctrl-C can interrupt a long download
     asyncio.run(run_agent(config, goals, transport, connect_body(config), out))

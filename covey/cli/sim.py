@@ -14,6 +14,7 @@ _DEFAULT_ROBOTS = 3
 
 class PerceptionName(StrEnum):
     OWLVIT = "owlvit"
+    MODELLED = "modelled"
 
 
 class TransportName(StrEnum):
@@ -47,7 +48,9 @@ def sim(
         Path | None, Option(metavar="FILE", help="A TOML file of each robot's chassis and camera.")
     ] = None,
     strategy: Annotated[str, Option(metavar="NAME", help="How frontiers are chosen.")] = "covey",
-    perception: Annotated[PerceptionName, Option(help="The detector.")] = PerceptionName.OWLVIT,
+    perception: Annotated[
+        PerceptionName, Option(help="The real models, or a fast stand-in that needs none.")
+    ] = PerceptionName.OWLVIT,
     transport: Annotated[TransportName, Option(help="The team's radio.")] = TransportName.ZENOH,
     ticks: Annotated[int, Option(min=1, metavar="N", help="The time limit, at 0.5 s each.")] = 500,
     props: Annotated[
@@ -85,6 +88,8 @@ def sim(
         f"{str(run.ended).capitalize()} after {run.world.ticks} ticks: SR {verdict.sr:.2f}, "
         f"SPL {verdict.spl:.2f}, {collisions} collisions."
     )
+    if perception is PerceptionName.MODELLED:
+        print("Perception was modelled: these figures are not the real models'.")
     print(f"See {run.folder / 'overview.png'}")
     if run.ended in ("interrupted", "robots died"):
         raise typer.Exit(1)

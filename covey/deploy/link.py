@@ -2,12 +2,13 @@
 
 It is apart from the team's transport, so images never cross the radio. Each message is a msgpack
 map behind its length. The robot says `Hello` and the body answers `Welcome`. Then the body sends
-`Sensed` and the robot answers `Command`, until the body closes the connection.
+`Sensed` and the robot answers `Command`, until the body closes the connection. A body with a smart
+camera also takes perception jobs with each command, and gives their results with later frames.
 """
 
 import asyncio
 import struct
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Annotated, Literal, Self, TypeVar
 
@@ -21,6 +22,8 @@ from covey.core.camera import Frame, Intrinsics, depth_in_metres
 from covey.core.errors import CoveyError, InputError
 from covey.core.geometry import Pose, Twist
 from covey.core.robot import Camera, Observation
+from covey.deploy.smart_camera import Jobs, Results, pack_array, unpack_array
+from covey.perception.jobs import Job, Result
 
 _LENGTH = struct.Struct("<I")
 _MAX_MESSAGE_BYTES = 64 * 2**20
@@ -41,6 +44,7 @@ class Welcome(_Message):
     intrinsics: Intrinsics
     period_s: Annotated[float, Field(gt=0)]
     clock_waits: bool
+    smart_camera: bool = False
 
     @field_validator("intrinsics")
     @classmethod
@@ -56,9 +60,10 @@ class Sensed(_Message):
     rgb: bytes
     depth: bytes
     depth_type: Literal["<f4", "<u2"]  # metres or millimetres
+    results: Results | None = None
 
     @classmethod
-    def of(cls, observation: Observation) -> Self:
+    def of(cls, observation: Observation, results: Results | None = None) -> Self:
         frame = observation.frame
         return cls(
             time_s=observation.time_s,
@@ -66,6 +71,7 @@ class Sensed(_Message):
             rgb=frame.rgb.tobytes(),
             depth=frame.depth_m.astype("<f4", copy=False).tobytes(),
             depth_type="<f4",
+            results=results,
         )
 
     def observation(self, camera: Camera, lens: Intrinsics) -> Observation:
@@ -79,6 +85,7 @@ class Sensed(_Message):
 class Command(_Message):
     twist: Twist
     status: Status  # for whoever stands beside the robot, like a light on its back
+    jobs: Jobs | None = None
 
 
 _Expected = TypeVar("_Expected", bound=_Message)
@@ -93,7 +100,7 @@ class Link:
 
     async def send(self, message: _Message) -> None:
         """A closed connection shows at the next `receive`."""
-        encoded = msgpack.packb(message.model_dump())
+        encoded = msgpack.packb(message.model_dump(), default=pack_array)
         with suppress(ConnectionError):
             self._writer.write(_LENGTH.pack(len(encoded)) + encoded)
             await self._writer.drain()
@@ -104,12 +111,31 @@ class Link:
             (length,) = _LENGTH.unpack(await self._reader.readexactly(_LENGTH.size))
             if length > _MAX_MESSAGE_BYTES:
                 raise ValueError(f"a message of {length} bytes is too long")
-            return kind.model_validate(msgpack.unpackb(await self._reader.readexactly(length)))
+            encoded = await self._reader.readexactly(length)
+            return kind.model_validate(msgpack.unpackb(encoded, ext_hook=unpack_array))
         except (asyncio.IncompleteReadError, ConnectionError):
             return None
 
     def close(self) -> None:
         self._writer.close()
+
+
+class _JobsOnLink:
+    """Jobs wait here for the next command, and results for the next step."""
+
+    def __init__(self) -> None:
+        self.asked: list[Job] = []
+        self.answered: list[Result] = []
+
+    def start(self, jobs: Sequence[Job], now_s: float) -> None:
+        self.asked += jobs
+
+    async def results(self, now_s: float) -> list[Result]:
+        results, self.answered = self.answered, []
+        return results
+
+    def stop(self) -> None:
+        self.asked = []
 
 
 class LinkedBody:
@@ -119,10 +145,14 @@ class LinkedBody:
         self.clock_waits = welcome.clock_waits
         self._link = link
         self._camera = camera
+        self._has_smart_camera = welcome.smart_camera
+        self._jobs = _JobsOnLink()
 
     async def observe(self) -> Observation | None:
         try:
             sensed = await self._link.receive(Sensed)
+            if sensed and sensed.results:
+                self._jobs.answered += sensed.results.listed()
             return sensed.observation(self._camera, self.lens) if sensed else None
         except ValueError as error:
             raise _unreadable("a frame", error) from None
@@ -133,7 +163,17 @@ class LinkedBody:
             ) from None
 
     async def act(self, twist: Twist, status: Status) -> None:
-        await self._link.send(Command(twist=twist, status=status))
+        asked, self._jobs.asked = self._jobs.asked, []
+        jobs = Jobs.of(asked) if asked else None
+        await self._link.send(Command(twist=twist, status=status, jobs=jobs))
+
+    def smart_camera(self) -> _JobsOnLink:
+        if not self._has_smart_camera:
+            raise CoveyError(
+                "perception.device is 'body', but the body has no smart camera. Set it to 'auto' "
+                "in the config, to run the models here."
+            )
+        return self._jobs
 
 
 @asynccontextmanager

@@ -20,13 +20,15 @@ from covey.coordination.strategies import strategy_named
 from covey.core.errors import InputError
 from covey.core.files import write_bytes
 from covey.core.goals import Goal, read_goal
-from covey.deploy.link import Command, Link, Sensed
+from covey.deploy.link import Command, Link, Sensed, Welcome
 from covey.deploy.run_folder import check_folder, claim_folder
+from covey.deploy.smart_camera import Results, SmartCamera
 from covey.models.fetch import prepare_models
 from covey.sim.ending import Ending
 from covey.sim.episodes import Episode, draw_episode
 from covey.sim.furniture import load_library
 from covey.sim.options import SimOptions
+from covey.sim.perceptions import MODELLED, lens_for, workers_for
 from covey.sim.processes import LOOPBACK, AgentProcess, agents_running, exited, free_ports, linked
 from covey.sim.progress import Progress
 from covey.sim.props import prop_library
@@ -35,7 +37,7 @@ from covey.sim.results import write_results
 from covey.sim.run import FRAME, MISSION, Outcome, Run
 from covey.sim.scene import Scene
 from covey.sim.stages import open_scene
-from covey.sim.world import Robot, World
+from covey.sim.world import TICK_S, Robot, World
 
 _log = logging.getLogger(__name__)
 
@@ -48,20 +50,23 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
     """If it is interrupted once the robots run, it still writes and returns what they had done."""
     began = time.monotonic()
     strategy_named(options.strategy)
+    lens_for(options.perception)
     _check_size(options)
     given = [read_goal(f"g{number}", text) for number, text in enumerate(options.goals)]
     check_folder(out)
     scene = open_scene(options.scene, options.seed, prop_library if options.props else load_library)
 
     world, episode = _build(options, scene, given)
-    prepare_models()
+    cameras = _smart_cameras(options, world, episode)
+    if not cameras:
+        prepare_models()
     run = Run(options, world, episode, claim_folder(out, "sim"), began)
     save_settings(options, run.folder / "config.toml")
     with ExitStack() as until_written, socket.create_server((LOOPBACK, 0)) as server:
         with agents_running(_write_configs(run, server.getsockname()[1])) as agents:
             run.pids = {agent.name: agent.process.pid for agent in agents}
             with suppress(KeyboardInterrupt):
-                asyncio.run(_play(run, server, agents))
+                asyncio.run(_play(run, server, agents, cameras))
             # What is left takes seconds, and a further Ctrl-C would lose the run.
             until_written.callback(signal.signal, SIGINT, signal.signal(SIGINT, signal.SIG_IGN))
             if not run.ended:
@@ -97,7 +102,15 @@ def _build(options: SimOptions, scene: Scene, given: Sequence[Goal]) -> tuple[Wo
                 f"{robot.name}, of radius {robot.chassis.radius_m} m, does not fit at its start. "
                 "Make it smaller in the --team file, or try another --seed."
             )
-    return World(scene, renderer, robots, options.seed), episode
+    return World(scene, renderer, robots, options.seed, lens_for(options.perception)), episode
+
+
+def _smart_cameras(options: SimOptions, world: World, episode: Episode) -> dict[str, SmartCamera]:
+    """The stand-in works from the truth, so it runs here. Real models run in each agent."""
+    if options.perception != MODELLED:
+        return {}
+    workers = workers_for(MODELLED, world, episode, options.seed)
+    return {name: SmartCamera(worker) for name, worker in workers.items()}
 
 
 def _write_configs(run: Run, body_port: int) -> list[Path]:
@@ -117,7 +130,10 @@ def _write_configs(run: Run, body_port: int) -> list[Path]:
             ),
             chassis=robot.chassis,
             camera=robot.camera,
-            perception=Perception(threads=max(_cores() // len(robots), 1)),
+            perception=Perception(
+                device="body" if run.options.perception == MODELLED else "auto",
+                threads=max(_cores() // len(robots), 1),
+            ),
             goals=goals if number == 0 else (),  # the others hear of them over the radio
         )
         save_settings(config, paths[number])
@@ -135,13 +151,24 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-async def _play(run: Run, server: socket.socket, agents: Sequence[AgentProcess]) -> None:
+async def _play(
+    run: Run, server: socket.socket, agents: Sequence[AgentProcess], cameras: dict[str, SmartCamera]
+) -> None:
     world, ending = run.world, Ending(run.options.max_ticks)
+    welcome = Welcome(
+        intrinsics=world.lens, period_s=TICK_S, clock_waits=True, smart_camera=bool(cameras)
+    )
+    results: dict[str, Results] = {}
     with Progress(run) as progress:
-        async with linked(server, agents) as links:
+        async with linked(server, agents, welcome) as links:
             while not run.ended:
                 living = {name: link for name, link in links.items() if name not in run.dead}
-                commands = await _exchange(world, living)
+                commands = await _exchange(world, living, results)
+                results = {
+                    name: cameras[name].answer(command.jobs)
+                    for name, command in commands.items()
+                    if command.jobs
+                }
                 for agent in agents:
                     if agent.name in living.keys() - commands.keys():
                         run.dead.add(agent.name)
@@ -153,9 +180,11 @@ async def _play(run: Run, server: socket.socket, agents: Sequence[AgentProcess])
         await exited(agents, _SETTLE_S)
 
 
-async def _exchange(world: World, links: dict[str, Link]) -> dict[str, Command]:
+async def _exchange(
+    world: World, links: dict[str, Link], results: dict[str, Results]
+) -> dict[str, Command]:
     """Give each robot its frame, and wait for as long as it takes to answer."""
     for name, link in links.items():
-        await link.send(Sensed.of(world.observe(name)))
+        await link.send(Sensed.of(world.observe(name), results.get(name)))
     answers = {name: await link.receive(Command) for name, link in links.items()}
     return {name: command for name, command in answers.items() if command}

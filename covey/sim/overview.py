@@ -18,6 +18,7 @@ from covey.core.arrays import Floats
 from covey.core.files import write_bytes
 from covey.core.goals import decode_jpeg
 from covey.mapping.blocks import VOXEL_M, voxel_of
+from covey.sim.perceptions import MODELLED
 from covey.sim.run import GoalOutcome, Outcome
 from covey.sim.world import TICK_S
 
@@ -80,9 +81,10 @@ def _draw_map(axes: Axes, outcome: Outcome) -> None:
     axes.tick_params(colors="#888", labelsize=8)
     axes.spines[:].set_visible(False)
     found = sum(goal.found for goal in outcome.goals)
+    caveat = ", with modelled perception" if outcome.run.options.perception == MODELLED else ""
     axes.set_title(
         f"{found} of {len(outcome.goals)} goals found in {world.ticks * TICK_S:.0f} s of robot "
-        f"time, SPL {verdict.spl:.2f}",
+        f"time, SPL {verdict.spl:.2f}{caveat}",
         loc="left",
         color=_INK,
         fontweight="bold",

@@ -13,7 +13,6 @@ from pathlib import Path
 
 from covey.core.errors import CoveyError
 from covey.deploy.link import Hello, Link, Welcome
-from covey.sim.world import LENS, TICK_S
 
 LOOPBACK = "127.0.0.1"
 _START_S = 600.0
@@ -63,7 +62,7 @@ def agents_running(configs: Sequence[Path]) -> Iterator[list[AgentProcess]]:
 
 @asynccontextmanager
 async def linked(
-    server_socket: socket.socket, agents: Sequence[AgentProcess]
+    server_socket: socket.socket, agents: Sequence[AgentProcess], welcome: Welcome
 ) -> AsyncIterator[dict[str, Link]]:
     """Wait until every agent has connected. Closing the links tells them that the run is over."""
     links: dict[str, Link] = {}
@@ -74,7 +73,7 @@ async def linked(
             hello = await link.receive(Hello)
             if hello and hello.name in {agent.name for agent in agents} - links.keys():
                 links[hello.name] = link
-                await link.send(Welcome(intrinsics=LENS, period_s=TICK_S, clock_waits=True))
+                await link.send(welcome)
                 return
         link.close()
 
