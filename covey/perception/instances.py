@@ -10,6 +10,7 @@ import numpy as np
 
 from covey.core.arrays import Floats, compiled
 from covey.core.camera import Frame
+from covey.core.geometry import Point2
 from covey.models.catalogue import CHECKER, DETECTOR
 from covey.models.vocabulary import BACKGROUND
 from covey.perception.association import Extents, best_match
@@ -46,6 +47,11 @@ class Sighting:
     @property
     def high(self) -> Floats:
         return np.asarray(self.corners[1])
+
+    @property
+    def seen_from(self) -> Point2:
+        x, y, _ = self.camera.positions[0].tolist()
+        return x, y
 
     @property
     def crop(self) -> bytes:
@@ -120,7 +126,7 @@ class Instance:
         return InstanceRecord(
             center=tuple(((self.low + self.high) / 2).tolist()),
             size=tuple((self.high - self.low).tolist()),
-            seen_from=tuple(self.best.camera.positions[0, :2].tolist()),
+            seen_from=self.best.seen_from,
             label=max(votes, key=votes.__getitem__)[:MAX_LABEL_CHARS],
             gain=self._gain,
             bias=float(self._weights @ [detection.bias for detection in detections]),

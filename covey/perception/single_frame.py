@@ -48,7 +48,7 @@ class SingleFrameCheck:
             if of_union.max(initial=0) > _SAME_BOX_IOU:
                 box = things.box(int(of_union.argmax()))
             probability = _LEAST_PROBABILITY + (1 - _LEAST_PROBABILITY) * score
-            label, seen_from = sighting.detection.label, sighting.view.position[:2]
+            label, seen_from = sighting.detection.label, sighting.seen_from
             found.setdefault(box, Candidate(box, probability, probability, True, label, seen_from))
         return list(found.values())
 
