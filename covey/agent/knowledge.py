@@ -6,10 +6,12 @@ from typing import Protocol
 
 from covey.comms.records import Record, Stream
 from covey.coordination.board import Board
+from covey.coordination.tactics import Tactics
 from covey.mapping.voxel_map import VoxelMap
 from covey.perception.perceiver import Perceiver
 
 _log = logging.getLogger(__name__)
+_USUAL = Tactics()
 
 
 class _View(Protocol):
@@ -25,9 +27,12 @@ class Knowledge:
     their coordinates mean nothing here. Goals have no coordinates, and so an empty frame.
     """
 
-    def __init__(self, name: str, mission: str, frame: str, range_m: float) -> None:
+    def __init__(
+        self, name: str, mission: str, frame: str, range_m: float, tactics: Tactics = _USUAL
+    ) -> None:
         self._mission = mission
         self._frame = frame
+        self._heeded = set(Stream) if tactics.shared_map else {Stream.BOARD}
         self.voxels = VoxelMap(name, range_m)
         self.perceiver = Perceiver(name, range_m)
         self.board = Board(name)
@@ -42,7 +47,8 @@ class Knowledge:
         for record in records:
             try:
                 mission, frame, name = record.key.split("/", 2)
-                if mission == self._mission and frame == self._frame_of(name):
+                is_here = mission == self._mission and frame == self._frame_of(name)
+                if is_here and record.stream in self._heeded:
                     self._views[record.stream].receive(record.author, name, record.payload)
             except ValueError as error:
                 self.malformed += 1

@@ -1,6 +1,7 @@
 """The robot's mind. It does no I/O: the time, what was sensed and what was heard are handed in."""
 
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -14,15 +15,16 @@ from covey.comms.replica import Replica
 from covey.coordination.notes import BlindSpot, Intent
 from covey.coordination.search import GoalStatus, Search, State
 from covey.coordination.strategies import strategy_named
-from covey.coordination.tasks import Situation
+from covey.coordination.tasks import Situation, bid_for
 from covey.core.camera import Frame, Intrinsics
-from covey.core.geometry import Pose, Twist
+from covey.core.geometry import Point2, Pose, Twist
 from covey.core.goals import Goal
 from covey.core.robot import Observation
 from covey.mapping.floor import FloorGrid
 from covey.mapping.frontiers import Frontiers
 from covey.mapping.masking import Sweep, without
 from covey.navigation.framing import Framing
+from covey.navigation.glances import Glances
 from covey.navigation.look_around import LookAround
 from covey.navigation.pilot import Motion, Pilot
 from covey.navigation.traffic import Teammate
@@ -68,8 +70,12 @@ class Mind:
         self._ids = (f"{name}.{incarnation:x}.{number}" for number in itertools.count())
         self._woke_s: float | None = None
         self._examining = False
+        self._last_at: Point2 | None = None
+        self._driven_m = 0.0
 
-        self.knowledge = known = Knowledge(name, config.team.mission, config.frame, camera.range_m)
+        self.knowledge = known = Knowledge(
+            name, config.team.mission, config.frame, camera.range_m, config.search
+        )
         self.radio = Radio(Replica(name, incarnation), known, config.frame)
         self.floor = FloorGrid(chassis)
         self._frontiers = Frontiers()
@@ -84,6 +90,8 @@ class Mind:
             known.perceiver,
             self._eyes,
             Framing(camera, lens, known.voxels),
+            Glances(self._eyes, lens.horizontal_fov_rad) if config.search.glances else None,
+            np.random.default_rng(incarnation),
         )
         for goal in goals:
             known.board.post_goal(goal)
@@ -145,7 +153,13 @@ class Mind:
         intents = {name: intent for name, (intent, _) in heard.items()}
         teammates = [_teammate(name, intent) for name, intent in intents.items()]
         routes = self._pilot.routes(self.floor, pose, teammates, now_s)
-        situation = Situation(now_s, pose, routes, self._frontiers.points, intents)
+        self._driven_m += math.dist(self._last_at or pose.xy, pose.xy)
+        self._last_at = pose.xy
+        if not self._config.search.intents:
+            intents = {
+                name: each.model_copy(update={"bid": None}) for name, each in intents.items()
+            }
+        situation = Situation(now_s, pose, self._driven_m, routes, self._frontiers.points, intents)
         return self._pilot.drive(pose, self.search.step(situation), routes, teammates, now_s)
 
     def _intent(self, pose: Pose, motion: Motion) -> Intent:
@@ -158,9 +172,10 @@ class Mind:
             radius_m=chassis.radius_m,
             height_m=chassis.height_m,
             speed_mps=chassis.max_speed_mps,
+            driven_m=round(self._driven_m, 2),
             priority=motion.priority,
             path=path.round(2).tolist(),
-            bid=self.search.task.bid if self.search.task else None,
+            bid=bid_for(self.search.task) if self.search.task else None,
         )
 
     def _status(self, motion: Motion) -> Status:

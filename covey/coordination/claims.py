@@ -26,11 +26,18 @@ def convincing(candidate: Candidate) -> bool:
     return candidate.checked and candidate.probability >= _CLAIM
 
 
+def _is_sure(candidate: Candidate) -> bool:
+    return candidate.checked and candidate.probability >= _SURE
+
+
 def same_object(one: Box, other: Box) -> bool:
     return one.grown(0.05).overlap(other.grown(0.05)) > 0.4
 
 
-def _promise(candidate: Candidate) -> float:
+def promise(candidate: Candidate) -> float:
+    """The chance that a visit ends in a right claim."""
+    if convincing(candidate):
+        return candidate.probability
     return (candidate.probability + candidate.hope) / 2
 
 
@@ -52,8 +59,8 @@ class Claimant:
             if not (claim := self._board.standing(goal.id)) or claim.probability < _SURE
         ]
 
-    def worth_visiting(self, goal: Goal, long_shots: bool = False) -> list[Candidate]:
-        """The candidates that could beat the goal's standing claim, the likeliest first."""
+    def worth_visiting(self, goal: Goal, long_shots: bool = False) -> list[list[Candidate]]:
+        """The candidates that could beat the standing claim, best first, in groups of equals."""
         claims = self._board.undisputed(goal.id)
         to_beat = claims[0].probability + _NOTABLE_CHANGE if claims else 0.0
         examined = [look.at for look in self._board.looks if look.goal_id == goal.id]
@@ -67,10 +74,20 @@ class Claimant:
                 return False
             if long_shots and len(examined) < _MAX_EXAMINED:
                 return candidate.hope >= max(to_beat, _LONG_SHOT)
-            return _promise(candidate) >= max(to_beat, _WORTH_A_LOOK)
+            return promise(candidate) >= max(to_beat, _WORTH_A_LOOK)
 
         worthy = filter(is_worth_it, self._perceiver.candidates(goal))
-        return sorted(worthy, key=lambda each: (not convincing(each), -_promise(each)))
+        ranked = sorted(worthy, key=lambda each: (not convincing(each), -promise(each)))
+        # Any instance of a category will do, so there is nothing to choose between sure ones.
+        sure = [each for each in ranked if goal.kind == "category" and _is_sure(each)]
+        return [sure] * bool(sure) + [[each] for each in ranked[len(sure) :]]
+
+    def doubt(self, goal: Goal) -> float:
+        """The chance that the goal is something that the team has yet to discover."""
+        claim = self._board.standing(goal.id)
+        backed = [each.probability for each in self._perceiver.candidates(goal) if convincing(each)]
+        best = max([claim.probability if claim else 0.0, *backed])
+        return 0.0 if best >= _SURE else 1 - best
 
     def claim(self, goal: Goal, candidate: Candidate, pose: Pose) -> None:
         claim = Claim(

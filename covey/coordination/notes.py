@@ -79,7 +79,7 @@ class Crop(Payload):
 
 
 class Look(Payload):
-    """A robot looked at a frontier, or at a candidate for `goal_id`, and gained nothing."""
+    """A robot looked at a place, or at a candidate for `goal_id`, and gained nothing."""
 
     note: Literal["look"] = "look"
     id: Name
@@ -102,9 +102,10 @@ Note = GoalNote | Cancellation | Claim | Dispute | Crop | Look | BlindSpot
 
 
 class Bid(Payload):
-    """The work that a robot has taken on: a frontier, or a candidate for `goal_id`."""
+    """The work that a robot has taken on: a place to search, or a candidate for `goal_id`."""
 
     target: Place
+    stand: Place
     cost_m: Annotated[float, Field(ge=0)]
     goal_id: Name | None = None
 
@@ -118,6 +119,7 @@ class Intent(Payload):
     radius_m: Size
     height_m: Size
     speed_mps: Size
+    driven_m: Annotated[float, Field(ge=0, le=1e9)] = 0.0
     priority: Priority = Priority.IDLE
     path: Annotated[tuple[Place, ...], Field(max_length=64)] = ()
     bid: Bid | None = None

@@ -4,23 +4,27 @@ import math
 from collections.abc import Iterator
 from enum import StrEnum
 
+import numpy as np
 import shapely
 
-from covey.coordination.allocation import may_take
 from covey.coordination.board import Board
 from covey.coordination.claims import Claimant, convincing
 from covey.coordination.notes import Look
-from covey.coordination.strategies import Strategy
+from covey.coordination.outlook import LazyOutlook
+from covey.coordination.strategy import Strategy
 from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder
+from covey.core.errors import CoveyError
 from covey.core.geometry import Point2
 from covey.navigation.backoff import Backoff
 from covey.navigation.framing import Framing
+from covey.navigation.glances import Glances
 from covey.navigation.viewpoints import Eyes, Viewpoint
 from covey.perception.perceiver import Perceiver
 
 _NO_HEADWAY_S = 15.0
 _HEADWAY_M = 0.5
 _SHELVE_S = 5.0
+_QUIET_S = 3.0  # teammates may each be leaving the last piece of work to another
 
 
 class State(StrEnum):
@@ -50,16 +54,22 @@ class Search:
         perceiver: Perceiver,
         eyes: Eyes,
         framing: Framing,
+        glances: Glances | None,
+        rng: np.random.Generator,
     ) -> None:
         self._name = name
         self._ids = ids
+        self._strategy = strategy
+        self._glances = glances
+        self._rng = rng
         self._board = board
         self._perceiver = perceiver
         self._eyes = eyes
         self._claimant = Claimant(name, ids, board, perceiver)
-        self._finder = TaskFinder(strategy, board, self._claimant, perceiver, eyes, framing)
+        self._finder = TaskFinder(board, self._claimant, perceiver, eyes, framing)
         self._shelved = Backoff(_SHELVE_S, SAME_SPOT_M)
         self._headway: tuple[Point2, float] | None = None  # where and when it last made some
+        self._last_work_s = -math.inf  # when it last knew of any robot at work
         self.task: Task | None = None
         self.state = State.STARTING
 
@@ -73,16 +83,18 @@ class Search:
             self.task, self.state = None, State.FINISHED
             return None
 
-        tasks = self._finder.inspections(situation)
-        tasks += self._finder.explorations(situation, self.task)
-        if not (task := self._first_free(tasks, situation)):
-            tasks += self._finder.inspections(situation, long_shots=True)
-            task = self._first_free(tasks, situation)
-        self.task = task
-        if task:
-            self.state = State.INSPECTING if task.goal else State.EXPLORING
-            return task.viewpoint
-        return self._stand_by(tasks, situation)
+        shelved = self._shelved.shunned(situation.now_s)
+        outlook = LazyOutlook(
+            self._name, situation, self.task, self._finder, self._claimant, shelved, self._rng
+        )
+        self.task = task = self._choose(outlook)
+        if task is None:
+            return self._stand_by(outlook, situation)
+        self._last_work_s = situation.now_s
+        self.state = State.INSPECTING if task.goal else State.EXPLORING
+        if self._glances and outlook.doubt > 0:
+            return self._glances.suggest(situation.routes.floor, situation.pose) or task.viewpoint
+        return task.viewpoint
 
     def goal_statuses(self) -> dict[str, GoalStatus]:
         searched = self.state is State.FINISHED
@@ -96,24 +108,28 @@ class Search:
                 statuses[goal.id] = GoalStatus.FOUND if claimed else GoalStatus.NOT_FOUND
         return statuses
 
-    def _first_free(self, tasks: list[Task], situation: Situation) -> Task | None:
-        announced = self.task.bid if self.task else None
-        bids = {name: other.bid for name, other in situation.teammates.items() if other.bid}
-        shelved = self._shelved.shunned(situation.now_s)
-        for task in tasks:
-            is_shelved = any(math.dist(task.viewpoint.look_at, at) < SAME_SPOT_M for at in shelved)
-            if not is_shelved and may_take(self._name, task.bid, announced, bids):
-                return task
-        return None
+    def _choose(self, outlook: LazyOutlook) -> Task | None:
+        choice = self._strategy.choose(outlook)
+        if choice is None or isinstance(choice, Task):
+            return choice
+        raise CoveyError(
+            f"{type(self._strategy).__name__}.choose returned {choice!r}. It must return one of "
+            "the outlook's own prospects, or None."
+        )
 
-    def _stand_by(self, untaken: list[Task], situation: Situation) -> Viewpoint | None:
-        if self._perceiver.busy or any(other.bid for other in situation.teammates.values()):
+    def _stand_by(self, outlook: LazyOutlook, situation: Situation) -> Viewpoint | None:
+        if any(peer.doing for peer in outlook.peers):
+            self._last_work_s = situation.now_s
+        quiet_s = abs(situation.now_s - self._last_work_s)
+        if self._perceiver.busy or (outlook.peers and quiet_s < _QUIET_S):
             self.state = State.WAITING
         elif blockage := self._finder.blockage(situation):
             self.state = State.STUCK
             return self._eyes.view_of_floor(situation.routes, blockage)  # to see it clear
+        elif outlook.left_work_out or situation.routes.hemmed_in:
+            self.state = State.STUCK
         else:
-            self.state = State.STUCK if untaken or situation.routes.hemmed_in else State.FINISHED
+            self.state = State.FINISHED
         return None
 
     def _conclude(self, situation: Situation) -> None:
@@ -125,21 +141,15 @@ class Search:
             return
         if task.viewpoint.is_reached(pose):
             self._headway = pose.xy, now_s
-            if task.goal:
-                self._conclude_inspection(task, situation)
+            if task.goal and task.candidate and convincing(task.candidate):
+                self._claimant.claim(task.goal, task.candidate, pose)
+            elif task.needs_keyframe:
+                self._post_look(task, situation)
             else:
                 self._conclude_exploration(task, situation)
         elif now_s - self._headway[1] > _NO_HEADWAY_S:
             self._headway = pose.xy, now_s
             self._shelved.shun(task.viewpoint.look_at, now_s)
-
-    def _conclude_inspection(self, task: Task, situation: Situation) -> None:
-        assert task.goal
-        assert task.candidate
-        if convincing(task.candidate):
-            self._claimant.claim(task.goal, task.candidate, situation.pose)
-        else:
-            self._post_look(task, situation)
 
     def _conclude_exploration(self, task: Task, situation: Situation) -> None:
         target = task.viewpoint.look_at
@@ -155,7 +165,6 @@ class Search:
             self._post_look(task, situation)
 
     def _post_look(self, task: Task, situation: Situation) -> None:
-        bid = task.bid
         self._board.post(
-            Look(id=next(self._ids), stand=situation.pose.xy, at=bid.target, goal_id=bid.goal_id)
+            Look(id=next(self._ids), stand=situation.pose.xy, at=task.target, goal_id=task.goal_id)
         )

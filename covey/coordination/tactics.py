@@ -11,3 +11,4 @@ class Tactics(Settings):
     check: Literal["pooled", "single-frame"] = "pooled"  # what a claim rests on
     shared_map: bool = True  # whether teammates' voxels, views and objects are used
     intents: bool = True  # whether teammates' bids are heeded
+    glances: bool = True  # whether a robot turns aside to look at unseen space as it passes

@@ -3,16 +3,19 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from covey.coordination.board import Board
-from covey.coordination.claims import Claimant, convincing
+from covey.coordination.claims import Claimant, convincing, promise
 from covey.coordination.notes import Bid, Intent
-from covey.coordination.strategies import Prospects, Strategy
+from covey.coordination.strategy import Prospect
+from covey.coordination.unsearched import recognition_range_m, unsearched_spots
+from covey.core.arrays import Floats
 from covey.core.geometry import Box, Point2, Pose
 from covey.core.goals import Goal
-from covey.navigation.framing import Framing
+from covey.navigation.framing import Framing, places_near
 from covey.navigation.routes import Routes, find_routes
 from covey.navigation.viewpoints import Eyes, Opening, Viewpoint
 from covey.perception.perceiver import Candidate, Perceiver
@@ -20,9 +23,10 @@ from covey.perception.perceiver import Candidate, Perceiver
 SAME_SPOT_M = 0.5
 _LARGE_UNSEEN_M2 = 2.0
 _TURN_COST_M_PER_RAD = 0.4
-_COMMITMENT_M = 1.5  # the bonus for staying with a frontier as it recedes
-_COMMITMENT_REACH_M = 1.5
-_VIEWPOINT_LIFE_S = 2.0
+_WELL_INSIDE_M = 0.3  # of the range, so that a spot's far side is in it too
+_SAME_BOX_M = 0.15
+_FRAMING_LIFE_S = 15.0
+_MORE_ROOM = 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,80 +35,113 @@ class Situation:
 
     now_s: float
     pose: Pose
+    driven_m: float
     routes: Routes
     frontiers: Sequence[Point2]
     teammates: Mapping[str, Intent]
 
 
-@dataclass(frozen=True)
-class Task:
-    """Go to a viewpoint: of a frontier, or of a `candidate` for `goal`."""
+@dataclass(frozen=True, kw_only=True)
+class Task(Prospect):
+    """A prospect, with what the search needs in order to see it through."""
 
-    viewpoint: Viewpoint
-    cost_m: float
     goal: Goal | None = None
     candidate: Candidate | None = None
+    needs_keyframe: bool = False  # the models must look on arrival, and the robot waits for them
 
-    def is_examining(self, pose: Pose) -> bool:
-        """Whether the robot has arrived at the place from which to judge a doubtful candidate."""
-        doubtful = self.candidate is not None and not convincing(self.candidate)
-        return doubtful and self.viewpoint.is_reached(pose)
+    @classmethod
+    def at(cls, viewpoint: Viewpoint, situation: Situation, **details: Any) -> Self:
+        pose, (stand, target) = situation.pose, (viewpoint.stand, viewpoint.look_at)
+        turn_rad = abs(pose.bearing_to(target if viewpoint.is_near(pose) else stand))
+        cost_m = situation.routes.cost_to(stand) + _TURN_COST_M_PER_RAD * turn_rad
+        return cls(target=target, stand=stand, cost_m=cost_m, **details)
 
     @property
-    def bid(self) -> Bid:
-        goal_id = self.goal.id if self.goal else None
-        return Bid(target=self.viewpoint.look_at, cost_m=round(self.cost_m, 2), goal_id=goal_id)
+    def viewpoint(self) -> Viewpoint:
+        return Viewpoint(self.stand, self.target)
+
+    def is_examining(self, pose: Pose) -> bool:
+        return self.needs_keyframe and self.viewpoint.is_reached(pose)
+
+
+def bid_for(prospect: Prospect) -> Bid:
+    return Bid(
+        target=prospect.target,
+        stand=prospect.stand,
+        cost_m=round(prospect.cost_m, 2),
+        goal_id=prospect.goal_id,
+    )
+
+
+class _Framed(NamedTuple):
+    box: Box
+    to_claim: bool
+    stands: Floats
+    room: int  # how many places there were to choose from
+    until_s: float
 
 
 class TaskFinder:
     def __init__(
-        self,
-        strategy: Strategy,
-        board: Board,
-        claimant: Claimant,
-        perceiver: Perceiver,
-        eyes: Eyes,
-        framing: Framing,
+        self, board: Board, claimant: Claimant, perceiver: Perceiver, eyes: Eyes, framing: Framing
     ) -> None:
-        self._strategy = strategy
         self._board = board
         self._claimant = claimant
         self._perceiver = perceiver
         self._eyes = eyes
         self._framing = framing
-        self._viewpoints: dict[tuple[Box, bool], tuple[Viewpoint | None, float]] = {}
+        self._framed: list[_Framed] = []
 
-    def inspections(self, situation: Situation, long_shots: bool = False) -> list[Task]:
-        """For each open goal, its best candidate that this robot can reach. Cheapest first."""
-        tasks = []
-        for goal in self._claimant.open_goals():
-            for candidate in self._claimant.worth_visiting(goal, long_shots):
-                if viewpoint := self._viewpoint_of(candidate, situation):
-                    tasks.append(Task(viewpoint, _cost_m(viewpoint, situation), goal, candidate))
-                    break
-        return sorted(tasks, key=lambda task: task.cost_m)
+    def inspection(self, goal: Goal, situation: Situation, long_shot: bool = False) -> Task | None:
+        """The goal's best candidate in reach, or the nearest of several that are as good."""
+        for equals in self._claimant.worth_visiting(goal, long_shot):
+            tasks = [
+                Task.at(
+                    viewpoint,
+                    situation,
+                    promise=promise(candidate),
+                    goal_id=goal.id,
+                    goal=goal,
+                    candidate=candidate,
+                    needs_keyframe=not convincing(candidate),
+                )
+                for candidate in equals
+                if (viewpoint := self._viewpoint_of(candidate, situation))
+            ]
+            if tasks:
+                return min(tasks, key=lambda task: task.cost_m)
+        return None
 
-    def explorations(self, situation: Situation, current: Task | None) -> list[Task]:
-        """The frontiers that this robot can look beyond. The strategy's favourite first."""
+    def explorations(self, situation: Situation) -> list[Task]:
+        """The frontiers that this robot can look beyond."""
         openings = self._openings(situation, situation.routes)
-        if not openings:
+        points = np.reshape([opening.viewpoint.look_at for opening in openings], (-1, 2))
+        promises = self._perceiver.promise(points, self._claimant.open_goals()).tolist()
+        return [
+            Task.at(opening.viewpoint, situation, area_m2=opening.gain_m2, promise=each)
+            for opening, each in zip(openings, promises, strict=True)
+        ]
+
+    def close_looks(self, situation: Situation, doubts: Mapping[Goal, float]) -> list[Task]:
+        """The furniture on which a goal could have been overlooked."""
+        sizes_m = {goal: self._perceiver.typical_size_m(goal) for goal in doubts if doubts[goal]}
+        if not any(sizes_m.values()):
             return []
-        points = np.array([opening.viewpoint.look_at for opening in openings])
-        costs_m = np.array([_cost_m(opening.viewpoint, situation) for opening in openings])
-        scores = self._strategy(
-            Prospects(
-                points,
-                costs_m,
-                np.array([opening.gain_m2 for opening in openings]),
-                self._perceiver.promise(points, self._claimant.open_goals()),
-                list(situation.teammates.values()),
-            )
+        floor, range_m = situation.routes.floor, self._eyes.range_m
+        ranges_m = [recognition_range_m(size_m or range_m, range_m) for size_m in sizes_m.values()]
+        shares = [doubts[goal] / sum(doubts.values()) for goal in sizes_m]
+        spots = unsearched_spots(
+            floor, self._eyes.at_eye_level(floor), self._perceiver.cameras, ranges_m, shares
         )
-        if current and current.goal is None:
-            apart_m = np.linalg.norm(points - current.viewpoint.look_at, axis=1)
-            scores = scores + _COMMITMENT_M * (apart_m < _COMMITMENT_REACH_M)
-        order = np.argsort(-scores, kind="stable")
-        return [Task(openings[n].viewpoint, float(costs_m[n])) for n in order]
+        views = self._eyes.views_over(
+            situation.routes, spots.points, min(ranges_m) - _WELL_INSIDE_M
+        )
+        looked = [look.at for look in self._board.looks if look.goal_id is None]
+        return [
+            Task.at(view, situation, area_m2=area_m2, needs_keyframe=True)
+            for view, area_m2 in zip(views, spots.areas_m2.tolist(), strict=True)
+            if view and all(math.dist(view.look_at, at) > SAME_SPOT_M for at in looked)
+        ]
 
     def blockage(self, situation: Situation) -> Point2 | None:
         """Where a way that was once open now cuts the robot off from a frontier, if one does."""
@@ -130,26 +167,28 @@ class TaskFinder:
         return openings
 
     def _viewpoint_of(self, candidate: Candidate, situation: Situation) -> Viewpoint | None:
-        """Choosing one casts many rays, so a choice is kept for a while."""
-        routes, box = situation.routes, candidate.box
-        self._viewpoints = {
-            known: (viewpoint, until_s)
-            for known, (viewpoint, until_s) in self._viewpoints.items()
-            if until_s > situation.now_s
-            and (viewpoint is None or math.isfinite(routes.cost_to(viewpoint.stand)))
-        }
-        key = box, convincing(candidate)
-        if key not in self._viewpoints:
-            if convincing(candidate):
-                viewpoint = self._framing.close_up(routes, box)
-            else:
-                viewpoint = self._framing.portrait(routes, box, candidate.seen_from)
-            self._viewpoints[key] = viewpoint, situation.now_s + _VIEWPOINT_LIFE_S
-        return self._viewpoints[key][0]
+        routes, stands = situation.routes, self._stands_for(candidate, situation)
+        cells = tuple(routes.floor.cells_of(stands).T)
+        costs_m = np.where(routes.slack_m[cells] >= 0, routes.cost_m[cells], np.inf)
+        if not np.isfinite(costs_m).any():
+            return None
+        x, y = stands[costs_m.argmin()].tolist()
+        return Viewpoint((x, y), candidate.box.xy)
 
-
-def _cost_m(viewpoint: Viewpoint, situation: Situation) -> float:
-    pose = situation.pose
-    first_toward = viewpoint.look_at if viewpoint.is_near(pose) else viewpoint.stand
-    turn_m = _TURN_COST_M_PER_RAD * abs(pose.bearing_to(first_toward))
-    return situation.routes.cost_to(viewpoint.stand) + turn_m
+    def _stands_for(self, candidate: Candidate, situation: Situation) -> Floats:
+        """Choosing them casts many rays, so they are kept until the box or the floor changes."""
+        routes, box, to_claim = situation.routes, candidate.box, convincing(candidate)
+        room = len(places_near(routes, box))
+        self._framed = [each for each in self._framed if each.until_s > situation.now_s]
+        for each in reversed(self._framed):
+            moved_m = math.dist(each.box.center + each.box.size, box.center + box.size)
+            if each.to_claim == to_claim and moved_m < _SAME_BOX_M:
+                if each.room / _MORE_ROOM <= room <= each.room * _MORE_ROOM:
+                    return each.stands
+                break
+        if to_claim:
+            stands = self._framing.close_up(routes, box)
+        else:
+            stands = self._framing.portrait(routes, box, candidate.seen_from)
+        self._framed.append(_Framed(box, to_claim, stands, room, situation.now_s + _FRAMING_LIFE_S))
+        return stands

@@ -54,6 +54,10 @@ class FloorGrid:
         x, y = voxel_of(np.array(point)) - self._first
         return int(x), int(y)
 
+    def cells_of(self, points: Floats) -> Ints:
+        cells: Ints = voxel_of(points) - self._first
+        return cells
+
     def centres(self, cells: Ints) -> Floats:
         centres: Floats = (cells + self._first + 0.5) * VOXEL_M
         return centres

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.spatial import distance
 
 from covey.core.arrays import Floats, Ints, Mask, compiled
 from covey.core.camera import Intrinsics, base_from_camera
@@ -11,11 +12,12 @@ from covey.core.robot import Camera
 from covey.mapping.blocks import VOXEL_M, is_occupied, voxel_of
 from covey.mapping.voxel_map import VoxelMap
 from covey.navigation.routes import Routes
-from covey.navigation.viewpoints import Viewpoint
 
 _RAY_COLUMNS = 24
 _STAND_STRIDE_CELLS = 3
 _NEARLY_BEST = 0.9
+_STOP_SHORT_M = 0.5
+_FAIR_VIEW = 0.2  # of the best
 
 _CLOSE_UP_M = 1.5
 _GLANCE_RAD = math.radians(30)
@@ -28,7 +30,7 @@ _SAME_SIDE_WORTH = 0.7
 
 
 class Framing:
-    """Each method gives the cheapest of the nearly best places, or None if none sees the box."""
+    """Each method gives the places that will do, of shape (n, 2). None do if none sees the box."""
 
     def __init__(self, camera: Camera, lens: Intrinsics, voxels: VoxelMap) -> None:
         self._height_m = camera.height_m
@@ -40,28 +42,26 @@ class Framing:
         )
         self._rim = np.vstack([*self._view[[0, -1]], self._view[:, 0], self._view[:, -1]])
 
-    def close_up(self, routes: Routes, box: Box) -> Viewpoint | None:
-        """Where the object looks largest and least hidden: the place to stop and claim it.
+    def close_up(self, routes: Routes, box: Box) -> Floats:
+        """A step or less from where the object looks largest: the places to stop and claim it.
 
         Glances up and down count too, or the best view of a low thing would be from far off.
         """
-        cells = _places_near(routes, box, _CLOSE_UP_M)
-        stands = routes.floor.centres(cells)
+        stands = places_near(routes, box, _CLOSE_UP_M)
         in_view, below, above = self._count_rays(stands, box, self._view, self._down, self._up)
         worth = (in_view + below + above) * np.where(in_view > 0, 1.0, _OUT_OF_VIEW_WORTH)
-        return _choose(routes, cells, worth, box)
+        best = _nearly_best(stands, worth)
+        is_near = distance.cdist(stands, best).min(axis=1, initial=np.inf) <= _STOP_SHORT_M
+        return stands[is_near & (worth >= _FAIR_VIEW * worth.max(initial=0))]
 
-    def portrait(self, routes: Routes, box: Box, seen_from: Point2) -> Viewpoint | None:
-        """Where it is large but whole, and best from a new side: the place to recognise it."""
-        cells = _places_near(routes, box, _PORTRAIT_M)
-        stands = routes.floor.centres(cells)
+    def portrait(self, routes: Routes, box: Box, seen_from: Point2) -> Floats:
+        """Where it is large but whole, and best from a new side: the places to recognise it."""
+        stands = places_near(routes, box, _PORTRAIT_M)
         in_view, on_rim = self._count_rays(stands, box, self._view, self._rim)
         ways, before = stands - box.xy, np.subtract(seen_from, box.xy)
         lengths = np.linalg.norm(ways, axis=1) * np.linalg.norm(before)
         novelty = np.where(ways @ before > _SAME_SIDE_COSINE * lengths, _SAME_SIDE_WORTH, 1.0)
-        return _choose(
-            routes, cells, np.sqrt(in_view) / (1 + _CUT_OFF_COST * on_rim) * novelty, box
-        )
+        return _nearly_best(stands, np.sqrt(in_view) / (1 + _CUT_OFF_COST * on_rim) * novelty)
 
     def _count_rays(self, stands: Floats, box: Box, *bundles: Floats) -> list[Ints]:
         target = box.grown(VOXEL_M)
@@ -85,19 +85,16 @@ class Framing:
         ]
 
 
-def _places_near(routes: Routes, box: Box, reach_m: float) -> Ints:
+def places_near(routes: Routes, box: Box, reach_m: float = _CLOSE_UP_M) -> Floats:
+    """A lattice of the places around a box where the robot can stand."""
     window, _ = routes.floor.around(box.xy, reach_m + max(box.size[:2]) / 2)
     usable = np.isfinite(routes.cost_m[window]) & (routes.slack_m[window] >= 0)
     thinned = np.argwhere(usable[::_STAND_STRIDE_CELLS, ::_STAND_STRIDE_CELLS])
-    return np.asarray(_STAND_STRIDE_CELLS * thinned + (window[0].start, window[1].start))
+    return routes.floor.centres(_STAND_STRIDE_CELLS * thinned + (window[0].start, window[1].start))
 
 
-def _choose(routes: Routes, cells: Ints, worth: Floats, box: Box) -> Viewpoint | None:
-    if not worth.any():
-        return None
-    costs_m = np.where(worth >= _NEARLY_BEST * worth.max(), routes.cost_m[tuple(cells.T)], np.inf)
-    x, y = routes.floor.centres(cells[costs_m.argmin()])
-    return Viewpoint((float(x), float(y)), box.xy)
+def _nearly_best(stands: Floats, worth: Floats) -> Floats:
+    return stands[(worth > 0) & (worth >= _NEARLY_BEST * worth.max(initial=0))]
 
 
 @compiled

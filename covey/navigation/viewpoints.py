@@ -1,4 +1,4 @@
-"""Where to stand in order to see the floor: unseen floor, or a blockage."""
+"""Where to stand in order to see unseen floor, a blockage, or what lies on furniture."""
 
 import math
 from collections.abc import Sequence
@@ -6,27 +6,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey.core.arrays import Floats, Ints, compiled
+from covey.core.arrays import Floats, Ints
 from covey.core.camera import Intrinsics
 from covey.core.geometry import Point2, Pose
 from covey.core.robot import Camera
 from covey.mapping.blocks import VOXEL_M
-from covey.mapping.floor import Cell
+from covey.mapping.floor import Cell, FloorGrid
 from covey.navigation.routes import Routes
+from covey.navigation.sightlines import (
+    DIRECTIONS,
+    cheapest_in_sight,
+    reach_in_sight,
+    unseen_around,
+)
 
 _NEAR_M = 0.12
 _FACING_RAD = math.radians(12)
 
-_DIRECTIONS = 48
-_COS, _SIN = (f(np.arange(_DIRECTIONS) * math.tau / _DIRECTIONS) for f in (np.cos, np.sin))
-_GAIN_RANGE_M = 2.5
-_OVERLOOKED_WORTH = 0.15  # anything tall there has been seen already
+_NO_BONUS = np.zeros(DIRECTIONS)
+_OPPOSITE = np.roll(np.arange(DIRECTIONS), DIRECTIONS // 2)
 _MIN_UNSEEN_M2 = 0.3
 _MIN_DEPTH_M = 0.25  # of unseen floor behind a frontier; a shadow seen edge-on has none
 _STAND_OFF_M = 1.1  # how much farther than the nearest useful distance the robot may stand
 _NEAREST_M = 0.4
+_WHOLE_M = 0.8  # from nearer, a thing is cut off by the frame
+_IN_FRAME_M = 0.3
 _NOOK_M2 = 0.6
-_TRIED_M = 0.6
 _THRESHOLD_M = 0.8
 _CUT_OFF_CELLS = 12
 _ROOM_M2 = 2.5  # what a way through is reckoned to open up
@@ -58,23 +63,25 @@ class Eyes:
 
     def __init__(self, camera: Camera, lens: Intrinsics) -> None:
         self._camera = camera
+        self.range_m = camera.range_m
         self.lower_edge_slope = math.tan(min(camera.pitch_rad + lens.vertical_fov_rad / 2, 1.5))
 
     def opening(self, routes: Routes, frontier: Point2, tried: Sequence[Point2]) -> Opening | None:
         """None if little lies beyond it, or no place in reach but those `tried` looks there."""
-        cell = routes.floor.cell_of(frontier)
-        depths_m, unseen_m2, gain_m2 = _unseen_around(routes.floor.cells, *cell)
+        cells, cell = routes.floor.cells, routes.floor.cell_of(frontier)
+        depths_m, unseen_m2, gain_m2 = unseen_around(cells, *cell)
         least_depth_m = _MIN_DEPTH_M
-        if _is_threshold(routes, frontier):
+        if _is_threshold(routes, cell):
             unseen_m2, gain_m2, least_depth_m = unseen_m2 + _ROOM_M2, gain_m2 + _ROOM_M2, VOXEL_M
         if unseen_m2 < _MIN_UNSEEN_M2:
             return None
-        # To see along a direction, stand on the opposite side.
-        depths_m = np.roll(depths_m, _DIRECTIONS // 2)
+        depths_m = depths_m[_OPPOSITE]  # to see along a direction, stand on the other side
         bonus_m = np.where(depths_m >= least_depth_m, 0.5 * np.minimum(depths_m, 1.5), -np.inf)
-        stand = self._stand(routes, frontier, self._distance_to_see(0.25), bonus_m, tried)
+        stand = _stand(
+            routes, cells, frontier, _ring_m(self._distance_to_see(0.25)), bonus_m, tried
+        )
         if stand is None and unseen_m2 > _NOOK_M2:  # the room is too small to stand back in
-            stand = self._stand(routes, frontier, _NEAREST_M, bonus_m, tried)
+            stand = _stand(routes, cells, frontier, _ring_m(_NEAREST_M), bonus_m, tried)
         return Opening(Viewpoint(stand, frontier), unseen_m2, gain_m2) if stand else None
 
     def view_of_floor(self, routes: Routes, point: Point2) -> Viewpoint | None:
@@ -84,9 +91,27 @@ class Eyes:
             self._distance_to_see(0.25),
             _NEAREST_M,
         ):
-            if stand := self._stand(routes, point, nearest_m, np.zeros(_DIRECTIONS), ()):
+            if stand := _stand(routes, routes.floor.cells, point, _ring_m(nearest_m)):
                 return Viewpoint(stand, point)
         return None
+
+    def views_over(self, routes: Routes, points: Floats, within_m: float) -> list[Viewpoint | None]:
+        """For each point (x, y, z) on low furniture, a place this near from which it shows."""
+        cells = self.at_eye_level(routes.floor)
+        views: list[Viewpoint | None] = []
+        for x, y, z in points.tolist():
+            nearest_m = max(self._distance_to_see(z) + _IN_FRAME_M, _WHOLE_M)
+            stand = _stand(
+                routes, cells, (x, y), (nearest_m, max(within_m, nearest_m + _IN_FRAME_M))
+            )
+            views.append(stand and Viewpoint(stand, (x, y)))
+        return views
+
+    def at_eye_level(self, floor: FloorGrid) -> Ints:
+        """The floor's cells, less the furniture that the camera sees over."""
+        is_low = (floor.top_m > 0) & (floor.top_m <= self._camera.height_m + VOXEL_M + 0.03)
+        is_low &= floor.top_m < floor.top_m.max(initial=0)  # the tallest may go on above the robot
+        return np.where(is_low, np.uint8(Cell.OVERLOOKED), floor.cells)
 
     def _distance_to_see(self, height_m: float) -> float:
         """The nearest distance at which the camera sees down to `height_m`."""
@@ -95,83 +120,32 @@ class Eyes:
             max(drop_m / max(self.lower_edge_slope, 0.05), _NEAREST_M), self._camera.range_m / 2
         )
 
-    def _stand(
-        self,
-        routes: Routes,
-        point: Point2,
-        nearest_m: float,
-        bonus_m: Floats,
-        tried: Sequence[Point2],
-    ) -> Point2 | None:
-        """The cheapest place in sight of `point`, less a bonus for each direction from it."""
-        floor = routes.floor
-        cells, direction = _in_sight(
-            floor.cells, *floor.cell_of(point), nearest_m, nearest_m + _STAND_OFF_M
-        )
-        index, stands = tuple(cells.T), floor.centres(cells)
-        costs_m = routes.cost_m[index] - bonus_m[direction]
-        costs_m[routes.slack_m[index] < 0] = np.inf
-        for place in tried:
-            costs_m[np.linalg.norm(stands - place, axis=1) < _TRIED_M] = np.inf
-        if not np.isfinite(costs_m).any():
-            return None
-        x, y = stands[costs_m.argmin()]
-        return float(x), float(y)
 
-
-def _is_threshold(routes: Routes, frontier: Point2) -> bool:
-    """Whether floor that the robot fits on lies just beyond, with only this unseen spot between."""
+def _stand(
+    routes: Routes,
+    cells: Ints,
+    point: Point2,
+    ring_m: tuple[float, float],
+    bonus_m: Floats = _NO_BONUS,
+    tried: Sequence[Point2] = (),
+) -> Point2 | None:
+    """The cheapest place in sight of `point`, less a bonus for each direction from it."""
     floor = routes.floor
-    cells, _ = _in_sight(floor.cells, *floor.cell_of(frontier), 0.0, _THRESHOLD_M)
-    index = tuple(cells.T)
-    fits, reached = routes.slack_m[index] >= 0, np.isfinite(routes.cost_m[index])
-    return bool(reached.any() and (fits & ~reached).sum() >= _CUT_OFF_CELLS)
+    shunned = floor.cells_of(np.reshape(tried, (-1, 2)))
+    cell = cheapest_in_sight(
+        cells, routes.cost_m, routes.slack_m, floor.cell_of(point), ring_m, bonus_m, shunned
+    )
+    x, y = floor.centres(np.array(cell)).tolist()
+    return (x, y) if cell[0] >= 0 else None
 
 
-@compiled
-def _along(cells: Ints, x: int, y: int, direction: int, steps: int) -> tuple[int, int, bool]:
-    """The cell this many steps away, and whether a line of sight can go on through it."""
-    i, j = x + round(steps * _COS[direction]), y + round(steps * _SIN[direction])
-    if not (0 < i < cells.shape[0] - 1 and 0 < j < cells.shape[1] - 1):
-        return i, j, False
-    # A slanted wall is a staircase of cells, which a line could slip through at a corner.
-    back_i, back_j = i - int(np.sign(i - x)), j - int(np.sign(j - y))
-    squeezed = cells[back_i, j] == Cell.BLOCKED.value and cells[i, back_j] == Cell.BLOCKED.value
-    return i, j, cells[i, j] != Cell.BLOCKED.value and not squeezed
+def _ring_m(nearest_m: float) -> tuple[float, float]:
+    return nearest_m, nearest_m + _STAND_OFF_M
 
 
-@compiled
-def _unseen_around(cells: Ints, x: int, y: int) -> tuple[Floats, float, float]:
-    """The depth of unseen floor in each direction, its area, and what that area is worth."""
-    depths_m = np.zeros(_DIRECTIONS)
-    unseen_m2 = gain_m2 = 0.0
-    for direction in range(_DIRECTIONS):
-        for steps in range(1, int(_GAIN_RANGE_M / VOXEL_M)):
-            i, j, is_open = _along(cells, x, y, direction, steps)
-            if not is_open or (cells[i, j] >= Cell.GLIMPSED.value and steps > 3):
-                break
-            if cells[i, j] < Cell.GLIMPSED.value:
-                area_m2 = steps * VOXEL_M**2 * math.tau / _DIRECTIONS
-                depths_m[direction] += VOXEL_M
-                unseen_m2 += area_m2
-                gain_m2 += area_m2 * (1 if cells[i, j] == Cell.UNSEEN.value else _OVERLOOKED_WORTH)
-    return depths_m, unseen_m2, gain_m2
-
-
-@compiled
-def _in_sight(
-    cells: Ints, x: int, y: int, nearest_m: float, farthest_m: float
-) -> tuple[Ints, Ints]:
-    """The cells in a ring that have a line of sight to its centre, and the direction of each."""
-    last = int(farthest_m / VOXEL_M)
-    found = np.empty((_DIRECTIONS * last, 3), np.int64)
-    count = 0
-    for direction in range(_DIRECTIONS):
-        for steps in range(1, last + 1):
-            i, j, is_open = _along(cells, x, y, direction, steps)
-            if not is_open or (cells[i, j] == Cell.UNSEEN.value and steps > 2):
-                break
-            if steps * VOXEL_M >= nearest_m:
-                found[count] = i, j, direction
-                count += 1
-    return found[:count, :2], found[:count, 2]
+def _is_threshold(routes: Routes, frontier: tuple[int, int]) -> bool:
+    """Whether floor that the robot fits on lies just beyond, with only this unseen spot between."""
+    reached, cut_off = reach_in_sight(
+        routes.floor.cells, routes.cost_m, routes.slack_m, frontier, _THRESHOLD_M
+    )
+    return reached > 0 and cut_off >= _CUT_OFF_CELLS

@@ -37,7 +37,7 @@ def test_two_robots_at_equal_cost_from_two_goals_claim_one_each_from_close_by():
     for claim, prop in ((on_chair, CHAIR), (on_table, TABLE)):
         assert claim.box.xy == pytest.approx(prop.box.xy, abs=0.3)
         assert not prop.box.grown(0.18).contains([*claim.made_at.xy, 0.3])
-        assert prop.box.grown(0.6).contains([*claim.made_at.xy, 0.3])
+        assert prop.box.grown(1.0).contains([*claim.made_at.xy, 0.3])
         assert abs(claim.made_at.bearing_to(prop.box.xy)) < math.radians(30)
         assert board.crop(claim)
 

@@ -8,7 +8,7 @@ COSTS = st.sampled_from([0.0, 2.0, 2.01, 3.4, 3.5, 9.0])
 
 
 def bid(cost_m, target=(0, 0), goal_id=None):
-    return Bid(target=target, cost_m=cost_m, goal_id=goal_id)
+    return Bid(target=target, stand=target, cost_m=cost_m, goal_id=goal_id)
 
 
 @settings(derandomize=True)

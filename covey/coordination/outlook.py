@@ -1,0 +1,109 @@
+"""The `Outlook` that a strategy is given on one step."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from covey.coordination.allocation import may_take
+from covey.coordination.claims import Claimant
+from covey.coordination.strategy import Peer, Prospect
+from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder, bid_for
+from covey.core.arrays import Floats
+from covey.core.geometry import Point2
+from covey.core.goals import Goal
+from covey.navigation import distances
+from covey.navigation.traffic import Priority
+
+
+class LazyOutlook:
+    """Work at a `shelved` place is left out, since trying it has been getting nowhere."""
+
+    def __init__(
+        self,
+        name: str,
+        situation: Situation,
+        doing: Prospect | None,
+        finder: TaskFinder,
+        claimant: Claimant,
+        shelved: Sequence[Point2],
+        rng: np.random.Generator,
+    ) -> None:
+        self.now_s = situation.now_s
+        self.at = situation.pose.xy
+        self.driven_m = situation.driven_m
+        self.doing = doing
+        self.rng = rng
+        self.left_work_out = False
+        self._name = name
+        self._situation = situation
+        self._finder = finder
+        self._claimant = claimant
+        self._shelved = shelved
+        self._announced = doing and bid_for(doing)
+        self._bids = {name: other.bid for name, other in situation.teammates.items() if other.bid}
+
+    @cached_property
+    def peers(self) -> list[Peer]:
+        return [
+            Peer(
+                name=name,
+                at=intent.at,
+                driven_m=intent.driven_m,
+                busy=intent.priority > Priority.IDLE,
+                doing=Prospect(**intent.bid.model_dump()) if intent.bid else None,
+            )
+            for name, intent in sorted(self._situation.teammates.items())
+        ]
+
+    @property
+    def doubt(self) -> float:
+        return sum(self._doubts.values()) if self._doubts else 1.0  # with no goals, it maps
+
+    @cached_property
+    def sightings(self) -> list[Task]:
+        return self._free(self._likely.values())
+
+    @cached_property
+    def long_shots(self) -> list[Task]:
+        return self._free(
+            self._finder.inspection(goal, self._situation, long_shot=True)
+            for goal, likely in self._likely.items()
+            if likely is None
+        )
+
+    @cached_property
+    def frontiers(self) -> list[Task]:
+        return self._unshelved(self._finder.explorations(self._situation))
+
+    @cached_property
+    def unsearched(self) -> list[Task]:
+        return self._unshelved(self._finder.close_looks(self._situation, self._doubts))
+
+    def is_free(self, prospect: Prospect) -> bool:
+        return may_take(self._name, bid_for(prospect), self._announced, self._bids)
+
+    def paths_m(self, origins: Sequence[Point2], ends: Sequence[Point2]) -> Floats:
+        return distances.paths_m(self._situation.routes, origins, ends)
+
+    @cached_property
+    def _doubts(self) -> dict[Goal, float]:
+        return {goal: self._claimant.doubt(goal) for goal in self._claimant.open_goals()}
+
+    @cached_property
+    def _likely(self) -> dict[Goal, Task | None]:
+        goals = self._claimant.open_goals()
+        return {goal: self._finder.inspection(goal, self._situation) for goal in goals}
+
+    def _free(self, tasks: Iterable[Task | None]) -> list[Task]:
+        return self._unshelved([task for task in tasks if task and self.is_free(task)])
+
+    def _unshelved(self, tasks: list[Task]) -> list[Task]:
+        kept = [
+            task
+            for task in tasks
+            if all(math.dist(task.target, place) >= SAME_SPOT_M for place in self._shelved)
+        ]
+        self.left_work_out |= len(kept) < len(tasks)
+        return kept

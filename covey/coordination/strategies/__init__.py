@@ -1,0 +1,37 @@
+"""Strategies by name: covey's, the published rivals, and those of installed packages."""
+
+from collections.abc import Callable
+from importlib.metadata import entry_points
+
+from covey.coordination.strategies.rivals import Dm3Nav, EgoSwarm, Random, Vlfm
+from covey.coordination.strategies.touring import Touring
+from covey.coordination.strategy import Strategy
+from covey.core.errors import InputError, suggest
+
+_GROUP = "covey.strategies"
+_BUILT_IN: dict[str, Callable[[], Strategy]] = {
+    "covey": Touring,
+    "random": Random,
+    "vlfm": Vlfm,
+    "ego-swarm": EgoSwarm,
+    "dm3-nav": Dm3Nav,
+}
+
+
+def strategy_named(name: str) -> Strategy:
+    """A new one, for one robot."""
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]()
+    installed = entry_points(group=_GROUP)
+    if name not in installed.names:
+        known = [*_BUILT_IN, *sorted(installed.names)]
+        raise InputError(f"There is no strategy named {name!r}. {suggest(name, known)}")
+    try:
+        strategy: Strategy = installed[name].load()()
+        strategy.choose  # noqa: B018 (better to fail now than with the robots running)
+    except Exception as error:
+        raise InputError(
+            f"The strategy {name!r} cannot be made from {installed[name].value} ({error!r}). Its "
+            "entry point must name a class that takes no arguments and has a `choose` method."
+        ) from error
+    return strategy

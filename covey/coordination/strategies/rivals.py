@@ -1,0 +1,99 @@
+"""The published strategies that covey is measured against. docs/strategies.md has their sources."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+from scipy.spatial import distance
+
+from covey.coordination.strategy import Outlook, Prospect
+from covey.core.arrays import Floats
+
+_SAME_FRONTIER_M = 1.5  # a frontier recedes as the robot comes near
+
+
+class FrontierScorer(ABC):
+    """Goes to the nearest sighting, or else to the frontier with the highest score."""
+
+    # The frontier in hand scores this many times more, or a robot would dither between two.
+    loyalty: ClassVar[float]
+
+    @abstractmethod
+    def score(self, outlook: Outlook) -> Floats:
+        """A positive number for each frontier."""
+
+    def choose(self, outlook: Outlook) -> Prospect | None:
+        if outlook.sightings or not outlook.frontiers:
+            return _nearest(outlook.sightings or outlook.long_shots)
+        scores = self.score(outlook)
+        if (held := _in_hand(outlook)) is not None:
+            scores[held] *= self.loyalty
+        return outlook.frontiers[int(scores.argmax())]
+
+
+class Random(FrontierScorer):
+    """Draws a frontier, and keeps to it for as long as it lasts."""
+
+    loyalty = math.inf
+
+    def score(self, outlook: Outlook) -> Floats:
+        return 1 + outlook.rng.random(len(outlook.frontiers))
+
+
+class Vlfm(FrontierScorer):
+    """The frontier whose views most resemble a goal, with a bonus for nearness."""
+
+    loyalty = 1.3
+    value_span = 0.3  # `promise` runs from 0 to 1, where VLFM's cosines vary by far less
+
+    def score(self, outlook: Outlook) -> Floats:
+        values = np.array([frontier.promise for frontier in outlook.frontiers])
+        return self.value_span * values + 0.3 * np.exp(-_costs_m(outlook) / 5)
+
+
+class EgoSwarm(FrontierScorer):
+    """Large, near frontiers that are far from every teammate."""
+
+    loyalty = 1.3
+
+    def score(self, outlook: Outlook) -> Floats:
+        sizes = np.array([frontier.area_m2 for frontier in outlook.frontiers])
+        scores: Floats = sizes / sizes.max() * np.exp(-_costs_m(outlook) / 5)
+        if outlook.peers:
+            targets = [frontier.target for frontier in outlook.frontiers]
+            apart_m = distance.cdist([peer.at for peer in outlook.peers], targets).min(axis=0)
+            scores += 0.6 * np.tanh(apart_m / 4)
+        return scores
+
+
+class Dm3Nav(FrontierScorer):
+    """The frontier that is nearest to this robot, relative to the nearest teammate."""
+
+    loyalty = 1.3
+    epsilon_m = 1.0
+
+    def score(self, outlook: Outlook) -> Floats:
+        stands = [frontier.stand for frontier in outlook.frontiers]
+        own_m, *peers_m = outlook.paths_m([outlook.at, *(p.at for p in outlook.peers)], stands)
+        nearest_peer_m = np.min(peers_m, axis=0) if peers_m else np.full(len(stands), np.inf)
+        if np.isinf(nearest_peer_m).any():  # alone, as far as its map shows
+            return np.asarray(1 / (own_m + 1))
+        return np.asarray((nearest_peer_m + self.epsilon_m) / (own_m + self.epsilon_m))
+
+
+def _nearest(prospects: Sequence[Prospect]) -> Prospect | None:
+    return min(prospects, key=lambda prospect: prospect.cost_m, default=None)
+
+
+def _costs_m(outlook: Outlook) -> Floats:
+    return np.array([frontier.cost_m for frontier in outlook.frontiers])
+
+
+def _in_hand(outlook: Outlook) -> int | None:
+    """Which frontier continues the one that the robot was making for."""
+    if outlook.doing is None or outlook.doing.goal_id is not None:
+        return None
+    moved_m = [math.dist(each.target, outlook.doing.target) for each in outlook.frontiers]
+    return int(np.argmin(moved_m)) if min(moved_m) < _SAME_FRONTIER_M else None

@@ -1,0 +1,95 @@
+"""Sharing stops among robots so that the longest route is short, and likely finds come early.
+
+It is a min-max vehicle routing problem in which a stop may be left out at a price. All the routes
+are kept in one sequence, in which a robot's number begins its route and higher numbers are stops.
+The search takes out a stop with its neighbours and puts each back where it does least harm.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from covey.core.arrays import Floats, Ints, compiled
+
+_TOTAL_WEIGHT = 0.1  # so that a robot with slack does not wander
+_RUIN = 4
+_ANY_WAY_M = 1e5  # more than any path, and less than the lack of one
+
+
+class Problem(NamedTuple):
+    """Each array has an entry for each robot, and then for each stop."""
+
+    robots: int
+    between_m: Floats  # (from, to)
+    extra_m: Floats  # what a robot has driven already, or will drive at a stop
+    urgency: Floats  # what each metre of waiting for a stop costs, in metres of the longest route
+    price_m: Floats  # of leaving a stop out
+
+
+def plan_tours(problem: Problem) -> list[list[int]]:
+    """For each robot, its stops in order. Stops are counted from 0."""
+    stops = np.arange(problem.robots, len(problem.price_m))
+    stops = stops[np.argsort(-problem.urgency[stops], kind="stable")]
+    neighbours = stops[np.argsort(problem.between_m[stops][:, stops], kind="stable")[:, :_RUIN]]
+    tours: list[list[int]] = []
+    for entry in _search(problem, stops, neighbours):
+        if entry < problem.robots:
+            tours.append([])
+        else:
+            tours[-1].append(entry - problem.robots)
+    return tours
+
+
+@compiled
+def _search(problem: Problem, stops: Ints, neighbours: Ints) -> list[int]:
+    best = list(range(problem.robots))
+    for stop in stops:
+        _insert(problem, best, stop, _ANY_WAY_M)
+    least_m = _cost_m(problem, best)
+    for near in neighbours:
+        trial = [entry for entry in best if entry not in near]
+        for stop in near:
+            _insert(problem, trial, stop, problem.price_m[stop])
+        cost_m = _cost_m(problem, trial)
+        if cost_m < least_m:
+            best, least_m = trial, cost_m
+    return best
+
+
+@compiled
+def _insert(problem: Problem, sequence: list[int], stop: int, price_m: float) -> None:
+    """Put `stop` at its best place, unless that costs more than `price_m`."""
+    best, least_m = 0, _driving_m(problem, sequence) + price_m
+    sequence.append(stop)
+    for place in range(len(sequence) - 1, 0, -1):
+        cost_m = _driving_m(problem, sequence)
+        if cost_m < least_m:
+            best, least_m = place, cost_m
+        sequence[place], sequence[place - 1] = sequence[place - 1], stop
+    sequence.pop(0)
+    if best > 0:
+        sequence.insert(best, stop)
+
+
+@compiled
+def _cost_m(problem: Problem, sequence: list[int]) -> float:
+    return _driving_m(problem, sequence) - sum([problem.price_m[entry] for entry in sequence])
+
+
+@compiled
+def _driving_m(problem: Problem, sequence: list[int]) -> float:
+    """The longest route is taken as a 4-norm, which also rewards shortening the runner-up."""
+    odometer_m = fourth_powers = waiting_m = total_m = 0.0
+    previous = 0
+    for entry in sequence:
+        if entry < problem.robots:
+            fourth_powers, total_m = fourth_powers + odometer_m**4, total_m + odometer_m
+            odometer_m = 0.0
+        else:
+            odometer_m += problem.between_m[previous, entry]
+            waiting_m += problem.urgency[entry] * odometer_m
+        odometer_m += problem.extra_m[entry]
+        previous = entry
+    longest_m = math.sqrt(math.sqrt(fourth_powers + odometer_m**4))
+    return longest_m + waiting_m + _TOTAL_WEIGHT * (total_m + odometer_m)

@@ -1,0 +1,67 @@
+"""Rough path lengths between many places, on a grid that is coarse enough to search from each."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from covey.core.arrays import Floats, Ints, Mask, compiled
+from covey.core.geometry import Point2
+from covey.mapping.blocks import VOXEL_M
+from covey.navigation.routes import Routes
+
+_STRIDE = 4  # less than the width of a wall with a robot on each side, so none is hopped
+_STEP_M = _STRIDE * VOXEL_M
+
+
+def paths_m(routes: Routes, origins: Sequence[Point2], ends: Sequence[Point2]) -> Floats:
+    """Of shape (origins, ends), and infinite for a place that the robot cannot reach."""
+    starts, finishes = (
+        routes.floor.cells_of(np.reshape(places, (-1, 2))) // _STRIDE for places in (origins, ends)
+    )
+    return _paths_m(_coarsened(routes.cost_m), starts, finishes)
+
+
+@compiled
+def _coarsened(cost_m: Floats) -> Mask:
+    passable = np.zeros((cost_m.shape[0] // _STRIDE + 1, cost_m.shape[1] // _STRIDE + 1), np.bool_)
+    for x, y in np.ndindex(cost_m.shape):
+        if cost_m[x, y] < np.inf:
+            passable[x // _STRIDE, y // _STRIDE] = True
+    return passable
+
+
+@compiled
+def _paths_m(passable: Mask, starts: Ints, finishes: Ints) -> Floats:
+    width, height = passable.shape
+    lengths_m = np.full((len(starts), len(finishes)), np.inf)
+    for row, (x, y) in enumerate(starts):
+        if 0 <= x < width and 0 <= y < height:
+            field_m = _spread(passable, x, y)
+            for column, (i, j) in enumerate(finishes):
+                if 0 <= i < width and 0 <= j < height:
+                    lengths_m[row, column] = field_m[i, j]
+    return lengths_m
+
+
+@compiled
+def _spread(passable: Mask, start_x: int, start_y: int) -> Floats:
+    """Breadth first, which is nearly exact when steps differ only as sides do from diagonals."""
+    width, height = passable.shape
+    field_m = np.full((width, height), np.inf)
+    field_m[start_x, start_y] = 0.0
+    queue = np.empty((width * height, 2), np.int64)
+    queue[0] = start_x, start_y
+    first, last = 0, 1
+    while first < last:
+        x, y = queue[first]
+        first += 1
+        for i in range(max(x - 1, 0), min(x + 2, width)):
+            for j in range(max(y - 1, 0), min(y + 2, height)):
+                if passable[i, j]:
+                    if field_m[i, j] == np.inf:
+                        queue[last, 0], queue[last, 1] = i, j
+                        last += 1
+                    step_m = _STEP_M * (math.sqrt(2) if i != x and j != y else 1.0)
+                    field_m[i, j] = min(field_m[i, j], field_m[x, y] + step_m)
+    return field_m
