@@ -34,7 +34,7 @@ class Knowledge:
         self._frame = frame
         self._heeded = set(Stream) if tactics.shared_map else {Stream.BOARD}
         self.voxels = VoxelMap(name, range_m)
-        self.perceiver = Perceiver(name, range_m)
+        self.perceiver = Perceiver(name, range_m, single_frame=tactics.check == "single-frame")
         self.board = Board(name)
         self.malformed = 0
         self._views: dict[Stream, _View] = {

@@ -108,7 +108,7 @@ def test_a_doubtful_claim_stands_while_better_candidates_are_sought(pair):
     assert claimants["b"].worth_visiting(GOAL) == []
 
     evidence.chances[THERE] = 0.9
-    (better,) = claimants["b"].worth_visiting(GOAL)
+    ((better,),) = claimants["b"].worth_visiting(GOAL)
     claimants["b"].claim(GOAL, better, Pose(5, 1, 0))
     exchange(boards)
     assert boards["a"].standing("g0").box == THERE
