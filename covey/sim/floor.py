@@ -16,7 +16,7 @@ import numpy as np
 import shapely
 from shapely import Geometry, LineString, Polygon
 
-from covey.core.arrays import Floats
+from covey.core.arrays import Floats, Mask
 from covey.core.errors import InputError
 from covey.core.geometry import Point2, Pose
 
@@ -33,6 +33,7 @@ RoomKind = Literal[
 
 CEILING_M = 2.5
 DOOR_HEIGHT_M = 2.05
+FARTHEST_M = 1000.0  # from the origin; the renderer's float32 loses millimetres beyond this
 _ROUNDING_M = 0.04  # gaps and slivers up to twice this wide are errors of the drawing
 _DOOR_OVERSHOOTS_M = (0.03, 0.08, 0.15, 0.3)
 _DRAWN_WALL_M = 0.12
@@ -138,6 +139,13 @@ def assemble_plan(
 def polygons(shape: Geometry) -> list[Polygon]:
     """The parts of `shape` that have an area."""
     return [part for part in shapely.get_parts(shapely.get_parts(shape)) if part.area > 0]
+
+
+def traced(cells: Mask) -> Geometry:
+    """The cells, indexed [x, y], as polygons in units of one cell."""
+    edges = np.diff(np.pad(cells, ((0, 0), (1, 1))).astype(np.int8))
+    (x, starts), (_, ends) = np.nonzero(edges == 1), np.nonzero(edges == -1)
+    return shapely.union_all(shapely.box(x, starts, x + 1, ends)).simplify(0)
 
 
 def _offset(shape: Geometry, there_and_back_m: float) -> Geometry:

@@ -26,7 +26,10 @@ _STEPS = [
 
 
 class Geodesics:
-    """The largest connected set of places, on a 5 cm lattice. A place is an index into `xy`."""
+    """The connected places at the scene's entry, or else the largest set, on a 5 cm lattice.
+
+    A place is an index into `xy`.
+    """
 
     def __init__(self, scene: Scene) -> None:
         low, high = np.reshape(scene.plan.floor.bounds, (2, 2)) / _CELL_M
@@ -40,7 +43,11 @@ class Geodesics:
             raise InputError(
                 f"The plan {scene.plan.name} has no room for a robot. Give a larger one."
             )
-        is_place = islands == 1 + np.bincount(islands.ravel())[1:].argmax()
+        members = islands[islands > 0]
+        if scene.entry is not None:
+            off_m = np.linalg.norm(lattice[islands > 0] * _CELL_M - scene.entry, axis=1)
+            members = members[off_m <= off_m.min() + ROBOT.radius_m]
+        is_place = islands == np.bincount(members).argmax()
 
         self._lattice = lattice[is_place]
         self.xy: Floats = self._lattice * _CELL_M

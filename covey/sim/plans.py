@@ -11,7 +11,7 @@ from shapely import Polygon
 
 from covey.core.errors import InputError, suggest
 from covey.core.files import read_text
-from covey.sim.floor import Plan, Room, RoomKind, assemble_plan, polygons
+from covey.sim.floor import FARTHEST_M, Plan, Room, RoomKind, assemble_plan, polygons
 from covey.sim.rosmap import load_ros_map
 
 __all__ = ["Plan", "load_plan"]
@@ -26,7 +26,6 @@ _KINDS: dict[str, RoomKind] = {
 _NOT_INDOORS = {"balcony", "elevator", "garden", "loggia", "shaft", "staircase", "terrace", "void"}
 _KEYS = ("areas", "walls", "doors", "windows")
 _WIDTHS_M = (1.0, 150.0)
-_FARTHEST_M = 1000.0  # the renderer's float32 loses millimetres beyond this
 _FORM = (
     'A plan is {"areas": [{"type": "KITCHEN", "poly": [x0, y0, x1, y1, ...]}], "walls": [...], '
     '"doors": [...], "windows": [...]}, in metres.'
@@ -113,7 +112,7 @@ def _check_extent(path: Path, rooms: list[Room]) -> None:
             f"The plan {path} is {width_m:g} m across, outside {_WIDTHS_M[0]:g} to "
             f"{_WIDTHS_M[1]:g} m. Give its coordinates in metres."
         )
-    if np.abs(bounds).max() > _FARTHEST_M:
+    if np.abs(bounds).max() > FARTHEST_M:
         raise InputError(
-            f"The plan {path} lies over {_FARTHEST_M:g} m from its origin. Shift it closer."
+            f"The plan {path} lies over {FARTHEST_M:g} m from its origin. Shift it closer."
         )

@@ -14,7 +14,6 @@ from covey.sim.lighting import light_scene
 from covey.sim.meshes import Mesh
 from covey.sim.scene import Scene
 from covey.sim.shader import pack_paints, shade, spread_agreed
-from covey.sim.shell import build_shell
 
 _NOISE_PER_M = 0.0015  # a Kinect's sigma is about this times depth squared
 _DROPOUT_SHARE = 0.003
@@ -39,7 +38,7 @@ class Rendering(NamedTuple):
 
 class Renderer:
     def __init__(self, scene: Scene) -> None:
-        meshes = [build_shell(scene.plan), *(thing.mesh for thing in scene.objects)]
+        meshes = [scene.shell, *(thing.mesh for thing in scene.objects)]
         self._mesh = Mesh.joined(meshes)
         owners = np.repeat(np.arange(-1, len(scene.objects)), [len(mesh) for mesh in meshes])
         self._owner = np.append(owners, -1).astype(np.int32)  # a miss is triangle -1

@@ -15,7 +15,7 @@ from skimage.segmentation import watershed
 from covey.core.arrays import Mask
 from covey.core.errors import InputError
 from covey.core.files import read_text
-from covey.sim.floor import Plan, Room, RoomKind, assemble_plan, polygons
+from covey.sim.floor import Plan, Room, RoomKind, assemble_plan, polygons, traced
 
 _THINNEST_FLOOR_M = 0.3  # a laser's stray rays leave streaks of free space narrower than this
 _ROOM_CORE_M = 0.8  # a room has somewhere this far from every wall, and a doorway does not
@@ -46,7 +46,7 @@ def load_ros_map(path: Path) -> Plan:
 
     def outline(cells: Mask) -> Geometry:
         x, y, yaw = settings.origin
-        scaled = affinity.scale(_traced(cells), cell_m, cell_m, origin=(0, 0))
+        scaled = affinity.scale(traced(cells.T), cell_m, cell_m, origin=(0, 0))
         return affinity.translate(affinity.rotate(scaled, yaw, (0, 0), use_radians=True), x, y)
 
     clearance_m = ndimage.distance_transform_edt(np.pad(is_floor, 1))[1:-1, 1:-1] * cell_m
@@ -91,13 +91,6 @@ def _free_cells(path: Path, settings: _MapFile) -> Mask:
     occupancy = (grey if settings.negate else 255 - grey) / 255
     # Nav2 saves unknown cells with a threshold that would read them back as free.
     return np.asarray((occupancy < settings.free_thresh) & (grey != _UNKNOWN_GREY))
-
-
-def _traced(cells: Mask) -> Geometry:
-    """The cells as polygons, in units of one cell."""
-    edges = np.diff(np.pad(cells, ((0, 0), (1, 1))).astype(np.int8))
-    (rows, starts), (_, ends) = np.nonzero(edges == 1), np.nonzero(edges == -1)
-    return shapely.union_all(shapely.box(starts, rows, ends, rows + 1)).simplify(0)
 
 
 def _guess_kinds(outlines: list[Polygon]) -> tuple[Room, ...]:

@@ -1,6 +1,6 @@
 """A furnished flat: the ground truth that robots never see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -10,11 +10,12 @@ import shapely
 from scipy.spatial import KDTree
 
 from covey.core.arrays import Floats
-from covey.core.geometry import Box, Pose
+from covey.core.geometry import Box, Point2, Pose
 from covey.sim.floor import Plan
 from covey.sim.library import Model
 from covey.sim.meshes import Mesh
 from covey.sim.relief import CELL_M, Relief
+from covey.sim.shell import build_shell
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ class SceneObject:
 
 
 class Scene:
+    is_labelled = True  # whether `objects` are all that it holds
+    entry: Point2 | None = None  # of several floors with no way between, robots are on this one
+
     def __init__(self, plan: Plan, objects: Iterable[SceneObject] = ()) -> None:
         self.plan = plan
         self.objects = tuple(objects)
@@ -51,6 +55,11 @@ class Scene:
     ) -> Self:
         """A scene of (model, pose) or (model, pose, elevation), taken as given."""
         return cls(plan, (SceneObject.of(f"o{i}", *each) for i, each in enumerate(placements)))
+
+    @cached_property
+    def shell(self) -> Mesh:
+        """Every surface that is not of an object."""
+        return build_shell(self.plan)
 
     def clearance_m(self, x: float, y: float, height_m: float) -> float:
         """The distance to the nearest wall or furniture that a robot `height_m` tall would hit."""
@@ -70,11 +79,11 @@ class Scene:
         """A point for each centimetre of wall, and for each square centimetre of furniture."""
         if height_m not in self._obstacles_below:
             walls = shapely.get_coordinates(self.plan.floor.segmentize(CELL_M))
-            furniture = (
-                thing.relief.centres(thing.relief.blocked(height_m))
-                for thing in self.objects
-                if thing.box.low[2] <= height_m
-            )
-            points = np.concatenate([walls, *furniture])
+            points = np.concatenate([walls, *self._furniture(height_m)])
             self._obstacles_below[height_m] = KDTree(points, balanced_tree=False)
         return self._obstacles_below[height_m]
+
+    def _furniture(self, height_m: float) -> Iterator[Floats]:
+        for thing in self.objects:
+            if thing.box.low[2] <= height_m:
+                yield thing.relief.centres(thing.relief.blocked(height_m))

@@ -13,7 +13,7 @@ from covey.sim.meshes import Material
 
 Vector = tuple[float, float, float]
 
-_LARGEST_TEXTURE_PX = 512
+_LARGEST_TEXTURE_PX = 4096
 _CHANNEL_BITS = 20  # a texel is one integer, with room to blend its three channels at once
 _PIXELS_PER_LIGHT = 4  # light varies slowly across a triangle, and is the dearest part of a pixel
 _DARKEST = 0.05  # even black paint shows its shape

@@ -1,0 +1,134 @@
+"""One storey of someone else's building, as a scene."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+import shapely
+from scipy import ndimage
+
+from covey.core.arrays import Floats
+from covey.core.errors import InputError
+from covey.core.geometry import Box, Point3
+from covey.sim.floor import FARTHEST_M, Plan, Room, polygons, traced
+from covey.sim.gltf import read_gltf
+from covey.sim.meshes import Mesh
+from covey.sim.relief import DRIVEN_OVER_M
+from covey.sim.scene import Scene, SceneObject
+from covey.sim.storeys import Storey, level_area_m2, main_entry, survey
+
+Up = Literal["y", "z"]
+
+_WIDTHS_M = (2.0, 300.0)
+_LOWEST_ROBOT_M = 0.15
+_ENTRY_LEEWAY_M = 0.5
+_MARKED_M = 1.0  # episode files give a thing's position but not its size
+
+_log = logging.getLogger(__name__)
+
+
+class Mark(NamedTuple):
+    """A thing that is known to be at a point of the mesh."""
+
+    id: str
+    category: str
+    position: Point3
+
+
+class Building(Scene):
+    """Its floor lies at z = 0. Its `objects` are only the surroundings of some marks."""
+
+    is_labelled = False
+
+    def __init__(
+        self, plan: Plan, mesh: Mesh, storey: Storey, entry: Point3, marks: Iterable[Mark] = ()
+    ) -> None:
+        self.storey = storey
+        mesh = replace(mesh, corners=storey.flattened(mesh.corners))
+        middles = mesh.corners.mean(axis=1)
+        is_shell = np.ones(len(mesh), bool)
+        objects = []
+        for mark in marks:
+            x, y, z = storey.flattened(np.array(mark.position)).tolist()
+            box = Box((x, y, z), (_MARKED_M,) * 3)
+            is_part = is_shell & box.contains(middles) & (middles[:, 2] > DRIVEN_OVER_M)
+            if not is_part.any():
+                is_part[np.linalg.norm(middles - box.center, axis=1).argmin()] = True
+            is_shell &= ~is_part
+            part = mesh.only(is_part)
+            objects.append(SceneObject(mark.id, mark.category, "", box, 0.0, mark.id, part))
+        super().__init__(plan, objects)
+        self.shell = mesh.only(is_shell)
+        self.entry = entry[:2]
+
+    def _furniture(self, height_m: float) -> Iterator[Floats]:
+        yield self.storey.grid.centres(self.storey.is_floor & (self.storey.headroom_m <= height_m))
+
+
+def open_building(path: Path, up: Up | None = None) -> Building:
+    """The storey with the most floor for a robot."""
+    mesh = read_building(path)
+    if up is None and (up := likely_up(mesh)) == "z":
+        _log.info(f"{path} seems to have z up, as HM3D does. If it has y up, give --up y.")
+    mesh = upright(mesh, up)
+    entry = main_entry(mesh.corners)
+    if not entry or not (building := storey_at(str(path), mesh, entry)):
+        raise InputError(
+            f"The building {path} has no level floor with room for a robot when {up} is up. "
+            "Check that it is in metres, and say which axis is up with --up."
+        )
+    _log.info(f"Driving on the storey of {path} at a height of {entry[2]:.1f} m.")
+    return building
+
+
+def read_building(path: Path) -> Mesh:
+    mesh = read_gltf(path)
+    box = mesh.box
+    if not _WIDTHS_M[0] <= max(box.size) <= _WIDTHS_M[1]:
+        raise InputError(
+            f"The building {path} is {max(box.size):g} m across, outside {_WIDTHS_M[0]:g} to "
+            f"{_WIDTHS_M[1]:g} m. Export it in metres, without its surroundings."
+        )
+    if np.abs([box.low, box.high]).max() > FARTHEST_M:
+        raise InputError(
+            f"The building {path} lies over {FARTHEST_M:g} m from its origin. Shift it closer."
+        )
+    return mesh
+
+
+def likely_up(mesh: Mesh) -> Up:
+    """glTF says y, but scans often have z. Floors and ceilings outweigh the walls of one facing."""
+    return "z" if level_area_m2(mesh.corners, 2) > level_area_m2(mesh.corners, 1) else "y"
+
+
+def z_up(y_up: Floats) -> Floats:
+    """Points or directions (..., 3), from the axes of glTF and Habitat to ours."""
+    return np.stack([y_up[..., 0], -y_up[..., 2], y_up[..., 1]], axis=-1)
+
+
+def upright(mesh: Mesh, up: Up) -> Mesh:
+    if up == "z":
+        return mesh
+    return replace(mesh, corners=z_up(mesh.corners), normals=z_up(mesh.normals))
+
+
+def storey_at(name: str, mesh: Mesh, entry: Point3, marks: Iterable[Mark] = ()) -> Building | None:
+    """The floor that runs on from `entry` in an upright mesh, or None if there is none there."""
+    storey = survey(mesh.corners, entry)
+    if storey is None:
+        return None
+    grid = storey.grid
+    pieces, _ = ndimage.label(storey.is_floor & (storey.headroom_m > _LOWEST_ROBOT_M))
+    is_near = np.linalg.norm(grid.centres(pieces > 0) - entry[:2], axis=1) <= _ENTRY_LEEWAY_M
+    if not is_near.any():
+        return None
+    is_own = pieces == np.bincount(pieces[pieces > 0][is_near]).argmax()
+    outline = shapely.transform(traced(is_own), lambda cells: grid.origin + cells * grid.cell_m)
+    floor = max(polygons(outline.simplify(0.75 * grid.cell_m)), key=shapely.area)
+    floor = shapely.orient_polygons(floor)
+    shapely.prepare(floor)
+    plan = Plan(name, floor, (Room("room", floor.envelope),))
+    return Building(plan, mesh, storey, entry, marks)
