@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-import shapely
 import yaml
 from PIL import Image as Pillow
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
