@@ -21,9 +21,21 @@ class TransportName(StrEnum):
     ZENOH = "zenoh"
 
 
+class UpAxis(StrEnum):
+    Y = "y"
+    Z = "z"
+
+
 def sim(
     scene: Annotated[
-        Path | None, Option(metavar="FILE", help="A floor plan. Without one, a house is generated.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="A floor plan, a ROS map or a glTF building. Without one, a house is generated.",
+        ),
+    ] = None,
+    up: Annotated[
+        UpAxis | None, Option(help="A glTF building's upward axis, if covey guesses it wrongly.")
     ] = None,
     seed: Annotated[
         int, Option(min=0, max=2**63 - 1, metavar="N", help="Draws the house, furniture and goals.")
@@ -69,6 +81,7 @@ def sim(
         raise InputError(f"--robots is {robots}, but {team} lists {len(builds)}. Leave it out.")
     options = SimOptions(
         scene=scene,
+        up=up.value if up else None,
         seed=seed,
         goals=tuple(goal or ()),
         strategy=strategy,
@@ -84,9 +97,10 @@ def sim(
     for each in outcome.goals:
         print(f"{each.wanted.goal.id}  {each.wanted.goal.title}: {each.summary}")
     collisions = sum(robot.collisions for robot in run.world.robots.values())
+    score = f"SR {verdict.sr:.2f}, SPL {verdict.spl:.2f}" if run.is_judged else "not scored"
     print(
-        f"{str(run.ended).capitalize()} after {run.world.ticks} ticks: SR {verdict.sr:.2f}, "
-        f"SPL {verdict.spl:.2f}, {collisions} collisions."
+        f"{str(run.ended).capitalize()} after {run.world.ticks} ticks: {score}, "
+        f"{collisions} collisions."
     )
     if perception is PerceptionName.MODELLED:
         print("Perception was modelled: these figures are not the real models'.")

@@ -122,10 +122,11 @@ def storey_at(name: str, mesh: Mesh, entry: Point3, marks: Iterable[Mark] = ()) 
         return None
     grid = storey.grid
     pieces, _ = ndimage.label(storey.is_floor & (storey.headroom_m > _LOWEST_ROBOT_M))
-    is_near = np.linalg.norm(grid.centres(pieces > 0) - entry[:2], axis=1) <= _ENTRY_LEEWAY_M
-    if not is_near.any():
+    has_room = storey.standing_room()
+    off_m = np.linalg.norm(grid.centres(has_room) - entry[:2], axis=1)
+    if off_m.min(initial=np.inf) > _ENTRY_LEEWAY_M:
         return None
-    is_own = pieces == np.bincount(pieces[pieces > 0][is_near]).argmax()
+    is_own = pieces == pieces[has_room][off_m.argmin()]
     outline = shapely.transform(traced(is_own), lambda cells: grid.origin + cells * grid.cell_m)
     floor = max(polygons(outline.simplify(0.75 * grid.cell_m)), key=shapely.area)
     floor = shapely.orient_polygons(floor)

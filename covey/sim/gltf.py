@@ -172,7 +172,10 @@ def _srgb(colours: Any) -> Floats:
 
 
 def _vertex_coloured(corners: Floats, colours: Floats) -> Iterator[Mesh]:
-    """Each triangle gets 2 by 2 texels of an atlas, between which the renderer blends."""
+    """Each triangle gets 2 by 2 texels of an atlas, between which the renderer blends.
+
+    The fourth texel makes that blend linear, unless the corners differ so much that it is clipped.
+    """
     for first in range(0, len(corners), _ATLAS_PATCHES**2):
         a, b, c = colours[first : first + _ATLAS_PATCHES**2].swapaxes(0, 1)
         side = 2 ** math.ceil(math.log2(len(a)) / 2)

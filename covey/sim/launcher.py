@@ -28,7 +28,7 @@ from covey.sim.ending import Ending
 from covey.sim.episodes import Episode, draw_episode
 from covey.sim.furniture import load_library
 from covey.sim.options import SimOptions
-from covey.sim.perceptions import MODELLED, lens_for, workers_for
+from covey.sim.perceptions import MODELLED, REAL, lens_for, workers_for
 from covey.sim.processes import LOOPBACK, AgentProcess, agents_running, exited, free_ports, linked
 from covey.sim.progress import Progress
 from covey.sim.props import prop_library
@@ -36,7 +36,7 @@ from covey.sim.render import Renderer
 from covey.sim.results import write_results
 from covey.sim.run import FRAME, MISSION, Outcome, Run
 from covey.sim.scene import Scene
-from covey.sim.stages import open_scene
+from covey.sim.stages import is_building, open_scene
 from covey.sim.world import TICK_S, Robot, World
 
 _log = logging.getLogger(__name__)
@@ -54,7 +54,13 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
     _check_size(options)
     given = [read_goal(f"g{number}", text) for number, text in enumerate(options.goals)]
     check_folder(out)
-    scene = open_scene(options.scene, options.seed, prop_library if options.props else load_library)
+    if is_building(options.scene) and (not given or options.perception != REAL):
+        raise InputError(
+            f"The building {options.scene} has no labels, so no goals can be drawn in it and no "
+            f"perception modelled. Say what to find with --goal, and use --perception {REAL}."
+        )
+    library = prop_library if options.props else load_library
+    scene = open_scene(options.scene, options.seed, library, options.up)
 
     world, episode = _build(options, scene, given)
     cameras = _smart_cameras(options, world, episode)

@@ -27,6 +27,7 @@ class SimOptions(Settings):
 
     format: Literal[1] = 1
     scene: Path | None
+    up: Literal["y", "z"] | None = None
     seed: int
     goals: tuple[str, ...]
     strategy: str

@@ -24,6 +24,7 @@ from covey.sim.world import TICK_S
 
 _ROBOT_COLOURS = ["#1f6fd0", "#e07b00", "#159a6b", "#b040b8", *colormaps["tab20b"](range(20))]
 _FOUND, _MISSED, _INK = "#12803c", "#c62828", "#20242b"
+_VERDICT_COLOURS = {True: _FOUND, False: _MISSED, None: _INK}
 _BLUR_CELLS = 4
 _TOP_M = 1.9  # above this are lintels and the ceiling, which would hide the rooms
 _HALO = [patheffects.withStroke(linewidth=4, foreground="white")]
@@ -39,7 +40,7 @@ def draw_overview(outcome: Outcome, path: Path) -> None:
             f"{goal.wanted.goal.id}  {goal.summary}",
             x=0.03,
             ha="left",
-            color=_FOUND if goal.found else _MISSED,
+            color=_VERDICT_COLOURS[goal.found],
             fontsize=11,
             fontweight="bold",
             wrap=True,
@@ -80,11 +81,13 @@ def _draw_map(axes: Axes, outcome: Outcome) -> None:
     axes.set(xlim=corners[:, 0], ylim=corners[:, 1], aspect="equal")
     axes.tick_params(colors="#888", labelsize=8)
     axes.spines[:].set_visible(False)
-    found = sum(goal.found for goal in outcome.goals)
+    found = sum(bool(goal.found) for goal in outcome.goals)
     caveat = ", with modelled perception" if outcome.run.options.perception == MODELLED else ""
+    took = f"{world.ticks * TICK_S:.0f} s of robot time"
     axes.set_title(
-        f"{found} of {len(outcome.goals)} goals found in {world.ticks * TICK_S:.0f} s of robot "
-        f"time, SPL {verdict.spl:.2f}{caveat}",
+        f"{found} of {len(outcome.goals)} goals found in {took}, SPL {verdict.spl:.2f}{caveat}"
+        if outcome.run.is_judged
+        else f"{took}, not scored",
         loc="left",
         color=_INK,
         fontweight="bold",
@@ -121,7 +124,7 @@ def _mark_goal(axes: Axes, goal: GoalOutcome) -> None:
     for target in goal.wanted.targets:
         (x, y, _), (width, depth, _) = target.box.low, target.box.size
         axes.add_patch(Rectangle((x, y), width, depth, fill=False, ec=_MISSED, lw=1.5, zorder=3))
-    colour = _FOUND if goal.found else _MISSED
+    colour = _VERDICT_COLOURS[goal.found]
     labelled = [target.box.xy for target in goal.wanted.targets]
     if claim := goal.claim:
         labelled = [claim.box.xy]

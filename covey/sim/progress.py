@@ -24,9 +24,11 @@ class Progress:
 
     def __enter__(self) -> Self:
         run = self._run
+        scene = run.world.scene
+        contents = f"{len(scene.objects)} objects" if scene.is_labelled else "no labels"
         self._console.print(
             f"Starting {', '.join(run.world.robots)} in a flat of "
-            f"{run.world.scene.plan.floor.area:.0f} m² with {len(run.world.scene.objects)} objects."
+            f"{scene.plan.floor.area:.0f} m² with {contents}."
         )
         if self._console.is_interactive:
             self._live.start()

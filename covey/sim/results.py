@@ -30,9 +30,9 @@ def write_results(run: Run) -> Outcome:
         "transport": run.options.transport,
         "seed": run.options.seed,
         "ended": run.ended,
-        "sr": round(verdict.sr, 4),
-        "spl": round(verdict.spl, 4),
-        "d_star_m": round(verdict.d_star_m, 3),
+        "sr": round(verdict.sr, 4) if run.is_judged else None,
+        "spl": round(verdict.spl, 4) if run.is_judged else None,
+        "d_star_m": round(verdict.d_star_m, 3) if run.is_judged else None,
         "ticks": run.world.ticks,
         "wall_s": round(time.monotonic() - run.began, 1),
         "robots": [
@@ -62,7 +62,7 @@ def _judge(run: Run, records: set[Record]) -> Outcome:
             run.goal_status(goal_id),
             claim,
             board.crop(claim) if claim else None,
-            verdict.found[goal_id],
+            verdict.found[goal_id] if run.is_judged else None,
         )
         for wanted, (goal_id, claim) in zip(run.episode.goals, claims.items(), strict=True)
     ]
@@ -101,7 +101,9 @@ def _goal_fields(outcome: GoalOutcome) -> dict[str, object]:
             "object": rounded(claim.center),
             "probability": round(claim.probability, 3),
         },
-        "targets": [
+        "targets": None
+        if outcome.found is None
+        else [
             {**box_fields(target.box), "category": target.category}
             for target in outcome.wanted.targets
         ],

@@ -28,6 +28,11 @@ class Run:
     dead: set[str] = field(default_factory=set)
     ended: str | None = None  # why
 
+    @property
+    def is_judged(self) -> bool:
+        """The referee knows nothing of what a building without labels holds."""
+        return self.world.scene.is_labelled
+
     def goal_status(self, goal_id: str) -> GoalStatus:
         """The team's word on a goal. It is "not found" only when every robot says so."""
         said = {
@@ -43,10 +48,13 @@ class GoalOutcome:
     status: GoalStatus
     claim: Claim | None
     crop: bytes | None
-    found: bool  # the referee's verdict
+    found: bool | None  # the referee's verdict, if it can give one
 
     @property
     def summary(self) -> str:
+        if self.found is None:
+            said = f"claimed by {self.claim.robot}" if self.claim else "not claimed"
+            return f"{said}; the referee cannot judge a building without labels"
         if self.claim is None:
             return "not found" if self.status is GoalStatus.NOT_FOUND else "not found yet"
         if self.found:

@@ -88,6 +88,12 @@ class Storey:
     is_floor: Mask  # whether there is floor to stand on, whatever stands on it already
     headroom_m: Floats
 
+    def standing_room(self) -> Mask:
+        """Where the benchmark's robot fits, with a little to spare."""
+        is_free = self.is_floor & (self.headroom_m > _ROBOT.height_m)
+        clearance_m = (ndimage.distance_transform_edt(is_free) - 1) * self.grid.cell_m
+        return np.asarray(clearance_m > _ROBOT.radius_m)
+
     def flattened(self, points: Floats) -> Floats:
         """Points (..., 3) with z measured from the floor below, as a robot that rides it would."""
         moved = points.copy()
@@ -119,12 +125,13 @@ def survey(corners: Floats, entry: Point3) -> Storey | None:
     underfoot = np.abs(treads[:, 2] - ground_m[grid.cells(treads)]) <= DRIVEN_OVER_M
     is_floor = np.isfinite(grid.highest_m(treads[underfoot]))
     headroom_m = grid.headroom_m(grid.sampled(near), ground_m)
-    gaps, _ = ndimage.label(~is_floor & (headroom_m > _ROBOT.height_m))
+    is_gap = ~is_floor & (headroom_m > _ROBOT.height_m)
+    is_gap[[0, -1]] = is_gap[:, [0, -1]] = True
+    gaps, _ = ndimage.label(is_gap)
     is_hole = np.bincount(gaps.ravel()) * grid.cell_m**2 <= _LARGEST_HOLE_M2
     is_hole[0] = True  # under furniture, where a scanner cannot see
-    is_floor |= is_hole[gaps]
-    is_floor[[0, -1]] = is_floor[:, [0, -1]] = False
-    return Storey(grid, ground_m, is_floor, headroom_m)
+    is_hole[gaps[0, 0]] = False  # outside
+    return Storey(grid, ground_m, is_floor | is_hole[gaps], headroom_m)
 
 
 def main_entry(corners: Floats) -> Point3 | None:

@@ -12,6 +12,7 @@ ROBOT = 'name = "r0"\nframe = "lab"\n[body]\nport = 9\n'
     [
         ("sim --scene flat.json", {}, "flat.json does not exist"),
         ("sim --scene flat.json", {"flat.json": "{"}, "is not JSON"),
+        ("sim --scene home.glb", {"home.glb": ""}, "Say what to find with --goal"),
         ("sim --goal sofa.png", {}, "sofa.png does not exist"),
         ("sim --goal sofa.png", {"sofa.png": "words"}, "cannot be read as a picture"),
         ("sim --goal ?", {}, "has no words"),
