@@ -71,8 +71,7 @@ class Building(Scene):
 def open_building(path: Path, up: Up | None = None) -> Building:
     """The storey with the most floor for a robot."""
     mesh = read_building(path)
-    if up is None and (up := likely_up(mesh)) == "z":
-        _log.info(f"{path} seems to have z up, as HM3D does. If it has y up, give --up y.")
+    up = up or likely_up(mesh)
     mesh = upright(mesh, up)
     entry = main_entry(mesh.corners)
     if not entry or not (building := storey_at(str(path), mesh, entry)):
@@ -80,7 +79,7 @@ def open_building(path: Path, up: Up | None = None) -> Building:
             f"The building {path} has no level floor with room for a robot when {up} is up. "
             "Check that it is in metres, and say which axis is up with --up."
         )
-    _log.info(f"Driving on the storey of {path} at a height of {entry[2]:.1f} m.")
+    _log.info(f"Driving on the storey of {path} at {up} = {entry[2]:.1f} m, taking {up} as up.")
     return building
 
 
