@@ -1,5 +1,6 @@
 """What replication carries. Payloads are opaque here: this package knows nothing of maps."""
 
+import threading
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -7,6 +8,17 @@ from typing import NamedTuple
 import zstandard
 
 MAX_PAYLOAD_BYTES = 512 * 1024
+
+
+class _Zstandard(threading.local):
+    """Contexts cost more to make than to use, and cannot be shared between threads."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(write_checksum=True)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_zstandard = _Zstandard()
 
 
 class Stream(IntEnum):
@@ -43,7 +55,7 @@ class Record:
     @property
     def payload(self) -> bytes:
         """Decompressed on each use, so that a robot holds its team's map only once."""
-        return zstandard.ZstdDecompressor().decompress(self.compressed, allow_extra_data=False)
+        return _zstandard.decompressor.decompress(self.compressed, allow_extra_data=False)
 
     @property
     def payload_bytes(self) -> int:
@@ -70,4 +82,4 @@ class Packet:
 def compress(payload: bytes) -> bytes:
     if len(payload) > MAX_PAYLOAD_BYTES:
         raise ValueError(f"A payload of {len(payload)} bytes is over {MAX_PAYLOAD_BYTES}.")
-    return zstandard.ZstdCompressor(write_checksum=True).compress(payload)
+    return _zstandard.compressor.compress(payload)

@@ -6,24 +6,35 @@ A code packs a state and a revision so that the larger code wins:
 
 A robot that sees the opposite of the team's state writes the next code up. So newer beats older
 without a clock, a tie between revisions goes to occupied, and fusing layers is a maximum.
+
+Voxels are held in tiles of 4x4x4 blocks of 8x8x8, as arrays indexed by [block, voxel], where both
+numbers count z fastest. Python deals in tiles, which are few, and compiled code in blocks.
 """
 
-from collections.abc import Iterable
-from typing import Any
+import itertools
+from collections import defaultdict
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-from covey.core.arrays import Floats, Ints, Mask
+from covey.core.arrays import Floats, Ints, Mask, compiled
 
 VOXEL_M = 0.05
 BLOCK = 8  # voxels along a block's side
+TILE_BLOCKS = 4  # blocks along a tile's side
+TILE = TILE_BLOCKS * BLOCK
+TILE_SHAPE = TILE_BLOCKS**3, BLOCK**3
+
+# Where each numbered block lies in its tile, and each numbered voxel in its block, in voxels.
+BLOCK_CORNERS = np.argwhere(np.ones((TILE_BLOCKS,) * 3)) * BLOCK
+VOXEL_OFFSETS = np.argwhere(np.ones((BLOCK,) * 3))
 
 UNKNOWN, FREE, OCCUPIED = 0, 1, 2
 LAST_CODE = 65534  # even, so a voxel that runs out of revisions stays occupied
 
 Codes = NDArray[np.uint16]
-BlockKey = tuple[int, int, int]
+TileKey = tuple[int, int, int]
+BlockSet = int | np.uint64  # some of a tile's blocks, as a bit for each
 
 
 def is_free(codes: Codes) -> Mask:
@@ -38,51 +49,75 @@ def voxel_of(points: Floats) -> Ints:
     return np.asarray(np.floor(points / VOXEL_M), np.int64)
 
 
-class Blocks:
-    """Blocks of voxels in one array, so that compiled code can reach them by slot.
+class Layer:
+    """The tiles of which anything is known. Indexing `tiles` adds one that is absent."""
 
-    Slot 0 is never written, and stands for every block that is absent.
-    """
-
-    def __init__(self, dtype: DTypeLike = np.uint16) -> None:
-        self.values: NDArray[Any] = np.zeros((64, BLOCK, BLOCK, BLOCK), dtype)
-        self._slots: dict[BlockKey, int] = {}
-
-    def find(self, keys: Iterable[BlockKey]) -> Ints:
-        return np.array([self._slots.get(key, 0) for key in keys], np.int64)
-
-    def allocate(self, keys: Iterable[BlockKey]) -> Ints:
-        """Like `find`, adding the blocks that are absent. It may replace `values`."""
-        slots = [self._slots.setdefault(key, len(self._slots) + 1) for key in keys]
-        if len(self._slots) >= len(self.values):
-            grown = np.zeros((2 * len(self._slots), BLOCK, BLOCK, BLOCK), self.values.dtype)
-            grown[: len(self.values)] = self.values
-            self.values = grown
-        return np.array(slots, np.int64)
-
-    def raise_to(self, keys: list[BlockKey], codes: Codes) -> Mask:
-        """Take the maximum with these blocks, and say which of them changed."""
-        slots = self.allocate(keys)
-        changed = (codes > self.values[slots]).any(axis=(1, 2, 3))
-        self.values[slots] = np.maximum(self.values[slots], codes)
-        return np.asarray(changed)
+    def __init__(self) -> None:
+        self.tiles: defaultdict[TileKey, Codes] = defaultdict(_blank_tile)
 
     def dense(self, low: Ints, high: Ints) -> Codes:
         """A copy of the voxels from index `low` up to, but not including, `high`."""
-        first = low // BLOCK
-        counts = (high - 1) // BLOCK + 1 - first
-        keys = as_keys(np.indices(tuple(counts)).reshape(3, -1).T + first)
-        blocks = self.values[self.find(keys)].reshape(*counts, BLOCK, BLOCK, BLOCK)
-        voxels = blocks.transpose(0, 3, 1, 4, 2, 5).reshape(counts * BLOCK)
-        wanted = tuple(map(slice, low - first * BLOCK, high - first * BLOCK))
-        return np.ascontiguousarray(voxels[wanted])
-
-    def occupied_voxels(self) -> Ints:
-        corners = np.array(list(self._slots), np.int64).reshape(-1, 3) * BLOCK
-        found = np.argwhere(is_occupied(self.values[1 : len(self._slots) + 1]))
-        voxels: Ints = corners[found[:, 0]] + found[:, 1:]
+        voxels = np.zeros(high - low, np.uint16)
+        spans = map(range, (low // TILE).tolist(), ((high - 1) // TILE + 1).tolist())
+        for x, y, z in itertools.product(*spans):
+            if (x, y, z) in self.tiles:
+                _copy_out(self.tiles[x, y, z], np.array([x, y, z]) * TILE - low, voxels)
         return voxels
 
+    def occupied_voxels(self, also_in: "Layer | None" = None) -> Ints:
+        found = [np.empty((0, 3), np.int64)]
+        for key, tile in self.tiles.items():
+            occupied = is_occupied(tile)
+            if also_in is not None:
+                occupied &= is_occupied(also_in.tiles[key])
+            blocks, voxels = np.divmod(np.flatnonzero(occupied), BLOCK**3)
+            found.append(np.multiply(key, TILE) + BLOCK_CORNERS[blocks] + VOXEL_OFFSETS[voxels])
+        return np.concatenate(found)
 
-def as_keys(indices: Ints) -> list[BlockKey]:
-    return list(map(tuple, indices.tolist()))
+
+def _blank_tile() -> Codes:
+    return np.zeros(TILE_SHAPE, np.uint16)
+
+
+@compiled
+def block_at(x: int, y: int, z: int) -> int:
+    """The number, within its tile, of the block that holds this voxel."""
+    i, j, k = x % TILE // BLOCK, y % TILE // BLOCK, z % TILE // BLOCK
+    return (i * TILE_BLOCKS + j) * TILE_BLOCKS + k
+
+
+@compiled
+def voxel_at(x: int, y: int, z: int) -> int:
+    """The number of this voxel within its block."""
+    return (x % BLOCK * BLOCK + y % BLOCK) * BLOCK + z % BLOCK
+
+
+@compiled
+def only(block: int) -> np.uint64:
+    """The BlockSet of one block."""
+    return np.uint64(1) << np.uint64(block)
+
+
+@compiled
+def raise_to(tile: Codes, blocks: Ints, codes: Codes) -> BlockSet:
+    """Take the maximum with the codes of these blocks, and return those that changed."""
+    changed = np.uint64(0)
+    for n, block in enumerate(blocks):
+        held, offered, rises = tile[block], codes[n], False
+        for voxel in range(len(held)):
+            rises |= offered[voxel] > held[voxel]
+        if rises:
+            changed |= only(block)
+            for voxel in range(len(held)):
+                held[voxel] = max(held[voxel], min(offered[voxel], LAST_CODE))
+    return changed
+
+
+@compiled
+def _copy_out(tile: Codes, corner: Ints, voxels: Codes) -> None:
+    """Copy what falls within `voxels` of a tile whose first voxel is at `corner` there."""
+    for x in range(max(-corner[0], 0), min(voxels.shape[0] - corner[0], TILE)):
+        for y in range(max(-corner[1], 0), min(voxels.shape[1] - corner[1], TILE)):
+            for z in range(max(-corner[2], 0), min(voxels.shape[2] - corner[2], TILE)):
+                code = tile[block_at(x, y, z), voxel_at(x, y, z)]
+                voxels[corner[0] + x, corner[1] + y, corner[2] + z] = code

@@ -2,27 +2,38 @@
 
 import itertools
 import math
-from collections import defaultdict
 from enum import IntEnum
 
 import numpy as np
-from scipy import ndimage
 
-from covey.core.arrays import Floats, Ints, compiled
+from covey.core.arrays import Floats, Ints, Mask, compiled
 from covey.core.geometry import Point2
 from covey.core.robot import Chassis
-from covey.mapping.blocks import BLOCK, UNKNOWN, VOXEL_M, Codes, voxel_of
+from covey.mapping.blocks import (
+    BLOCK_CORNERS,
+    TILE,
+    UNKNOWN,
+    VOXEL_M,
+    BlockSet,
+    Codes,
+    block_at,
+    only,
+    voxel_at,
+)
 from covey.mapping.voxel_map import VoxelMap
 
-PATCH = 32  # cells along the side of a patch, the unit in which the grid is brought up to date
+PATCH = TILE  # cells along the side of a patch, the unit in which the grid is brought up to date
 MAX_SLACK_M = 0.3
 _OBSTACLE_MARGIN_M = 0.045  # an obstacle lies anywhere in its cell, up to 0.035 from the centre
 _GLIMPSE_HEIGHT_M = 0.3
 _BLIND_SPOT_M = 2.0
 _PATCH_M = PATCH * VOXEL_M
 _HORIZON_M = 100.0  # a teammate's far-off map waits until this robot comes near
+_ALL_BLOCKS = 2 ** len(BLOCK_CORNERS) - 1
+_NO_BLIND_SPOT = np.full((PATCH, PATCH), _GLIMPSE_HEIGHT_M)
 
 Patch = tuple[int, int]
+_Span = tuple[int, int, int, int]  # the first x and y of a rectangle of cells, and then the ends
 
 
 class Cell(IntEnum):
@@ -41,159 +52,243 @@ class FloorGrid:
     """
 
     def __init__(self, chassis: Chassis) -> None:
-        self._chassis = chassis
-        self._first = np.zeros(2, np.int64)  # the voxel index of cell [0, 0]
-        self._stale: set[Patch] = set()
-        self._blind_spots: dict[Point2, tuple[float, float]] = {}
+        self._radius_m = float(chassis.radius_m)
+        self._layers = math.ceil(chassis.height_m / VOXEL_M)
+        # For each storey of tiles that the robot reaches into, the blocks that it reaches into.
+        self._blocks_in_reach = {
+            z: sum(
+                1 << n for n, up in enumerate(BLOCK_CORNERS[:, 2]) if z * TILE + up < self._layers
+            )
+            for z in range(math.ceil(self._layers / TILE))
+        }
+        self._stale: dict[Patch, BlockSet] = {}
+        self._blind_spots: set[Point2] = set()
+        # How far down each cell must be seen to be free before the robot will drive on it.
+        self._low_enough_m: dict[Patch, Floats] = {}
+        self.first = 0, 0  # the voxel index of cell [0, 0]
         self.cells = np.zeros((0, 0), np.uint8)
         self.top_m = np.zeros((0, 0), np.float32)  # of what blocks a cell, up to the robot's height
         self.slack_m = np.zeros((0, 0), np.float32)
         self.ever_fitted = np.zeros((0, 0), np.bool_)
 
     def cell_of(self, point: Point2) -> tuple[int, int]:
-        x, y = voxel_of(np.array(point)) - self._first
-        return int(x), int(y)
+        x, y = self.first
+        return math.floor(point[0] / VOXEL_M) - x, math.floor(point[1] / VOXEL_M) - y
+
+    def centre_of(self, x: int, y: int) -> Point2:
+        return (x + self.first[0] + 0.5) * VOXEL_M, (y + self.first[1] + 0.5) * VOXEL_M
 
     def cells_of(self, points: Floats) -> Ints:
         cells: Ints = voxel_of(points) - self._first
         return cells
 
     def centres(self, cells: Ints) -> Floats:
-        centres: Floats = (cells + self._first + 0.5) * VOXEL_M
+        centres: Floats = (cells + np.array(self.first) + 0.5) * VOXEL_M
         return centres
+
+    def corner_of(self, patch: Patch) -> tuple[int, int]:
+        """A patch's first cell."""
+        return patch[0] * PATCH - self.first[0], patch[1] * PATCH - self.first[1]
 
     def sample(self, grid: Floats, points: Floats) -> Floats:
         """Interpolate an array of this grid's shape at points of shape (n, 2)."""
-        cells = points / VOXEL_M - 0.5 - self._first
-        values: Floats = ndimage.map_coordinates(grid, cells.T, order=1, mode="nearest")
-        return values
+        return _interpolate(grid, self.first, np.ascontiguousarray(points, np.float64))
 
     def around(self, point: Point2, radius_m: float) -> tuple[tuple[slice, slice], Floats]:
         """The cells within a square about `point`, and the distance to each."""
-        (x, y), reach = self.cell_of(point), math.ceil(radius_m / VOXEL_M)
-        window = self._clip(np.array([x, y]) - reach, np.array([x, y]) + reach + 1)
-        cells = np.moveaxis(np.mgrid[window], 0, -1)
-        return window, np.linalg.norm(self.centres(cells) - point, axis=-1)
-
-    def window_of(self, patch: Patch, rim: int = 0) -> tuple[slice, slice]:
-        low = np.array(patch) * PATCH - self._first
-        return self._clip(low - rim, low + PATCH + rim)
+        reach = math.ceil(radius_m / VOXEL_M)
+        xs, ys = (
+            slice(min(max(middle - reach, 0), size), min(max(middle + reach + 1, 0), size))
+            for middle, size in zip(self.cell_of(point), self.cells.shape, strict=True)
+        )
+        x_m, y_m = self.centre_of(xs.start, ys.start)
+        shape = xs.stop - xs.start, ys.stop - ys.start
+        return (xs, ys), _distances_m(x_m - point[0], y_m - point[1], shape)
 
     def trust_blind_spot(self, centre: Point2, camera_height_m: float, slope: float) -> None:
         """Assume that nothing hides under the camera's view from here, whose edge falls by `slope`.
 
         A robot could never leave its start otherwise, since it cannot see the floor around it.
         """
-        if centre not in self._blind_spots:
-            self._blind_spots[centre] = camera_height_m, slope
-            low, high = (
-                voxel_of(np.add(centre, side)) // PATCH for side in (-_BLIND_SPOT_M, _BLIND_SPOT_M)
+        if centre in self._blind_spots:
+            return
+        self._blind_spots.add(centre)
+        low, high = (_patch_of(*np.add(centre, side)) for side in (-_BLIND_SPOT_M, _BLIND_SPOT_M))
+        for patch in itertools.product(range(low[0], high[0] + 1), range(low[1], high[1] + 1)):
+            x_m, y_m = self.centre_of(*self.corner_of(patch))
+            distance_m = _distances_m(x_m - centre[0], y_m - centre[1], (PATCH, PATCH))
+            lowest_seen_m = camera_height_m - slope * distance_m + 2 * VOXEL_M
+            self._low_enough_m[patch] = np.maximum(
+                self._low_enough_m.get(patch, _NO_BLIND_SPOT),
+                lowest_seen_m * (distance_m < _BLIND_SPOT_M),
             )
-            self._stale.update(
-                itertools.product(range(low[0], high[0] + 1), range(low[1], high[1] + 1))
-            )
+            self._stale[patch] = _ALL_BLOCKS
 
     def update(self, voxels: VoxelMap, robot: Point2) -> set[Patch]:
         """Read what changed in the voxel map. Returns the patches in which a cell changed."""
-        top = math.ceil(self._chassis.height_m / VOXEL_M)
-        self._stale |= {
-            (x * BLOCK // PATCH, y * BLOCK // PATCH)
-            for x, y, z in voxels.take_changed_blocks()
-            if 0 <= z * BLOCK < top
-        }
-        near = {p for p in self._stale if math.dist(np.multiply(p, _PATCH_M), robot) < _HORIZON_M}
-        self._stale -= near
-        self._cover(np.array([robot, *((np.array(patch) + 0.5) * _PATCH_M for patch in near)]))
-        changed = {patch for patch in near if self._read_patch(voxels, patch, top)}
-        for low, high in _rectangles(changed):
-            self._update_slack(low * PATCH - self._first, high * PATCH - self._first)
-        return changed
+        for (x, y, z), blocks in voxels.take_changed_blocks().items():
+            if in_reach := blocks & self._blocks_in_reach.get(z, 0):
+                self._stale[x, y] = self._stale.get((x, y), 0) | in_reach
+        near = [
+            (x, y)
+            for x, y in self._stale
+            if math.dist((x * _PATCH_M, y * _PATCH_M), robot) < _HORIZON_M
+        ]
+        self._cover([_patch_of(*robot), *near])
+        changes = {patch: self._read_patch(voxels, patch) for patch in near}
+        for _, moved in changes.values():
+            _update_slack(self.cells, moved, self._radius_m, self.slack_m, self.ever_fitted)
+        return {patch for patch, (changed, _) in changes.items() if changed}
 
-    def _read_patch(self, voxels: VoxelMap, patch: Patch, top: int) -> bool:
-        x, y = patch[0] * PATCH, patch[1] * PATCH
-        columns = voxels.codes(np.array([x, y, 0]), np.array([x + PATCH, y + PATCH, top]))
-        window = self.window_of(patch)
-        cells, self.top_m[window] = _classify(columns, self._low_enough_m(window))
-        changed = not np.array_equal(cells, self.cells[window])
-        self.cells[window] = cells
-        return changed
-
-    def _low_enough_m(self, window: tuple[slice, slice]) -> Floats:
-        """How far down each cell must be seen to be free before the robot will drive on it."""
-        centres = self.centres(np.moveaxis(np.mgrid[window], 0, -1))
-        heights_m = np.full(centres.shape[:2], _GLIMPSE_HEIGHT_M)
-        for centre, (camera_height_m, slope) in self._blind_spots.items():
-            if math.dist(centre, centres[PATCH // 2, PATCH // 2]) < _BLIND_SPOT_M + _PATCH_M:
-                distance_m = np.linalg.norm(centres - centre, axis=-1)
-                lowest_seen_m = camera_height_m - slope * distance_m + 2 * VOXEL_M
-                heights_m = np.maximum(heights_m, lowest_seen_m * (distance_m < _BLIND_SPOT_M))
-        return heights_m
-
-    def _update_slack(self, low: Ints, high: Ints) -> None:
-        radius_m = self._chassis.radius_m
-        reach = math.ceil((radius_m + _OBSTACLE_MARGIN_M + MAX_SLACK_M) / VOXEL_M)
-        affected, context = (self._clip(low - n * reach, high + n * reach) for n in (1, 2))
-        cells = self.cells[context]
-        slack_m = np.full(cells.shape, MAX_SLACK_M)
-        for barrier, margin_m in (
-            (cells == Cell.BLOCKED, _OBSTACLE_MARGIN_M),
-            (cells < Cell.GLIMPSED, 0.0),
-        ):
-            if barrier.any():
-                distance_m = ndimage.distance_transform_edt(~barrier, VOXEL_M)
-                slack_m = np.minimum(slack_m, distance_m - radius_m - margin_m)
-        inner = tuple(
-            slice(part.start - whole.start, part.stop - whole.start)
-            for part, whole in zip(affected, context, strict=True)
+    def _read_patch(self, voxels: VoxelMap, patch: Patch) -> tuple[bool, _Span]:
+        return _classify(
+            tuple(voxels.tile((*patch, z)) for z in self._blocks_in_reach),
+            np.uint64(self._stale.pop(patch)),
+            self._layers,
+            self._low_enough_m.get(patch, _NO_BLIND_SPOT),
+            self.corner_of(patch),
+            self.cells,
+            self.top_m,
         )
-        self.slack_m[affected] = slack_m[inner]
-        self.ever_fitted[affected] |= slack_m[inner] >= 0
 
-    def _cover(self, points: Floats) -> None:
-        """Grow to hold the patches of these points, and one more patch on every side."""
-        patches = voxel_of(points) // PATCH
-        low, high = (patches.min(axis=0) - 1) * PATCH, (patches.max(axis=0) + 2) * PATCH
+    def _cover(self, patches: list[Patch]) -> None:
+        """Grow to hold these patches, and one more on every side."""
+        xs, ys = zip(*patches, strict=True)
         if self.cells.size == 0:
-            self._first = low
-        before = (self._first - low).clip(min=0)
-        after = (high - self._first - self.cells.shape).clip(min=0)
-        if before.any() or after.any():
-            padding = list(zip(before, after, strict=True))
-            self._first = self._first - before
+            self.first = (min(xs) - 1) * PATCH, (min(ys) - 1) * PATCH
+        low = self.corner_of((min(xs) - 1, min(ys) - 1))
+        high = self.corner_of((max(xs) + 2, max(ys) + 2))
+        padding = [(max(-low[n], 0), max(high[n] - self.cells.shape[n], 0)) for n in (0, 1)]
+        if padding != [(0, 0), (0, 0)]:
+            self.first = self.first[0] - padding[0][0], self.first[1] - padding[1][0]
             self.cells = np.pad(self.cells, padding)
             self.top_m = np.pad(self.top_m, padding)
-            self.slack_m = np.pad(self.slack_m, padding, constant_values=-self._chassis.radius_m)
+            self.slack_m = np.pad(self.slack_m, padding, constant_values=-self._radius_m)
             self.ever_fitted = np.pad(self.ever_fitted, padding)
 
-    def _clip(self, low: Ints, high: Ints) -> tuple[slice, slice]:
-        low, high = low.clip(0, self.cells.shape), high.clip(0, self.cells.shape)
-        return slice(int(low[0]), int(high[0])), slice(int(low[1]), int(high[1]))
+
+def _patch_of(x_m: float, y_m: float) -> Patch:
+    return math.floor(x_m / VOXEL_M) // PATCH, math.floor(y_m / VOXEL_M) // PATCH
 
 
 @compiled
-def _classify(columns: Codes, low_enough_m: Floats) -> tuple[Ints, Floats]:
-    cells = np.full(columns.shape[:2], Cell.UNSEEN.value, np.uint8)
-    top_m = np.zeros(columns.shape[:2], np.float32)
-    for x, y in np.ndindex(cells.shape):
-        # From the top down, and not into layer 0, which holds the floor itself and its rugs.
-        for layer in range(columns.shape[2] - 1, 0, -1):
-            if columns[x, y, layer] == UNKNOWN:
-                continue
-            if columns[x, y, layer] & 1 == 0:
-                cells[x, y], top_m[x, y] = Cell.BLOCKED.value, (layer + 1) * VOXEL_M
-                break
-            if layer == 1:
-                cells[x, y] = Cell.CLEAR.value
-            elif (layer + 0.5) * VOXEL_M <= low_enough_m[x, y]:
-                cells[x, y] = Cell.GLIMPSED.value
-            else:
-                cells[x, y] = Cell.OVERLOOKED.value
-    return cells, top_m
+def is_unknown(cell: int) -> bool:
+    """Whether too little of a cell has been seen to drive on it, or to know that it is blocked."""
+    return cell < Cell.GLIMPSED.value
 
 
-def _rectangles(patches: set[Patch]) -> list[tuple[Ints, Ints]]:
-    """Rectangles that cover the patches, one for each neighbourhood, as first and end corners."""
-    groups = defaultdict(list)
-    for x, y in patches:
-        groups[x // 8, y // 8].append((x, y))
-    return [(np.min(group, axis=0), np.max(group, axis=0) + 1) for group in groups.values()]
+@compiled
+def _classify(
+    tiles: tuple[Codes, ...],
+    stale: BlockSet,
+    layers: int,
+    low_enough_m: Floats,
+    corner: tuple[int, int],
+    cells: Ints,
+    top_m: Floats,
+) -> tuple[bool, _Span]:
+    """Rewrite a patch's cells under the stale blocks of its stack of tiles.
+
+    Returns whether any changed, and the span of those that became or ceased to be a barrier.
+    """
+    changed, moved = False, (cells.shape[0], cells.shape[1], 0, 0)
+    for i, j in np.ndindex(PATCH, PATCH):
+        if not stale & (only(block_at(i, j, 0)) * np.uint64(0b1111)):
+            continue
+        lowest_known, highest_occupied = layers, 0
+        for storey, tile in enumerate(tiles):
+            # Not layer 0, which holds the floor itself and its rugs.
+            for layer in range(max(storey * TILE, 1), min((storey + 1) * TILE, layers)):
+                code = tile[block_at(i, j, layer), voxel_at(i, j, layer)]
+                if code != UNKNOWN:
+                    lowest_known = min(lowest_known, layer)
+                    highest_occupied = highest_occupied if code & 1 else layer
+        if highest_occupied:
+            cell = Cell.BLOCKED.value
+        elif lowest_known == layers:
+            cell = Cell.UNSEEN.value
+        elif lowest_known == 1:
+            cell = Cell.CLEAR.value
+        elif (lowest_known + 0.5) * VOXEL_M <= low_enough_m[i, j]:
+            cell = Cell.GLIMPSED.value
+        else:
+            cell = Cell.OVERLOOKED.value
+        x, y = corner[0] + i, corner[1] + j
+        before, cells[x, y] = cells[x, y], cell
+        top_m[x, y] = (highest_occupied + 1) * VOXEL_M if highest_occupied else 0.0
+        changed |= cell != before
+        was_blocked = before == Cell.BLOCKED.value
+        if is_unknown(cell) != is_unknown(before) or (highest_occupied > 0) != was_blocked:
+            moved = min(moved[0], x), min(moved[1], y), max(moved[2], x + 1), max(moved[3], y + 1)
+    return changed, moved
+
+
+@compiled
+def _update_slack(
+    cells: Ints, moved: _Span, radius_m: float, slack_m: Floats, ever_fitted: Mask
+) -> None:
+    """Measure again wherever a barrier within the span `moved` could matter."""
+    if moved[0] >= moved[2]:
+        return
+    reach = math.ceil((radius_m + _OBSTACLE_MARGIN_M + MAX_SLACK_M) / VOXEL_M)
+    x0, x1 = max(moved[0] - reach, 0), min(moved[2] + reach, cells.shape[0])
+    y0, y1 = max(moved[1] - reach, 0), min(moved[3] + reach, cells.shape[1])
+    span = x0, y0, x1, y1
+    to_blocked = _squared_distances(cells, Cell.BLOCKED.value, Cell.BLOCKED.value, span, reach)
+    to_unknown = _squared_distances(cells, Cell.UNSEEN.value, Cell.OVERLOOKED.value, span, reach)
+    distances_m = np.sqrt(np.arange(reach**2 + 1)) * VOXEL_M - radius_m
+    for x in range(x0, x1):
+        slacks_m, fitted = slack_m[x, y0:y1], ever_fitted[x, y0:y1]
+        for j in range(y1 - y0):
+            blocked_m = distances_m[to_blocked[x - x0, j]] - _OBSTACLE_MARGIN_M
+            slacks_m[j] = min(blocked_m, distances_m[to_unknown[x - x0, j]], MAX_SLACK_M)
+            fitted[j] |= slacks_m[j] >= 0
+
+
+@compiled
+def _squared_distances(cells: Ints, low: int, high: int, span: _Span, reach: int) -> Ints:
+    """From each cell of `span` to the nearest valued `low` to `high`, but at most `reach`."""
+    x0, y0, x1, y1 = span
+    # Along x first, by one sweep each way, in a rim of `reach` that may hang over the grid's edge.
+    along_x = np.full((x1 - x0 + 2 * reach + 1, y1 - y0 + 2 * reach), reach, np.uint16)
+    left, right = max(y0 - reach, 0), min(y1 + reach, cells.shape[1])
+    for x in range(max(x0 - reach + 1, 0), min(x1 + reach, cells.shape[0])):
+        row, i, j = cells[x, left:right], x - x0 + reach, left - y0 + reach
+        before, here = along_x[i - 1, j:], along_x[i, j:]
+        for n in range(len(row)):
+            here[n] = 0 if (row[n] >= low) & (row[n] <= high) else min(before[n] + 1, reach)
+    for i in range(len(along_x) - 2, reach - 1, -1):
+        after, here = along_x[i + 1], along_x[i]
+        for n in range(len(here)):
+            here[n] = min(here[n], np.uint16(after[n] + 1))
+    # Then along y, over all rows as one, in which the rim keeps each from the next.
+    flat = along_x[reach : reach + x1 - x0 + 1].reshape(-1)
+    squared = np.full((x1 - x0, along_x.shape[1]), reach**2, np.uint16)
+    nearest = squared.reshape(-1)
+    for dy in range(-reach, reach + 1):
+        shifted = flat[reach + dy :]
+        for n in range(len(nearest)):
+            nearest[n] = min(nearest[n], np.uint16(shifted[n] * shifted[n] + dy * dy))
+    return squared
+
+
+@compiled
+def _distances_m(x_m: float, y_m: float, shape: tuple[int, int]) -> Floats:
+    """From the origin to each of a rectangle of cells, whose first is centred on (x_m, y_m)."""
+    distances_m = np.empty(shape)
+    for i, j in np.ndindex(shape):
+        distances_m[i, j] = math.sqrt((x_m + i * VOXEL_M) ** 2 + (y_m + j * VOXEL_M) ** 2)
+    return distances_m
+
+
+@compiled
+def _interpolate(grid: Floats, first: tuple[int, int], points: Floats) -> Floats:
+    values = np.empty(len(points), grid.dtype)
+    for n in range(len(points)):
+        x = min(max(points[n, 0] / VOXEL_M - 0.5 - first[0], 0.0), grid.shape[0] - 1.0)
+        y = min(max(points[n, 1] / VOXEL_M - 0.5 - first[1], 0.0), grid.shape[1] - 1.0)
+        i, j = min(int(x), grid.shape[0] - 2), min(int(y), grid.shape[1] - 2)
+        low = grid[i, j] * (j + 1 - y) + grid[i, j + 1] * (y - j)
+        high = grid[i + 1, j] * (j + 1 - y) + grid[i + 1, j + 1] * (y - j)
+        values[n] = low * (i + 1 - x) + high * (x - i)
+    return values

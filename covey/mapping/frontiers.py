@@ -3,10 +3,10 @@
 import itertools
 
 import numpy as np
-from scipy import ndimage
 
+from covey.core.arrays import Ints, Mask, compiled
 from covey.core.geometry import Point2
-from covey.mapping.floor import Cell, FloorGrid, Patch
+from covey.mapping.floor import PATCH, Cell, FloorGrid, Patch, is_unknown
 
 _MIN_CELLS = 3
 _SIDES = ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))
@@ -25,28 +25,50 @@ class Frontiers:
     def update(self, floor: FloorGrid, changed: set[Patch]) -> None:
         bordering = {(x + i, y + j) for (x, y), (i, j) in itertools.product(changed, _SIDES)}
         for patch in bordering:
-            if points := _find(floor, patch):
-                self._by_patch[patch] = points
+            if middles := _find(floor.cells, *floor.corner_of(patch)):
+                self._by_patch[patch] = [floor.centre_of(*middle) for middle in middles]
             else:
                 self._by_patch.pop(patch, None)
 
 
-def _find(floor: FloorGrid, patch: Patch) -> list[Point2]:
-    window = floor.window_of(patch, rim=1)
-    cells = floor.cells[window]
-    unknown = cells < Cell.GLIMPSED
-    edge = (~unknown & (cells != Cell.BLOCKED))[1:-1, 1:-1] & (
-        unknown[:-2, 1:-1] | unknown[2:, 1:-1] | unknown[1:-1, :-2] | unknown[1:-1, 2:]
-    )
-    if not edge.any():
-        return []
-    labels, count = ndimage.label(edge, np.ones((3, 3)))
-    points = []
-    for label in range(1, count + 1):
-        stretch = np.argwhere(labels == label)
-        if len(stretch) >= _MIN_CELLS:
-            # The mean of a curved stretch is not on it.
-            middle = stretch[np.square(stretch - stretch.mean(axis=0)).sum(axis=1).argmin()]
-            x, y = floor.centres(middle + np.array([window[0].start + 1, window[1].start + 1]))
-            points.append((float(x), float(y)))
-    return points
+@compiled
+def _find(cells: Ints, x0: int, y0: int) -> list[tuple[int, int]]:
+    """The middle cell of each stretch in the patch whose first cell is (x0, y0)."""
+    edge = np.zeros((PATCH + 2, PATCH + 2), np.bool_)  # with an empty rim
+    for x in range(max(x0, 1), min(x0 + PATCH, cells.shape[0] - 1)):
+        for y in range(max(y0, 1), min(y0 + PATCH, cells.shape[1] - 1)):
+            if not is_unknown(cells[x, y]) and cells[x, y] != Cell.BLOCKED.value:
+                least = min(cells[x - 1, y], cells[x + 1, y], cells[x, y - 1], cells[x, y + 1])
+                edge[x - x0 + 1, y - y0 + 1] = is_unknown(least)
+    middles = []
+    for x, y in np.ndindex(edge.shape):
+        if edge[x, y]:
+            stretch = _take_stretch(edge, x, y)
+            if len(stretch) >= _MIN_CELLS:
+                i, j = _middle(stretch)
+                middles.append((x0 + i - 1, y0 + j - 1))
+    return middles
+
+
+@compiled
+def _take_stretch(edge: Mask, x: int, y: int) -> list[tuple[int, int]]:
+    """Remove from `edge` the cells that are joined to (x, y), and return them."""
+    stretch, edge[x, y], done = [(x, y)], False, 0
+    while done < len(stretch):
+        x, y = stretch[done]
+        for i in range(x - 1, x + 2):
+            for j in range(y - 1, y + 2):
+                if edge[i, j]:
+                    edge[i, j] = False
+                    stretch.append((i, j))
+        done += 1
+    return stretch
+
+
+@compiled
+def _middle(stretch: list[tuple[int, int]]) -> tuple[int, int]:
+    """The cell nearest to the mean, which for a curved stretch is not on it."""
+    mean_x = sum([x for x, _ in stretch]) / len(stretch)
+    mean_y = sum([y for _, y in stretch]) / len(stretch)
+    _, x, y = min([((x - mean_x) ** 2 + (y - mean_y) ** 2, x, y) for x, y in stretch])
+    return x, y

@@ -1,123 +1,80 @@
-"""The compiled loops that turn a depth image into voxels.
+"""The compiled loops that write what a depth image shows into a tile of voxels.
 
 Hits are counted at the ends of rays. Free space is carved the other way round, by projecting each
 voxel of each visible block into the image, which visits a voxel once where rays would many times.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from covey.core.arrays import Floats, Ints, Mask, compiled
-from covey.core.camera import Frame
-from covey.core.geometry import Point3, transform
-from covey.mapping.blocks import BLOCK, FREE, LAST_CODE, OCCUPIED, UNKNOWN, VOXEL_M, BlockKey, Codes
+from covey.core.arrays import Floats, Ints, compiled
+from covey.core.geometry import Point3
+from covey.mapping.blocks import (
+    BLOCK,
+    BLOCK_CORNERS,
+    FREE,
+    LAST_CODE,
+    OCCUPIED,
+    TILE,
+    UNKNOWN,
+    VOXEL_M,
+    VOXEL_OFFSETS,
+    BlockSet,
+    Codes,
+    TileKey,
+    block_at,
+    only,
+    voxel_at,
+)
+from covey.mapping.view import NEAREST_M, Counts, Hits, View, in_camera
 
-_BLOCK_M = BLOCK * VOXEL_M
-_BLOCK_RADIUS_M = _BLOCK_M * math.sqrt(3) / 2
-_PATCH_PX = 16
-_NEAREST_M = 0.05
 _NOISE_PER_M2 = 0.003  # two standard deviations of a Kinect's depth, over the depth squared
 _FRAMES_TO_CLEAR = 2  # an obstacle is given up only after it is seen through this often in a row
-
-
-class View(NamedTuple):
-    """A camera as plain numbers, which compiled code passes around at no cost.
-
-    Positions are relative to the corner of `first_block`, which keeps them small and positive.
-    """
-
-    fx: float
-    fy: float
-    cx: float
-    cy: float
-    range_m: float
-    rotation: tuple[Point3, ...]
-    origin: Point3
-    first_block: BlockKey
-    block_counts: BlockKey
-
-
-def view_of(frame: Frame, range_m: float) -> View:
-    lens = frame.intrinsics
-    corners = [
-        ((u - lens.cx) / lens.fx, (v - lens.cy) / lens.fy, 1.0)
-        for u in (0, lens.width)
-        for v in (0, lens.height)
-    ]
-    frustum = transform(frame.world_from_camera, np.array([(0, 0, 0), *corners]) * range_m)
-    first = np.floor((frustum.min(axis=0) - VOXEL_M) / _BLOCK_M).astype(np.int64)
-    last = np.floor((frustum.max(axis=0) + VOXEL_M) / _BLOCK_M).astype(np.int64)
-    return View(
-        float(lens.fx),
-        float(lens.fy),
-        float(lens.cx),
-        float(lens.cy),
-        float(range_m),
-        tuple(map(tuple, frame.world_from_camera[:3, :3].astype(float).tolist())),
-        tuple((frame.world_from_camera[:3, 3] - first * _BLOCK_M).tolist()),
-        tuple(first.tolist()),
-        tuple((last + 1 - first).tolist()),
-    )
+_VOXELS = BLOCK**3
+_OFFSETS_M = np.ascontiguousarray(VOXEL_OFFSETS.T * VOXEL_M, np.float32)
 
 
 @compiled
-def count_hits(view: View, depth_m: Floats, hits: NDArray[np.uint8]) -> Ints:
-    """Count the rays that end in each voxel, and list the blocks that the frame may change."""
-    rows, columns = depth_m.shape
-    touched = np.zeros(hits.shape[:3], np.bool_)
-    farthest_m = np.zeros((rows // _PATCH_PX + 1, columns // _PATCH_PX + 1), np.float32)
-    turn, origin = np.array(view.rotation) / VOXEL_M, np.array(view.origin) / VOXEL_M
-    rights = (np.arange(columns) - view.cx) / view.fx
-    for v in range(rows):
-        down = (v - view.cy) / view.fy
-        for u in range(columns):
-            depth = depth_m[v, u]
-            if depth > farthest_m[v // _PATCH_PX, u // _PATCH_PX]:
-                farthest_m[v // _PATCH_PX, u // _PATCH_PX] = depth
-            if not 0 < depth <= view.range_m:
-                continue
-            right = rights[u]
-            x = int(origin[0] + depth * (turn[0, 0] * right + turn[0, 1] * down + turn[0, 2]))
-            y = int(origin[1] + depth * (turn[1, 0] * right + turn[1, 1] * down + turn[1, 2]))
-            z = int(origin[2] + depth * (turn[2, 0] * right + turn[2, 1] * down + turn[2, 2]))
-            voxel = (x // BLOCK, y // BLOCK, z // BLOCK, x % BLOCK, y % BLOCK, z % BLOCK)
-            hits[voxel] = min(hits[voxel] + 1, 255)
-            touched[voxel[:3]] = True
-    for block in np.ndindex(touched.shape):
-        touched[block] = touched[block] or _may_be_seen_through(view, farthest_m, block)
-    return np.argwhere(touched)
-
-
-@compiled
-def update_voxels(
+def update_tile(
     view: View,
     depth_m: Floats,
-    hits: NDArray[np.uint8],
-    blocks: Ints,
-    fused: tuple[Codes, Ints],
-    own: tuple[Codes, Ints],
-    doubts: tuple[NDArray[np.uint8], Ints],
+    hits: Hits,
+    key: TileKey,
+    blocks: BlockSet,
+    held: tuple[Codes, Codes, Counts],
     sparse: bool,
-) -> tuple[Mask, Mask]:
-    """Write what the frame shows. Returns which blocks changed in the fused and the own layer."""
-    fused_changed = np.zeros(len(blocks), np.bool_)
-    own_changed = np.zeros(len(blocks), np.bool_)
-    for n in range(len(blocks)):
-        bx, by, bz = blocks[n, 0], blocks[n, 1], blocks[n, 2]
-        counts, team, mine = hits[bx, by, bz], fused[0][fused[1][n]], own[0][own[1][n]]
-        doubt = doubts[0][doubts[1][n]]
-        for voxel in np.ndindex(BLOCK, BLOCK, BLOCK):
+) -> tuple[BlockSet, BlockSet]:
+    """Write the frame into these blocks of the fused layer, the own layer and the doubts.
+
+    Returns the blocks that changed in each of the two layers.
+    """
+    fused_changed = own_changed = np.uint64(0)
+    clearances_m, pixels = np.empty(_VOXELS, np.float32), np.empty(_VOXELS, np.uint32)
+    notable = np.empty(_VOXELS, np.uint8)
+    for block in range(len(BLOCK_CORNERS)):
+        if not blocks & only(block):
+            continue
+        x = key[0] * TILE + BLOCK_CORNERS[block, 0] - view.first_block[0] * BLOCK
+        y = key[1] * TILE + BLOCK_CORNERS[block, 1] - view.first_block[1] * BLOCK
+        z = key[2] * TILE + BLOCK_CORNERS[block, 2] - view.first_block[2] * BLOCK
+        row = hits[0][x // BLOCK, y // BLOCK, z // BLOCK]
+        counts, team, mine, doubt = hits[1][row], held[0][block], held[1][block], held[2][block]
+        if row == 0 and _all_free(team, mine):
+            continue  # it takes a hit to change that
+        corner = in_camera(view, (x + 0.5) * VOXEL_M, (y + 0.5) * VOXEL_M, (z + 0.5) * VOXEL_M)
+        _measure_clearances(view, depth_m, corner, pixels, clearances_m)
+        _mark_notable(counts, clearances_m, team, mine, doubt, notable)
+
+        for voxel in range(_VOXELS):
+            if not notable[voxel]:
+                continue
             code = team[voxel]
-            if counts[voxel] == 0 and code & 1 and mine[voxel] & 1:
-                continue  # free already, and it takes a hit to change that
-            right, down, ahead = _in_camera(
+            right, down, ahead = in_camera(
                 view,
-                (bx * BLOCK + voxel[0] + 0.5) * VOXEL_M,
-                (by * BLOCK + voxel[1] + 0.5) * VOXEL_M,
-                (bz * BLOCK + voxel[2] + 0.5) * VOXEL_M,
+                (x + VOXEL_OFFSETS[voxel, 0] + 0.5) * VOXEL_M,
+                (y + VOXEL_OFFSETS[voxel, 1] + 0.5) * VOXEL_M,
+                (z + VOXEL_OFFSETS[voxel, 2] + 0.5) * VOXEL_M,
             )
             if counts[voxel] > 0:
                 doubt[voxel] = 0
@@ -125,13 +82,9 @@ def update_voxels(
                     continue
                 seen = OCCUPIED
             elif code == UNKNOWN or code & 1:
-                if not _sees_through(view, depth_m, right, down, ahead, 0.0):
-                    continue
                 seen = FREE
             else:
-                if code == LAST_CODE or not _sees_through(
-                    view, depth_m, right, down, ahead, VOXEL_M
-                ):
+                if code == LAST_CODE or not _sees_through(view, depth_m, right, down, ahead):
                     continue
                 doubt[voxel] += 1
                 if doubt[voxel] < _FRAMES_TO_CLEAR:
@@ -140,77 +93,116 @@ def update_voxels(
                 seen = FREE
             if code == UNKNOWN or code & 1 != seen & 1:
                 team[voxel] = mine[voxel] = seen if code == UNKNOWN else code + 1
-                fused_changed[n] = own_changed[n] = True
+                fused_changed |= only(block)
+                own_changed |= only(block)
             elif mine[voxel] == UNKNOWN or mine[voxel] & 1 != seen & 1:
                 mine[voxel] = code
-                own_changed[n] = True
+                own_changed |= only(block)
     return fused_changed, own_changed
 
 
 @compiled
-def _in_camera(view: View, x: float, y: float, z: float) -> tuple[float, float, float]:
-    x, y, z = x - view.origin[0], y - view.origin[1], z - view.origin[2]
-    turn = view.rotation
-    return (
-        turn[0][0] * x + turn[1][0] * y + turn[2][0] * z,
-        turn[0][1] * x + turn[1][1] * y + turn[2][1] * z,
-        turn[0][2] * x + turn[1][2] * y + turn[2][2] * z,
-    )
+def vacate_tile(
+    team: Codes, mine: Codes, foot: Point3, radius_m: float, height_m: float
+) -> BlockSet:
+    """Free an upright cylinder, whose `foot` is relative to the tile. Returns what changed."""
+    changed = np.uint64(0)
+    for x, y in np.ndindex(TILE, TILE):
+        off_m = math.sqrt(
+            ((x + 0.5) * VOXEL_M - foot[0]) ** 2 + ((y + 0.5) * VOXEL_M - foot[1]) ** 2
+        )
+        if off_m >= radius_m:
+            continue
+        for z in range(TILE):
+            at = block_at(x, y, z), voxel_at(x, y, z)
+            code = team[at]
+            if (
+                code & 1
+                or code == LAST_CODE
+                or not VOXEL_M < (z + 0.5) * VOXEL_M - foot[2] < height_m
+            ):
+                continue
+            # A voxel at the body's edge may also hold part of a real obstacle, which must stay.
+            if code == UNKNOWN or off_m < radius_m - VOXEL_M:
+                team[at] = mine[at] = code + 1
+                changed |= only(at[0])
+    return changed
 
 
 @compiled
-def _may_be_seen_through(view: View, farthest_m: Floats, block: tuple[int, ...]) -> bool:
-    right, down, ahead = _in_camera(
-        view, (block[0] + 0.5) * _BLOCK_M, (block[1] + 0.5) * _BLOCK_M, (block[2] + 0.5) * _BLOCK_M
-    )
-    near, far = ahead - _BLOCK_RADIUS_M, ahead + _BLOCK_RADIUS_M
-    if far < _NEAREST_M or near > view.range_m:
-        return False
-    near = max(near, _NEAREST_M)
-    left, last_column = _patches(right, near, far, view.fx, view.cx, farthest_m.shape[1])
-    top, last_row = _patches(down, near, far, view.fy, view.cy, farthest_m.shape[0])
-    for row in range(top, last_row + 1):
-        for column in range(left, last_column + 1):
-            if farthest_m[row, column] > near:
-                return True
-    return False
+def _all_free(team: Codes, mine: Codes) -> bool:
+    free = True
+    for voxel in range(len(team)):
+        free &= team[voxel] & mine[voxel] & 1 == 1
+    return free
 
 
 @compiled
-def _patches(
-    offset_m: float, near_m: float, far_m: float, focal: float, centre: float, count: int
-) -> tuple[int, int]:
-    """The first and last patch, along one axis of the image, that a block can cover."""
-    low, high = offset_m - _BLOCK_RADIUS_M, offset_m + _BLOCK_RADIUS_M
-    first = (centre + focal * min(low / near_m, low / far_m)) / _PATCH_PX
-    last = (centre + focal * max(high / near_m, high / far_m)) / _PATCH_PX
-    return max(math.floor(first), 0), min(math.floor(last), count - 1)
+def _measure_clearances(
+    view: View, depth_m: Floats, corner: Point3, pixels: Ints, clearances_m: Floats
+) -> None:
+    """How far the reading at each voxel's centre lies beyond it, after allowing for noise.
+
+    It is NaN where there is no reading, and not positive for a voxel that is out of view. This is
+    where a frame's time goes, so it keeps to single precision, which doubles the width of SIMD.
+    """
+    single = np.float32
+    (xr, xd, xa), (yr, yd, ya), (zr, zd, za) = view.rotation
+    height, width = depth_m.shape
+    for voxel in range(len(pixels)):
+        x, y, z = _OFFSETS_M[0, voxel], _OFFSETS_M[1, voxel], _OFFSETS_M[2, voxel]
+        right = single(corner[0]) + single(xr) * x + single(yr) * y + single(zr) * z
+        down = single(corner[1]) + single(xd) * x + single(yd) * y + single(zd) * z
+        ahead = single(corner[2]) + single(xa) * x + single(ya) * y + single(za) * z
+        u = single(view.cx + 0.5) + single(view.fx) * right / ahead
+        v = single(view.cy + 0.5) + single(view.fy) * down / ahead
+        in_view = (ahead > single(NEAREST_M)) & (ahead < single(view.range_m))
+        in_view &= (u >= single(0)) & (u < single(width)) & (v >= single(0)) & (v < single(height))
+        pixels[voxel] = np.int32(v) * width + np.int32(u) if in_view else 0
+        beyond_m = ahead + single(_NOISE_PER_M2) * ahead * ahead
+        clearances_m[voxel] = -beyond_m if in_view else single(-np.inf)
+    readings_m = depth_m.reshape(-1)
+    for voxel in range(len(pixels)):
+        clearances_m[voxel] += readings_m[pixels[voxel]]
+
+
+@compiled
+def _mark_notable(
+    counts: Counts, clearances_m: Floats, team: Codes, mine: Codes, doubt: Counts, notable: Counts
+) -> None:
+    """Mark the few voxels that the frame may have news of."""
+    for voxel in range(len(notable)):
+        is_occupied = (team[voxel] != UNKNOWN) & (team[voxel] & 1 == 0)
+        known_occupied = is_occupied & (mine[voxel] == team[voxel]) & (doubt[voxel] == 0)
+        known_free = team[voxel] & mine[voxel] & 1 == 1
+        # An obstacle may be seen through by the readings around one that is missing.
+        passed = (clearances_m[voxel] > 0) | (is_occupied & np.isnan(clearances_m[voxel]))
+        is_hit = counts[voxel] > 0
+        notable[voxel] = (is_hit & ~known_occupied) | (~is_hit & passed & ~known_free)
 
 
 @compiled
 def _hits_needed(view: View, depth_m: float) -> int:
     """Far surfaces scatter a few readings into the voxels in front, which would narrow doors."""
-    pixels = (view.fx * VOXEL_M / max(depth_m, _NEAREST_M)) ** 2
+    pixels = (view.fx * VOXEL_M / max(depth_m, NEAREST_M)) ** 2
     return 1 + int(min(0.15 * depth_m**2, 0.3 * pixels))
 
 
 @compiled
-def _sees_through(
-    view: View, depth_m: Floats, right: float, down: float, ahead: float, width_m: float
-) -> bool:
-    """Whether the readings over a square of `width_m` at this point all lie beyond it.
+def _sees_through(view: View, depth_m: Floats, right: float, down: float, ahead: float) -> bool:
+    """Whether the readings over a voxel's width at this point all lie beyond it.
 
     The centre is enough to call an unknown voxel free. To erase an obstacle it is not: a ray
     through the centre may have passed beside a table's edge or a chair's leg.
     """
-    if not _NEAREST_M < ahead < view.range_m:
+    if not NEAREST_M < ahead < view.range_m:
         return False
     u, v = view.cx + view.fx * right / ahead + 0.5, view.cy + view.fy * down / ahead + 0.5
-    half_u, half_v = view.fx * width_m / 2 / ahead, view.fy * width_m / 2 / ahead
+    half_u, half_v = view.fx * VOXEL_M / 2 / ahead, view.fy * VOXEL_M / 2 / ahead
     rows, columns = depth_m.shape
     if u < half_u or v < half_v or u + half_u >= columns or v + half_v >= rows:
         return False
-    beyond_m = ahead + width_m / 2 + _NOISE_PER_M2 * ahead**2
+    beyond_m = ahead + VOXEL_M / 2 + _NOISE_PER_M2 * ahead**2
     readings = pixels = 0
     for row in range(int(v - half_v), int(v + half_v) + 1):
         for column in range(int(u - half_u), int(u + half_u) + 1):

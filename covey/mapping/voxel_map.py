@@ -1,7 +1,8 @@
 """The team's voxel map as one robot holds it: a layer for each author, and their fusion."""
 
 import itertools
-from collections.abc import Iterable
+import math
+from collections import defaultdict
 
 import numpy as np
 
@@ -9,19 +10,21 @@ from covey.core.arrays import Floats, Ints
 from covey.core.camera import Frame
 from covey.core.geometry import Point2
 from covey.mapping.blocks import (
-    BLOCK,
-    LAST_CODE,
+    TILE,
+    TILE_SHAPE,
     VOXEL_M,
-    BlockKey,
-    Blocks,
+    BlockSet,
     Codes,
-    as_keys,
-    is_free,
-    is_occupied,
-    voxel_of,
+    Layer,
+    TileKey,
+    raise_to,
 )
-from covey.mapping.integration import count_hits, update_voxels, view_of
-from covey.mapping.tiles import decode_tile, encode_tile, tile_of
+from covey.mapping.integration import update_tile, vacate_tile
+from covey.mapping.tiles import decode_tile, encode_tile, key_of, name_of
+from covey.mapping.view import Counts, count_hits, tiles_in_sight, view_of
+
+_TILE_M = TILE * VOXEL_M
+_UNKNOWN_TILE = np.zeros(TILE_SHAPE, np.uint16)
 
 
 class VoxelMap:
@@ -30,66 +33,51 @@ class VoxelMap:
     def __init__(self, author: str, range_m: float, sparse: bool = False) -> None:
         self._range_m = range_m
         self._sparse = sparse
-        self._own = Blocks()
-        self._layers = {author: self._own}
-        self._fused = Blocks()  # the maximum of the layers, kept up to date as they change
-        self._doubts = Blocks(np.uint8)  # frames in a row that saw through an occupied voxel
-        self._unshared: set[BlockKey] = set()
-        self._unread: set[BlockKey] = set()
+        self._own = Layer()
+        self._layers = defaultdict(Layer, {author: self._own})
+        self._fused = Layer()  # the maximum of the layers, kept up to date as they change
+        # The frames in a row that saw through each occupied voxel.
+        self._doubts: defaultdict[TileKey, Counts] = defaultdict(_no_doubts)
+        self._unshared: set[TileKey] = set()
+        self._unread: dict[TileKey, BlockSet] = {}
 
     def integrate(self, frame: Frame) -> None:
         view = view_of(frame, self._range_m)
-        hits = np.zeros((*view.block_counts, BLOCK, BLOCK, BLOCK), np.uint8)
         depth_m = np.ascontiguousarray(frame.depth_m, np.float32)
-        blocks = count_hits(view, depth_m, hits)
-        keys = as_keys(blocks + view.first_block)
-        fused, own, doubts = (
-            store.allocate(keys) for store in (self._fused, self._own, self._doubts)
-        )
-        fused_changed, own_changed = update_voxels(
-            view,
-            depth_m,
-            hits,
-            blocks,
-            (self._fused.values, fused),
-            (self._own.values, own),
-            (self._doubts.values, doubts),
-            self._sparse,
-        )
-        self._note_changes(keys, fused_changed, own_changed)
+        hits = count_hits(view, depth_m)
+        for key, blocks in tiles_in_sight(view, depth_m, hits):
+            held = self._fused.tiles[key], self._own.tiles[key], self._doubts[key]
+            changes = update_tile(view, depth_m, hits, key, np.uint64(blocks), held, self._sparse)
+            self._note_changes(key, *changes)
 
     def vacate(self, centre: Point2, radius_m: float, height_m: float) -> None:
         """Mark free the space that the robot's own body fills, which its camera cannot see."""
-        low = voxel_of(np.array([*np.subtract(centre, radius_m), 0.0])) // BLOCK
-        high = voxel_of(np.array([*np.add(centre, radius_m), height_m])) // BLOCK
-        blocks = np.indices(tuple(high + 1 - low)).reshape(3, -1).T + low
-        within = np.moveaxis(np.indices((BLOCK, BLOCK, BLOCK)), 0, -1)
-        points = (blocks[:, None, None, None] * BLOCK + within + 0.5) * VOXEL_M
-        keys = as_keys(blocks)
-        codes = self._fused.values[self._fused.find(keys)]
-        # A voxel at the body's edge may also hold part of a real obstacle, which must stay.
-        reach_m = np.where(is_occupied(codes), radius_m - VOXEL_M, radius_m)
-        inside = np.linalg.norm(points[..., :2] - centre, axis=-1) < reach_m
-        inside &= (points[..., 2] > VOXEL_M) & (points[..., 2] < height_m)
-        freed = np.where(inside & ~is_free(codes) & (codes < LAST_CODE), codes + 1, 0)
-        self._note_changes(keys, self._fused.raise_to(keys, freed), self._own.raise_to(keys, freed))
+        xs, ys = (_tiles_between(along - radius_m, along + radius_m) for along in centre)
+        for key in itertools.product(xs, ys, _tiles_between(0.0, height_m)):
+            foot = centre[0] - key[0] * _TILE_M, centre[1] - key[1] * _TILE_M, -key[2] * _TILE_M
+            held = self._fused.tiles[key], self._own.tiles[key]
+            changed = vacate_tile(*held, foot, float(radius_m), float(height_m))
+            self._note_changes(key, changed, changed)
 
     def take_changes(self) -> list[tuple[str, bytes]]:
         """The tiles of this robot's own layer that changed since the last call."""
-        tiles = sorted({tile_of(block) for block in self._unshared})
-        self._unshared.clear()
-        return [(tile, encode_tile(self._own, tile)) for tile in tiles]
+        keys, self._unshared = self._unshared, set()
+        return sorted((name_of(key), encode_tile(self._own.tiles[key])) for key in keys)
 
     def receive(self, author: str, key: str, payload: bytes) -> None:
         """Take a tile of `author`'s layer. Raises ValueError if it is malformed."""
-        keys, codes = decode_tile(key, payload)
-        self._layers.setdefault(author, Blocks()).raise_to(keys, codes)
-        self._unread.update(itertools.compress(keys, self._fused.raise_to(keys, codes)))
+        tile, (blocks, codes) = key_of(key), decode_tile(payload)
+        raise_to(self._layers[author].tiles[tile], blocks, codes)
+        self._note_changes(tile, raise_to(self._fused.tiles[tile], blocks, codes))
 
-    def take_changed_blocks(self) -> set[BlockKey]:
+    def take_changed_blocks(self) -> dict[TileKey, BlockSet]:
         """The blocks of the fused map that changed since the last call."""
-        changed, self._unread = self._unread, set()
+        changed, self._unread = self._unread, {}
         return changed
+
+    def tile(self, key: TileKey) -> Codes:
+        """A tile of the fused map, to be read only."""
+        return self._fused.tiles.get(key, _UNKNOWN_TILE)
 
     def codes(self, low: Ints, high: Ints) -> Codes:
         """The fused voxels from index `low` up to, but not including, `high`."""
@@ -100,14 +88,18 @@ class VoxelMap:
 
     def points_seen_by(self, author: str) -> Floats:
         """The centres of the voxels that `author` saw occupied, and that still are."""
-        voxels = self._layers.get(author, Blocks()).occupied_voxels()
-        slots = self._fused.find(as_keys(voxels // BLOCK))
-        standing = is_occupied(self._fused.values[(slots, *(voxels % BLOCK).T)])
-        points: Floats = (voxels[standing] + 0.5) * VOXEL_M
-        return points
+        return (self._layers[author].occupied_voxels(also_in=self._fused) + 0.5) * VOXEL_M
 
-    def _note_changes(
-        self, keys: list[BlockKey], fused: Iterable[object], own: Iterable[object]
-    ) -> None:
-        self._unread.update(itertools.compress(keys, fused))
-        self._unshared.update(itertools.compress(keys, own))
+    def _note_changes(self, key: TileKey, fused: BlockSet, own: BlockSet = 0) -> None:
+        if fused:
+            self._unread[key] = self._unread.get(key, 0) | fused
+        if own:
+            self._unshared.add(key)
+
+
+def _no_doubts() -> Counts:
+    return np.zeros(TILE_SHAPE, np.uint8)
+
+
+def _tiles_between(low_m: float, high_m: float) -> range:
+    return range(math.floor(low_m / _TILE_M), math.floor(high_m / _TILE_M) + 1)

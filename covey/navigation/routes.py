@@ -1,6 +1,5 @@
 """The cheapest way from the robot to every cell of the floor."""
 
-import heapq
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +20,9 @@ _TIGHT_COST = 1.5
 _GLIMPSED_COST = 1.0
 _ESCAPE_COST = 10.0
 _THROUGH_TEAMMATE_COST = 12.0
+
+_BUCKETS = 64  # more than the dearest step costs, in cell widths
+_NEIGHBOURS = (-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)
 
 
 class Disc(NamedTuple):
@@ -43,7 +45,7 @@ class Routes:
     @property
     def hemmed_in(self) -> bool:
         """Whether the robot can go next to nowhere."""
-        return int(np.isfinite(self.cost_m).sum()) * VOXEL_M**2 < _HEMMED_IN_M2
+        return int(np.count_nonzero(self.previous >= 0) + 1) * VOXEL_M**2 < _HEMMED_IN_M2
 
     def cost_to(self, point: Point2) -> float:
         x, y = self.floor.cell_of(point)
@@ -52,13 +54,9 @@ class Routes:
 
     def path_to(self, point: Point2) -> Floats:
         """Cell centres from the robot to `point`, of shape (n, 2). Empty if there is no way."""
-        cells = []
-        if math.isfinite(self.cost_to(point)):
-            index = int(np.ravel_multi_index(self.floor.cell_of(point), self.cost_m.shape))
-            while index >= 0:
-                cells.append(divmod(index, self.cost_m.shape[1]))
-                index = int(self.previous.flat[index])
-        return self.floor.centres(np.array(cells[::-1], np.int64).reshape(-1, 2))
+        if math.isinf(self.cost_to(point)):
+            return np.empty((0, 2))
+        return self.floor.centres(_trace_back(self.previous, *self.floor.cell_of(point)))
 
 
 def find_routes(
@@ -76,18 +74,12 @@ def find_routes(
     if reopened:
         slack_m = np.where(floor.ever_fitted, np.maximum(slack_m, 0), slack_m)
     comfort_m = _keeping_clear_of(teammates, slack_m, floor)
-    weights = (
-        1
-        + _TIGHT_COST * (1 - comfort_m / COMFORTABLE_M).clip(0, 1)
-        + np.float32(_GLIMPSED_COST) * (floor.cells == Cell.GLIMPSED)
-        + np.float32(_ESCAPE_COST) * (slack_m < 0)
-        + np.float32(_THROUGH_TEAMMATE_COST) * (comfort_m < 0)
-    )
+    weights = _weights(floor.cells, slack_m, comfort_m)
     return Routes(floor, slack_m, comfort_m, *_dijkstra(slack_m, weights, *floor.cell_of(start)))
 
 
 def _keeping_clear_of(discs: Sequence[Disc], slack_m: Floats, floor: FloorGrid) -> Floats:
-    slack_m = slack_m.copy()
+    slack_m = slack_m.copy() if discs else slack_m
     for centre, radius_m in discs:
         window, distance_m = floor.around(centre, radius_m + MAX_SLACK_M)
         slack_m[window] = np.minimum(slack_m[window], distance_m - radius_m)
@@ -95,25 +87,71 @@ def _keeping_clear_of(discs: Sequence[Disc], slack_m: Floats, floor: FloorGrid) 
 
 
 @compiled
+def _weights(cells: Ints, slack_m: Floats, comfort_m: Floats) -> Floats:
+    """The cost of a metre of path through each cell."""
+    one, weights = np.float32(1), np.empty(cells.shape, np.float32)
+    for x in range(cells.shape[0]):
+        for y in range(cells.shape[1]):
+            tightness = one - comfort_m[x, y] / np.float32(COMFORTABLE_M)
+            weights[x, y] = (
+                one
+                + np.float32(_TIGHT_COST) * min(max(tightness, np.float32(0)), one)
+                + np.float32(_GLIMPSED_COST) * np.float32(cells[x, y] == Cell.GLIMPSED.value)
+                + np.float32(_ESCAPE_COST) * np.float32(slack_m[x, y] < 0)
+                + np.float32(_THROUGH_TEAMMATE_COST) * np.float32(comfort_m[x, y] < 0)
+            )
+    return weights
+
+
+@compiled
 def _dijkstra(slack_m: Floats, weights: Floats, start_x: int, start_y: int) -> tuple[Floats, Ints]:
+    """Dijkstra's search, with a ring of buckets in place of a heap.
+
+    No step costs less than a bucket is wide, so the cells of one bucket cannot improve each other,
+    and may be taken in any order. No way leads into the rim of unseen cells at the grid's edge.
+    """
     width, height = slack_m.shape
-    cost_m = np.full((width, height), np.inf)
-    previous = np.full((width, height), -1, np.int32)
-    cost_m[start_x, start_y] = 0.0
-    queue = [(0.0, start_x * height + start_y)]
-    while queue:
-        cost, index = heapq.heappop(queue)
-        x, y = index // height, index % height
-        if cost > cost_m[x, y]:
+    cost_m, previous = np.full(width * height, np.inf), np.full(width * height, -1, np.int32)
+    slacks_m, weight = slack_m.reshape(-1), weights.reshape(-1)
+    # Each bucket is a linked list of entries. A cell gets one each time that its cost falls.
+    last_entry = np.full(_BUCKETS, -1, np.int32)
+    entries = np.empty((8 * width * height + 1, 2), np.int32)  # a cell, and the entry before
+    count = taken = bucket = 0
+    if 0 <= start_x < width and 0 <= start_y < height:
+        cost_m[start_x * height + start_y] = 0.0
+        entries[0, 0], entries[0, 1], last_entry[0], count = start_x * height + start_y, -1, 0, 1
+    while taken < count:
+        entry = last_entry[bucket % _BUCKETS]
+        if entry < 0:
+            bucket += 1
             continue
-        for i in range(max(x - 1, 0), min(x + 2, width)):
-            for j in range(max(y - 1, 0), min(y + 2, height)):
-                # A robot that finds itself inside a safety margin may only move outward.
-                if slack_m[i, j] < 0 and slack_m[i, j] <= slack_m[x, y]:
-                    continue
-                step_m = VOXEL_M * (math.sqrt(2) if i != x and j != y else 1.0)
-                total = cost + step_m * weights[i, j]
-                if total < cost_m[i, j]:
-                    cost_m[i, j], previous[i, j] = total, index
-                    heapq.heappush(queue, (total, i * height + j))
-    return cost_m, previous
+        cell, last_entry[bucket % _BUCKETS] = entries[entry, 0], entries[entry, 1]
+        taken += 1
+        cost, slack = cost_m[cell], slacks_m[cell]
+        if int(cost * (1 / VOXEL_M)) < bucket - 1 or not height < cell < len(cost_m) - height - 1:
+            continue
+        for i, j in _NEIGHBOURS:
+            beside = np.uint32(cell + i * height + j)
+            total = cost + VOXEL_M * (math.sqrt(2) if i and j else 1.0) * weight[beside]
+            # A robot that finds itself inside a safety margin may only move outward.
+            if total > cost_m[beside] or (slacks_m[beside] < 0 and slacks_m[beside] <= slack):
+                continue
+            if total == cost_m[beside]:
+                if (cost, cell) < (cost_m[previous[beside]], previous[beside]):
+                    previous[beside] = cell
+                continue
+            cost_m[beside], previous[beside] = total, cell
+            due = max(int(total * (1 / VOXEL_M)), bucket) % _BUCKETS
+            entries[count, 0], entries[count, 1] = beside, last_entry[due]
+            last_entry[due] = count
+            count += 1
+    return cost_m.reshape(width, height), previous.reshape(width, height)
+
+
+@compiled
+def _trace_back(previous: Ints, x: int, y: int) -> Ints:
+    cells = [(x, y)]
+    while previous[x, y] >= 0:
+        x, y = divmod(int(previous[x, y]), previous.shape[1])
+        cells.append((x, y))
+    return np.array(cells[::-1])

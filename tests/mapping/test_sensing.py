@@ -180,4 +180,4 @@ def test_a_malformed_tile_is_refused(key, payload):
     voxels = mapped()
     with pytest.raises(ValueError):  # noqa: PT011
         voxels.receive("b", key, good if payload is None else payload)
-    assert voxels.take_changed_blocks() == set()
+    assert voxels.take_changed_blocks() == {}

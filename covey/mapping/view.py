@@ -1,0 +1,177 @@
+"""Where a depth image falls among the voxels: those that its rays end in, and the blocks in sight.
+
+Inner loops do one plain thing to a whole row, without branches, so that they compile to SIMD.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey.core.arrays import Floats, Ints, compiled
+from covey.core.camera import Frame
+from covey.core.geometry import Point3
+from covey.mapping.blocks import (
+    BLOCK,
+    TILE_BLOCKS,
+    VOXEL_M,
+    BlockSet,
+    TileKey,
+    block_at,
+    only,
+    voxel_at,
+)
+
+NEAREST_M = 0.05
+_BLOCK_M = BLOCK * VOXEL_M
+_PATCHES_ACROSS = 40  # blocks are ruled out by the farthest reading in each patch of the image
+
+Counts = NDArray[np.uint8]
+Triple = tuple[int, int, int]
+
+
+class View(NamedTuple):
+    """A camera as plain numbers, which compiled code passes around at no cost.
+
+    Positions are relative to the corner of `first_block`, which keeps them small and positive.
+    """
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    range_m: float
+    rotation: tuple[Point3, ...]
+    origin: Point3
+    first_block: Triple
+    block_counts: Triple
+
+
+# For each block of a view its row, and in that row the rays that end in each of its voxels.
+# Row 0 is all zeros, and stands for every block in which no ray ends.
+Hits = tuple[Ints, Counts]
+
+
+def view_of(frame: Frame, range_m: float) -> View:
+    lens = frame.intrinsics
+    rights = -lens.cx / lens.fx, (lens.width - lens.cx) / lens.fx
+    downs = -lens.cy / lens.fy, (lens.height - lens.cy) / lens.fy
+    rotation, origin, first_block, block_counts = [], [], [], []
+    for a, b, c, at_m in frame.world_from_camera[:3].astype(float).tolist():
+        corners_m = [range_m * (a * right + b * down + c) for right in rights for down in downs]
+        first = math.floor((at_m + min(0, *corners_m) - VOXEL_M) / _BLOCK_M)
+        last = math.floor((at_m + max(0, *corners_m) + VOXEL_M) / _BLOCK_M)
+        rotation.append((a, b, c))
+        origin.append(at_m - first * _BLOCK_M)
+        first_block.append(first)
+        block_counts.append(last + 1 - first)
+    return View._make(
+        (
+            *map(float, (lens.fx, lens.fy, lens.cx, lens.cy, range_m)),
+            *map(tuple, (rotation, origin, first_block, block_counts)),
+        )
+    )
+
+
+@compiled
+def in_camera(view: View, x: float, y: float, z: float) -> Point3:
+    x, y, z = x - view.origin[0], y - view.origin[1], z - view.origin[2]
+    turn = view.rotation
+    return (
+        turn[0][0] * x + turn[1][0] * y + turn[2][0] * z,
+        turn[0][1] * x + turn[1][1] * y + turn[2][1] * z,
+        turn[0][2] * x + turn[1][2] * y + turn[2][2] * z,
+    )
+
+
+@compiled
+def count_hits(view: View, depth_m: Floats) -> Hits:
+    height, width = depth_m.shape
+    nx, ny, nz = view.block_counts
+    rows = np.zeros(nx * ny * nz, np.int32)
+    counts = np.empty((len(rows) + 1, BLOCK**3), np.uint8)  # of which few are ever touched
+    counts[0], used = 0, 1
+    (xr, xd, xa), (yr, yd, ya), (zr, zd, za) = view.rotation
+    x0, y0, z0 = view.origin
+    rights = (np.arange(width) - view.cx) / view.fx
+    blocks, voxels = np.empty(width, np.int32), np.empty(width, np.uint16)
+    for v in range(height):
+        down = (v - view.cy) / view.fy
+        for u in range(width):
+            is_hit = (depth_m[v, u] > 0) & (depth_m[v, u] <= view.range_m)
+            depth, right = depth_m[v, u] if is_hit else 0.0, rights[u]
+            x = np.int32((x0 + depth * (xr * right + xd * down + xa)) * (1 / VOXEL_M))
+            y = np.int32((y0 + depth * (yr * right + yd * down + ya)) * (1 / VOXEL_M))
+            z = np.int32((z0 + depth * (zr * right + zd * down + za)) * (1 / VOXEL_M))
+            blocks[u] = (x // BLOCK * ny + y // BLOCK) * nz + z // BLOCK if is_hit else -1
+            voxels[u] = voxel_at(int(x), int(y), int(z))
+        for u in range(width):
+            if blocks[u] < 0:
+                continue
+            row = rows[blocks[u]]
+            if row == 0:
+                row = rows[blocks[u]] = used
+                counts[row] = 0
+                used += 1
+            counts[row, voxels[u]] = min(counts[row, voxels[u]] + 1, 255)
+    return rows.reshape(nx, ny, nz), counts
+
+
+@compiled
+def tiles_in_sight(view: View, depth_m: Floats, hits: Hits) -> list[tuple[TileKey, BlockSet]]:
+    """The blocks in which a ray ends, or through which one may pass."""
+    patch_px = max(depth_m.shape[1] // _PATCHES_ACROSS, 1)
+    farthest_m = _farthest_in_patches(depth_m, patch_px)
+    # How far a block reaches from its centre, along each of the camera's axes.
+    wide_m, tall_m, deep_m = np.abs(np.array(view.rotation)).sum(axis=0) * _BLOCK_M / 2
+    rows, (x0, y0, z0) = hits[0], view.first_block
+    found: dict[TileKey, np.uint64] = {}
+    for i, j, k in np.ndindex(rows.shape):
+        in_sight = rows[i, j, k] > 0
+        right, down, ahead = in_camera(
+            view, (i + 0.5) * _BLOCK_M, (j + 0.5) * _BLOCK_M, (k + 0.5) * _BLOCK_M
+        )
+        near, far = max(ahead - deep_m, NEAREST_M), ahead + deep_m
+        if not in_sight and near < min(far, view.range_m):
+            left, last_u = _pixels(right - wide_m, right + wide_m, near, far, view.fx, view.cx)
+            top, last_v = _pixels(down - tall_m, down + tall_m, near, far, view.fy, view.cy)
+            last_u, last_v = min(last_u, depth_m.shape[1] - 1), min(last_v, depth_m.shape[0] - 1)
+            if left <= last_u and top <= last_v:
+                for row in range(top // patch_px, last_v // patch_px + 1):
+                    for column in range(left // patch_px, last_u // patch_px + 1):
+                        in_sight |= farthest_m[row, column] > near
+                    if in_sight:
+                        break
+        if in_sight:
+            x, y, z = x0 + i, y0 + j, z0 + k
+            key = x // TILE_BLOCKS, y // TILE_BLOCKS, z // TILE_BLOCKS
+            block = only(block_at(x * BLOCK, y * BLOCK, z * BLOCK))
+            found[key] = found[key] | block if key in found else block
+    return list(found.items())
+
+
+@compiled
+def _farthest_in_patches(depth_m: Floats, patch_px: int) -> Floats:
+    height, width = depth_m.shape
+    strips_m = np.zeros((height // patch_px + 1, width), np.float32)
+    for v in range(height):
+        strip_m, row_m = strips_m[v // patch_px], depth_m[v]
+        for u in range(width):
+            strip_m[u] = row_m[u] if row_m[u] > strip_m[u] else strip_m[u]  # NaN is passed over
+    farthest_m = np.zeros((len(strips_m), width // patch_px + 1), np.float32)
+    for u in range(width):
+        column = u // patch_px
+        for row in range(len(strips_m)):
+            farthest_m[row, column] = max(farthest_m[row, column], strips_m[row, u])
+    return farthest_m
+
+
+@compiled
+def _pixels(
+    low_m: float, high_m: float, near_m: float, far_m: float, focal: float, centre: float
+) -> tuple[int, int]:
+    """The first and last pixel, along one axis of the image, that a box can cover."""
+    first = centre + 0.5 + focal * low_m / (near_m if low_m < 0 else far_m)
+    last = centre + 0.5 + focal * high_m / (far_m if high_m < 0 else near_m)
+    return max(math.floor(first), 0), math.floor(last)
