@@ -8,7 +8,8 @@ from scipy.special import expit
 
 from covey.core.arrays import Image
 from covey.models.networks import Networks, Pretrained
-from covey.models.vocabulary import WORDS
+from covey.models.vision import Proposals
+from covey.models.vocabulary import WORDS, Embeddings
 from covey.perception import boxes
 from covey.perception.jobs import (
     Detect,
@@ -51,10 +52,15 @@ def run_job(job: Job, networks: Networks) -> Result:
 
 
 def detect(image: Image, queries: Sequence[Query], networks: Networks) -> tuple[Detection, ...]:
+    return best_boxes(networks.propose(image, skip_plain=True), queries, networks.vocabulary)
+
+
+def best_boxes(
+    proposals: Proposals, queries: Sequence[Query], vocabulary: Embeddings
+) -> tuple[Detection, ...]:
     sought = [*queries, *(neighbour.query for query in queries for neighbour in query.neighbours)]
     labels = [*WORDS, *(query.name for query in sought)]
-    words = np.vstack([networks.vocabulary.detector, *(query.noun.detector for query in sought)])
-    proposals = networks.propose(image, skip_plain=True)
+    words = np.vstack([vocabulary.detector, *(query.noun.detector for query in sought)])
     logits = proposals.logits(words)
     scores = expit(logits.max(axis=1))
     return tuple(
