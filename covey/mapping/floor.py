@@ -19,6 +19,7 @@ from covey.mapping.blocks import (
     block_at,
     only,
     voxel_at,
+    voxel_of,
 )
 from covey.mapping.voxel_map import VoxelMap
 
@@ -79,7 +80,7 @@ class FloorGrid:
         return (x + self.first[0] + 0.5) * VOXEL_M, (y + self.first[1] + 0.5) * VOXEL_M
 
     def cells_of(self, points: Floats) -> Ints:
-        cells: Ints = voxel_of(points) - self._first
+        cells: Ints = voxel_of(points) - np.array(self.first)
         return cells
 
     def centres(self, cells: Ints) -> Floats:
