@@ -9,6 +9,7 @@ _MAX_BOXES = 25
 _MAX_IOU = 0.5
 _MIN_SIDE_PX = 4
 _CROP_MARGIN = 0.1
+_AIM = 0.03  # how exactly, as a share of a photo, people centre its subject
 
 
 def distinct(boxes_px: Floats, scores: Floats) -> list[int]:
@@ -28,12 +29,16 @@ def distinct(boxes_px: Floats, scores: Floats) -> list[int]:
 
 
 def photographed(boxes_px: Floats, scores: Floats, photo: Image) -> int:
-    """The box that a photo is of: confident, central and not tiny."""
+    """The box that a photo is of: confident, central, not tiny, and clear of the edges.
+
+    The last matters because the detector also draws a box round a whole scene.
+    """
     height, width = photo.shape[:2]
-    low, high = np.split(boxes_px / (width, height, width, height), 2, axis=1)
-    off_centre = np.linalg.norm((low + high) / 2 - 0.5, axis=1)
-    size = np.sqrt((high - low).prod(axis=1))
-    return int(np.argmax(np.sqrt(scores * size) * np.exp(-0.5 * (off_centre / 0.12) ** 2)))
+    shares = boxes_px / (width, height, width, height)
+    low, high = np.split(shares, 2, axis=1)
+    off_centre = np.hypot(np.linalg.norm((low + high) / 2 - 0.5, axis=1), _AIM)
+    edges = (abs(shares - 0.5) > 0.5 - _AIM).sum(axis=1)
+    return int(np.argmax(scores * (high - low).prod(axis=1) ** 0.2 / off_centre**1.2 * 0.8**edges))
 
 
 def cut_out(image: Image, box_px: tuple[float, float, float, float]) -> Image:

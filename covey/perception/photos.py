@@ -10,12 +10,13 @@ from scipy.special import expit
 from covey.core.arrays import Image
 from covey.core.goals import Goal, decode_jpeg
 from covey.models.networks import Networks
-from covey.models.vocabulary import Embeddings
+from covey.models.vocabulary import BACKGROUND, WORDS, Embeddings
 from covey.perception import boxes
 from covey.perception.reading import Pictured
 
 _log = logging.getLogger(__name__)
 _MAX_PHOTO_PX = 4096
+_OBJECTS = ~np.isin(WORDS, BACKGROUND)
 
 
 def look_at_photo(networks: Networks, goal: Goal, noun: Embeddings | None) -> Pictured | None:
@@ -25,7 +26,7 @@ def look_at_photo(networks: Networks, goal: Goal, noun: Embeddings | None) -> Pi
     if len(proposals.gain) == 0:  # a sliver too thin to hold the centre of any box
         photo = np.asarray(Pillow.fromarray(photo).resize((480, 480)))
         proposals = networks.propose(photo)
-    words = networks.vocabulary.detector if noun is None else noun.detector[None]
+    words = networks.vocabulary.detector[_OBJECTS] if noun is None else noun.detector[None]
     box = boxes.photographed(proposals.boxes_px, expit(proposals.logits(words).max(axis=1)), photo)
     crop = boxes.cut_out(photo, tuple(proposals.boxes_px[box]))
     looks = Embeddings(proposals.embeddings[box], networks.embed(crop))

@@ -16,6 +16,7 @@ from covey.core.goals import encode_jpeg
 from covey.core.robot import Camera
 from covey.perception.jobs import Detect, Detected, Embedded
 from covey.perception.perceiver import Perceiver
+from covey.sim.descriptions import neighbour_description, unique_description
 from covey.sim.render import Renderer, add_depth_noise
 from covey.sim.scene import Scene
 from covey.sim.viewpoints import Views
@@ -62,6 +63,7 @@ class Tour:
     keyframes: list[Keyframe]  # the drive, and then the examinations
     objects: list[Truth]
     photos: dict[int, bytes]  # JPEGs of objects that have no twin in the house
+    descriptions: dict[str, int]
 
 
 def take_tour(scene: Scene, seed: int) -> Tour:
@@ -98,7 +100,20 @@ def take_tour(scene: Scene, seed: int) -> Tour:
         for index in rng.permutation(single).tolist()
         if (photo := views.photograph(scene.objects[index])) is not None
     )
-    return Tour(seed, keyframes, objects, dict(itertools.islice(photos, _PHOTOS)))
+    taken = dict(itertools.islice(photos, _PHOTOS))
+    return Tour(seed, keyframes, objects, taken, _describe(scene, seen))
+
+
+def _describe(scene: Scene, indices: list[int]) -> dict[str, int]:
+    return {
+        text: index
+        for index in indices
+        for text in (
+            unique_description(scene.objects[index], scene.objects),
+            neighbour_description(scene.objects[index], scene),
+        )
+        if text
+    }
 
 
 def _shared_out(poses: list[Pose]) -> Iterator[tuple[int, Pose]]:
