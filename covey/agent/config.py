@@ -102,8 +102,11 @@ def read_settings(path: Path, kind: type[_Settings]) -> _Settings:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}. Correct it there.") from None
     except ValidationError as error:
-        problems = " ".join(_explain(kind, problem) for problem in error.errors()[:5])
-        raise InputError(f"{path}: {problems}") from None
+        raise InputError(f"{path}: {explained(kind, error)}") from None
+
+
+def explained(kind: type[BaseModel], error: ValidationError) -> str:
+    return " ".join(_explain(kind, problem) for problem in error.errors()[:5])
 
 
 def _goal(entry: GoalEntry, folder: Path) -> Goal:

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from covey.cli.agent import agent
+from covey.cli.bench import bench
 from covey.cli.replay import replay
 from covey.cli.sim import sim
 from covey.core.errors import CoveyError, InputError
@@ -18,6 +19,7 @@ _TYPER_INTERRUPTED = 130
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (sim, agent, replay):
     app.command()(command)
+app.add_typer(bench, name="bench")
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,5 +1,6 @@
 """Words that pick out one object and no other, with a margin that would satisfy a person."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -55,6 +56,23 @@ def neighbour_description(thing: SceneObject, scene: Scene) -> str | None:
         if all(gap_m(rival, each) >= _NOT_BESIDE_M for rival in rivals for each in namesakes):
             return f"{subject} {relation} the {other.category}"
     return None
+
+
+def neighbour_named(description: str) -> str | None:
+    """The "desk" of "the green chair beside the desk"."""
+    match = re.search(r" (?:beside|on) the (.+)", description)
+    return match[1] if match else None
+
+
+def might_fit(description: str, thing: SceneObject, objects: Sequence[SceneObject]) -> bool:
+    """Whether anyone could take one of `objects` for what was described in another flat."""
+    alike = objects_meant(thing.category, objects)
+    if description.startswith(f"the {thing.look} {thing.category}"):
+        alike = tuple(other for other in alike if may_look_alike(thing.look, other.look))
+    if neighbour := neighbour_named(description):
+        anchors = objects_meant(neighbour, objects)
+        return any(gap_m(other, each) < _NOT_BESIDE_M for other in alike for each in anchors)
+    return bool(alike)
 
 
 def distractors(thing: SceneObject, objects: Sequence[SceneObject]) -> list[SceneObject]:

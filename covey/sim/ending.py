@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from covey.coordination.search import State
 
+OUT_OF_TIME = "out of time"
+
 _AGREED_TICKS = 4  # long enough for the last records to arrive and raise new work
 _STUCK_TICKS = 60
 
@@ -25,4 +27,4 @@ class Ending:
             return "finished"
         if self._idle_ticks >= _STUCK_TICKS:
             return "stuck"
-        return "out of time" if self._ticks >= self._max_ticks else None
+        return OUT_OF_TIME if self._ticks >= self._max_ticks else None

@@ -1,7 +1,10 @@
 """Episodes of the HM3D-M3 task: where the robots start, and what they must find."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +21,14 @@ from covey.sim.viewpoints import Views
 KINDS: tuple[GoalKind, ...] = ("category", "photo", "description")
 
 
+class Pictured(NamedTuple):
+    """A thing from another flat."""
+
+    category: str
+    look: str
+    model_id: str
+
+
 @dataclass(frozen=True)
 class EpisodeGoal:
     """Finding any of `targets` counts. There are none if the thing is not in the scene."""
@@ -25,6 +36,7 @@ class EpisodeGoal:
     goal: Goal
     targets: tuple[SceneObject, ...]
     viewpoints: tuple[tuple[Point2, ...], ...] | None = None  # of each target, if a file gives them
+    pictured: Pictured | None = None  # what an absent goal was drawn from
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,7 @@ def draw_goals(
     *,
     neighbour_share: float = 0.0,
     seek_distractors: bool = False,
+    allowed: Callable[[Goal, SceneObject], bool] = lambda goal, thing: True,
 ) -> tuple[EpisodeGoal, ...]:
     """A goal of each of `kinds`, no two of which one object could satisfy.
 
@@ -63,31 +76,25 @@ def draw_goals(
     views = Views(scene, renderer)
     goals: dict[int, EpisodeGoal] = {}
     taken: set[SceneObject] = set()
-
-    def offers(index: int, kind: GoalKind) -> Iterator[EpisodeGoal]:
+    # The kinds that fewest objects allow choose first.
+    for index, kind in sorted(enumerate(kinds), key=lambda each: -KINDS.index(each[1])):
         things = _shuffled_by_category(scene.objects, rng)
         if seek_distractors and kind != "category":
             things.sort(key=lambda thing: not distractors(thing, scene.objects))
-        wants_neighbour = bool(neighbour_share and rng.random() < neighbour_share)
-        for by_neighbour in (
-            (True, False) if wants_neighbour and kind == "description" else (False,)
-        ):
-            for thing in things:
-                is_free = taken.isdisjoint(objects_meant(thing.category, scene.objects))
-                if is_free and (
-                    goal := _goal(f"g{index}", kind, by_neighbour, thing, scene, views)
-                ):
-                    taken.update(objects_meant(thing.category, scene.objects))
-                    yield goal
-
-    # The kinds that fewest objects allow choose first.
-    for index, kind in sorted(enumerate(kinds), key=lambda each: -KINDS.index(each[1])):
-        if (goal := next(offers(index, kind), None)) is None:
+        by_neighbour = neighbour_share > 0 and rng.random() < neighbour_share
+        for text, thing in _wordings(kind, by_neighbour, things, scene):
+            goal = Goal(f"g{index}", kind, text)
+            same_name = objects_meant(thing.category, scene.objects)
+            is_free = taken.isdisjoint(same_name) and allowed(goal, thing)
+            if is_free and views.is_visible(thing) and (made := _made(goal, thing, scene, views)):
+                goals[index] = made
+                taken.update(same_name)
+                break
+        else:
             raise InputError(
                 f"The plan {scene.plan.name} holds too few things in view to draw a "
                 f"{kind} goal. Give goals of your own, or a larger plan."
             )
-        goals[index] = goal
     return tuple(goals[index] for index in range(len(kinds)))
 
 
@@ -106,24 +113,29 @@ def _shuffled_by_category(
     return sorted(objects, key=lambda thing: (rank[thing.category], rng.random()))
 
 
-def _goal(
-    goal_id: str, kind: GoalKind, by_neighbour: bool, thing: SceneObject, scene: Scene, views: Views
-) -> EpisodeGoal | None:
+def _wordings(
+    kind: GoalKind, by_neighbour: bool, things: Sequence[SceneObject], scene: Scene
+) -> Iterator[tuple[str, SceneObject]]:
+    """The text of a goal for each thing that can have one. Looks follow when neighbours run out."""
     if kind == "category":
-        goal = Goal(goal_id, kind, thing.category)
-        return _resolve(goal, scene) if views.is_visible(thing) else None
-    if kind == "description":
-        if by_neighbour:
-            text = neighbour_description(thing, scene)
-        else:
-            text = unique_description(thing, scene.objects)
-        if text is None or kind_of_text(text) != kind or not views.is_visible(thing):
-            return None
-        return EpisodeGoal(Goal(goal_id, kind, text), (thing,))
-    # Identical twins, such as the chairs of a set, cannot be told apart by a photo of one.
-    if sum(other.model_id == thing.model_id for other in scene.objects) > 1:
+        yield from ((thing.category, thing) for thing in things)
+    elif kind == "photo":
+        # Identical twins, such as the chairs of a set, cannot be told apart by a photo of one.
+        copies = Counter(thing.model_id for thing in things)
+        yield from (("photo", thing) for thing in things if copies[thing.model_id] == 1)
+    else:
+        described = chain(
+            ((neighbour_description(thing, scene), thing) for thing in things if by_neighbour),
+            ((unique_description(thing, scene.objects), thing) for thing in things),
+        )
+        yield from ((text, o) for text, o in described if text and kind_of_text(text) == kind)
+
+
+def _made(goal: Goal, thing: SceneObject, scene: Scene, views: Views) -> EpisodeGoal | None:
+    if goal.kind == "category":
+        return _resolve(goal, scene)
+    if goal.kind == "description":
+        return EpisodeGoal(goal, (thing,))
+    if (photo := views.photograph(thing)) is None:
         return None
-    photo = views.photograph(thing) if views.is_visible(thing) else None
-    if photo is None:
-        return None
-    return EpisodeGoal(Goal(goal_id, kind, "photo", encode_jpeg(photo, len(photo))), (thing,))
+    return EpisodeGoal(replace(goal, photo=encode_jpeg(photo, len(photo))), (thing,))

@@ -6,14 +6,20 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import compress, product
 
-from covey.core.geometry import Pose
-from covey.sim.episodes import Episode
+import numpy as np
+
+from covey.core.arrays import Ints
+from covey.core.geometry import Box, Point2, Pose
+from covey.sim.episodes import Episode, EpisodeGoal
 from covey.sim.geodesics import geodesics_of
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene, SceneObject
 from covey.sim.viewpoints import Views
 
 SUCCESS_M = 1.0
+_LEEWAY_M = 0.05
+_LEAST_OVERLAP = 0.3
+_FITS_MUCH_BETTER = 3.0
 
 
 @dataclass(frozen=True)
@@ -29,13 +35,18 @@ class Referee:
         self._places = geodesics_of(scene)
         self._views = Views(scene, renderer)
 
+    def prepare(self, episode: Episode) -> None:
+        """Find the viewpoints now, which would otherwise be part of the first verdict's cost."""
+        for goal in episode.goals:
+            self._viewpoints(goal)
+
     def judge(
         self, episode: Episode, claim_poses: Mapping[str, Pose], path_lengths_m: Sequence[float]
     ) -> Verdict:
         """`claim_poses` has, by goal id, where the robot stood for each claim that still stands."""
         found = {
             each.goal.id: each.goal.id in claim_poses
-            and self.path_to_view_m(claim_poses[each.goal.id], each.targets) <= SUCCESS_M
+            and self.path_to_view_m(claim_poses[each.goal.id], each) <= SUCCESS_M
             for each in episode.goals
         }
         sr = sum(found.values()) / max(len(found), 1)
@@ -44,10 +55,10 @@ class Referee:
         efficiency = d_star_m / longest_m if longest_m > d_star_m else 1.0
         return Verdict(found, sr, sr * efficiency, d_star_m)
 
-    def path_to_view_m(self, pose: Pose, targets: Sequence[SceneObject]) -> float:
+    def path_to_view_m(self, pose: Pose, goal: EpisodeGoal) -> float:
         """How far it is by path to the nearest of the targets' viewpoints, or inf if none."""
         place, off_lattice_m = self._places.nearest(pose.xy)
-        viewpoints = [each for thing in targets for each in self._views.viewpoints(thing)]
+        viewpoints = [place for places in self._viewpoints(goal) for place in places]
         paths_m = self._places.distances_m(place)[viewpoints]
         return off_lattice_m + float(paths_m.min(initial=math.inf))
 
@@ -57,7 +68,7 @@ class Referee:
         A route visits a goal at the best viewpoint of whichever of its targets suits the route.
         """
         stops = [
-            [int(best) for thing in each.targets for best in self._views.viewpoints(thing)[:1]]
+            [int(best) for places in self._viewpoints(each) for best in places[:1]]
             for each in episode.goals
         ]
         stops = [places for places in stops if places]
@@ -87,3 +98,32 @@ class Referee:
             )
 
         return team_m(0, frozenset(range(len(stops))))
+
+    def _viewpoints(self, goal: EpisodeGoal) -> list[Ints]:
+        """The places from which each target counts as seen, the best first."""
+        if goal.viewpoints is None:
+            return [self._views.viewpoints(thing) for thing in goal.targets]
+        return [self._places_at(points) for points in goal.viewpoints]
+
+    def _places_at(self, points: Sequence[Point2]) -> Ints:
+        return np.array([self._places.nearest(point)[0] for point in points], int)
+
+
+def is_on_target(
+    claimed: Box, targets: Sequence[SceneObject], objects: Sequence[SceneObject] = ()
+) -> bool:
+    """Whether a box is that of a target, and not of another of `objects`, such as its table."""
+    box = claimed.grown(_LEEWAY_M)
+
+    def best_fit(things: Sequence[SceneObject]) -> float:
+        boxes = [thing.box.grown(_LEEWAY_M) for thing in things]
+        return max((_iou(box, b) for b in boxes if box.overlap(b) > _LEAST_OVERLAP), default=0.0)
+
+    fit = best_fit(targets)
+    return fit > 0 and best_fit(objects) <= _FITS_MUCH_BETTER * fit
+
+
+def _iou(one: Box, other: Box) -> float:
+    volumes = math.prod(one.size), math.prod(other.size)
+    shared = one.overlap(other) * min(volumes)
+    return shared / (sum(volumes) - shared)

@@ -9,7 +9,7 @@ from covey.coordination.notes import Claim
 from covey.coordination.search import GoalStatus
 from covey.sim.episodes import Episode, EpisodeGoal
 from covey.sim.options import SimOptions
-from covey.sim.referee import Verdict
+from covey.sim.referee import Verdict, is_on_target
 from covey.sim.world import World
 
 MISSION = "sim"
@@ -63,7 +63,7 @@ class GoalOutcome:
             is_photo = self.wanted.goal.kind == "photo"
             doubt = "cannot judge your own photo" if is_photo else "knows of no such thing here"
             return f"claimed by {self.claim.robot}; the referee {doubt}"
-        on_target = any(self.claim.box.overlap(t.box.grown(0.1)) > 0.3 for t in self.wanted.targets)
+        on_target = is_on_target(self.claim.box, self.wanted.targets)
         mistake = "from a poor viewpoint" if on_target else "on the wrong object"
         return f"claimed by {self.claim.robot} {mistake}"
 

@@ -17,10 +17,10 @@ from covey.sim.viewpoints import CAMERA, INTRINSICS
 # The protocol's least and greatest distance by path between any two robots.
 SPACINGS_M = ((0.0, 1.0), (1.0, 5.0), (5.0, math.inf))
 _APART_M = 0.6
-_CLEARANCE_M = 0.35
+CLEARANCE_M = 0.35
 _LATTICE_M = 0.1
 _OBSTACLE_CELLS = 5  # of a relief, each way, taken as one
-_ATTEMPTS = 12
+_ATTEMPTS = 40
 _VIEW_SLOPE = math.tan(INTRINSICS.vertical_fov_rad / 2)
 
 
@@ -30,27 +30,31 @@ def draw_starts(
     robots: int,
     spacing_m: tuple[float, float],
     rng: np.random.Generator,
+    largest_team: int = 0,
 ) -> tuple[Pose, ...]:
     """Poses at the wanted spacing, or failing that at any, from which nothing low is hidden.
 
-    A crowded flat has too few such places, and then gives those with the least hidden.
+    A crowded flat has too few such places, and then gives those with the least hidden. Teams of
+    up to `largest_team` get the first few of the same poses, as far as the spacing has room.
     """
     places = geodesics_of(scene)
     roomy = places.every(_LATTICE_M)
-    roomy = roomy[places.clearance_m[roomy] >= _CLEARANCE_M]
+    roomy = roomy[places.clearance_m[roomy] >= CLEARANCE_M]
     hidden = hidden_obstacles(scene, renderer, places.xy[roomy])
+    wanted = max(robots, largest_team)
     for most_hidden in (0, 5, 25, math.inf):
         for window_m in (spacing_m, (0.0, math.inf)):
+            team: list[int] = []
             for _ in range(_ATTEMPTS):
-                team = _scatter(places, roomy[hidden <= most_hidden], robots, window_m, rng)
-                if len(team) == robots:
-                    return tuple(
-                        Pose(x, y, rng.uniform(-math.pi, math.pi))
-                        for x, y in places.xy[team].tolist()
-                    )
+                attempt = _scatter(places, roomy[hidden <= most_hidden], wanted, window_m, rng)
+                if len(team := max(team, attempt, key=len)) == wanted:
+                    break
+            if len(team) >= robots:
+                points = places.xy[team[:robots]].tolist()
+                return tuple(Pose(x, y, rng.uniform(-math.pi, math.pi)) for x, y in points)
     raise InputError(
         f"The plan {scene.plan.name} has no room to start {robots} robots {_APART_M} m apart and "
-        f"{_CLEARANCE_M} m from obstacles. Use fewer robots or a larger plan."
+        f"{CLEARANCE_M} m from obstacles. Use fewer robots or a larger plan."
     )
 
 

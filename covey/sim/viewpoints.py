@@ -24,7 +24,7 @@ _REACHES_M = (1.0, 2.0, 4.0)  # the protocol's, then wider for what stands far f
 _TILTS_RAD = (math.radians(-30), 0.0, math.radians(30))
 _SAMPLES_PER_SIDE = 24
 _SEEN_FROM_M = 2.5
-_LEAST_SEEN_SHARE = 0.002  # about 25 by 25 pixels
+LEAST_SEEN_SHARE = 0.002  # about 25 by 25 pixels
 
 _PHOTO = Intrinsics.from_fov(512, 512, math.radians(42))
 _PHOTO_HEIGHT_M = 1.31
@@ -59,7 +59,7 @@ class Views:
     def is_visible(self, thing: SceneObject) -> bool:
         """Whether a robot's level camera can get a view of it from anywhere."""
         places = self._places_near(thing, _SEEN_FROM_M)
-        return any(self._share_from(thing, each, (0.0,)) >= _LEAST_SEEN_SHARE for each in places)
+        return any(self._share_from(thing, each, (0.0,)) >= LEAST_SEEN_SHARE for each in places)
 
     def photograph(self, thing: SceneObject) -> Image | None:
         """A photo centred on `thing` from about 1.8 m, or None if it cannot be shown well."""

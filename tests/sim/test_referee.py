@@ -86,5 +86,6 @@ def test_distances_go_round_a_wall_and_a_claim_through_it_fails():
     assert len(viewpoints) == 8
     assert (viewpoints[:, 0] < 2.95).all()
     referee = Referee(scene, renderer)
-    assert referee.path_to_view_m(Pose(1.8, 1, 0), [fridge]) < 1
-    assert referee.path_to_view_m(Pose(3.25, 1, 0), [fridge]) > 4
+    wanted = EpisodeGoal(Goal("g0", "category", "fridge"), (fridge,))
+    assert referee.path_to_view_m(Pose(1.8, 1, 0), wanted) < 1
+    assert referee.path_to_view_m(Pose(3.25, 1, 0), wanted) > 4

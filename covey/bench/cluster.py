@@ -1,0 +1,111 @@
+"""Running many tasks, here or on Dask, and getting each piece of a task's work as it is done."""
+
+import logging
+import pickle
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from distributed import Client, LocalCluster, Queue, get_client
+
+from covey.core.errors import CoveyError, InputError
+
+_log = logging.getLogger(__name__)
+
+_LOOPBACK = "127.0.0.1"
+_CONNECT_S = 10
+_POLL_S = 0.25
+
+_Task = TypeVar("_Task")
+_Piece = TypeVar("_Piece")
+
+
+@dataclass(frozen=True)
+class Lost(Generic[_Task]):
+    """A task that could not run to its end, as when it kills each worker that takes it."""
+
+    task: _Task
+    reason: str
+
+
+@contextmanager
+def connected(workers: int, scheduler: str | None) -> Iterator[Client | None]:
+    """The cluster at `scheduler`, or else a local one. One worker needs none."""
+    with ExitStack() as stack:
+        if scheduler:
+            yield stack.enter_context(_client_of(scheduler))
+        elif workers > 1:
+            cluster = LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host=_LOOPBACK,
+                memory_limit=0,  # Dask would pause a worker for holding the models
+                dashboard_address=f"{_LOOPBACK}:0",
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
+            )
+            yield stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
+        else:
+            yield None
+
+
+def pieces_of(
+    work: Callable[[_Task], Iterable[_Piece]], tasks: Sequence[_Task], client: Client | None
+) -> Iterator[_Piece | Lost[_Task]]:
+    """A task's pieces come in order. They come again if its worker dies and another takes over."""
+    if client is None:
+        yield from (piece for task in tasks for piece in work(task))
+        return
+    queue = Queue(client=client)
+    # Pickled here, so that Dask does not search the tasks for graphs of its own.
+    running = {
+        client.submit(_relay, pickle.dumps((work, task)), queue.name, pure=False, priority=-n): task
+        for n, task in enumerate(tasks)
+    }
+    try:
+        while running:
+            time.sleep(_POLL_S)
+            done = [future for future in running if future.done()]
+            yield from map(pickle.loads, _take_all(queue, client))
+            for future in done:
+                task = running.pop(future)
+                if future.status != "finished":
+                    error = "cancelled" if future.cancelled() else repr(future.exception())
+                    yield Lost(task, f"The cluster could not run it: {error}")
+    finally:
+        if client.status == "running":
+            client.cancel(list(running))
+            queue.close()
+
+
+def _client_of(scheduler: str) -> Client:
+    try:
+        client = Client(scheduler, timeout=_CONNECT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"--scheduler {scheduler} cannot be reached ({error}). Give the address that "
+            "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
+        ) from None
+    if not (threads := client.nthreads()):
+        _log.warning("The scheduler has no workers yet. Waiting for some.")
+    elif max(threads.values()) > 1:
+        _log.warning("A worker has several threads, which inflates CPU times. Use --nthreads 1.")
+    return client
+
+
+def _take_all(queue: Queue, client: Client) -> list[bytes]:
+    try:
+        if client.status == "running":
+            return list(queue.get(batch=True))
+    except OSError:
+        pass
+    raise CoveyError("The scheduler is gone. Finished work is kept: run the command again.")
+
+
+def _relay(pickled: bytes, queue_name: str) -> None:
+    work, task = pickle.loads(pickled)
+    queue = Queue(queue_name, get_client())
+    for piece in work(task):
+        queue.put(pickle.dumps(piece))

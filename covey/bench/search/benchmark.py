@@ -1,0 +1,93 @@
+"""`covey bench search`, from the checked options to the report."""
+
+import json
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from covey.bench.search.contenders import read_contenders, read_settings
+from covey.bench.search.folder import opened
+from covey.bench.search.plots import plot
+from covey.bench.search.report import goals_csv, markdown
+from covey.bench.search.results import Failure
+from covey.bench.search.running import missing_tasks, run_tasks
+from covey.bench.search.sources import Selection
+from covey.bench.search.summary import GROUPINGS, Summary
+from covey.core.errors import InputError
+from covey.core.files import write_bytes, write_json
+from covey.deploy.run_folder import check_folder
+from covey.sim.perceptions import lens_for
+
+_log = logging.getLogger(__name__)
+
+
+def run_benchmark(
+    selection: Selection,
+    strategies: str,
+    perception: str,
+    *,
+    settings: Sequence[str] = (),
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: Path | None = None,
+    json_file: Path | None = None,
+) -> Summary:
+    """If it is interrupted, it still reports the runs that have finished."""
+    contenders = read_contenders(strategies, settings)
+    lens_for(perception)
+    for contender in contenders:
+        if (contender.robots or 0) > selection.fewest_robots:
+            raise InputError(
+                f"--strategy {contender.label} takes the first {contender.robots} robots of each "
+                f"episode, and some have {selection.fewest_robots}. Raise that with --robots."
+            )
+    if json_file:
+        _check_json_file(json_file)
+    common = sorted(read_settings(settings, "--set").items())
+    options: dict[str, JsonValue] = {
+        **selection.settings,
+        "--perception": perception,
+        "--set": [f"{key}={json.dumps(value)}" for key, value in common],
+    }
+
+    with opened(out, options) as folder:
+        failures: list[Failure] = []
+        if tasks := missing_tasks(folder, selection.sources, contenders, perception):
+            with suppress(KeyboardInterrupt):
+                failures.extend(run_tasks(tasks, folder, workers, scheduler))
+        names = [source.name for source in selection.sources]
+        runs = {
+            contender.label: [run for name in names if (run := folder.run(name, contender.label))]
+            for contender in contenders
+        }
+        summary = Summary(perception, len(names), selection.caption, options, runs, failures)
+        _write_report(summary, folder.path)
+    if json_file:
+        json_file.parent.mkdir(parents=True, exist_ok=True)
+        write_json(json_file, summary.to_json())
+    _log.info("See %s", folder.path / "report.md")
+    return summary
+
+
+def _write_report(summary: Summary, folder: Path) -> None:
+    report = markdown(summary)
+    for by in GROUPINGS if summary.all_runs else ():
+        write_bytes(folder / f"by-{by}.png", plot(summary, by))
+        report += f"\n![SR and SPL against the number of {by}](by-{by}.png)\n"
+    write_bytes(folder / "report.md", report.encode())
+    write_bytes(folder / "goals.csv", goals_csv(summary).encode())
+    write_json(folder / "summary.json", summary.to_json())
+
+
+def _check_json_file(path: Path) -> None:
+    """It may replace an earlier summary, and nothing else."""
+    if not path.exists():
+        check_folder(path, "--json")
+        return
+    with suppress(OSError, ValueError, TypeError):
+        if path.is_file() and "strategies" in json.loads(path.read_bytes() or '["strategies"]'):
+            return
+    raise InputError(f"--json {path} exists, and is not a benchmark's summary. Name another file.")

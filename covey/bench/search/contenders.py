@@ -1,0 +1,94 @@
+"""The entries of `--strategy`: each a strategy, and the settings that it runs with."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from covey.agent.config import RobotConfig, explained
+from covey.coordination.strategies import strategy_named
+from covey.core.errors import InputError
+from covey.sim.run import FRAME, MISSION
+from covey.sim.starts import CLEARANCE_M
+
+_FIXED = {"name": "r0", "frame": FRAME, "body": {"port": 1}, "team": {"mission": MISSION}}
+_RESERVED = (
+    *_FIXED,
+    "format",
+    "strategy",
+    "out",
+    "goals",
+    "perception.threads",
+    "perception.device",
+)
+
+
+@dataclass(frozen=True)
+class Contender:
+    label: str
+    config: RobotConfig  # of every robot, but for its name
+    robots: int | None = None  # it plays with only the first few of an episode's
+
+
+def read_contenders(entries: str, settings: Sequence[str] = ()) -> list[Contender]:
+    """From "covey,covey:search.intents=false". An entry's own settings overrule `settings`."""
+    common = read_settings(settings, "--set")
+    _config("covey", common, "--set")
+    labels = [label.strip() for label in entries.split(",")]
+    if repeated := next((label for label in labels if labels.count(label) > 1), None):
+        raise InputError(f"--strategy lists {repeated} twice. Remove one.")
+    return [_contender(label, common) for label in labels]
+
+
+def read_settings(settings: Sequence[str], option: str) -> dict[str, Any]:
+    values = {}
+    for setting in settings:
+        key, _, value = (part.strip() for part in setting.partition("="))
+        if not (key and value):
+            raise InputError(
+                f"{option}: {setting!r} is not KEY=VALUE. Write it like search.intents=false."
+            )
+        try:
+            values[key] = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            values[key] = value  # a word needs no quotes
+    return values
+
+
+def _contender(label: str, common: dict[str, Any]) -> Contender:
+    option = f"--strategy {label}"
+    strategy, *settings = label.split(":")
+    try:
+        strategy_named(strategy)
+    except InputError as error:
+        raise InputError(f"--strategy: {error}") from None
+    values = common | read_settings(settings, option)
+    robots = values.pop("robots", None)
+    if robots is not None and (type(robots) is not int or robots < 1):
+        raise InputError(f"{option}: robots cannot be {robots!r}. Give a whole number from 1.")
+    return Contender(label, _config(strategy, values, option), robots)
+
+
+def _config(strategy: str, values: dict[str, Any], option: str) -> RobotConfig:
+    tables: dict[str, Any] = {}
+    for key, value in values.items():
+        if any(f"{key}.".startswith(f"{reserved}.") for reserved in _RESERVED):
+            raise InputError(f"{option}: the benchmark sets {key} itself. Leave it out.")
+        *path, last = key.split(".")
+        table = tables
+        for step in path:
+            if not isinstance(table := table.setdefault(step, {}), dict):
+                raise InputError(f"{option}: {step} is set as a whole and in part. Keep one.")
+        table[last] = value
+    try:
+        config = RobotConfig.model_validate(tables | _FIXED | {"strategy": strategy})
+    except ValidationError as error:
+        raise InputError(f"{option}: {explained(RobotConfig, error)}") from None
+    if config.chassis.radius_m > CLEARANCE_M:
+        raise InputError(
+            f"{option}: a robot of radius {config.chassis.radius_m} m may not fit at its start. "
+            f"Keep chassis.radius_m to {CLEARANCE_M}."
+        )
+    return config

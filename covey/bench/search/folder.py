@@ -1,0 +1,91 @@
+"""A benchmark's folder. Each run is a file that is written whole, so it can always be resumed."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+from urllib.parse import quote
+
+from filelock import FileLock, Timeout
+from pydantic import JsonValue
+
+from covey.bench.search.results import Failure, RunResult
+from covey.bench.search.saved import SavedEpisode
+from covey.bench.search.stored import Stored
+from covey.core.errors import InputError
+from covey.deploy.run_folder import claim_folder
+
+_SETTINGS = "settings.json"
+_REDO = "Delete it, and it will be made again."
+
+
+class _Settings(Stored):
+    format: Literal[1] = 1
+    options: dict[str, JsonValue]
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def episode(self, name: str) -> SavedEpisode | None:
+        path = self._episode_path(name)
+        return SavedEpisode.read(path, "episode file", _REDO) if path.exists() else None
+
+    def run(self, episode: str, strategy: str) -> RunResult | None:
+        path = self._run_path("runs", episode, strategy)
+        return RunResult.read(path, "result", _REDO) if path.exists() else None
+
+    def keep(self, piece: SavedEpisode | RunResult | Failure) -> None:
+        if isinstance(piece, SavedEpisode):
+            piece.write(self._episode_path(piece.name))
+        elif isinstance(piece, Failure):
+            piece.write(self._run_path("failures", piece.episode, piece.strategy))
+        else:
+            piece.write(self._run_path("runs", piece.episode, piece.strategy))
+            self._run_path("failures", piece.episode, piece.strategy).unlink(missing_ok=True)
+
+    def _episode_path(self, name: str) -> Path:
+        return self.path / "episodes" / f"{name}.json"
+
+    def _run_path(self, outcome: str, episode: str, strategy: str) -> Path:
+        subfolder = quote(strategy.replace(":", "+"), safe="+=")
+        return self.path / outcome / subfolder / f"{episode}.json"
+
+
+@contextmanager
+def opened(path: Path | None, options: Mapping[str, JsonValue]) -> Iterator[Folder]:
+    """A new folder, or one that was begun with the same `options`, for this process alone."""
+    settings = _Settings(options=dict(options))
+    if path is not None and (path / _SETTINGS).is_file():
+        _check_same(path, settings)
+    else:
+        path = claim_folder(path, "bench")
+        settings.write(path / _SETTINGS)
+    try:
+        lock = FileLock(path / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"--out {path} is in use by another benchmark. Wait for it, or name another folder."
+        ) from None
+    with lock:
+        yield Folder(path)
+
+
+def _check_same(path: Path, wanted: _Settings) -> None:
+    remedy = "Name a new folder."
+    old, new = _Settings.read(path / _SETTINGS, "settings file", remedy).options, wanted.options
+    if changed := [option for option in old | new if old.get(option) != new.get(option)]:
+        differences = "; ".join(
+            f"{option} was {_shown(old.get(option))} and is now {_shown(new.get(option))}"
+            for option in changed[:4]
+        )
+        raise InputError(
+            f"--out {path} holds a benchmark with other settings: {differences}. Give the same "
+            "settings to add to it, or name a new folder."
+        )
+
+
+def _shown(value: JsonValue) -> str:
+    return "not given" if value is None or value == [] else json.dumps(value)

@@ -1,0 +1,96 @@
+"""The figures. Each is a sum over runs divided by another, so all get intervals in the same way."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey.bench.intervals import Estimate, estimate
+from covey.bench.search.results import GoalResult, RunResult
+from covey.core.arrays import Floats
+from covey.core.goals import GoalKind
+from covey.sim.episodes import KINDS
+
+Tally = Callable[[RunResult], tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str  # in the JSON, where a dot nests
+    title: str
+    tally: Tally
+    decimals: int = 2
+    is_share: bool = False
+
+    def tallies(self, runs: Iterable[RunResult]) -> Floats:
+        return np.array([self.tally(run) for run in runs], float).reshape(-1, 2)
+
+    def over(self, runs: Sequence[RunResult]) -> Estimate:
+        return estimate(self.tallies(runs), self.is_share)
+
+
+def _mean(key: str, title: str, of: Callable[[RunResult], float], decimals: int) -> Metric:
+    return Metric(key, title, lambda run: (of(run), 1), decimals)
+
+
+def _total(key: str, title: str, decimals: int, field: str = "") -> Metric:
+    """The mean of the team's total."""
+    return _mean(
+        key, title, lambda run: sum(getattr(r, field or key) for r in run.robots), decimals
+    )
+
+
+def _share(key: str, title: str, trials: Callable[[RunResult], list[bool]]) -> Metric:
+    return Metric(key, title, lambda run: (sum(trials(run)), len(trials(run))), is_share=True)
+
+
+def _found(key: str, title: str, among: Callable[[GoalResult], bool]) -> Metric:
+    return _share(key, title, lambda run: [goal.found for goal in run.present if among(goal)])
+
+
+def _found_of_kind(kind: GoalKind) -> Metric:
+    return _found(f"by_kind.{kind}", f"Found: {kind}", lambda goal: goal.kind == kind)
+
+
+def _absent_claimed(kind: GoalKind | None) -> Metric:
+    return _share(
+        f"absent_claimed_by_kind.{kind}" if kind else "absent_claimed",
+        f"Absent goals claimed: {kind or 'all'}",
+        lambda run: [bool(g.claim) for g in run.goals if not g.present and kind in (g.kind, None)],
+    )
+
+
+SR = Metric("sr", "SR", lambda run: (run.sr, 1), 3, is_share=True)
+SPL = Metric("spl", "SPL", lambda run: (run.spl, 1), 3, is_share=True)
+FALSE_CLAIMS = _share(
+    "false_claim_rate",
+    "False claims",
+    lambda run: [not goal.claim.on_target for goal in run.goals if goal.claim],
+)
+LONGEST_PATH = _mean("longest_path_m", "Longest path, m", lambda run: run.longest_path_m, 1)
+TICKS = _mean("ticks", "Ticks", lambda run: run.ticks, 0)
+
+METRICS = (
+    SR,
+    SPL,
+    *map(_found_of_kind, KINDS),
+    _found("by_neighbour", "Found: description by a neighbour", lambda goal: goal.by_neighbour),
+    _share("all_goals", "All goals found", lambda run: [all(goal.found for goal in run.present)]),
+    FALSE_CLAIMS,
+    *map(_absent_claimed, (None, *KINDS)),
+    _mean("redundant_coverage", "Redundant coverage", lambda run: run.redundant_coverage, 2),
+    LONGEST_PATH,
+    _total("total_path_m", "Total path, m", 1, "path_m"),
+    _mean("d_star_m", "d*, m", lambda run: run.d_star_m, 1),
+    TICKS,
+    _total("collisions", "Collisions", 2),
+    _total("bytes_sent", "Bytes sent", 0),
+    Metric(
+        "objects_per_seen",
+        "Objects listed for each seen",
+        lambda run: (run.objects_listed, run.objects_seen),
+    ),
+    _mean("play_cpu_s", "CPU s, playing", lambda run: run.play_cpu_s, 1),
+    _mean("cpu_s", "CPU s, with the scene", lambda run: run.play_cpu_s + run.build_cpu_s, 1),
+)
+COMPARED = (SR, SPL, FALSE_CLAIMS, LONGEST_PATH, TICKS)

@@ -1,0 +1,115 @@
+"""Play whichever runs a folder lacks, an episode a task."""
+
+import time
+import traceback
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from covey.bench.cluster import Lost, connected, pieces_of
+from covey.bench.provenance import cores, memory_gb
+from covey.bench.search.contenders import Contender
+from covey.bench.search.folder import Folder
+from covey.bench.search.match import Match
+from covey.bench.search.results import Failure, RunResult
+from covey.bench.search.saved import SavedEpisode
+from covey.bench.search.sources import Source
+from covey.core.errors import CoveyError
+from covey.sim.perceptions import MODELLED
+from covey.sim.referee import Referee
+
+_WORKER_GB = 2.0
+
+
+@dataclass(frozen=True)
+class Task:
+    source: Source
+    contenders: Sequence[Contender]
+    perception: str
+
+
+def missing_tasks(
+    folder: Folder, sources: Sequence[Source], contenders: Sequence[Contender], perception: str
+) -> list[Task]:
+    tasks = []
+    for source in sources:
+        if lacking := [each for each in contenders if not folder.run(source.name, each.label)]:
+            # Strategies that are added later must meet the very episode that the others did.
+            saved = folder.episode(source.name)
+            tasks.append(Task(saved if saved and saved.furniture else source, lacking, perception))
+    return tasks
+
+
+def run_tasks(
+    tasks: Sequence[Task], folder: Folder, workers: int | None, scheduler: str | None
+) -> Iterator[Failure]:
+    """Keep each run as soon as it ends, and yield those that fail."""
+    pending = {(task.source.name, each.label) for task in tasks for each in task.contenders}
+    workers = min(workers or min(cores(), int(memory_gb() / _WORKER_GB)), len(tasks))
+    console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
+    total = len(pending)
+    console.print(f"Playing {total} runs of {len(tasks)} episodes into {folder.path}")
+    with connected(workers, scheduler) as client, bar:
+        runs = bar.add_task("Runs", total=total)
+        for arrival in pieces_of(play_episode, tasks, client):
+            for piece in _failures_of(arrival) if isinstance(arrival, Lost) else [arrival]:
+                if isinstance(piece, SavedEpisode):
+                    folder.keep(piece)
+                elif (piece.episode, piece.strategy) in pending:
+                    folder.keep(piece)
+                    pending.remove((piece.episode, piece.strategy))
+                    bar.advance(runs)
+                    console.print(f"{total - len(pending)}/{total}  {_news(piece)}")
+                    if isinstance(piece, Failure):
+                        yield piece
+
+
+def play_episode(task: Task) -> Iterator[SavedEpisode | RunResult | Failure]:
+    """Build the scene once, for all the contenders. One that raises does not stop the rest."""
+    name, began_s = task.source.name, time.process_time()
+    try:
+        staged = task.source.stage()
+        referee = Referee(staged.scene, staged.renderer)
+        referee.prepare(staged.episode)
+        saved = SavedEpisode.of(name, staged)
+    except Exception as error:
+        yield from (_failure(name, contender, error) for contender in task.contenders)
+        return
+    build_cpu_s = time.process_time() - began_s
+    yield saved
+    for contender in task.contenders:
+        try:
+            yield Match(staged, referee, contender, task.perception).play(name, build_cpu_s)
+        except Exception as error:
+            yield _failure(name, contender, error)
+
+
+def _failure(episode: str, contender: Contender, error: Exception) -> Failure:
+    return Failure(
+        episode=episode,
+        strategy=contender.label,
+        error=str(error) if isinstance(error, CoveyError) else repr(error),
+        traceback="".join(traceback.format_exception(error)),
+    )
+
+
+def _failures_of(lost: Lost[Task]) -> list[Failure]:
+    return [
+        Failure(episode=lost.task.source.name, strategy=contender.label, error=lost.reason)
+        for contender in lost.task.contenders
+    ]
+
+
+def _news(run: RunResult | Failure) -> str:
+    if isinstance(run, Failure):
+        return f"{run.episode} {run.strategy} FAILED: {run.error}"
+    found = sum(goal.found for goal in run.goals)
+    return (
+        f"{run.episode} {run.strategy}: K {len(run.robots)}, found {found} of {len(run.present)}, "
+        f"SPL {run.spl:.2f}, {run.ticks} ticks, {run.play_cpu_s:.1f} s"
+        + (" (modelled)" if run.perception == MODELLED else "")
+    )

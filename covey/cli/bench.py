@@ -1,0 +1,200 @@
+"""`covey bench`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from covey.core.errors import InputError
+
+_DEFAULT_EPISODES = 9
+_EPISODES, _RUNNING = "Episodes", "Running"
+
+bench = typer.Typer(no_args_is_help=True, help="Measure covey, and compare it with other methods.")
+
+
+class Split(StrEnum):
+    REPORTING = "reporting"
+    TUNING = "tuning"
+
+
+class Variant(StrEnum):
+    STANDARD = "standard"
+    ABSENT = "absent"
+    SEQUENCE = "sequence"
+
+
+@bench.command()
+def search(
+    strategy: Annotated[
+        str,
+        Option(
+            metavar="A,B,...",
+            help="The first is the baseline. Each may carry settings: covey:search.intents=false",
+        ),
+    ] = "covey",
+    perception: Annotated[
+        str, Option(metavar="NAME", help="owlvit, or the fast stand-in: modelled.")
+    ] = "owlvit",
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="A key of every robot's config. Repeatable."),
+    ] = None,
+    scenes: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="Floor plans. Without them, houses are generated.",
+            rich_help_panel=_EPISODES,
+        ),
+    ] = None,
+    episodes: Annotated[
+        int | None,
+        Option(
+            min=1, max=10**5, metavar="N", help="How many: 9 by default.", rich_help_panel=_EPISODES
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        Option(
+            min=0,
+            max=2**32 - 1,
+            metavar="N",
+            help="No two seeds share an episode. 0 by default.",
+            rich_help_panel=_EPISODES,
+        ),
+    ] = None,
+    robots: Annotated[
+        int | None,
+        Option(min=1, max=32, metavar="K", help="Without it, 2 to 4.", rich_help_panel=_EPISODES),
+    ] = None,
+    goals: Annotated[
+        int | None,
+        Option(min=1, max=10, metavar="M", help="Without it, 3 to 5.", rich_help_panel=_EPISODES),
+    ] = None,
+    split: Annotated[
+        Split | None,
+        Option(
+            help="Tuning has its own seeds, and two thirds of the furniture.",
+            rich_help_panel=_EPISODES,
+        ),
+    ] = None,
+    variant: Annotated[
+        Variant | None,
+        Option(help="All goals but one absent, or 5 to 10 in sequence.", rich_help_panel=_EPISODES),
+    ] = None,
+    category_given: Annotated[
+        bool,
+        Option(
+            "--category-given",
+            help="Tell the robots the category of photos and descriptions.",
+            rich_help_panel=_EPISODES,
+        ),
+    ] = False,
+    ticks: Annotated[
+        int | None,
+        Option(
+            min=1, metavar="N", help="The time limit: 500 by default.", rich_help_panel=_EPISODES
+        ),
+    ] = None,
+    props: Annotated[
+        bool, Option("--props", help="Furnish with the built-in props.", rich_help_panel=_EPISODES)
+    ] = False,
+    episode_files: Annotated[
+        list[Path] | None,
+        Option(
+            "--episode-file",
+            metavar="PATH",
+            help="Rerun a saved episode, or a folder of them. Repeatable.",
+            rich_help_panel=_EPISODES,
+        ),
+    ] = None,
+    workers: Annotated[
+        int | None,
+        Option(
+            min=1,
+            metavar="N",
+            help="Local processes: by default one a core.",
+            rich_help_panel=_RUNNING,
+        ),
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Run on this Dask cluster.", rich_help_panel=_RUNNING),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="A new folder, or one to resume. Without it, one in runs/.",
+            rich_help_panel=_RUNNING,
+        ),
+    ] = None,
+    json_file: Annotated[
+        Path | None,
+        Option(
+            "--json", metavar="FILE", help="Write the figures here too.", rich_help_panel=_RUNNING
+        ),
+    ] = None,
+) -> None:
+    """Score search strategies on the same episodes."""
+    from covey.bench.search.benchmark import run_benchmark
+    from covey.bench.search.drawn import Rules, drawn_selection
+    from covey.bench.search.report import markdown
+    from covey.bench.search.saved import saved_selection
+
+    if workers and scheduler:
+        raise InputError("--workers is for a local cluster, and --scheduler has its own. Give one.")
+    drawing = {
+        "seed": seed,
+        "robots": robots,
+        "goals": goals,
+        "split": split and split.value,
+        "variant": variant and variant.value,
+        "category_given": category_given or None,
+        "ticks": ticks,
+        "props": props or None,
+    }
+    rules = {name: value for name, value in drawing.items() if value is not None}
+    if not episode_files:
+        selection = drawn_selection(
+            Rules.model_validate(rules), episodes or _DEFAULT_EPISODES, scenes
+        )
+    elif clash := next(iter(rules), "scenes" if scenes else "episodes" if episodes else None):
+        raise InputError(
+            f"--{clash.replace('_', '-')} is for drawing episodes, and an --episode-file is "
+            "already drawn. Give one of the two."
+        )
+    else:
+        selection = saved_selection(episode_files)
+    summary = run_benchmark(
+        selection,
+        strategy,
+        perception,
+        settings=settings or (),
+        workers=workers,
+        scheduler=scheduler,
+        out=out,
+        json_file=json_file,
+    )
+    print(markdown(summary), end="")
+    if summary.unfinished:
+        raise typer.Exit(1)
+
+
+@bench.command()
+def draw(
+    runs: Annotated[
+        list[Path], Argument(metavar="RUN...", help="Files such as DIR/runs/covey/e0003.json.")
+    ],
+) -> None:
+    """Draw runs of the search benchmark, each as a PNG beside its file."""
+    from covey.bench.search.picture import picture_of
+    from covey.core.files import write_bytes
+
+    for run in runs:
+        picture = picture_of(run)
+        write_bytes(run.with_suffix(".png"), picture)
+        print(run.with_suffix(".png"))
