@@ -1,0 +1,47 @@
+"""Where a robot's perception jobs run."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Protocol
+
+from covey.perception.jobs import Job, Result
+
+_JOB_LAG_S = 1.0  # of simulated time, after which the clock waits for a job's result
+
+
+class Inference(Protocol):
+    def start(self, jobs: Sequence[Job], now_s: float) -> None: ...
+
+    async def results(self, now_s: float) -> list[Result]:
+        """Those that have come in since the last call."""
+
+    def stop(self) -> None: ...
+
+
+class OwnModels:
+    """The models get a thread, so that they do not hold up the event loop."""
+
+    def __init__(self, run_job: Callable[[Job], Result], clock_waits: bool) -> None:
+        self._run_job = run_job
+        self._clock_waits = clock_waits
+        self._thread = ThreadPoolExecutor(1, "inference")
+        self._jobs: deque[tuple[float, Future[Result]]] = deque()  # each with when it was asked for
+
+    def start(self, jobs: Sequence[Job], now_s: float) -> None:
+        self._jobs.extend((now_s, self._thread.submit(self._run_job, job)) for job in jobs)
+
+    async def results(self, now_s: float) -> list[Result]:
+        results = []
+        while self._jobs:
+            asked_s, job = self._jobs[0]
+            overdue = self._clock_waits and now_s - asked_s >= _JOB_LAG_S
+            if not (job.done() or overdue):
+                break
+            results.append(await asyncio.wrap_future(job))
+            self._jobs.popleft()
+        return results
+
+    def stop(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,131 @@
+"""Perception jobs and their results on the body link, for a body that runs the models itself.
+
+Such a body has the frames already, so a job names its frame by the time, and carries no picture.
+"""
+
+import io
+from collections.abc import Callable, Iterable, Sequence
+from typing import Self
+
+import msgpack
+import numpy as np
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from covey.core.arrays import Floats
+from covey.models.catalogue import CHECKER, DETECTOR
+from covey.perception.jobs import (
+    Detect,
+    Detected,
+    Embed,
+    Embedded,
+    GoalsRead,
+    Job,
+    Query,
+    ReadGoals,
+    Result,
+)
+
+_ARRAY_EXTENSION = 1
+_NO_IMAGE = np.zeros((0, 0, 3), np.uint8)
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, arbitrary_types_allowed=True)
+
+
+class _Detect(_Table):
+    id: int
+    taken_s: float
+    goals: tuple[str, ...]  # the ids of goals that the body has read
+
+
+class _Embed(_Table):
+    id: int
+    taken_s: float
+    box_px: tuple[float, float, float, float] | None
+
+
+class Jobs(_Table):
+    read: tuple[ReadGoals, ...] = ()
+    detect: tuple[_Detect, ...] = ()
+    embed: tuple[_Embed, ...] = ()
+
+    @classmethod
+    def of(cls, jobs: Sequence[Job]) -> Self:
+        return cls(
+            read=tuple(job for job in jobs if isinstance(job, ReadGoals)),
+            detect=tuple(
+                _Detect(id=job.id, taken_s=job.taken_s, goals=tuple(q.goal.id for q in job.queries))
+                for job in jobs
+                if isinstance(job, Detect)
+            ),
+            embed=tuple(
+                _Embed(id=job.id, taken_s=job.taken_s, box_px=job.box_px)
+                for job in jobs
+                if isinstance(job, Embed)
+            ),
+        )
+
+
+class Results(_Table):
+    read: tuple[GoalsRead, ...] = ()
+    detected: tuple[Detected, ...] = ()
+    embedded: tuple[Embedded, ...] = ()
+
+    @classmethod
+    def of(cls, results: Sequence[Result]) -> Self:
+        return cls(
+            read=tuple(result for result in results if isinstance(result, GoalsRead)),
+            detected=tuple(result for result in results if isinstance(result, Detected)),
+            embedded=tuple(result for result in results if isinstance(result, Embedded)),
+        )
+
+    def listed(self) -> list[Result]:
+        return [*self.read, *self.detected, *self.embedded]
+
+    @model_validator(mode="after")
+    def _embeddings_fit_their_models(self) -> Self:
+        by_model = {
+            DETECTOR: [one.embedding for result in self.detected for one in result.detections],
+            CHECKER: [one.embedding for one in self.embedded if one.embedding is not None],
+        }
+        for model, embeddings in by_model.items():
+            if any(one.shape != (model.dimensions,) or not one.any() for one in embeddings):
+                raise ValueError(f"an embedding of {model.name} is {model.dimensions} numbers")
+        return self
+
+
+class SmartCamera:
+    """The body's end, for a worker that finds its own pictures by `taken_s`."""
+
+    def __init__(self, run_job: Callable[[Job], Result]) -> None:
+        self._run_job = run_job
+        self._queries: dict[str, Query] = {}
+
+    def answer(self, jobs: Jobs) -> Results:
+        results = Results.of([self._run_job(job) for job in self._unpacked(jobs)])
+        self._queries |= {query.goal.id: query for one in results.read for query in one.queries}
+        return results
+
+    def _unpacked(self, jobs: Jobs) -> Iterable[Job]:
+        yield from jobs.read
+        for detect in jobs.detect:
+            queries = tuple(self._queries[goal] for goal in detect.goals if goal in self._queries)
+            yield Detect(detect.id, _NO_IMAGE, queries, detect.taken_s)
+        for embed in jobs.embed:
+            yield Embed(embed.id, _NO_IMAGE, embed.taken_s, embed.box_px)
+
+
+def pack_array(array: Floats) -> msgpack.ExtType:
+    encoded = io.BytesIO()
+    np.save(encoded, array)
+    return msgpack.ExtType(_ARRAY_EXTENSION, encoded.getvalue())
+
+
+def unpack_array(extension: int, encoded: bytes) -> Floats:
+    if extension != _ARRAY_EXTENSION:
+        raise ValueError(f"msgpack extension {extension} is not an array")
+    array: Floats = np.lib.format.read_array(io.BytesIO(encoded))
+    if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+        raise ValueError("an array holds something other than finite numbers")
+    return array
