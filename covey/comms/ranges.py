@@ -1,9 +1,9 @@
 """Sets of sequence numbers, stored as runs, so that a million in a row cost two integers."""
 
+import operator
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 
@@ -14,7 +14,7 @@ class Ranges:
     edges: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
-        if len(self.edges) % 2 or any(a >= b for a, b in pairwise(self.edges)):
+        if len(self.edges) % 2 or any(map(operator.ge, self.edges, self.edges[1:])):
             raise ValueError("The edges of ranges must rise, and come in pairs.")
 
     @classmethod
@@ -29,10 +29,14 @@ class Ranges:
         return bisect_right(self.edges, number) % 2 == 1
 
     def __or__(self, other: "Ranges") -> "Ranges":
-        return self._combine(other, lambda mine, theirs: mine or theirs)
+        if not self.edges or not other.edges:
+            return self or other
+        if self.edges[-1] == other.edges[0]:  # as it is for each record that comes in its turn
+            return Ranges(self.edges[:-1] + other.edges[1:])
+        return self._combine(other, operator.or_)
 
     def __and__(self, other: "Ranges") -> "Ranges":
-        return self._combine(other, lambda mine, theirs: mine and theirs)
+        return self._combine(other, operator.and_)
 
     def __sub__(self, other: "Ranges") -> "Ranges":
         return self._combine(other, lambda mine, theirs: mine and not theirs)
@@ -51,9 +55,10 @@ class Ranges:
         """A superset of at most `count` runs."""
         return Ranges(self.edges[:-1][: 2 * count - 1] + self.edges[-1:])
 
-    def _combine(self, other: "Ranges", keep: Callable[[bool, bool], bool]) -> "Ranges":
+    def _combine(self, other: "Ranges", keep: Callable[[int, int], int]) -> "Ranges":
+        mine, theirs = self.edges, other.edges
         edges: list[int] = []
-        for edge in sorted({*self.edges, *other.edges}):
-            if keep(edge in self, edge in other) != (len(edges) % 2 == 1):
+        for edge in sorted({*mine, *theirs}):
+            if keep(bisect_right(mine, edge) % 2, bisect_right(theirs, edge) % 2) != len(edges) % 2:
                 edges.append(edge)
         return Ranges(tuple(edges))

@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 import zstandard
@@ -55,7 +56,7 @@ class Record:
     @property
     def payload(self) -> bytes:
         """Decompressed on each use, so that a robot holds its team's map only once."""
-        return _zstandard.decompressor.decompress(self.compressed, allow_extra_data=False)
+        return _decompress(self.compressed)
 
     @property
     def payload_bytes(self) -> int:
@@ -77,6 +78,11 @@ class Packet:
     to: str | None
     data: bytes = field(repr=False)
     urgent: bool
+
+
+@lru_cache(maxsize=32)  # a payload is read to check it, and at once again to use it
+def _decompress(compressed: bytes) -> bytes:
+    return _zstandard.decompressor.decompress(compressed, allow_extra_data=False)
 
 
 def compress(payload: bytes) -> bytes:

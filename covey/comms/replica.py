@@ -61,8 +61,9 @@ class Replica:
         _require(len(key) <= wire.MAX_KEY_CHARS, f"The key {key!r} is too long.")
         compressed, sequence = compress(payload), next(self._sequences[stream])
         record = Record(self.name, self.incarnation, stream, sequence, key, compressed)
-        self._store.merge(record.origin, Ranges.of([sequence]), [record])
-        self._outbox.add(None, record.origin, Ranges.of([sequence]))
+        origin, numbered = record.origin, Ranges((sequence, sequence + 1))
+        self._store.merge(origin, numbered, [record])
+        self._outbox.add(None, origin, numbered)
         return record
 
     def announce(self, payload: bytes, life_s: float, now_s: float) -> None:

@@ -1,15 +1,17 @@
 """The records that a robot holds, and the sequence numbers that it can account for."""
 
-from bisect import bisect_left, insort
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import reduce
 from hashlib import blake2b
-from operator import xor
+from operator import attrgetter, xor
 
 import msgpack
 
 from covey.comms.ranges import Ranges
 from covey.comms.records import Origin, Record, Stream
+
+_sequence = attrgetter("sequence")
 
 
 class Log:
@@ -23,6 +25,7 @@ class Log:
         self.digest = 0
         self._by_key: dict[str, Record] = {}
         self._in_order: list[Record] = []
+        self._fingerprints: dict[str, int] = {}
 
     def __iter__(self) -> Iterator[Record]:
         return iter(self._in_order)
@@ -44,14 +47,16 @@ class Log:
         place = self._index(record.sequence)
         if place < len(self._in_order) and self._in_order[place].sequence == record.sequence:
             return False
-        if older := self._by_key.get(record.key):
-            if older.sequence > record.sequence:
-                return False
+        older = self._by_key.get(record.key)
+        if older and older.sequence > record.sequence:
+            return False
+        self._in_order.insert(place, record)
+        if older:
             del self._in_order[self._index(older.sequence)]
-            self.digest ^= _fingerprint(older)
         self._by_key[record.key] = record
-        insort(self._in_order, record, key=_sequence)
-        self.digest ^= _fingerprint(record)
+        fingerprint = _fingerprint(record)
+        self.digest ^= self._fingerprints.get(record.key, 0) ^ fingerprint
+        self._fingerprints[record.key] = fingerprint
         return True
 
     def _index(self, sequence: int) -> int:
@@ -65,7 +70,9 @@ class Store:
         self.logs: dict[Origin, Log] = {}
 
     def merge(self, origin: Origin, covered: Ranges, records: list[Record]) -> list[Record]:
-        return self.logs.setdefault(origin, Log()).merge(covered, records)
+        if origin not in self.logs:
+            self.logs[origin] = Log()
+        return self.logs[origin].merge(covered, records)
 
     def covered(self, origin: Origin) -> Ranges:
         return self.logs[origin].covered if origin in self.logs else Ranges()
@@ -79,10 +86,6 @@ class Store:
     def _logs_of(self, streams: tuple[Stream, ...]) -> list[Log]:
         origins = sorted(origin for origin in self.logs if not streams or origin.stream in streams)
         return [self.logs[origin] for origin in origins]
-
-
-def _sequence(record: Record) -> int:
-    return record.sequence
 
 
 def _fingerprint(record: Record) -> int:

@@ -83,7 +83,7 @@ class Batch(NamedTuple):
     entries: Annotated[tuple[tuple[Count, Key, Blob], ...], Field(fail_fast=True)]
 
     def records(self) -> list[Record]:
-        return [Record(*Origin(*self.origin), *entry) for entry in self.entries]
+        return [Record(*self.origin, *entry) for entry in self.entries]
 
 
 Message = Heartbeat | Intent | Vector | Pull | Batch

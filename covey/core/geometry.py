@@ -47,7 +47,9 @@ class Pose(NamedTuple):
     def after(self, twist: Twist, duration_s: float) -> "Pose":
         """The pose at the end of the arc that `twist` drives."""
         turn = twist.turn_radps * duration_s
-        chord = twist.forward_mps * duration_s * float(np.sinc(turn / math.tau))
+        chord = (
+            twist.forward_mps * duration_s * (math.sin(turn / 2) / (turn / 2) if turn / 2 else 1)
+        )
         heading = self.yaw + turn / 2
         return Pose(
             self.x + chord * math.cos(heading),

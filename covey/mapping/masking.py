@@ -40,17 +40,19 @@ def without(frame: Frame, bodies: Sequence[Sweep]) -> Frame:
 
 @compiled
 def _blank(depth_m: Floats, rights: Floats, downs: Floats, pose: Floats, bodies: Floats) -> None:
+    (xr, xd, xa, eye_x), (yr, yd, ya, eye_y), (zr, zd, za, eye_z) = pose[0], pose[1], pose[2]
     for x0, y0, x1, y1, radius_m, height_m in bodies:
         dx, dy = x1 - x0, y1 - y0
         per_length2 = 1 / max(dx * dx + dy * dy, 1e-9)
         for v, down in enumerate(downs):
-            for u, right in enumerate(rights):
-                depth = depth_m[v, u]
-                x = pose[0, 3] + depth * (pose[0, 0] * right + pose[0, 1] * down + pose[0, 2]) - x0
-                y = pose[1, 3] + depth * (pose[1, 0] * right + pose[1, 1] * down + pose[1, 2]) - y0
-                z = pose[2, 3] + depth * (pose[2, 0] * right + pose[2, 1] * down + pose[2, 2])
+            row_m = depth_m[v]
+            for u in range(len(row_m)):  # without branches, so that it compiles to SIMD
+                depth, right = row_m[u], rights[u]
+                x = eye_x + depth * (xr * right + xd * down + xa) - x0
+                y = eye_y + depth * (yr * right + yd * down + ya) - y0
+                z = eye_z + depth * (zr * right + zd * down + za)
                 along = min(max((x * dx + y * dy) * per_length2, 0.0), 1.0)
                 reach_m = radius_m + _MARGIN_M + _MARGIN_PER_M2 * depth * depth
                 near = (x - along * dx) ** 2 + (y - along * dy) ** 2 < reach_m**2
-                if near and _FLOOR_M < z < height_m + _MARGIN_M:
-                    depth_m[v, u] = np.nan
+                on_body = near & (z > _FLOOR_M) & (z < height_m + _MARGIN_M)
+                row_m[u] = np.float32(np.nan) if on_body else depth

@@ -40,12 +40,12 @@ class Routes:
     slack_m: Floats  # to everything that the robot must not touch
     comfort_m: Floats  # to teammates as well, which may yet move aside
     cost_m: Floats  # infinite where there is no way
-    previous: Ints
+    weights: Floats  # the cost of a metre of path through each cell
 
     @property
     def hemmed_in(self) -> bool:
         """Whether the robot can go next to nowhere."""
-        return int(np.count_nonzero(self.previous >= 0) + 1) * VOXEL_M**2 < _HEMMED_IN_M2
+        return np.count_nonzero(np.isfinite(self.cost_m)) * VOXEL_M**2 < _HEMMED_IN_M2
 
     def cost_to(self, point: Point2) -> float:
         x, y = self.floor.cell_of(point)
@@ -56,7 +56,8 @@ class Routes:
         """Cell centres from the robot to `point`, of shape (n, 2). Empty if there is no way."""
         if math.isinf(self.cost_to(point)):
             return np.empty((0, 2))
-        return self.floor.centres(_trace_back(self.previous, *self.floor.cell_of(point)))
+        cells = _trace_back(self.cost_m, self.slack_m, self.weights, *self.floor.cell_of(point))
+        return self.floor.centres(cells)
 
 
 def find_routes(
@@ -75,7 +76,8 @@ def find_routes(
         slack_m = np.where(floor.ever_fitted, np.maximum(slack_m, 0), slack_m)
     comfort_m = _keeping_clear_of(teammates, slack_m, floor)
     weights = _weights(floor.cells, slack_m, comfort_m)
-    return Routes(floor, slack_m, comfort_m, *_dijkstra(slack_m, weights, *floor.cell_of(start)))
+    cost_m = _dijkstra(slack_m, weights, *floor.cell_of(start))
+    return Routes(floor, slack_m, comfort_m, cost_m, weights)
 
 
 def _keeping_clear_of(discs: Sequence[Disc], slack_m: Floats, floor: FloorGrid) -> Floats:
@@ -88,7 +90,6 @@ def _keeping_clear_of(discs: Sequence[Disc], slack_m: Floats, floor: FloorGrid) 
 
 @compiled
 def _weights(cells: Ints, slack_m: Floats, comfort_m: Floats) -> Floats:
-    """The cost of a metre of path through each cell."""
     one, weights = np.float32(1), np.empty(cells.shape, np.float32)
     for x in range(cells.shape[0]):
         for y in range(cells.shape[1]):
@@ -104,54 +105,63 @@ def _weights(cells: Ints, slack_m: Floats, comfort_m: Floats) -> Floats:
 
 
 @compiled
-def _dijkstra(slack_m: Floats, weights: Floats, start_x: int, start_y: int) -> tuple[Floats, Ints]:
+def _step_cost_m(i: int, j: int, weight: float, from_slack_m: float, to_slack_m: float) -> float:
+    # A robot that finds itself inside a safety margin may only move outward.
+    allowed = (to_slack_m >= 0) | (to_slack_m > from_slack_m)
+    return VOXEL_M * (math.sqrt(2) if i and j else 1.0) * weight if allowed else np.inf
+
+
+@compiled
+def _dijkstra(slack_m: Floats, weights: Floats, start_x: int, start_y: int) -> Floats:
     """Dijkstra's search, with a ring of buckets in place of a heap.
 
     No step costs less than a bucket is wide, so the cells of one bucket cannot improve each other,
-    and may be taken in any order. No way leads into the rim of unseen cells at the grid's edge.
+    and may be taken in any order. No way leads through the rim of unseen cells at the grid's edge.
     """
     width, height = slack_m.shape
-    cost_m, previous = np.full(width * height, np.inf), np.full(width * height, -1, np.int32)
-    slacks_m, weight = slack_m.reshape(-1), weights.reshape(-1)
-    # Each bucket is a linked list of entries. A cell gets one each time that its cost falls.
+    cost_m, slacks_m, weight = np.full(width * height, np.inf), slack_m.ravel(), weights.ravel()
+    # A bucket is a linked list of entries, and a cell gets an entry each time that its cost falls.
     last_entry = np.full(_BUCKETS, -1, np.int32)
-    entries = np.empty((8 * width * height + 1, 2), np.int32)  # a cell, and the entry before
+    entry_cell, entry_before = np.empty((2, len(_NEIGHBOURS) * len(cost_m)), np.int32)
     count = taken = bucket = 0
-    if 0 <= start_x < width and 0 <= start_y < height:
-        cost_m[start_x * height + start_y] = 0.0
-        entries[0, 0], entries[0, 1], last_entry[0], count = start_x * height + start_y, -1, 0, 1
+    if 0 < start_x < width - 1 and 0 < start_y < height - 1:
+        entry_cell[0], entry_before[0], last_entry[0] = start_x * height + start_y, -1, 0
+        cost_m[entry_cell[0]], count = 0.0, 1
+    improved = np.empty(len(_NEIGHBOURS) + 1, np.uint32)
     while taken < count:
         entry = last_entry[bucket % _BUCKETS]
         if entry < 0:
             bucket += 1
             continue
-        cell, last_entry[bucket % _BUCKETS] = entries[entry, 0], entries[entry, 1]
+        cell, last_entry[bucket % _BUCKETS] = entry_cell[entry], entry_before[entry]
         taken += 1
-        cost, slack = cost_m[cell], slacks_m[cell]
-        if int(cost * (1 / VOXEL_M)) < bucket - 1 or not height < cell < len(cost_m) - height - 1:
+        cost, slack, found = cost_m[cell], slacks_m[cell], 0
+        if not height < cell < len(cost_m) - height - 1:
             continue
-        for i, j in _NEIGHBOURS:
+        for i, j in _NEIGHBOURS:  # without branches, which would be unpredictable
             beside = np.uint32(cell + i * height + j)
-            total = cost + VOXEL_M * (math.sqrt(2) if i and j else 1.0) * weight[beside]
-            # A robot that finds itself inside a safety margin may only move outward.
-            if total > cost_m[beside] or (slacks_m[beside] < 0 and slacks_m[beside] <= slack):
-                continue
-            if total == cost_m[beside]:
-                if (cost, cell) < (cost_m[previous[beside]], previous[beside]):
-                    previous[beside] = cell
-                continue
-            cost_m[beside], previous[beside] = total, cell
-            due = max(int(total * (1 / VOXEL_M)), bucket) % _BUCKETS
-            entries[count, 0], entries[count, 1] = beside, last_entry[due]
+            total = cost + _step_cost_m(i, j, weight[beside], slack, slacks_m[beside])
+            improved[found] = beside
+            found += total < cost_m[beside]
+            cost_m[beside] = min(total, cost_m[beside])
+        for n in range(found):
+            due = max(int(cost_m[improved[n]] * (1 / VOXEL_M)), bucket) % _BUCKETS
+            entry_cell[count], entry_before[count] = improved[n], last_entry[due]
             last_entry[due] = count
             count += 1
-    return cost_m.reshape(width, height), previous.reshape(width, height)
+    return cost_m.reshape(width, height)
 
 
 @compiled
-def _trace_back(previous: Ints, x: int, y: int) -> Ints:
+def _trace_back(cost_m: Floats, slack_m: Floats, weights: Floats, x: int, y: int) -> Ints:
+    """The cells from the start to (x, y). In a tie, the step from nearer the start wins."""
     cells = [(x, y)]
-    while previous[x, y] >= 0:
-        x, y = divmod(int(previous[x, y]), previous.shape[1])
+    while cost_m[x, y] > 0:
+        best = np.inf, np.inf, x, y
+        for i, j in _NEIGHBOURS:
+            step_m = _step_cost_m(i, j, weights[x, y], slack_m[x + i, y + j], slack_m[x, y])
+            way = cost_m[x + i, y + j] + step_m, cost_m[x + i, y + j], x + i, y + j
+            best = way if way < best else best
+        x, y = best[2:]
         cells.append((x, y))
     return np.array(cells[::-1])

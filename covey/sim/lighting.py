@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from scipy import ndimage
 
-from covey.core.arrays import Floats
+from covey.core.arrays import Floats, compiled
 from covey.core.geometry import Point3
 from covey.sim.floor import CEILING_M, Plan
 from covey.sim.meshes import Mesh
@@ -38,14 +38,22 @@ def light_scene(plan: Plan, shell: Mesh, furniture: Iterable[Mesh]) -> Lighting:
     def voxels(meshes: Iterable[Mesh]) -> Floats:
         is_surface = np.zeros(shape, np.float32)
         for mesh in meshes:
-            points = surface_points(mesh.corners, 0.7 * cell_m)
-            cells = np.rint((points - origin) / cell_m).astype(np.int32).clip(0, shape - 1)
-            is_surface[tuple(cells.T)] = 1
+            _mark(surface_points(mesh.corners, 0.7 * cell_m), origin, cell_m, is_surface)
         return is_surface
 
     openness = _openness(voxels([shell]), voxels(furniture), cell_m)
     columns = origin[:2] + np.moveaxis(np.indices(tuple(shape[:2])), 0, -1) * cell_m
     return Lighting(tuple(origin.tolist()), cell_m, _lamps(plan, columns, cell_m), openness)
+
+
+@compiled
+def _mark(points: Floats, origin: Floats, cell_m: float, is_surface: Floats) -> None:
+    nx, ny, nz = is_surface.shape
+    for n in range(len(points)):
+        x = min(max(round((points[n, 0] - origin[0]) / cell_m), 0), nx - 1)
+        y = min(max(round((points[n, 1] - origin[1]) / cell_m), 0), ny - 1)
+        z = min(max(round((points[n, 2] - origin[2]) / cell_m), 0), nz - 1)
+        is_surface[x, y, z] = 1
 
 
 def _openness(is_shell: Floats, is_furniture: Floats, cell_m: float) -> Floats:

@@ -14,7 +14,7 @@ from covey.sim.meshes import Material
 Vector = tuple[float, float, float]
 
 _LARGEST_TEXTURE_PX = 4096
-_CHANNEL_BITS = 20  # a texel is one integer, with room to blend its three channels at once
+_CHANNEL_BITS = 20  # a texel is widened to this, so that one sum blends all three channels
 _PIXELS_PER_LIGHT = 4  # light varies slowly across a triangle, and is the dearest part of a pixel
 _DARKEST = 0.05  # even black paint shows its shape
 
@@ -26,13 +26,13 @@ class Paints(NamedTuple):
     gloss: Floats  # negative for one that glows
     finest_level: Ints  # log2 of the texture's side, or -1 for none
     level_start: Ints  # (materials, levels), into `texels`
-    texels: Ints
+    texels: Ints  # a byte each of red, green and blue, from the lowest up
 
 
 def pack_paints(materials: Sequence[Material]) -> Paints:
     finest_level = np.full(len(materials), -1)
     level_start = np.zeros((len(materials), _LARGEST_TEXTURE_PX.bit_length()), np.int64)
-    texels, count = [np.zeros(1, np.int64)], 1
+    texels = bytearray(4)
     for index, material in enumerate(materials):
         if material.texture is None:
             continue
@@ -40,15 +40,14 @@ def pack_paints(materials: Sequence[Material]) -> Paints:
         finest_level[index] = min(max(picture.size), _LARGEST_TEXTURE_PX).bit_length() - 1
         for level in range(finest_level[index], -1, -1):
             picture = picture.resize((2**level, 2**level), Pillow.Resampling.BOX)
-            red, green, blue = np.asarray(picture, np.int64).reshape(-1, 3).T
-            texels.append(red | green << _CHANNEL_BITS | blue << 2 * _CHANNEL_BITS)
-            level_start[index, level], count = count, count + 4**level
+            level_start[index, level] = len(texels) // 4
+            texels += picture.tobytes("raw", "RGBX")
     return Paints(
         np.array([material.colour for material in materials]).clip(min=_DARKEST),
         np.array([-1.0 if material.glows else material.gloss for material in materials]),
         finest_level,
         level_start,
-        np.concatenate(texels),
+        np.frombuffer(texels, "<u4"),
     )
 
 
@@ -192,14 +191,22 @@ def _sample(texels: Ints, first: int, level: int, u: float, v: float) -> Vector:
     right, up = int((x - i) * 64), int((y - j) * 64)
     left_column, right_column = i & (side - 1), (i + 1) & (side - 1)
     low_row, high_row = first + (j & (side - 1)) * side, first + ((j + 1) & (side - 1)) * side
-    low = texels[low_row + left_column] * (64 - right) + texels[low_row + right_column] * right
-    high = texels[high_row + left_column] * (64 - right) + texels[high_row + right_column] * right
+    low = _widened(texels[low_row + left_column]) * (64 - right)
+    low += _widened(texels[low_row + right_column]) * right
+    high = _widened(texels[high_row + left_column]) * (64 - right)
+    high += _widened(texels[high_row + right_column]) * right
     mixed = (low * (64 - up) + high * up) >> 12
     return (
         float(mixed & 255),
         float(mixed >> _CHANNEL_BITS & 255),
         float(mixed >> 2 * _CHANNEL_BITS),
     )
+
+
+@compiled
+def _widened(texel: int) -> int:
+    red, green, blue = texel & 255, texel >> 8 & 255, texel >> 16 & 255
+    return red | green << _CHANNEL_BITS | blue << 2 * _CHANNEL_BITS
 
 
 @compiled

@@ -1,7 +1,8 @@
 """The simulated bodies: what each robot senses, and how it moves. It does no I/O."""
 
+import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -74,38 +75,34 @@ class World:
 
     def advance(self, commands: Mapping[str, Twist]) -> None:
         """One tick. All move at once, and a robot that runs into something stops there."""
-        moving = {name: _limited(twist, self.robots[name]) for name, twist in commands.items()}
-        for _ in range(_SUBSTEPS):
-            moving = {
-                name: twist
-                for name, twist in moving.items()
-                if self._move(self.robots[name], twist)
-            }
+        drives = [self._drive(self.robots[name], twist) for name, twist in commands.items()]
+        for _ in itertools.zip_longest(*drives):
+            pass
         self.ticks += 1
         for robot in self.robots.values():
             robot.trajectory.append(robot.pose)
 
-    def _move(self, robot: Robot, twist: Twist) -> bool:
-        pose = robot.pose.after(twist, TICK_S / _SUBSTEPS)
-        if twist.forward_mps:
-            before, after = self._gaps_m(robot, robot.pose), self._gaps_m(robot, pose)
-            hits = [new < 0 and new < old for old, new in zip(before, after, strict=True)]
-            if any(hits):
+    def _drive(self, robot: Robot, twist: Twist) -> Iterator[None]:
+        """Move through one tick, pausing after each substep so that the others can keep pace."""
+        twist, radius_m, poses = _limited(twist, robot), robot.chassis.radius_m, [robot.pose]
+        for _ in range(_SUBSTEPS):
+            poses.append(poses[-1].after(twist, TICK_S / _SUBSTEPS))
+        if not twist.forward_mps:
+            robot.pose = poses[-1]
+            return
+        places = np.array(poses)[:, :2]
+        clearances_m = self.scene.clearances_m(places, robot.chassis.height_m, radius_m).tolist()
+        for pose, (before_m, after_m) in zip(
+            poses[1:], itertools.pairwise(clearances_m), strict=True
+        ):
+            hits_scene = after_m < min(before_m, radius_m)
+            if hits_scene or any(_bumps(robot, pose, other) for other in self._others(robot)):
                 robot.collisions += 1
-                robot.teammate_collisions += not hits[0]
-                return False
-        robot.path_m += abs(twist.forward_mps) * TICK_S / _SUBSTEPS
-        robot.pose = pose
-        return True
-
-    def _gaps_m(self, robot: Robot, pose: Pose) -> list[float]:
-        """From the robot's edge to the scene, and then to each other robot."""
-        distances_m = [self.scene.clearance_m(pose.x, pose.y, robot.chassis.height_m)]
-        distances_m += [
-            math.dist(pose.xy, other.pose.xy) - other.chassis.radius_m
-            for other in self._others(robot)
-        ]
-        return [distance_m - robot.chassis.radius_m for distance_m in distances_m]
+                robot.teammate_collisions += not hits_scene
+                return
+            robot.path_m += abs(twist.forward_mps) * TICK_S / _SUBSTEPS
+            robot.pose = pose
+            yield
 
     def _others(self, robot: Robot) -> list[Robot]:
         return [other for other in self.robots.values() if other is not robot]
@@ -117,6 +114,13 @@ def _limited(twist: Twist, robot: Robot) -> Twist:
     return Twist(
         min(max(twist.forward_mps, -speed), speed), min(max(twist.turn_radps, -turn), turn)
     )
+
+
+def _bumps(robot: Robot, pose: Pose, other: Robot) -> bool:
+    """Whether moving to `pose` takes it into the other, or further in."""
+    touching_m = robot.chassis.radius_m + other.chassis.radius_m
+    before_m, after_m = (math.dist(each.xy, other.pose.xy) for each in (robot.pose, pose))
+    return after_m < min(before_m, touching_m)
 
 
 def _ahead_m(pose: Pose, other: Pose) -> float:
