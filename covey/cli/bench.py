@@ -179,6 +179,8 @@ def search(
         out=out,
         json_file=json_file,
     )
+    if not summary.all_runs and summary.failures and summary.failures[0].is_bad_input:
+        raise InputError(summary.failures[0].error)
     print(markdown(summary), end="")
     if summary.unfinished:
         raise typer.Exit(1)

@@ -19,7 +19,8 @@ from covey.bench.search.summary import GROUPINGS, Summary
 from covey.core.errors import InputError
 from covey.core.files import write_bytes, write_json
 from covey.deploy.run_folder import check_folder
-from covey.sim.perceptions import lens_for
+from covey.models.fetch import prepare_models
+from covey.sim.perceptions import REAL, lens_for
 
 _log = logging.getLogger(__name__)
 
@@ -56,6 +57,10 @@ def run_benchmark(
     with opened(out, options) as folder:
         failures: list[Failure] = []
         if tasks := missing_tasks(folder, selection.sources, contenders, perception):
+            if not scheduler:
+                selection.fetch()
+                if perception == REAL:
+                    prepare_models()
             with suppress(KeyboardInterrupt):
                 failures.extend(run_tasks(tasks, folder, workers, scheduler))
         names = [source.name for source in selection.sources]

@@ -4,11 +4,13 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from covey.bench.search.saved import SavedPlan
 from covey.bench.search.sources import MAX_TICKS, Furniture, Selection, Staged, library_of
 from covey.core.errors import InputError
 from covey.core.goals import Goal, GoalKind
@@ -132,7 +134,7 @@ def drawn_selection(rules: Rules, episodes: int, scenes: Path | None) -> Selecti
         )
     plans = _read_plans(scenes) if scenes else []
     sources = [Drawn(rules, number, _plan_of(plans, rules, number)) for number in range(episodes)]
-    drawings = b"".join(plan.floor.wkb for plan in plans)
+    drawings = "".join(SavedPlan.of(plan).model_dump_json() for plan in plans).encode()
     digest = f"{len(plans)} plans, {hashlib.sha256(drawings).hexdigest()[:8]}" if plans else None
     furniture = {"all": "all the furniture", "tuning": "the tuning furniture", "props": "props"}
     caption = (
@@ -143,7 +145,11 @@ def drawn_selection(rules: Rules, episodes: int, scenes: Path | None) -> Selecti
     )
     settings = {f"--{key.replace('_', '-')}": value for key, value in rules.model_dump().items()}
     return Selection(
-        sources, settings | {"--scenes": digest}, caption, rules.robots or min(_TEAM_SIZES)
+        sources,
+        settings | {"--scenes": digest},
+        caption,
+        rules.robots or min(_TEAM_SIZES),
+        partial(library_of, rules.furniture),
     )
 
 
@@ -164,7 +170,8 @@ def _plan_of(plans: Sequence[Plan], rules: Rules, number: int) -> Plan | None:
     if not plans:
         return None
     round_number, turn = divmod(number, len(plans))
-    return plans[np.random.default_rng([rules.seed, round_number]).permutation(len(plans))[turn]]
+    order = np.random.default_rng([rules.seed, round_number]).permutation(len(plans))
+    return plans[int(order[turn])]
 
 
 def _absent_goals(

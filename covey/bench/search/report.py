@@ -21,10 +21,12 @@ def markdown(summary: Summary) -> str:
         "# Search benchmark" + (" (modelled perception)" if summary.is_modelled else ""),
         "\n".join(f"- {fact}" for fact in _facts(summary)),
         _CAVEAT + " Brackets hold 95% intervals.",
-        _table(summary, "Figure", list(summary.runs), _figure_rows(summary)),
-        _table(summary, "Cause of a miss", list(summary.runs), _cause_rows(summary)),
     ]
-    if rivals := list(summary.runs)[1:]:
+    strategies = list(summary.runs)
+    if summary.all_runs:
+        blocks.append(_table(summary, "Figure", strategies, _figure_rows(summary)))
+        blocks.append(_table(summary, "Cause of a miss", strategies, _cause_rows(summary)))
+    if summary.all_runs and (rivals := strategies[1:]):
         title = f"Paired with {summary.baseline}"
         blocks.append(_table(summary, title, rivals, _comparison_rows(summary, rivals)))
     if summary.unfinished:

@@ -85,4 +85,5 @@ class Failure(Stored):
     episode: str
     strategy: str
     error: str
+    is_bad_input: bool = False
     traceback: str = ""

@@ -16,7 +16,7 @@ from covey.bench.search.match import Match
 from covey.bench.search.results import Failure, RunResult
 from covey.bench.search.saved import SavedEpisode
 from covey.bench.search.sources import Source
-from covey.core.errors import CoveyError
+from covey.core.errors import CoveyError, InputError
 from covey.sim.perceptions import MODELLED
 from covey.sim.referee import Referee
 
@@ -93,6 +93,7 @@ def _failure(episode: str, contender: Contender, error: Exception) -> Failure:
         episode=episode,
         strategy=contender.label,
         error=str(error) if isinstance(error, CoveyError) else repr(error),
+        is_bad_input=isinstance(error, InputError),
         traceback="".join(traceback.format_exception(error)),
     )
 

@@ -1,6 +1,6 @@
 """Where episodes come from. A new kind of origin needs only a `Source` and a `Selection`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal, Protocol
@@ -48,6 +48,7 @@ class Selection:
     settings: Mapping[str, JsonValue]  # by option: those that a resumed folder must share
     caption: str  # what the report says of these episodes and their seeds
     fewest_robots: int = 1
+    fetch: Callable[[], object] = lambda: None  # what they need, so that no worker has to
 
 
 @cache
