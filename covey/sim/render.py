@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from embreex.mesh_construction import TriangleMesh
-from embreex.rtcore_scene import EmbreeScene
 
 from covey.core.arrays import Floats, Image, Ints, compiled
 from covey.core.camera import Intrinsics
 from covey.sim.lighting import light_scene
 from covey.sim.meshes import Mesh
+from covey.sim.rays import RayCaster
 from covey.sim.scene import Scene
 from covey.sim.shader import pack_paints, shade, spread_agreed
 
@@ -44,8 +44,7 @@ class Renderer:
         self._owner = np.append(owners, -1).astype(np.int32)  # a miss is triangle -1
         self._paints = pack_paints(self._mesh.materials)
         self._lighting = light_scene(scene.plan, meshes[0], meshes[1:])
-        self._embree = EmbreeScene()
-        TriangleMesh(self._embree, self._mesh.corners)
+        self._caster = RayCaster(self._mesh.corners)
 
     def render(
         self, intrinsics: Intrinsics, world_from_camera: Floats, cylinders: Sequence[Cylinder] = ()
@@ -68,27 +67,20 @@ class Renderer:
 
     def objects_hit(self, origins: Floats, directions: Floats) -> Ints:
         """The index of the object that each ray meets first, or -1. Shapes (..., 3) broadcast."""
-        return self._owner.take(self._cast(origins, directions))
+        return self._owner.take(self._caster.cast(origins, directions)[0])
 
     def distances_m(self, origins: Floats, directions: Floats) -> Floats:
         """How far each ray of unit length goes before it meets anything."""
-        return np.asarray(self._cast(origins, directions, "DISTANCE"), float)
-
-    def _cast(self, origins: Floats, directions: Floats, query: str = "INTERSECT") -> Ints:
-        shape = np.broadcast_shapes(origins.shape, directions.shape)
-        rays = np.empty((2, *shape), np.float32)
-        rays[0], rays[1] = origins, directions
-        return np.asarray(self._embree.run(*rays.reshape(2, -1, 3), query=query)).reshape(
-            shape[:-1]
-        )
+        return np.asarray(self._caster.cast(origins, directions)[1], float)
 
     def _triangles_seen(self, height: int, width: int, eye: Floats, ray_from_pixel: Floats) -> Ints:
         """Cast a quarter of the rays, and the rest only between those that disagree."""
-        rows, columns = np.indices((height // 2 + 1, width // 2 + 1)).reshape(2, -1) * 2
-        coarse = self._cast(eye, _rays(rows, columns, ray_from_pixel))
+        coarse, _ = self._caster.cast(
+            eye, _rays(_every_second_pixel(height, width), ray_from_pixel)
+        )
         triangle = np.empty((height, width), np.int32)
         unsure = spread_agreed(coarse.reshape(height // 2 + 1, -1), triangle)
-        triangle.put(unsure, self._cast(eye, _rays(*np.divmod(unsure, width), ray_from_pixel)))
+        triangle[unsure], _ = self._caster.cast(eye, _rays(unsure, ray_from_pixel))
         return triangle
 
 
@@ -101,9 +93,15 @@ def add_depth_noise(depth_m: Floats, rng: np.random.Generator) -> Floats:
     return noisy
 
 
+@cache
+def _every_second_pixel(height: int, width: int) -> tuple[Ints, Ints]:
+    rows, columns = np.indices((height // 2 + 1, width // 2 + 1)).reshape(2, -1) * 2
+    return rows, columns
+
+
 @compiled
-def _rays(rows: Ints, columns: Ints, ray_from_pixel: Floats) -> Floats:
-    m = ray_from_pixel
+def _rays(pixels: tuple[Ints, Ints], ray_from_pixel: Floats) -> Floats:
+    (rows, columns), m = pixels, ray_from_pixel
     rays = np.empty((len(rows), 3), np.float32)
     for index in range(len(rows)):
         for axis in range(3):

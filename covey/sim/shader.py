@@ -52,13 +52,13 @@ def pack_paints(materials: Sequence[Material]) -> Paints:
 
 
 @compiled
-def spread_agreed(coarse: Ints, triangle: Ints) -> Ints:
+def spread_agreed(coarse: Ints, triangle: Ints) -> tuple[Ints, Ints]:
     """Fill `triangle` from `coarse`, its every second pixel, wherever the neighbours agree.
 
-    Returns the flat indices of the other pixels, which need rays of their own.
+    Returns the rows and columns of the other pixels, which need rays of their own.
     """
     height, width = triangle.shape
-    unsure = np.empty(triangle.size, np.int64)
+    rows, columns = np.empty(triangle.size, np.int64), np.empty(triangle.size, np.int64)
     count = 0
     for row in range(height):
         above, below = coarse[row // 2], coarse[(row + 1) // 2]
@@ -66,9 +66,9 @@ def spread_agreed(coarse: Ints, triangle: Ints) -> Ints:
             left, right = column // 2, (column + 1) // 2
             triangle[row, column] = above[left]
             if not above[left] == above[right] == below[left] == below[right]:
-                unsure[count] = row * width + column
+                rows[count], columns[count] = row, column
                 count += 1
-    return unsure[:count]
+    return rows[:count], columns[:count]
 
 
 @compiled
