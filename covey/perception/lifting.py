@@ -12,13 +12,14 @@ from covey.core.arrays import Floats, Ints, Mask, compiled
 from covey.core.camera import Frame
 
 _GRID_COLUMNS = 213
-_MAX_POINTS = 1600  # a larger box is sampled more thinly
+_INSET = 0.04  # of each side, since a detector's boxes are loose
+_MAX_POINTS = 1000  # a larger box is sampled more thinly
 _FLOOR_SLACK_M = 0.04
 _MIN_POINTS = 6
 _MIN_SPAN = 0.2
 _FRINGE_CENTRALITY = 0.15
 _DEPTH_GAP_M = 0.15
-_OUTLIER_SHARE = 0.02
+_OUTLIER_SHARE = 0.005
 
 # Points are an array with a column for each point, and these rows.
 _X, _Y, _Z, _DEPTH, _CENTRALITY, _ROW, _COLUMN = range(7)
@@ -40,7 +41,7 @@ class Surfaces:
 
     def lift(self, box_px: tuple[float, float, float, float]) -> Floats | None:
         """The low and high corners of the thing in the box, if it has enough depth."""
-        left, top, right, bottom = (max(math.ceil(edge), 0) for edge in box_px)
+        left, top, right, bottom = _inset(*box_px)
         width, height, fine = max(right - left, 0), max(bottom - top, 0), self._stride
         stride = max(fine, math.ceil(math.sqrt(width * height / _MAX_POINTS)))
         cells = math.ceil(width / stride) * math.ceil(height / stride)
@@ -48,13 +49,16 @@ class Surfaces:
         if points.shape[1] < max(_MIN_POINTS, 0.15 * cells):
             return None
 
-        gap = max(2 * fine, height // 8)
+        gap = max(2 * fine, height // 12)
         above = self._sample(left, top - gap - 2 * fine, right, top - gap, fine)
         below = self._sample(left, bottom + fine, right, bottom + 3 * fine, fine)
+        further_below = self._sample(left, bottom + gap, right, bottom + gap + 2 * fine, fine)
+        off_floor = further_below[_Z] > self._floor_z + 2.5 * _FLOOR_SLACK_M
         kept = np.ones(points.shape[1], bool)
         _drop(kept, points[_Z] < self._floor_z + _FLOOR_SLACK_M, points)
         _drop(kept, _on_support(points, below), points)
         _drop(kept, _on_backdrop(points, above), points)
+        _drop(kept, _on_backdrop(points, further_below.compress(off_floor, axis=1)), points)
         points = points.compress(kept, axis=1)
         points = _main_body(points, max(width, height) * self._pixel_rad)
         if points.shape[1] < _MIN_POINTS:
@@ -77,6 +81,12 @@ class Surfaces:
         return _points(
             self._depth_m, self._range_m, self._downs, self._rights, self._pose, rows, columns
         )
+
+
+def _inset(left: float, top: float, right: float, bottom: float) -> list[int]:
+    across, down = _INSET * (right - left), _INSET * (bottom - top)
+    edges = left + across, top + down, right - across, bottom - down
+    return [max(math.ceil(edge), 0) for edge in edges]
 
 
 @compiled
@@ -134,15 +144,15 @@ def _on_support(points: Floats, below: Floats) -> Mask:
 
 
 @compiled
-def _on_backdrop(points: Floats, above: Floats) -> Mask:
-    """Points on an upright surface that goes on above the box."""
+def _on_backdrop(points: Floats, outside: Floats) -> Mask:
+    """Points on an upright surface that goes on above or below the box, to the points `outside`."""
     on_backdrop = np.zeros(points.shape[1], np.bool_)
-    if above.shape[1] >= _MIN_POINTS:
+    if outside.shape[1] >= _MIN_POINTS:
         for n in range(points.shape[1]):
             x, y, slack_m = points[_X, n], points[_Y, n], _slack_m(points[_DEPTH, n])
             near = 0
-            for m in range(above.shape[1]):
-                near += (above[_X, m] - x) ** 2 + (above[_Y, m] - y) ** 2 < slack_m**2
+            for m in range(outside.shape[1]):
+                near += (outside[_X, m] - x) ** 2 + (outside[_Y, m] - y) ** 2 < slack_m**2
             on_backdrop[n] = near > 0
     return on_backdrop
 
