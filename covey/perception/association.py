@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.core.arrays import Floats, Ints, compiled
+from covey.core.arrays import Floats, Ints, Mask, compiled
 
 # Depth shows only the near face of a thing, so a box is thinner than what it stands for.
 _PADDING_M = 0.06
+_REACH_M = 2 * _PADDING_M
 _MIN_OVERLAP = 0.3
 
 
@@ -36,18 +37,38 @@ def best_match(low: Floats, high: Floats, embedding: Floats, others: Extents) ->
     return row if row >= 0 else None
 
 
-def group(extents: Extents) -> Ints:
-    """Each row's leader: the first like it that follows no other, so that links do not chain."""
-    return _group(*extents)
+@compiled
+def group(low: Floats, high: Floats, embeddings: Floats, which: Ints) -> tuple[Ints, Ints]:
+    """Each box joins the first leader that it is like, or else leads, so links do not chain.
+
+    Box n looks like `embeddings[which[n]]`. Returns each group's leader and each box's group.
+    """
+    leaders, groups, count = np.empty(len(low), np.int64), np.full(len(low), -1), 0
+    lows, highs = low.T.copy(), high.T.copy()
+    near = np.empty(len(low), np.bool_)
+    for a in range(len(low)):
+        if groups[a] >= 0:
+            continue
+        leaders[count], groups[a] = a, count
+        _mark_near(low[a], high[a], lows, highs, near)
+        for b in range(a + 1, len(low)):
+            if near[b] and groups[b] < 0:
+                ours, theirs = embeddings[which[a]], embeddings[which[b]]
+                if _affinity(low[a], high[a], ours, low[b], high[b], theirs) > 0:
+                    groups[b] = count
+        count += 1
+    return leaders[:count], groups
 
 
 @compiled
 def _best_match(
     low: Floats, high: Floats, embedding: Floats, lows: Floats, highs: Floats, embeddings: Floats
 ) -> int:
+    near = np.empty(len(lows), np.bool_)
+    _mark_near(low, high, lows.T.copy(), highs.T.copy(), near)
     best, most = -1, 0.0
     for row in range(len(lows)):
-        if _are_near(low[0], high[0], lows[row, 0], highs[row, 0]):
+        if near[row]:
             affinity = _affinity(low, high, embedding, lows[row], highs[row], embeddings[row])
             if affinity > most:
                 best, most = row, affinity
@@ -55,26 +76,13 @@ def _best_match(
 
 
 @compiled
-def _group(low: Floats, high: Floats, embeddings: Floats) -> Ints:
-    leaders = np.arange(len(low))
-    for a in range(len(low)):
-        if leaders[a] != a:
-            continue
-        for b in range(a + 1, len(low)):
-            if (
-                _are_near(low[a, 0], high[a, 0], low[b, 0], high[b, 0])
-                & _are_near(low[a, 1], high[a, 1], low[b, 1], high[b, 1])
-                and leaders[b] == b
-                and _affinity(low[a], high[a], embeddings[a], low[b], high[b], embeddings[b]) > 0
-            ):
-                leaders[b] = a
-    return leaders
-
-
-@compiled
-def _are_near(low: float, high: float, other_low: float, other_high: float) -> bool:
-    """Along one axis. It rules out most pairs cheaply."""
-    return min(high, other_high) - max(low, other_low) > -2 * _PADDING_M
+def _mark_near(low: Floats, high: Floats, lows: Floats, highs: Floats, near: Mask) -> None:
+    """Which boxes, (3, n), touch this one. With no branch, it tests several at a time."""
+    x0, y0, z0 = low[0] - _REACH_M, low[1] - _REACH_M, low[2] - _REACH_M
+    x1, y1, z1 = high[0] + _REACH_M, high[1] + _REACH_M, high[2] + _REACH_M
+    for n in range(len(near)):
+        starts_before = (lows[0, n] < x1) & (lows[1, n] < y1) & (lows[2, n] < z1)
+        near[n] = starts_before & (highs[0, n] > x0) & (highs[1, n] > y0) & (highs[2, n] > z0)
 
 
 @compiled

@@ -93,9 +93,9 @@ class Cameras:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         columns = zip(*(part._columns for part in parts), strict=True)
-        return cls(*map(np.concatenate, columns)) if parts else cls.of([])
+        return cls(*map(np.concatenate, columns))
 
-    def only(self, which: Mask) -> "Cameras":
+    def only(self, which: Mask | Ints) -> "Cameras":
         return Cameras(*(column[which] for column in self._columns))
 
     def project(self, points: Floats) -> tuple[Floats, Floats]:

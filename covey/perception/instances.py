@@ -12,7 +12,7 @@ from covey.core.arrays import Floats, compiled
 from covey.core.camera import Frame
 from covey.core.geometry import Point2
 from covey.models.catalogue import CHECKER, DETECTOR
-from covey.models.vocabulary import BACKGROUND
+from covey.models.vocabulary import BACKGROUND, STRUCTURE
 from covey.perception.association import Extents, best_match
 from covey.perception.cameras import Cameras, apparent_size
 from covey.perception.crops import Album, Crop
@@ -28,6 +28,7 @@ _MAX_SIGHTINGS = 12
 _EDGE_SHARE = 0.012  # a box this near the image's edge is cut off by it
 _MOST_IN_FRAME_IF_CUT = 0.75
 _WHOLLY_SHOWN = 0.9
+_STRUCTURE_VOTE = 0.2  # a wardrobe is often taken for a door, and seldom the other way round
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +118,9 @@ class Instance:
         detections = [sighting.detection for sighting in self.sightings]
         votes: dict[str, float] = defaultdict(float)
         for detection, weight in zip(detections, self._weights.tolist(), strict=True):
-            votes[detection.label] += weight
+            votes[detection.label] += weight * (
+                _STRUCTURE_VOTE if detection.label in STRUCTURE else 1
+            )
         embeddings = {DETECTOR.name: pack_embedding(self.embedding)}
         if self.checks:
             pooled = np.sum([quality**2 * embedding for quality, embedding in self.checks], axis=0)

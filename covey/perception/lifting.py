@@ -59,11 +59,12 @@ class Surfaces:
         _drop(kept, _on_support(points, below), points)
         _drop(kept, _on_backdrop(points, above), points)
         _drop(kept, _on_backdrop(points, further_below.compress(off_floor, axis=1)), points)
-        points = points.compress(kept, axis=1)
-        points = _main_body(points, max(width, height) * self._pixel_rad)
-        if points.shape[1] < _MIN_POINTS:
+        order = np.argsort(points[_DEPTH])
+        points = points.take(order[kept[order]], axis=1)
+        start, end = _main_body(points, max(width, height) * self._pixel_rad)
+        if end - start < _MIN_POINTS:
             return None
-        points = _without_fringe(points, stride * self._pixel_rad)
+        points = _without_fringe(points[:, start:end], stride * self._pixel_rad)
 
         # What is left must span the box, or else it is some other thing that the box takes in.
         rows, columns = np.ptp(points[_ROW:], axis=1)
@@ -74,13 +75,8 @@ class Surfaces:
         return np.array([ordered[:, outliers], ordered[:, -1 - outliers]])
 
     def _sample(self, left: int, top: int, right: int, bottom: int, stride: int) -> Floats:
-        rows, columns = (
-            np.arange(max(start, 0), min(end, len(pixels)), stride)
-            for start, end, pixels in ((top, bottom, self._downs), (left, right, self._rights))
-        )
-        return _points(
-            self._depth_m, self._range_m, self._downs, self._rights, self._pose, rows, columns
-        )
+        window = max(left, 0), max(top, 0), right, bottom, stride
+        return _points(self._depth_m, self._range_m, self._downs, self._rights, self._pose, *window)
 
 
 def _inset(left: float, top: float, right: float, bottom: float) -> list[int]:
@@ -96,10 +92,15 @@ def _points(
     downs: Floats,
     rights: Floats,
     pose: Floats,
-    rows: Ints,
-    columns: Ints,
+    left: int,
+    top: int,
+    right: int,
+    bottom: int,
+    stride: int,
 ) -> Floats:
-    """The surfaces in range at these pixels."""
+    """The surfaces in range at every `stride`-th pixel of a window."""
+    rows = np.arange(top, min(bottom, len(downs)), stride)
+    columns = np.arange(left, min(right, len(rights)), stride)
     points, count = np.empty((_COLUMN + 1, len(rows) * len(columns))), 0
     middling_down, middling_across = _bell(len(rows)), _bell(len(columns))
     for row, v in enumerate(rows):
@@ -125,11 +126,16 @@ def _bell(count: int) -> Floats:
     return bell
 
 
+@compiled
 def _drop(kept: Mask, background: Mask, points: Floats) -> None:
     """Keep the background if there is little else: a rug is all floor, and a picture all wall."""
-    rest = kept & ~background
-    if points[_CENTRALITY] @ rest > 0.12 * (points[_CENTRALITY] @ kept):
-        kept &= rest
+    before = after = 0.0
+    for n in range(len(kept)):
+        before += points[_CENTRALITY, n] * kept[n]
+        after += points[_CENTRALITY, n] * (kept[n] and not background[n])
+    if after > 0.12 * before:
+        for n in range(len(kept)):
+            kept[n] &= not background[n]
 
 
 def _on_support(points: Floats, below: Floats) -> Mask:
@@ -163,29 +169,40 @@ def _slack_m(depth_m: float) -> float:
     return 0.02 + 0.012 * depth_m
 
 
-def _main_body(points: Floats, side_rad: float) -> Floats:
-    """The unbroken run of depths that holds most of the box's middle."""
-    order = np.argsort(points[_DEPTH])
-    ordered_m, weights = points[_DEPTH].take(order), points[_CENTRALITY].take(order)
+@compiled
+def _main_body(points: Floats, side_rad: float) -> tuple[int, int]:
+    """Of points in order of depth, the unbroken run that holds most of the box's middle."""
+    depth_m, centrality = points[_DEPTH], points[_CENTRALITY]
     # A step over several points, since depth cameras scatter a few across every edge.
-    step = max(1, len(order) // 100)
-    gaps = np.zeros(len(order), int)
-    gaps[step:] = ordered_m[step:] - ordered_m[:-step] > _DEPTH_GAP_M
-    runs = gaps.cumsum()
-    # Things are seen against what is behind them, so the nearer of two like runs wins.
-    in_run = runs == np.bincount(runs, weights / ordered_m**2).argmax()
-    reached = (weights * in_run).cumsum()
-    middle_m = ordered_m[reached.searchsorted(reached[-1] / 2)]
-    reach_m = 0.05 + 0.8 * side_rad * middle_m
-    body: Ints = order[in_run & (abs(ordered_m - middle_m) < reach_m)]
-    return points.take(body, axis=1)
+    step = max(1, len(depth_m) // 100)
+    start = end = run_start = 0
+    weight = most = 0.0
+    for n in range(len(depth_m)):
+        if n >= step and depth_m[n] - depth_m[n - step] > _DEPTH_GAP_M:
+            run_start, weight = n, 0.0
+        # Things are seen against what is behind them, so the nearer of two like runs wins.
+        weight += centrality[n] / depth_m[n] ** 2
+        if weight > most:
+            start, end, most = run_start, n + 1, weight
+
+    middle, to_go = start, centrality[start:end].sum() / 2
+    while to_go > centrality[middle]:
+        to_go -= centrality[middle]
+        middle += 1
+    reach_m = 0.05 + 0.8 * side_rad * depth_m[middle]
+    while depth_m[start] <= depth_m[middle] - reach_m:
+        start += 1
+    while depth_m[end - 1] >= depth_m[middle] + reach_m:
+        end -= 1
+    return start, end
 
 
 def _without_fringe(points: Floats, spacing_rad: float) -> Floats:
     """Drop clumps that stand apart and lie along the box's edges: scraps of neighbours."""
     offsets_m = points[: _Z + 1] - points[: _Z + 1].min(axis=1, keepdims=True)
     depth_m = points[_DEPTH].sum() / points.shape[1]
-    cell_m = max(_slack_m(depth_m), 2 * spacing_rad * depth_m, offsets_m.max() / 40)
+    # Three samples wide, or a side that is seen at a slant would fall into scraps.
+    cell_m = max(_slack_m(depth_m), 3 * spacing_rad * depth_m, offsets_m.max() / 40)
     cells = (offsets_m / cell_m).astype(int)
     clumps = _clumps(cells, cells.max() + 1)
     weights = np.bincount(clumps, points[_CENTRALITY])

@@ -13,7 +13,8 @@ from covey.core.arrays import Floats
 from covey.models.catalogue import CHECKER
 from covey.perception.cameras import Cameras
 from covey.perception.records import InstanceRecord, ViewRecord, encode
-from covey.perception.things import Name, Things
+from covey.perception.table import InstanceTable, Name
+from covey.perception.things import Things
 
 _NOTABLE_SHIFT_M = 0.08
 _NOTABLE_RATIO = 1.2
@@ -22,24 +23,20 @@ _NOTABLE_RATIO = 1.2
 class Memory:
     def __init__(self, author: str) -> None:
         self._author = author
-        self._instances: dict[Name, InstanceRecord] = {}
+        self._instances = InstanceTable()
         self._views: dict[Name, ViewRecord] = {}
-        self._cameras: dict[Name, Cameras] = {}  # of each view
+        self._cameras = Cameras.of([])  # of the first views; the rest are added when asked for
         self._unshared: dict[str, InstanceRecord | ViewRecord | None] = {}
 
     def store(self, name: Name, record: InstanceRecord | ViewRecord | None) -> None:
         if isinstance(record, InstanceRecord):
-            self._instances[name] = record
-        elif isinstance(record, ViewRecord):
-            self._views[name] = record
-            self._cameras[name] = Cameras.of([record])
+            self._instances.put(name, record)
+        elif record is not None or name in self._views:
+            self._store_view(name, record)
+            return
         else:
-            self._instances.pop(name, None)
-            self._views.pop(name, None)
-            self._cameras.pop(name, None)
-        is_view = name[1].startswith("view/")
-        for stale in ("cameras", "own_cameras", "vistas") if is_view else ("things",):
-            self.__dict__.pop(stale, None)
+            self._instances.discard(name)
+        self.__dict__.pop("things", None)
 
     def write(self, key: str, record: InstanceRecord | ViewRecord | None) -> None:
         """Store and share one of this robot's records, unless it says much the same as before."""
@@ -59,9 +56,13 @@ class Memory:
     def things(self) -> Things:
         return Things(self._instances)
 
-    @cached_property
+    @property
     def cameras(self) -> Cameras:
-        return Cameras.joined(list(self._cameras.values()))
+        """In the order in which they were first stored."""
+        if (known := len(self._cameras.positions)) < len(self._views):
+            new = Cameras.of(list(self._views.values())[known:])
+            self._cameras = Cameras.joined([self._cameras, new])
+        return self._cameras
 
     @cached_property
     def own_cameras(self) -> Cameras:
@@ -70,11 +71,30 @@ class Memory:
     @cached_property
     def vistas(self) -> tuple[Cameras, Floats]:
         """The views that the checker has scored, and their embeddings."""
-        names = sorted(
-            name for name, view in self._views.items() if CHECKER.name in view.embeddings
+        scored = sorted(
+            (name, row)
+            for row, (name, view) in enumerate(self._views.items())
+            if CHECKER.name in view.embeddings
         )
-        embeddings = np.array([self._views[name].checker for name in names])
-        return Cameras.joined([self._cameras[name] for name in names]), embeddings
+        cameras = self.cameras.only(np.array([row for _, row in scored], int))
+        return cameras, np.array([self._views[name].checker for name, _ in scored])
+
+    def _store_view(self, name: Name, view: ViewRecord | None) -> None:
+        before = self._views.get(name)
+        if view is None:
+            del self._views[name]
+        else:
+            self._views[name] = view
+        if before and not (view and _same_camera(before, view)):
+            self._cameras = Cameras.of([])
+        if name[0] == self._author:
+            self.__dict__.pop("own_cameras", None)
+        if before or (view and view.embeddings):
+            self.__dict__.pop("vistas", None)
+
+
+def _same_camera(before: ViewRecord, now: ViewRecord) -> bool:
+    return before.model_dump(exclude={"embeddings"}) == now.model_dump(exclude={"embeddings"})
 
 
 def _differs(before: InstanceRecord, now: InstanceRecord) -> bool:

@@ -139,7 +139,7 @@ class Perceiver:
         _, of_union = overlaps(box.low, box.high, things.extents)
         if of_union.max(initial=0) < _SAME_BOX_IOU:
             return None
-        author, key = things.members[int(of_union.argmax())][0]
+        author, key = things.members(int(of_union.argmax()))[0]
         instance = self._instances.by_key.get(key) if author == self._author else None
         return instance.best.crop if instance else None
 
@@ -218,9 +218,9 @@ class Perceiver:
                     box=things.box(row),
                     probability=float(now[row]),
                     hope=float(hoped[row]),
-                    checked=bool(things.checker[row].any()),
-                    label=things.leaders[row].label,
-                    seen_from=things.leaders[row].seen_from,
+                    checked=bool(things.check_quality[row]),
+                    label=things.leader(row).label,
+                    seen_from=things.leader(row).seen_from,
                 )
                 for row in rows
             ]
@@ -245,7 +245,7 @@ class Perceiver:
 
     def _check(self, things: Things, row: int, candidate: Candidate) -> Job | None:
         """A much better crop is always checked, and one about as good while the case is open."""
-        own = (key for author, key in things.members[row] if author == self._author)
+        own = (key for author, key in things.members(row) if author == self._author)
         instance = self._instances.by_key.get(next(own, ""))
         if instance is None or instance.awaits_check or not (offer := instance.next_to_check()):
             return None

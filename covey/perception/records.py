@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from covey.core.arrays import Floats
-from covey.models.catalogue import CHECKER, DETECTOR, MODELS, Model
+from covey.models.catalogue import CHECKER, MODELS, Model
 
 DEPTH_CELLS = (24, 32)  # rows, columns
 DEPTH_STEP_M = 0.06
@@ -45,20 +45,16 @@ class _Record(BaseModel):
                 raise ValueError(f"not an embedding of {model.name}")
         return self
 
-    @cached_property
-    def detector(self) -> Floats:
-        return self._embedding(DETECTOR)
-
-    @cached_property
-    def checker(self) -> Floats:
-        return self._embedding(CHECKER)
-
-    def _embedding(self, model: Model) -> Floats:
+    def embedding(self, model: Model) -> Floats:
         """The unit embedding by `model`, or zeros if it has not seen this."""
         if model.name not in self.embeddings:
             return np.zeros(model.dimensions, np.float32)
         direction = np.frombuffer(self.embeddings[model.name], np.int8).astype(np.float32)
         return direction / math.sqrt(direction @ direction)
+
+    @cached_property
+    def checker(self) -> Floats:
+        return self.embedding(CHECKER)
 
 
 class InstanceRecord(_Record):
@@ -77,16 +73,6 @@ class InstanceRecord(_Record):
     hits: _Amount  # the summed quality of the views that detected it
     misses: _Amount  # and of those that should have
     check_quality: _Share  # of the best crop that the checker saw
-
-    @cached_property
-    def evidence(self) -> float:
-        return max(self.hits * self.score, 1e-9)
-
-    @cached_property
-    def numbers(self) -> Floats:
-        """What `Things` pools, as a row that is quick to stack."""
-        amounts = self.gain, self.bias, self.evidence, self.hits, self.misses, self.check_quality
-        return np.array([*self.center, *self.size, *amounts], float)
 
 
 class ViewRecord(_Record):

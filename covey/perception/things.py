@@ -3,23 +3,23 @@
 This is a pure function of the records, so robots that hold the same records agree.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from covey.core.arrays import Floats, Ints, compiled
 from covey.core.geometry import Box
-from covey.models.catalogue import CHECKER, DETECTOR
+from covey.models.catalogue import CHECKER
 from covey.models.vocabulary import STRUCTURE
 from covey.perception.association import Extents, group, overlaps
 from covey.perception.records import InstanceRecord
+from covey.perception.table import InstanceTable, Name
 
-Name = tuple[str, str]  # author, key
-
-_MIN_LISTED_STRENGTH = 0.16
+_FAIR_SHARE = 0.5  # of the leader's evidence
+_MIN_LISTED_STRENGTH = 0.14
+_DOUBT_OF_PARTS = 1.3
+_SAME_PLACE_IOU = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,49 +32,64 @@ class KnownObject:
 class Things:
     """A row for each thing. Its first member is the instance with the most evidence."""
 
-    def __init__(self, instances: Mapping[Name, InstanceRecord]) -> None:
-        self._names = sorted(instances, key=lambda name: (-instances[name].evidence, name))
-        records = [instances[name] for name in self._names]
-        numbers = _stacked([record.numbers for record in records], 12, np.float64)
-        center, size = numbers[:, :3], numbers[:, 3:6]
-        gain, bias, evidence, hits, misses, check_quality = numbers[:, 6:].T
-        detector = _stacked([record.detector for record in records], DETECTOR.dimensions)
-        extents = Extents(center - size / 2, center + size / 2, detector)
-        leaders, rows = np.unique(group(extents), return_inverse=True)
-        self.leaders = [records[index] for index in leaders.tolist()]
-        self._rows = rows
+    def __init__(self, table: InstanceTable) -> None:
+        numbers = table.numbers[: len(table)]
+        evidence = np.maximum(numbers["hits"] * numbers["score"], 1e-9)
+        order = np.lexsort((numbers["fingerprint"], -evidence))
+        numbers, evidence = numbers.take(order), evidence[order]
+        low, high = (numbers["center"] + side * numbers["size"] for side in (-0.5, 0.5))
+        leaders, rows = group(low, high, table.embeddings, order)
+
+        self._names, self._records = table.names.copy(), table.records.copy()
+        self._order, self._rows, self._leaders = order, rows, order[leaders]
 
         def total(values: Floats) -> Floats:
             return np.bincount(rows, values).astype(float)
 
         shares = evidence / total(evidence)[rows]
-        pooled, self.gain = _pool(detector, shares * gain, rows, len(leaders))
-        self.bias = total(shares * bias)
-        self.hits = total(hits)
-        self.misses = total(misses)
+        pooled, self.gain = _pool(table.embeddings, order, shares * numbers["gain"], rows)
+        self.bias = total(shares * numbers["bias"])
+        self.hits = total(numbers["hits"])
+        self.misses = total(numbers["misses"])
         self.score: Floats = np.minimum(total(evidence) / np.maximum(self.hits, 1e-6), 1.0)
-
-        checked = np.flatnonzero(check_quality)
-        checker = _stacked([records[index].checker for index in checked], CHECKER.dimensions)
-        self.checker, _ = _pool(checker, check_quality[checked] ** 2, rows[checked], len(leaders))
+        self._check_qualities = numbers["check_quality"]
         self.check_quality = np.zeros(len(leaders))
-        np.maximum.at(self.check_quality, rows, check_quality)
+        np.maximum.at(self.check_quality, rows, self._check_qualities)
 
         # Members with a fair share of the evidence each add the side that they saw.
-        fair = evidence >= 0.5 * evidence[leaders][rows]
-        self.extents = Extents(extents.low[leaders], extents.high[leaders], pooled)
-        np.minimum.at(self.extents.low, rows[fair], extents.low[fair])
-        np.maximum.at(self.extents.high, rows[fair], extents.high[fair])
+        fair = evidence >= _FAIR_SHARE * evidence[leaders][rows]
+        fair[leaders] = False
+        self.extents = Extents(low[leaders], high[leaders], pooled)
+        np.minimum.at(self.extents.low, rows[fair], low[fair])
+        np.maximum.at(self.extents.high, rows[fair], high[fair])
 
     def __len__(self) -> int:
-        return len(self.leaders)
+        return len(self._leaders)
+
+    def leader(self, row: int) -> InstanceRecord:
+        return self._records[int(self._leaders[row])]
+
+    def members(self, row: int) -> list[Name]:
+        return [self._names[index] for index in self._order[self._rows == row]]
 
     @cached_property
-    def members(self) -> list[list[Name]]:
-        members: list[list[Name]] = [[] for _ in self.leaders]
-        for name, row in zip(self._names, self._rows.tolist(), strict=True):
-            members[row].append(name)
-        return members
+    def checked(self) -> tuple[Ints, Floats]:
+        """The rows of the few things that the checker has seen, and its embedding of each."""
+        members = np.flatnonzero(self._check_qualities)
+        rows, places = np.unique(self._rows[members], return_inverse=True)
+        records = [self._records[index] for index in self._order[members]]
+        embeddings = np.array([record.checker for record in records], np.float32)
+        embeddings = embeddings.reshape(-1, CHECKER.dimensions)
+        weights = self._check_qualities[members] ** 2
+        return rows, _pool(embeddings, np.arange(len(members)), weights, places)[0]
+
+    @cached_property
+    def checker(self) -> Floats:
+        """`checked`, with a row of zeros for every other thing."""
+        rows, embeddings = self.checked
+        checker = np.zeros((len(self), CHECKER.dimensions), np.float32)
+        checker[rows] = embeddings
+        return checker
 
     @property
     def strength(self) -> Floats:
@@ -86,34 +101,34 @@ class Things:
         return Box(tuple(((low + high) / 2).tolist()), tuple((high - low).tolist()))
 
     def listed(self) -> list[KnownObject]:
-        """The confident things, less those that are a part or a repeat of a surer one."""
-        labels = np.array([leader.label for leader in self.leaders], str)
-        low, high, _ = self.extents
-        strength, kept = self.strength, np.zeros(len(self), bool)
-        rows = []
-        for row in np.argsort(-strength, kind="stable")[: (strength >= _MIN_LISTED_STRENGTH).sum()]:
-            of_smaller, of_union = overlaps(low[row], high[row], self.extents)
-            repeats = (of_union > 0.4) | ((of_smaller > 0.3) & (labels == labels[row]))
-            if not (repeats & kept).any():
-                kept[row] = True
-                rows.append(row)
-        rows = [row for row in rows if labels[row] not in STRUCTURE]
-        return [
-            KnownObject(f"o{number}", str(labels[row]), self.box(row))
-            for number, row in enumerate(rows, start=1)
-        ]
+        """The confident things, less those that are a part or a repeat of a surer one.
 
-
-def _stacked(rows: list[Floats], width: int, dtype: DTypeLike = np.float32) -> Floats:
-    return np.concatenate(rows or [np.empty(0)], dtype=dtype).reshape(-1, width)
+        A drawer lies in its chest and looks like it, so it needs far more evidence to be listed.
+        A mug is unlike its table, and the chairs of a set hardly overlap.
+        """
+        low, high, embeddings = self.extents
+        strength = self.strength
+        rows = np.argsort(-strength, kind="stable")[: (strength >= _MIN_LISTED_STRENGTH).sum()]
+        sure = Extents(low[rows], high[rows], embeddings[rows])
+        of_smaller, of_union = overlaps(sure.low[:, None], sure.high[:, None], sure)
+        likeness = of_smaller * (sure.embeddings @ sure.embeddings.T).clip(min=0)
+        needed = _MIN_LISTED_STRENGTH * np.exp(_DOUBT_OF_PARTS * likeness)
+        explained = (strength[rows, None] < needed) | (of_union > _SAME_PLACE_IOU)
+        kept = np.zeros(len(rows), bool)
+        for place, by in enumerate(explained):
+            kept[place] = not (by & kept).any()
+        named = ((self.leader(row).label, self.box(row)) for row in rows[kept])
+        objects = ((label, box) for label, box in named if label not in STRUCTURE)
+        return [KnownObject(f"o{number}", *each) for number, each in enumerate(objects, start=1)]
 
 
 @compiled
-def _pool(vectors: Floats, weights: Floats, rows: Ints, count: int) -> tuple[Floats, Floats]:
-    """The direction and the length of each row's weighted sum."""
+def _pool(vectors: Floats, which: Ints, weights: Floats, rows: Ints) -> tuple[Floats, Floats]:
+    """The direction and the length of each row's weighted sum of `vectors[which]`."""
+    count = rows.max() + 1 if len(rows) else 0
     sums, lengths = np.zeros((count, vectors.shape[1]), np.float32), np.zeros(count)
     for n in range(len(rows)):
-        total, vector, weight = sums[rows[n]], vectors[n], np.float32(weights[n])
+        total, vector, weight = sums[rows[n]], vectors[which[n]], np.float32(weights[n])
         for dimension in range(len(total)):
             total[dimension] += weight * vector[dimension]
     for row in range(count):

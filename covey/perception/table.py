@@ -1,0 +1,57 @@
+"""The team's instance records, kept decoded in columns so that pooling them takes no loop."""
+
+import hashlib
+
+import numpy as np
+
+from covey.models.catalogue import DETECTOR
+from covey.perception.records import InstanceRecord
+
+Name = tuple[str, str]  # author, key
+
+_AMOUNTS = ("gain", "bias", "score", "hits", "misses", "check_quality")
+_ROW = np.dtype(
+    [
+        ("center", float, 3),
+        ("size", float, 3),
+        *((amount, float) for amount in _AMOUNTS),
+        ("fingerprint", np.uint64),  # of the name: it breaks ties alike on every robot
+    ]
+)
+
+
+class InstanceTable:
+    """A row for each record, in no particular order. The arrays have spare rows at the end."""
+
+    def __init__(self) -> None:
+        self.names: list[Name] = []
+        self.records: list[InstanceRecord] = []
+        self.numbers = np.zeros(1, _ROW)
+        self.embeddings = np.zeros((1, DETECTOR.dimensions), np.float32)
+        self._rows: dict[Name, int] = {}
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def get(self, name: Name) -> InstanceRecord | None:
+        return self.records[self._rows[name]] if name in self._rows else None
+
+    def put(self, name: Name, record: InstanceRecord) -> None:
+        row = self._rows.setdefault(name, len(self))
+        if row == len(self.numbers):
+            self.numbers = np.concatenate([self.numbers] * 2)
+            self.embeddings = np.concatenate([self.embeddings] * 2)
+        self.names[row : row + 1], self.records[row : row + 1] = [name], [record]
+        amounts = [getattr(record, amount) for amount in _AMOUNTS]
+        fingerprint = int.from_bytes(hashlib.blake2b(ascii(name).encode(), digest_size=8).digest())
+        self.numbers[row] = record.center, record.size, *amounts, fingerprint
+        self.embeddings[row] = record.embedding(DETECTOR)
+
+    def discard(self, name: Name) -> None:
+        """The last row moves into the gap."""
+        if (row := self._rows.pop(name, None)) is None:
+            return
+        last_name, last_record = self.names.pop(), self.records.pop()
+        if last_name != name:
+            self._rows[last_name] = row
+            self.put(last_name, last_record)
