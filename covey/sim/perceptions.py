@@ -1,13 +1,19 @@
 """What can answer a simulated robot's perception jobs: the real models, or a stand-in for them."""
 
 import math
-from functools import cache
+from functools import cache, partial
 
 from covey.core.camera import Intrinsics
 from covey.core.errors import InputError, suggest
+from covey.perception.worker import Worker
 from covey.sim.episodes import Episode
 from covey.sim.lockstep import RunJob
-from covey.sim.world import LENS, World
+from covey.sim.modelled.glimpses import Named, Shot
+from covey.sim.modelled.impressions import Impressions
+from covey.sim.modelled.lexicon import Lexicon
+from covey.sim.modelled.stand_in import Setting, StandIn
+from covey.sim.modelled.table import shipped_table
+from covey.sim.world import LENS, TICK_S, World
 
 REAL, MODELLED = "owlvit", "modelled"
 _LENSES = {REAL: LENS, MODELLED: Intrinsics.from_fov(160, 120, math.radians(79))}
@@ -24,12 +30,32 @@ def lens_for(name: str) -> Intrinsics:
 def workers_for(name: str, world: World, episode: Episode, seed: int) -> dict[str, RunJob]:
     """A worker for each robot. Run a robot's jobs before it observes its next frame."""
     if name == MODELLED:
-        raise NotImplementedError
+        return _stand_ins(world, episode, seed)
     return dict.fromkeys(world.robots, _real_worker())
 
 
 @cache
 def _real_worker() -> RunJob:
-    from covey.perception.worker import Worker  # the stand-in has no use for its libraries
-
     return Worker(threads=1).run
+
+
+def _stand_ins(world: World, episode: Episode, seed: int) -> dict[str, RunJob]:
+    photographed: dict[str, Named] = {
+        wanted.goal.id: subject
+        for wanted in episode.goals
+        if (subject := wanted.targets[0] if wanted.targets else wanted.pictured)
+    }
+    table = shipped_table()
+    setting = Setting(
+        world.scene.objects, photographed, Impressions(table, seed), Lexicon(table.texts)
+    )
+    return {name: StandIn(setting, partial(_shot, world, name)).run for name in world.robots}
+
+
+def _shot(world: World, name: str, taken_s: float) -> Shot | None:
+    """The world keeps the truth behind each robot's latest frame only."""
+    if taken_s != world.ticks * TICK_S:
+        return None
+    robot, rendering = world.robots[name], world.last_rendering(name)
+    world_from_camera = robot.camera.world_from_camera(robot.pose)
+    return Shot(world.lens, world_from_camera, rendering.depth_m, rendering.object_index)

@@ -1,0 +1,24 @@
+"""From the table's reduced spaces to vectors like the real models' own."""
+
+import numpy as np
+from scipy.fft import dct
+
+from covey.core.arrays import Floats
+from covey.models.catalogue import Model
+from covey.perception.records import unit
+
+
+def widened(reduced: Floats, model: Model, rng: np.random.Generator, is_text: bool) -> Floats:
+    """Unit vectors of the model's size, with the same products between pictures and words.
+
+    What the reduction left out is made up at random, in dimensions that pictures and words do not
+    share. The cosine transform then spreads all evenly, as int8 records need.
+    """
+    *rows, kept = reduced.shape
+    spare = (model.dimensions - kept) // 2
+    missing = np.sqrt(np.maximum(1 - np.square(reduced).sum(axis=-1, keepdims=True), 0))
+    wide = np.zeros((*rows, model.dimensions))
+    wide[..., :kept] = reduced
+    start = kept + spare * is_text
+    wide[..., start : start + spare] = missing * unit(rng.standard_normal((*rows, spare)))
+    return np.asarray(dct(unit(wide), norm="ortho"), np.float32)

@@ -1,0 +1,121 @@
+"""Answers a Perceiver's jobs as the real models would, from the truth behind each frame."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from covey.core.arrays import Floats
+from covey.core.goals import Goal
+from covey.models.catalogue import CHECKER, DETECTOR
+from covey.models.vision import Proposals
+from covey.models.vocabulary import Embeddings
+from covey.perception.jobs import (
+    Detect,
+    Detected,
+    Detection,
+    Embed,
+    Embedded,
+    GoalsRead,
+    Job,
+    ReadGoals,
+    Result,
+)
+from covey.perception.reading import Pictured, read_goals
+from covey.perception.worker import best_boxes
+from covey.sim.modelled.glimpses import REAL_PX, Named, Placed, Shot, glimpses, overlaps
+from covey.sim.modelled.impressions import Impressions
+from covey.sim.modelled.lexicon import Lexicon
+from covey.sim.modelled.proposals import Proposal, occasion_of, propose, view_of
+from covey.sim.modelled.spaces import widened
+from covey.sim.modelled.table import SCALAR_WEIGHT
+
+
+class _Stranger(NamedTuple):
+    """The thing in a photo that the episode knows nothing about."""
+
+    model_id: str
+    category: str = ""
+    look: str = ""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What all the stand-ins of an episode share."""
+
+    objects: Sequence[Placed]
+    photographed: Mapping[str, Named]  # by the id of a photo goal
+    impressions: Impressions
+    lexicon: Lexicon
+
+
+class StandIn:
+    """One robot's. `shot_at` gives the truth behind its frame of a given time, while it can."""
+
+    def __init__(self, setting: Setting, shot_at: Callable[[float], Shot | None]) -> None:
+        self._setting = setting
+        self._impressions = setting.impressions
+        self._shot_at = shot_at
+        self._proposed: dict[float, tuple[Floats, list[Proposal]]] = {}  # with boxes in pixels
+
+    def run(self, job: Job) -> Result:
+        match job:
+            case ReadGoals():
+                lexicon = self._setting.lexicon
+                queries = read_goals(job.goals, lexicon.vocabulary, lexicon.read, self._pictured)
+                return GoalsRead(job.id, queries)
+            case Detect():
+                return Detected(job.id, self._detect(job))
+            case Embed():
+                return Embedded(job.id, self._embed(job))
+
+    def _detect(self, job: Detect) -> tuple[Detection, ...]:
+        if (shot := self._shot_at(job.taken_s)) is None:
+            return ()
+        objects = self._setting.objects
+        if not (proposed := propose(shot, glimpses(shot, objects), objects, self._impressions)):
+            return ()
+        boxes = np.array([one.box for one in proposed])
+        to_px = np.array((shot.lens.width, shot.lens.height) * 2)
+        self._proposed[job.taken_s] = boxes * to_px, proposed
+        readings = np.array([one.reading for one in proposed])
+        # The choice goes by sizes in pixels, so it is made at the real camera's size.
+        proposals = Proposals(boxes * (REAL_PX * 2), *self._unpacked(readings, view_of(shot)))
+        return tuple(
+            replace(one, box_px=tuple((one.box_px * to_px / (REAL_PX * 2)).tolist()))
+            for one in best_boxes(proposals, job.queries, self._setting.lexicon.vocabulary)
+        )
+
+    def _embed(self, job: Embed) -> Floats | None:
+        if job.box_px is None:
+            shot = self._shot_at(job.taken_s)
+            return self._checked(self._vista(shot), view_of(shot)) if shot else None
+        if job.taken_s not in self._proposed:
+            return None
+        boxes_px, proposed = self._proposed[job.taken_s]
+        nearest = proposed[int(overlaps(np.array(job.box_px), boxes_px).argmax())]
+        return self._checked(nearest.crop(), tuple(nearest.box.tolist()))
+
+    def _vista(self, shot: Shot) -> Floats:
+        objects = self._setting.objects
+        seen = glimpses(shot, objects)
+        signals = [self._impressions.character(objects[one.object_index]).checker for one in seen]
+        return self._impressions.vista(signals, [one.size_px for one in seen], occasion_of(shot))
+
+    def _pictured(self, goal: Goal, noun: Embeddings | None) -> Pictured:
+        thing = self._setting.photographed.get(goal.id) or _Stranger(f"photo {goal.id}")
+        here = (index for index, one in enumerate(self._setting.objects) if one is thing)
+        reading, crop = self._impressions.photo(thing, next(here, goal.id))
+        embedding, gain, _ = self._unpacked(reading, goal.id)
+        return Pictured(Embeddings(embedding, self._checked(crop, goal.id)), float(gain))
+
+    def _unpacked(self, readings: Floats, about: Hashable) -> tuple[Floats, Floats, Floats]:
+        """Embeddings, gains and biases."""
+        rng = self._impressions.dice.generator("detector", about)
+        log_gains, biases = readings.T[-2:] / SCALAR_WEIGHT
+        return widened(readings[..., :-2], DETECTOR, rng, is_text=False), np.exp(log_gains), biases
+
+    def _checked(self, reduced: Floats, about: Hashable) -> Floats:
+        rng = self._impressions.dice.generator("checker", about)
+        return widened(reduced, CHECKER, rng, is_text=False)
