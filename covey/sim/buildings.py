@@ -1,7 +1,7 @@
 """One storey of someone else's building, as a scene."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import shapely
 from scipy import ndimage
+from scipy.spatial import KDTree
 
-from covey.core.arrays import Floats
+from covey.core.arrays import Floats, Mask
 from covey.core.errors import InputError
 from covey.core.geometry import Box, Point3
 from covey.sim.floor import FARTHEST_M, Plan, Room, polygons, traced
@@ -44,28 +45,33 @@ class Building(Scene):
     is_labelled = False
 
     def __init__(
-        self, plan: Plan, mesh: Mesh, storey: Storey, entry: Point3, marks: Iterable[Mark] = ()
+        self, plan: Plan, mesh: Mesh, storey: Storey, entry: Point3, marks: Sequence[Mark] = ()
     ) -> None:
         self.storey = storey
         mesh = replace(mesh, corners=storey.flattened(mesh.corners))
-        middles = mesh.corners.mean(axis=1)
-        is_shell = np.ones(len(mesh), bool)
-        objects = []
-        for mark in marks:
-            x, y, z = storey.flattened(np.array(mark.position)).tolist()
-            box = Box((x, y, z), (_MARKED_M,) * 3)
-            is_part = is_shell & box.contains(middles) & (middles[:, 2] > DRIVEN_OVER_M)
-            if not is_part.any():
-                is_part[np.linalg.norm(middles - box.center, axis=1).argmin()] = True
-            is_shell &= ~is_part
-            part = mesh.only(is_part)
-            objects.append(SceneObject(mark.id, mark.category, "", box, 0.0, mark.id, part))
+        placed = storey.flattened(np.array([mark.position for mark in marks]).reshape(-1, 3))
+        parts = _parts(mesh, placed)
+        objects = (
+            SceneObject(mark.id, mark.category, "", box, 0.0, mark.id, mesh.only(is_part))
+            for mark, (x, y, z), is_part in zip(marks, placed.tolist(), parts, strict=True)
+            for box in [Box((x, y, z), (_MARKED_M,) * 3)]
+        )
         super().__init__(plan, objects)
-        self.shell = mesh.only(is_shell)
+        self.shell = mesh.only(~parts.any(axis=0))
         self.entry = entry[:2]
 
     def _furniture(self, height_m: float) -> Iterator[Floats]:
         yield self.storey.grid.centres(self.storey.is_floor & (self.storey.headroom_m <= height_m))
+
+
+def _parts(mesh: Mesh, points: Floats) -> Mask:
+    """(points, triangles): those around each point, and nearer to it than to any other."""
+    middles = mesh.corners.mean(axis=1)
+    _, nearest = KDTree(points).query(middles, p=np.inf, distance_upper_bound=_MARKED_M / 2)
+    parts = (nearest == np.arange(len(points))[:, None]) & (middles[:, 2] > DRIVEN_OVER_M)
+    for bare in np.flatnonzero(~parts.any(axis=1)):
+        parts[bare, np.linalg.norm(middles - points[bare], axis=1).argmin()] = True
+    return np.asarray(parts)
 
 
 def open_building(path: Path, up: Up | None = None) -> Building:
@@ -114,7 +120,7 @@ def upright(mesh: Mesh, up: Up) -> Mesh:
     return replace(mesh, corners=z_up(mesh.corners), normals=z_up(mesh.normals))
 
 
-def storey_at(name: str, mesh: Mesh, entry: Point3, marks: Iterable[Mark] = ()) -> Building | None:
+def storey_at(name: str, mesh: Mesh, entry: Point3, marks: Sequence[Mark] = ()) -> Building | None:
     """The floor that runs on from `entry` in an upright mesh, or None if there is none there."""
     storey = survey(mesh.corners, entry)
     if storey is None:

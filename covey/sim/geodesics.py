@@ -64,6 +64,11 @@ class Geodesics:
         distance_m, place = self._tree.query(point)
         return int(place), float(distance_m)
 
+    def near(self, points: Floats, within_m: float) -> Ints:
+        """The nearest place to each of `points` (n, 2) that has one `within_m`."""
+        distances_m, places = self._tree.query(points, distance_upper_bound=within_m)
+        return np.asarray(places[np.isfinite(distances_m)])
+
     def distances_m(self, place: int, up_to_m: float = np.inf) -> Floats:
         """The length of the shortest path from `place` to every place, inf beyond `up_to_m`."""
         return np.asarray(dijkstra(self._graph, indices=place, limit=up_to_m))

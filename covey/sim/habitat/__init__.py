@@ -1,0 +1,1 @@
+"""Episodes of the benchmarks that were made for Habitat: HM3D-M3 and GOAT-Bench."""
