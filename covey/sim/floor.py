@@ -136,6 +136,18 @@ def assemble_plan(
     )
 
 
+def drawn_origin(name: str, bounds: Floats) -> Floats:
+    """The point of a drawing that becomes (0, 0). It moves only for one on a national grid."""
+    if np.abs(bounds).max() <= FARTHEST_M:
+        return np.zeros(2)
+    x, y = origin = np.floor(bounds[:2])
+    _log.warning(
+        f"The plan {name} lies far from its origin, so results are measured from its point "
+        f"({x:.0f}, {y:.0f})."
+    )
+    return origin
+
+
 def polygons(shape: Geometry) -> list[Polygon]:
     """The parts of `shape` that have an area."""
     return [part for part in shapely.get_parts(shapely.get_parts(shape)) if part.area > 0]

@@ -2,7 +2,7 @@
 
 import math
 import zipfile
-from functools import lru_cache, partial
+from functools import cache, partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -81,7 +81,7 @@ def _model(label: Label, entry: Entry) -> Model:
     return Model(label.id, label.category, label.look, size, load)
 
 
-@lru_cache(maxsize=64)
+@cache  # 350 MB once every model has been used, and half of the time that furnishing takes
 def _load_mesh(path: Path, turn_deg: int, size: Point3) -> Mesh:
     try:
         mesh = Mesh.from_bytes(path.read_bytes())

@@ -8,10 +8,11 @@ from typing import Any, get_args
 import numpy as np
 import shapely
 from shapely import Polygon
+from shapely.affinity import translate
 
 from covey.core.errors import InputError, suggest
 from covey.core.files import read_text
-from covey.sim.floor import FARTHEST_M, Plan, Room, RoomKind, assemble_plan, polygons
+from covey.sim.floor import Plan, Room, RoomKind, assemble_plan, drawn_origin, polygons
 from covey.sim.rosmap import load_ros_map
 
 __all__ = ["Plan", "load_plan"]
@@ -39,9 +40,11 @@ def load_plan(path: Path) -> Plan:
     drawing = _read_json(path)
     rooms = [room for i, area in enumerate(drawing["areas"]) for room in _rooms(path, i, area)]
     _check_extent(path, rooms)
+    x, y = drawn_origin(str(path), shapely.total_bounds([room.outline for room in rooms]))
+    rooms = [Room(kind, translate(outline, -x, -y)) for kind, outline in rooms]
     walls, doors, windows = (
         [
-            part
+            translate(part, -x, -y)
             for index, ring in enumerate(drawing.get(key) or [])
             for part in _outline(path, f"{key}[{index}]", ring)
         ]
@@ -111,8 +114,4 @@ def _check_extent(path: Path, rooms: list[Room]) -> None:
         raise InputError(
             f"The plan {path} is {width_m:g} m across, outside {_WIDTHS_M[0]:g} to "
             f"{_WIDTHS_M[1]:g} m. Give its coordinates in metres."
-        )
-    if np.abs(bounds).max() > FARTHEST_M:
-        raise InputError(
-            f"The plan {path} lies over {FARTHEST_M:g} m from its origin. Shift it closer."
         )

@@ -14,7 +14,7 @@ from skimage.segmentation import watershed
 from covey.core.arrays import Mask
 from covey.core.errors import InputError
 from covey.core.files import read_text
-from covey.sim.floor import Plan, Room, RoomKind, assemble_plan, polygons, traced
+from covey.sim.floor import Plan, Room, RoomKind, assemble_plan, drawn_origin, polygons, traced
 
 _THINNEST_FLOOR_M = 0.3  # a laser's stray rays leave streaks of free space narrower than this
 _ROOM_CORE_M = 0.8  # a room has somewhere this far from every wall, and a doorway does not
@@ -43,8 +43,10 @@ def load_ros_map(path: Path) -> Plan:
         raise InputError(f'The map {path} has no free floor. Check "negate" and "free_thresh".')
     is_floor = islands == 1 + np.bincount(islands.ravel())[1:].argmax()
 
+    x, y, yaw = settings.origin
+    x, y = (x, y) - drawn_origin(str(path), np.array([x, y]))
+
     def outline(cells: Mask) -> Geometry:
-        x, y, yaw = settings.origin
         scaled = affinity.scale(traced(cells.T), cell_m, cell_m, origin=(0, 0))
         return affinity.translate(affinity.rotate(scaled, yaw, (0, 0), use_radians=True), x, y)
 

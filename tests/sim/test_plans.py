@@ -6,8 +6,10 @@ import shapely
 from PIL import Image
 
 from covey.core.errors import InputError
+from covey.sim.geodesics import Geodesics
 from covey.sim.houses import generate_house
 from covey.sim.plans import load_plan
+from covey.sim.scene import Scene
 
 
 def ring(x0, y0, x1, y1):
@@ -76,23 +78,47 @@ def test_a_balcony_is_outside(load):
     assert load(drawing).floor.bounds[0] == pytest.approx(0)
 
 
-@pytest.mark.parametrize("turn_deg", [0, 17, 45])
-def test_every_room_of_the_real_plans_is_reached_however_they_slant(load, public_data, turn_deg):
-    cos, sin = np.cos(np.radians(turn_deg)), np.sin(np.radians(turn_deg))
+def redrawn(drawn, turn_rad, jitter_m, shift, rng):
+    cos, sin = np.cos(turn_rad), np.sin(turn_rad)
 
-    def turned(flat):
-        return (np.reshape(flat, (-1, 2)) @ [[cos, sin], [-sin, cos]]).round(2).ravel().tolist()
+    def moved(flat):
+        corners = np.reshape(flat, (-1, 2)) @ [[cos, sin], [-sin, cos]] + shift
+        return (corners + rng.uniform(-jitter_m, jitter_m, corners.shape)).round(2).tolist()
 
+    drawing = {key: [moved(each) for each in drawn[key]] for key in ("walls", "doors", "windows")}
+    return drawing | {"areas": [{**area, "poly": moved(area["poly"])} for area in drawn["areas"]]}
+
+
+@pytest.mark.parametrize(
+    ("turn_deg", "jitter_m", "shift"),
+    [(0, 0, (0, 0)), (17.3, 0.01, (-900, 850)), (45, 0.02, (2_683_000, 1_247_000))],
+)
+def test_the_referee_reaches_every_room_of_the_real_plans_however_they_are_drawn(
+    load, public_data, turn_deg, jitter_m, shift
+):
+    rng = np.random.default_rng(0)
     for path in sorted((public_data / "plans").glob("*.json")):
         drawn = json.loads(path.read_text())
-        drawing = {key: [turned(each) for each in drawn[key]] for key in ("walls", "doors")}
-        drawing["areas"] = [{**area, "poly": turned(area["poly"])} for area in drawn["areas"]]
-        plan = load(drawing)
+        plan = load(redrawn(drawn, np.radians(turn_deg), jitter_m, shift, rng))
         drawn_m2 = sum(shapely.Polygon(np.reshape(a["poly"], (-1, 2))).area for a in drawn["areas"])
         assert len(plan.rooms) == len(drawn["areas"]), path.name
         assert plan.floor.area == pytest.approx(drawn_m2, rel=0.03), path.name
         assert plan.shut_doors, path.name
-        assert a_robot_reaches_every_room(plan), path.name
+        places = Geodesics(Scene(plan)).xy
+        assert all(shapely.contains_xy(room.outline, places).any() for room in plan.rooms), path
+
+
+def test_a_plan_on_a_national_grid_is_measured_from_its_own_corner(load, caplog):
+    plan = load(redrawn(two_rooms(), 0, 0, (2_683_000.25, 1_247_000.5), np.random.default_rng(0)))
+    assert plan.floor.bounds == pytest.approx((0.25, 0.5, 8.35, 3.5), abs=1e-6)
+    assert len(plan.doorways) == len(plan.windows) == 1
+    assert "(2683000, 1247000)" in caplog.text
+
+
+def test_a_robot_reaches_every_room_of_a_real_laser_map(public_data):
+    plan = load_plan(public_data / "willow" / "willow-2010-02-18-0.10.yaml")
+    assert 900 < plan.floor.area < 1200
+    assert a_robot_reaches_every_room(plan)
 
 
 @pytest.mark.parametrize(
