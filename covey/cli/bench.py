@@ -46,7 +46,7 @@ def search(
         Path | None,
         Option(
             metavar="DIR",
-            help="Floor plans. Without them, houses are generated.",
+            help="Floor plans, or an --episode-file's buildings. Without it, houses are generated.",
             rich_help_panel=_EPISODES,
         ),
     ] = None,
@@ -107,7 +107,7 @@ def search(
         Option(
             "--episode-file",
             metavar="PATH",
-            help="Rerun a saved episode, or a folder of them. Repeatable.",
+            help="Saved episodes, or with --scenes those of HM3D-M3 or GOAT-Bench. Repeatable.",
             rich_help_panel=_EPISODES,
         ),
     ] = None,
@@ -142,8 +142,10 @@ def search(
     """Score search strategies on the same episodes."""
     from covey.bench.search.benchmark import run_benchmark
     from covey.bench.search.drawn import Rules, drawn_selection
+    from covey.bench.search.imported import imported_selection
     from covey.bench.search.report import markdown
     from covey.bench.search.saved import saved_selection
+    from covey.bench.search.sources import MAX_TICKS
 
     if workers and scheduler:
         raise InputError("--workers is for a local cluster, and --scheduler has its own. Give one.")
@@ -162,7 +164,14 @@ def search(
         selection = drawn_selection(
             Rules.model_validate(rules), episodes or _DEFAULT_EPISODES, scenes
         )
-    elif clash := next(iter(rules), "scenes" if scenes else "episodes" if episodes else None):
+    elif scenes and rules.keys() <= {"seed", "ticks"}:
+        selection = imported_selection(
+            episode_files, scenes, perception, episodes, seed or 0, ticks or MAX_TICKS
+        )
+    elif clash := next(
+        (name for name in rules if not (scenes and name in ("seed", "ticks"))),
+        "episodes" if episodes else None,
+    ):
         raise InputError(
             f"--{clash.replace('_', '-')} is for drawing episodes, and an --episode-file is "
             "already drawn. Give one of the two."

@@ -57,7 +57,7 @@ class Building(Scene):
             for box in [Box((x, y, z), (_MARKED_M,) * 3)]
         )
         super().__init__(plan, objects)
-        self.shell = mesh.only(~parts.any(axis=0))
+        self.shell = mesh.only(parts.sum(axis=0) == 0)
         self.entry = entry[:2]
 
     def _furniture(self, height_m: float) -> Iterator[Floats]:

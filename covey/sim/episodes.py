@@ -37,6 +37,8 @@ class EpisodeGoal:
     targets: tuple[SceneObject, ...]
     viewpoints: tuple[tuple[Point2, ...], ...] | None = None  # of each target, if a file gives them
     pictured: Pictured | None = None  # what an absent goal was drawn from
+    success_m: float = 1.0  # how near to a viewpoint, by path, a claim must be made
+    is_ranked: bool = True  # the best route visits a target's first viewpoint, and not just any
 
 
 @dataclass(frozen=True)

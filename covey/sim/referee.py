@@ -16,7 +16,6 @@ from covey.sim.render import Renderer
 from covey.sim.scene import Scene, SceneObject
 from covey.sim.viewpoints import Views
 
-SUCCESS_M = 1.0
 _LEEWAY_M = 0.05
 _LEAST_OVERLAP = 0.3
 _FITS_MUCH_BETTER = 3.0
@@ -46,7 +45,7 @@ class Referee:
         """`claim_poses` has, by goal id, where the robot stood for each claim that still stands."""
         found = {
             each.goal.id: each.goal.id in claim_poses
-            and self.path_to_view_m(claim_poses[each.goal.id], each) <= SUCCESS_M
+            and self.path_to_view_m(claim_poses[each.goal.id], each) <= each.success_m
             for each in episode.goals
         }
         sr = sum(found.values()) / max(len(found), 1)
@@ -68,7 +67,11 @@ class Referee:
         A route visits a goal at the best viewpoint of whichever of its targets suits the route.
         """
         stops = [
-            [int(best) for places in self._viewpoints(each) for best in places[:1]]
+            [
+                int(stop)
+                for places in self._viewpoints(each)
+                for stop in (places[:1] if each.is_ranked else places)
+            ]
             for each in episode.goals
         ]
         stops = [places for places in stops if places]

@@ -19,22 +19,9 @@ from covey.sim.houses import generate_house
 from covey.sim.props import prop_library
 from covey.sim.render import Renderer
 from covey.sim.world import Robot, World
-from tests.sim.exporting import surfaces, whole, write_glb
+from tests.sim.exporting import block, room, surfaces, walls, whole, write_glb
 
 LENS = Intrinsics.from_fov(160, 120, math.radians(79))
-
-
-def block(x0, y0, z0, x1, y1, z1):
-    return trimesh.creation.box(bounds=[(x0, y0, z0), (x1, y1, z1)])
-
-
-def walls(x, y, z=0.0):
-    sides = ((-0.1, 0, 0, y), (x, 0, x + 0.1, y), (0, -0.1, x, 0), (0, y, x, y + 0.1))
-    return [block(x0, y0, z - 0.2, x1, y1, z + 2.6) for x0, y0, x1, y1 in sides]
-
-
-def room(x, y, z=0.0):
-    return [block(0, 0, z - 0.2, x, y, z), *walls(x, y, z), block(0, 0, z + 2.5, x, y, z + 2.6)]
 
 
 def scanned_floor(x, y, height_m, is_missing):

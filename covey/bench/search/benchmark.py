@@ -68,7 +68,16 @@ def run_benchmark(
             contender.label: [run for name in names if (run := folder.run(name, contender.label))]
             for contender in contenders
         }
-        summary = Summary(perception, len(names), selection.caption, options, runs, failures)
+        summary = Summary(
+            perception,
+            len(names),
+            selection.caption,
+            options,
+            runs,
+            failures,
+            selection.skipped,
+            selection.caveat,
+        )
         _write_report(summary, folder.path)
     if json_file:
         json_file.parent.mkdir(parents=True, exist_ok=True)

@@ -20,7 +20,7 @@ def markdown(summary: Summary) -> str:
     blocks = [
         "# Search benchmark" + (" (modelled perception)" if summary.is_modelled else ""),
         "\n".join(f"- {fact}" for fact in _facts(summary)),
-        _CAVEAT + " Brackets hold 95% intervals.",
+        (summary.caveat or _CAVEAT) + " Brackets hold 95% intervals.",
     ]
     strategies = list(summary.runs)
     if summary.all_runs:

@@ -19,6 +19,8 @@ from covey.sim.furnish import furnish
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene
 
+_REMEDY = "Give one from a benchmark's episodes/. For HM3D-M3 or GOAT-Bench, add --scenes."
+
 
 def _checked_shape(wkb: str) -> str:
     if shapely.from_wkb(wkb, on_invalid="ignore") is None:
@@ -152,7 +154,7 @@ def saved_selection(given: Sequence[Path]) -> Selection:
     """From episode files, and folders of them."""
     episodes: dict[str, SavedEpisode] = {}
     for path in (path for each in given for path in _files_in(each)):
-        saved = SavedEpisode.read(path, "episode file", "Give one from a benchmark's episodes/.")
+        saved = SavedEpisode.read(path, "episode file", _REMEDY)
         if saved.furniture is None:
             raise InputError(
                 f"The episode file {path} does not hold its building. Run the file that the "

@@ -1,7 +1,7 @@
 """Where episodes come from. A new kind of origin needs only a `Source` and a `Selection`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal, Protocol
 
@@ -49,6 +49,8 @@ class Selection:
     caption: str  # what the report says of these episodes and their seeds
     fewest_robots: int = 1
     fetch: Callable[[], object] = lambda: None  # what they need, so that no worker has to
+    skipped: Mapping[str, int] = field(default_factory=dict)  # episodes left out, by reason
+    caveat: str | None = None  # in place of the one about our own scenes
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from covey.bench.intervals import Estimate, paired
@@ -24,6 +24,8 @@ class Summary:
     options: Mapping[str, object]
     runs: Mapping[str, Sequence[RunResult]]  # by strategy, the baseline first
     failures: Sequence[Failure] = ()
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    caveat: str | None = None
 
     @property
     def is_modelled(self) -> bool:
@@ -61,6 +63,7 @@ class Summary:
             "perception": self.perception,
             "episodes": self.episodes,
             "unfinished_runs": self.unfinished,
+            "skipped_episodes": dict(self.skipped),
             "options": self.options,
             "hardware": sorted({run.hardware for run in self.all_runs}),
             "code": sorted({run.code for run in self.all_runs}),
