@@ -31,12 +31,12 @@ class Memory:
     def store(self, name: Name, record: InstanceRecord | ViewRecord | None) -> None:
         if isinstance(record, InstanceRecord):
             self._instances.put(name, record)
-        elif record is not None or name in self._views:
-            self._store_view(name, record)
-            return
-        else:
+            self.__dict__.pop("things", None)
+        elif record is None and name not in self._views:
             self._instances.discard(name)
-        self.__dict__.pop("things", None)
+            self.__dict__.pop("things", None)
+        else:
+            self._store_view(name, record)
 
     def write(self, key: str, record: InstanceRecord | ViewRecord | None) -> None:
         """Store and share one of this robot's records, unless it says much the same as before."""

@@ -18,7 +18,7 @@ from covey.perception.table import InstanceTable, Name
 
 _FAIR_SHARE = 0.5  # of the leader's evidence
 _MIN_LISTED_STRENGTH = 0.14
-_DOUBT_OF_PARTS = 1.3
+_DOUBT_OF_PARTS = 1.3  # the log of how much stronger a thing must be inside its exact likeness
 _SAME_PLACE_IOU = 0.5
 
 
