@@ -36,6 +36,8 @@ class Ranges:
         return self._combine(other, operator.or_)
 
     def __and__(self, other: "Ranges") -> "Ranges":
+        if not self.edges or (len(other.edges) == 2 and other._spans(self)):
+            return self
         return self._combine(other, operator.and_)
 
     def __sub__(self, other: "Ranges") -> "Ranges":
@@ -54,6 +56,9 @@ class Ranges:
     def bridged(self, count: int) -> "Ranges":
         """A superset of at most `count` runs."""
         return Ranges(self.edges[:-1][: 2 * count - 1] + self.edges[-1:])
+
+    def _spans(self, other: "Ranges") -> bool:
+        return self.edges[0] <= other.edges[0] and other.edges[-1] <= self.edges[-1]
 
     def _combine(self, other: "Ranges", keep: Callable[[int, int], int]) -> "Ranges":
         mine, theirs = self.edges, other.edges

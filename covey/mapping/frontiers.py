@@ -35,15 +35,21 @@ class Frontiers:
 def _find(cells: Ints, x0: int, y0: int) -> list[tuple[int, int]]:
     """The middle cell of each stretch in the patch whose first cell is (x0, y0)."""
     edge = np.zeros((PATCH + 2, PATCH + 2), np.bool_)  # with an empty rim
+    low, high, count = max(y0, 1), min(y0 + PATCH, cells.shape[1] - 1), 0
     for x in range(max(x0, 1), min(x0 + PATCH, cells.shape[0] - 1)):
-        for y in range(max(y0, 1), min(y0 + PATCH, cells.shape[1] - 1)):
-            if not is_unknown(cells[x, y]) and cells[x, y] != Cell.BLOCKED.value:
-                least = min(cells[x - 1, y], cells[x + 1, y], cells[x, y - 1], cells[x, y + 1])
-                edge[x - x0 + 1, y - y0 + 1] = is_unknown(least)
+        row, marks = cells[x, low - 1 :], edge[x - x0 + 1, low - y0 + 1 :]
+        before, after = cells[x - 1, low:], cells[x + 1, low:]
+        for n in range(high - low):
+            is_floor = (not is_unknown(row[n + 1])) & (row[n + 1] != Cell.BLOCKED.value)
+            marks[n] = is_floor & is_unknown(min(before[n], after[n], row[n], row[n + 2]))
+            count += marks[n]
     middles = []
     for x, y in np.ndindex(edge.shape):
+        if count < _MIN_CELLS:
+            break
         if edge[x, y]:
             stretch = _take_stretch(edge, x, y)
+            count -= len(stretch)
             if len(stretch) >= _MIN_CELLS:
                 i, j = _middle(stretch)
                 middles.append((x0 + i - 1, y0 + j - 1))

@@ -1,6 +1,7 @@
 """Keeping teammates out of the map, by blanking the depth readings that fall on them."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ class Sweep(NamedTuple):
 
 
 def without(frame: Frame, bodies: Sequence[Sweep]) -> Frame:
+    bodies = [body for body in bodies if _may_show(body, frame)]
     if not bodies:
         return frame
     lens, depth_m = frame.intrinsics, frame.depth_m.astype(np.float32)
@@ -36,6 +38,18 @@ def without(frame: Frame, bodies: Sequence[Sweep]) -> Frame:
         np.array([(*body.start, *body.end, body.radius_m, body.height_m) for body in bodies]),
     )
     return dataclasses.replace(frame, depth_m=depth_m)
+
+
+def _may_show(body: Sweep, frame: Frame) -> bool:
+    """False if a ball around the body lies wholly to the left or to the right of the view."""
+    (x0, y0), (x1, y1), lens = body.start, body.end, frame.intrinsics
+    middle = (x0 + x1) / 2, (y0 + y1) / 2, body.height_m / 2
+    pose = frame.world_from_camera
+    right, down, ahead = ((middle - pose[:3, 3]) @ pose[:3, :3]).tolist()
+    ball_m = math.hypot(body.radius_m + math.dist(body.start, body.end) / 2, body.height_m / 2)
+    ball_m += 2 * _MARGIN_M + _MARGIN_PER_M2 * (math.hypot(right, down, ahead) + 2 * ball_m) ** 2
+    slope = max(lens.cx, lens.width - lens.cx) / lens.fx
+    return bool(abs(right) - slope * ahead < ball_m * math.hypot(1, slope))
 
 
 @compiled

@@ -1,6 +1,7 @@
 """A map tile on the wire, where it is the unit of sharing: a cube of 1.6 m from one layer."""
 
 import re
+from functools import lru_cache
 
 import msgpack
 import numpy as np
@@ -16,6 +17,7 @@ def name_of(key: TileKey) -> str:
     return ",".join(map(str, key))
 
 
+@lru_cache(maxsize=4096)
 def key_of(name: str) -> TileKey:
     if not (match := _NAME.fullmatch(name)):
         raise ValueError(f"{name!r} does not name a map tile")

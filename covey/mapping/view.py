@@ -118,22 +118,33 @@ def count_hits(view: View, depth_m: Floats) -> Hits:
     return rows.reshape(nx, ny, nz), counts
 
 
-@compiled
 def tiles_in_sight(view: View, depth_m: Floats, hits: Hits) -> list[tuple[TileKey, BlockSet]]:
     """The blocks in which a ray ends, or through which one may pass."""
+    found = _blocks_in_sight(view, depth_m, hits[0])
+    keys = np.argwhere(found) + np.floor_divide(view.first_block, TILE_BLOCKS)
+    return list(zip(map(tuple, keys.tolist()), found[found > 0], strict=True))
+
+
+@compiled
+def _blocks_in_sight(view: View, depth_m: Floats, rows: Ints) -> NDArray[np.uint64]:
+    """A BlockSet for each tile, from the one that holds the view's first block."""
     patch_px = max(depth_m.shape[1] // _PATCHES_ACROSS, 1)
     farthest_m = _farthest_in_patches(depth_m, patch_px)
+    seen_to_m = min(farthest_m.max(), view.range_m)
     # How far a block reaches from its centre, along each of the camera's axes.
-    wide_m, tall_m, deep_m = np.abs(np.array(view.rotation)).sum(axis=0) * _BLOCK_M / 2
-    rows, (x0, y0, z0) = hits[0], view.first_block
-    found: dict[TileKey, np.uint64] = {}
+    (xr, xd, xa), (yr, yd, ya), (zr, zd, za) = view.rotation
+    wide_m = (abs(xr) + abs(yr) + abs(zr)) * _BLOCK_M / 2
+    tall_m = (abs(xd) + abs(yd) + abs(zd)) * _BLOCK_M / 2
+    deep_m = (abs(xa) + abs(ya) + abs(za)) * _BLOCK_M / 2
+    (x0, y0, z0), (nx, ny, nz), side = view.first_block, rows.shape, TILE_BLOCKS
+    found = np.zeros((nx // side + 2, ny // side + 2, nz // side + 2), np.uint64)
     for i, j, k in np.ndindex(rows.shape):
         in_sight = rows[i, j, k] > 0
         right, down, ahead = in_camera(
             view, (i + 0.5) * _BLOCK_M, (j + 0.5) * _BLOCK_M, (k + 0.5) * _BLOCK_M
         )
         near, far = max(ahead - deep_m, NEAREST_M), ahead + deep_m
-        if not in_sight and near < min(far, view.range_m):
+        if not in_sight and near < min(far, seen_to_m):
             left, last_u = _pixels(right - wide_m, right + wide_m, near, far, view.fx, view.cx)
             top, last_v = _pixels(down - tall_m, down + tall_m, near, far, view.fy, view.cy)
             last_u, last_v = min(last_u, depth_m.shape[1] - 1), min(last_v, depth_m.shape[0] - 1)
@@ -144,11 +155,11 @@ def tiles_in_sight(view: View, depth_m: Floats, hits: Hits) -> list[tuple[TileKe
                     if in_sight:
                         break
         if in_sight:
-            x, y, z = x0 + i, y0 + j, z0 + k
-            key = x // TILE_BLOCKS, y // TILE_BLOCKS, z // TILE_BLOCKS
-            block = only(block_at(x * BLOCK, y * BLOCK, z * BLOCK))
-            found[key] = found[key] | block if key in found else block
-    return list(found.items())
+            x, y, z = x0 % side + i, y0 % side + j, z0 % side + k
+            found[x // side, y // side, z // side] |= only(
+                block_at(x * BLOCK, y * BLOCK, z * BLOCK)
+            )
+    return found
 
 
 @compiled

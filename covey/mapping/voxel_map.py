@@ -47,7 +47,7 @@ class VoxelMap:
         hits = count_hits(view, depth_m)
         for key, blocks in tiles_in_sight(view, depth_m, hits):
             held = self._fused.tiles[key], self._own.tiles[key], self._doubts[key]
-            changes = update_tile(view, depth_m, hits, key, np.uint64(blocks), held, self._sparse)
+            changes = update_tile(view, depth_m, hits, key, blocks, held, self._sparse)
             self._note_changes(key, *changes)
 
     def vacate(self, centre: Point2, radius_m: float, height_m: float) -> None:

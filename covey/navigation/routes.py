@@ -45,7 +45,7 @@ class Routes:
     @property
     def hemmed_in(self) -> bool:
         """Whether the robot can go next to nowhere."""
-        return np.count_nonzero(np.isfinite(self.cost_m)) * VOXEL_M**2 < _HEMMED_IN_M2
+        return int(np.count_nonzero(np.isfinite(self.cost_m))) * VOXEL_M**2 < _HEMMED_IN_M2
 
     def cost_to(self, point: Point2) -> float:
         x, y = self.floor.cell_of(point)
@@ -127,17 +127,17 @@ def _dijkstra(slack_m: Floats, weights: Floats, start_x: int, start_y: int) -> F
     if 0 < start_x < width - 1 and 0 < start_y < height - 1:
         entry_cell[0], entry_before[0], last_entry[0] = start_x * height + start_y, -1, 0
         cost_m[entry_cell[0]], count = 0.0, 1
-    improved = np.empty(len(_NEIGHBOURS) + 1, np.uint32)
+    improved, is_spread = np.empty(len(_NEIGHBOURS) + 1, np.uint32), np.zeros(len(cost_m), np.bool_)
     while taken < count:
         entry = last_entry[bucket % _BUCKETS]
         if entry < 0:
             bucket += 1
             continue
-        cell, last_entry[bucket % _BUCKETS] = entry_cell[entry], entry_before[entry]
+        cell, last_entry[bucket % _BUCKETS] = np.uint32(entry_cell[entry]), entry_before[entry]
         taken += 1
-        cost, slack, found = cost_m[cell], slacks_m[cell], 0
-        if not height < cell < len(cost_m) - height - 1:
+        if is_spread[cell] or not height < cell < len(cost_m) - height - 1:
             continue
+        cost, slack, found, is_spread[cell] = cost_m[cell], slacks_m[cell], 0, True
         for i, j in _NEIGHBOURS:  # without branches, which would be unpredictable
             beside = np.uint32(cell + i * height + j)
             total = cost + _step_cost_m(i, j, weight[beside], slack, slacks_m[beside])
@@ -147,7 +147,7 @@ def _dijkstra(slack_m: Floats, weights: Floats, start_x: int, start_y: int) -> F
         for n in range(found):
             due = max(int(cost_m[improved[n]] * (1 / VOXEL_M)), bucket) % _BUCKETS
             entry_cell[count], entry_before[count] = improved[n], last_entry[due]
-            last_entry[due] = count
+            last_entry[due], is_spread[improved[n]] = count, False
             count += 1
     return cost_m.reshape(width, height)
 

@@ -16,6 +16,7 @@ from covey.sim.scene import Scene
 from covey.sim.shader import pack_paints, shade, spread_agreed
 
 _NOISE_PER_M = 0.0015  # a Kinect's sigma is about this times depth squared
+_NOISE_STRETCHES = 2**18
 _DROPOUT_SHARE = 0.003
 
 
@@ -86,10 +87,24 @@ class Renderer:
 
 def add_depth_noise(depth_m: Floats, rng: np.random.Generator) -> Floats:
     """Depth as a Kinect reads it: noisier with distance, and NaN at a few pixels."""
-    noisy = rng.standard_normal(depth_m.shape, np.float32)
-    noisy *= np.float32(_NOISE_PER_M) * np.square(np.where(np.isfinite(depth_m), depth_m, 0))
-    noisy += depth_m
+    # Drawing afresh would cost a sixth of a frame's time, so each takes a stretch of one long draw.
+    first = rng.integers(_NOISE_STRETCHES)
+    noisy = _perturbed(depth_m.ravel(), _unit_noise(depth_m.size + _NOISE_STRETCHES)[first:])
     noisy.put(rng.integers(noisy.size, size=round(_DROPOUT_SHARE * noisy.size)), np.nan)
+    return noisy.reshape(depth_m.shape)
+
+
+@cache
+def _unit_noise(count: int) -> Floats:
+    return np.random.default_rng(0).standard_normal(count, np.float32)
+
+
+@compiled
+def _perturbed(depth_m: Floats, unit_noise: Floats) -> Floats:
+    noisy = np.empty(len(depth_m), np.float32)
+    for n in range(len(noisy)):
+        sigma_m = _NOISE_PER_M * depth_m[n] ** 2 if depth_m[n] < np.inf else 0.0
+        noisy[n] = depth_m[n] + sigma_m * unit_noise[n]
     return noisy
 
 
