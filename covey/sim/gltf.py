@@ -82,14 +82,15 @@ def _load(path: Path) -> trimesh.Scene:
 
 def _check_encodings(path: Path, header: dict[str, Any]) -> None:
     """trimesh would pass over what it cannot decode, and leave the building blank."""
-    textures = header.get("textures", [])
-    if any("source" not in each and "basis" in str(each.get("extensions")) for each in textures):
+    required = header.get("extensionsRequired", [])
+    without_picture = [each for each in header.get("textures", []) if "source" not in each]
+    if "_texture_basis" in str([required, without_picture]):
         raise InputError(
             f"The building {path} has Basis Universal textures, which covey cannot decode. Give "
             "one with PNG or JPEG textures. For HM3D that is NAME.glb from its 'glb' download, "
             "not NAME.basis.glb."
         )
-    for extension in header.get("extensionsRequired", []):
+    for extension in required:
         if not extension.startswith(_UNDERSTOOD):
             raise InputError(f"The building {path} needs {extension}, which covey lacks. {_EXPORT}")
 

@@ -79,6 +79,7 @@ class Fitter:
         viewpoints = tuple(_viewpoints(floor, wish, leeway_m) for wish in task.wishes)
         if not all(any(each.values()) for each in viewpoints):
             return Skip.CUT_OFF
+        self._ups = (floor.up,)  # a start can be over a wall by chance, but not a whole task
         distractors = (m for wish in task.wishes for m in wish.distractors if _is_on(floor, m))
         marks = dict.fromkeys([*(mark for each in viewpoints for mark in each), *distractors])
         return Fitted(task, floor.up, floor.entry, _starts(floor, task), viewpoints, tuple(marks))
@@ -90,7 +91,6 @@ class Fitter:
         for up in self._ups:
             building = storey_at(self._name, upright(self._mesh, up), entry)
             if building and (floor := _Floor(up, entry, building)).holds(start):
-                self._ups = (up,)
                 self._floors.append(floor)
                 return floor
         return None
