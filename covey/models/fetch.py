@@ -14,7 +14,7 @@ from covey.core.files import building, cache_folder
 from covey.models.catalogue import MODELS, Model
 from covey.models.hub import download
 from covey.models.runtime import embed_texts
-from covey.models.vocabulary import WORDS, vocabulary_folder
+from covey.models.vocabulary import PHRASES, vocabulary_folder
 
 _EXPORT_STEPS = 3
 _EXPORTED_MB = 1150
@@ -72,8 +72,8 @@ def _export(model: Model, weights: Path, out: Path, progress: Progress) -> None:
 def _embed_vocabulary(out: Path, progress: Progress) -> None:
     for model in MODELS:
         embeddings = progress.track(
-            embed_texts(model, WORDS, _ALL_CORES),
-            total=len(WORDS),
+            embed_texts(model, PHRASES, _ALL_CORES),
+            total=len(PHRASES),
             description=f"Reading words with {model.name}",
         )
         np.save(out / f"{model.name}.npy", np.stack(list(embeddings)))

@@ -10,7 +10,7 @@ from covey.models.catalogue import MODELS
 from covey.models.fetch import prepare_models
 from covey.models.runtime import choose_device, embed_texts
 from covey.models.vision import Checker, Detector, Proposals
-from covey.models.vocabulary import Embeddings, load_vocabulary
+from covey.models.vocabulary import PHRASES, WORDS, Embeddings, load_phrases
 
 
 class Networks(Protocol):
@@ -34,15 +34,20 @@ class Pretrained:
     def __init__(self, threads: int, device: str = "auto") -> None:
         self.device = choose_device(device)
         prepare_models()
-        self.vocabulary = load_vocabulary()
+        self._phrases = load_phrases()
+        self.vocabulary = self._phrases.rows(slice(len(WORDS)))
         self._threads = threads
         self._detector = Detector(self.device, threads)
         self._checker = Checker(self.device, threads)
 
     def read(self, texts: Sequence[str]) -> Embeddings:
-        return Embeddings(
-            *(np.stack(list(embed_texts(model, texts, self._threads))) for model in MODELS)
+        new = [text for text in texts if text not in PHRASES]
+        rows = [[*PHRASES, *new].index(text) for text in texts]
+        by_model = (
+            np.vstack([stored, *(embed_texts(model, new, self._threads) if new else ())])
+            for model, stored in zip(MODELS, self._phrases, strict=True)
         )
+        return Embeddings(*(embeddings[rows] for embeddings in by_model))
 
     def propose(self, image: Image, skip_plain: bool = False) -> Proposals:
         return self._detector.propose(image, skip_plain)

@@ -27,6 +27,14 @@ SIZES_M = np.array([(float(row["width_m"]), float(row["height_m"])) for row in _
 BACKGROUND = ("wall", "floor")
 STRUCTURE = ("door", "window", "stairs", *BACKGROUND)
 
+COLOURS = (
+    *("white", "black", "grey", "silver", "beige", "brown", "wooden"),
+    *("red", "orange", "yellow", "green", "blue", "purple", "pink"),
+)
+# A colour's meaning is what it adds to these nouns.
+COLOURED = tuple(f"{colour} {noun}" for colour in COLOURS for noun in ("chair", "box"))
+PHRASES = (*WORDS, *COLOURED)  # embedded once, when the models are fetched
+
 
 class Embeddings(NamedTuple):
     """Unit embeddings of one thing by both models, or a row for each of several things."""
@@ -34,16 +42,16 @@ class Embeddings(NamedTuple):
     detector: Floats
     checker: Floats
 
-    def rows(self, which: int | Mask | Ints) -> "Embeddings":
+    def rows(self, which: int | slice | Mask | Ints) -> "Embeddings":
         return Embeddings(self.detector[which], self.checker[which])
 
 
-def load_vocabulary() -> Embeddings:
-    """A row for each of `WORDS`."""
+def load_phrases() -> Embeddings:
+    """A row for each of `PHRASES`."""
     return Embeddings(*(np.load(vocabulary_folder() / f"{model.name}.npy") for model in MODELS))
 
 
 def vocabulary_folder() -> Path:
-    source = repr([WORDS, [(model.folder.name, model.prompt) for model in MODELS]])
+    source = repr([PHRASES, [(model.folder.name, model.prompt) for model in MODELS]])
     digest = hashlib.sha256(source.encode()).hexdigest()[:12]
     return cache_folder() / "models" / f"vocabulary-{digest}"

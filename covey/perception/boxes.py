@@ -2,29 +2,28 @@
 
 import numpy as np
 
-from covey.core.arrays import Floats, Image
+from covey.core.arrays import Floats, Image, Ints
 
 _MIN_SCORE = 0.05
 _MAX_BOXES = 25
 _MAX_IOU = 0.5
 _MIN_SIDE_PX = 4
 _CROP_MARGIN = 0.1
+_OTHER_THING_IOU = 0.3
+_CLEAR_SCORE = 0.12
+_MAX_SURROUNDINGS = 5
 _AIM = 0.03  # how exactly, as a share of a photo, people centre its subject
 
 
 def distinct(boxes_px: Floats, scores: Floats) -> list[int]:
     """The best boxes, leaving out those that repeat a better one."""
     sides = boxes_px[:, 2:] - boxes_px[:, :2]
-    areas = sides.prod(axis=1)
     open_ = (scores >= _MIN_SCORE) & (sides.min(axis=1) >= _MIN_SIDE_PX)
     kept: list[int] = []
     while open_.any() and len(kept) < _MAX_BOXES:
         best = int(np.argmax(scores * open_))
         kept.append(best)
-        low = np.maximum(boxes_px[:, :2], boxes_px[best, :2])
-        high = np.minimum(boxes_px[:, 2:], boxes_px[best, 2:])
-        shared = (high - low).clip(min=0).prod(axis=1)
-        open_ &= shared <= _MAX_IOU * (areas + areas[best] - shared)
+        open_ &= _ious(boxes_px, best) <= _MAX_IOU
     return kept
 
 
@@ -33,12 +32,16 @@ def photographed(boxes_px: Floats, scores: Floats, photo: Image) -> int:
 
     The last matters because the detector also draws a box round a whole scene.
     """
-    height, width = photo.shape[:2]
-    shares = boxes_px / (width, height, width, height)
-    low, high = np.split(shares, 2, axis=1)
+    low, high = np.split(_shares(boxes_px, photo), 2, axis=1)
     off_centre = np.hypot(np.linalg.norm((low + high) / 2 - 0.5, axis=1), _AIM)
-    edges = (abs(shares - 0.5) > 0.5 - _AIM).sum(axis=1)
-    return int(np.argmax(scores * (high - low).prod(axis=1) ** 0.2 / off_centre**1.2 * 0.8**edges))
+    prior = (high - low).prod(axis=1) ** 0.2 / off_centre**1.2 * 0.8 ** _edges(boxes_px, photo)
+    return int(np.argmax(scores * prior))
+
+
+def around(subject: int, boxes_px: Floats, scores: Floats, photo: Image) -> list[int]:
+    """The best boxes of things other than a photo's subject."""
+    is_other = (_ious(boxes_px, subject) < _OTHER_THING_IOU) & (_edges(boxes_px, photo) < 3)
+    return distinct(boxes_px, scores * (is_other & (scores > _CLEAR_SCORE)))[:_MAX_SURROUNDINGS]
 
 
 def cut_out(image: Image, box_px: tuple[float, float, float, float]) -> Image:
@@ -49,3 +52,20 @@ def cut_out(image: Image, box_px: tuple[float, float, float, float]) -> Image:
     left, top = ((low + high - sides) / 2).clip(0, (width - 1, height - 1)).astype(int)
     right, bottom = np.ceil((low + high + sides) / 2).astype(int)
     return image[top : max(bottom, top + 1), left : max(right, left + 1)]
+
+
+def _ious(boxes_px: Floats, box: int) -> Floats:
+    areas = (boxes_px[:, 2:] - boxes_px[:, :2]).prod(axis=1)
+    low = np.maximum(boxes_px[:, :2], boxes_px[box, :2])
+    high = np.minimum(boxes_px[:, 2:], boxes_px[box, 2:])
+    shared = np.maximum(high - low, 0).prod(axis=1)
+    return np.asarray(shared / np.maximum(areas + areas[box] - shared, 1e-9))
+
+
+def _shares(boxes_px: Floats, photo: Image) -> Floats:
+    return boxes_px / np.tile(photo.shape[1::-1], 2)
+
+
+def _edges(boxes_px: Floats, photo: Image) -> Ints:
+    """How many of the photo's edges each box touches."""
+    return np.asarray((abs(_shares(boxes_px, photo) - 0.5) > 0.5 - _AIM).sum(axis=1))

@@ -1,8 +1,22 @@
-"""The things that may satisfy a goal."""
+"""The things that may satisfy a goal, and those that the checker should see to settle it."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
+import numpy as np
+
+from covey.core.arrays import Floats
 from covey.core.geometry import Box, Point2
+from covey.perception.jobs import Query
+from covey.perception.matching import Match, gather, weigh
+from covey.perception.things import Things
+
+_SHORTLIST = 6  # by probability, and as many by hope
+_LEAST_HOPE = 0.01
+_WORTH_CHECKING = 0.015
+_RIVAL_SHARE = 0.1  # of the leader's probability, under which a thing is not worth checking
+_WORTH_AN_ANCHOR = 0.15  # the hope at which a candidate's neighbours are checked too
 
 
 @dataclass(frozen=True)
@@ -13,3 +27,60 @@ class Candidate:
     checked: bool
     label: str
     seen_from: Point2
+
+
+class Lead(NamedTuple):
+    """A thing that is worth a check."""
+
+    hope: float
+    probability: float
+    row: int
+
+
+class Ranking:
+    """One goal's standing among the team's things, as they are at one moment."""
+
+    def __init__(self, things: Things, query: Query) -> None:
+        self.things = things
+        self.match = weigh(gather(things, query))
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """The likeliest first."""
+        now, hoped = self.match.now, self.match.hoped
+        likeliest = np.argsort(-now, kind="stable")
+        listed = np.zeros(len(now), bool)
+        listed[likeliest[:_SHORTLIST]] = listed[np.argsort(-hoped)[:_SHORTLIST]] = True
+        listed &= hoped >= _LEAST_HOPE
+        return [self._candidate(index) for index in likeliest[listed[likeliest]].tolist()]
+
+    @cached_property
+    def leads(self) -> list[Lead]:
+        return leads(self.match)
+
+    def _candidate(self, index: int) -> Candidate:
+        row = int(self.match.evidence.rows[index])
+        leader = self.things.leader(row)
+        return Candidate(
+            box=self.things.box(row),
+            probability=float(self.match.now[index]),
+            hope=float(self.match.hoped[index]),
+            checked=bool(self.things.check_quality[row]),
+            label=leader.label,
+            seen_from=leader.seen_from,
+        )
+
+
+def leads(match: Match) -> list[Lead]:
+    """The most hopeful first. A hopeful candidate's possible neighbours are among them."""
+    least = max(_WORTH_CHECKING, _RIVAL_SHARE * match.now.max(initial=0))
+    found = _leads(match, match.hoped, least)
+    for anchor, fits in match.anchors:
+        near = fits[match.hoped >= max(least, _WORTH_AN_ANCHOR)].max(axis=0, initial=0)
+        found += _leads(anchor, near * anchor.hoped, _WORTH_CHECKING)
+    return sorted(found, reverse=True)
+
+
+def _leads(among: Match, hopes: Floats, least: float) -> list[Lead]:
+    columns = (each[hopes >= least].tolist() for each in (hopes, among.now, among.evidence.rows))
+    return list(map(Lead, *columns))

@@ -9,6 +9,13 @@ from covey.models.vocabulary import Embeddings
 from covey.perception.phrases import Relation
 
 
+class Surrounding(NamedTuple):
+    """A thing that a photo shows besides its subject, as the detector saw it."""
+
+    embedding: Floats
+    score: float
+
+
 class Neighbour(NamedTuple):
     """What a description's thing is said to stand by: the desk of "the chair beside the desk"."""
 
@@ -23,11 +30,16 @@ class Query:
     goal: Goal
     name: str  # of the kind of thing: "chair" for "the green chair", or for a photo of one
     noun: Embeddings  # of `name`
-    whole: Embeddings  # of the words that say how it looks, or of the thing in its photo
+    whole: (
+        Embeddings  # of the thing in its photo, or of its words: `noun` itself if they add nothing
+    )
     rivals: Embeddings  # words for other things
     relatives: Embeddings  # broader and narrower words: "table" for "dining table"
     size_m: tuple[float, float]  # the usual width and height of its kind
+    colours: Embeddings  # how each of the vocabulary's colours sets a thing apart from the rest
+    named_colours: tuple[int, ...] = ()  # which of them a description names
     neighbours: tuple[Neighbour, ...] = ()
+    surroundings: tuple[Surrounding, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,8 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
+from weakref import WeakSet
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from covey.models.catalogue import CHECKER
 from covey.perception import keyframes, promise, records
 from covey.perception.association import overlaps
 from covey.perception.cameras import Cameras, record_view
-from covey.perception.candidates import Candidate
+from covey.perception.candidates import Candidate, Lead, Ranking
 from covey.perception.instances import Instance, Instances, sight
 from covey.perception.jobs import (
     Detect,
@@ -30,7 +30,6 @@ from covey.perception.jobs import (
     Result,
 )
 from covey.perception.lifting import Surfaces
-from covey.perception.matching import chances
 from covey.perception.memory import Memory
 from covey.perception.records import ViewRecord
 from covey.perception.single_frame import SingleFrameCheck
@@ -41,21 +40,10 @@ __all__ = ["Candidate", "KnownObject", "Perceiver"]
 # Bounded apart, so that neither starves the other on a slow computer.
 _MAX_KEYFRAMES_IN_FLIGHT = 2
 _MAX_CHECKS_IN_FLIGHT = 2
-_SHORTLIST = 6  # by probability, and as many by hope
 _SAME_BOX_IOU = 0.3
-_LEAST_HOPE = 0.01
-_WORTH_CHECKING = 0.015
-_RIVAL_SHARE = 0.1  # of the leader's probability, under which a candidate is not worth checking
 _OPEN_CASE = 0.08, 0.85
 _MAX_CHECKS = 3
 _ABOUT_AS_GOOD, _MUCH_BETTER = 0.8, 1.3  # times the quality of the best crop that was checked
-
-
-@dataclass(frozen=True)
-class _Ranking:
-    things: Things
-    rows: list[int]
-    candidates: list[Candidate]
 
 
 class Perceiver:
@@ -75,7 +63,8 @@ class Perceiver:
         self._single_frame = SingleFrameCheck() if single_frame else None
         self._wanted: tuple[Goal, ...] = ()
         self._queries: dict[Goal, Query | None] = {}
-        self._rankings: dict[Goal, _Ranking] = {}
+        self._rankings: dict[Goal, Ranking] = {}
+        self._fully_checked: WeakSet[Ranking] = WeakSet()
         self._pending: dict[int, partial[None]] = {}
         self._job_ids = itertools.count()
         self._view_numbers = itertools.count()
@@ -118,12 +107,16 @@ class Perceiver:
         """Take the result of a job, in any order. Returns the checks that it calls for."""
         if (handle := self._pending.pop(result.id, None)) is not None:
             handle(result)
+            self._fully_checked.clear()
         return self._checks()
 
     def candidates(self, goal: Goal) -> list[Candidate]:
         """The team's things that may satisfy the goal, best first. Empty until it has been read."""
-        query = self._queries.get(goal)
-        return list(self._ranking(query).candidates) if query else []
+        if (query := self._queries.get(goal)) is None:
+            return []
+        if self._single_frame:
+            return self._single_frame.candidates(query, self._memory.things)
+        return list(self._ranking(query).candidates)
 
     def typical_size_m(self, goal: Goal) -> float | None:
         """The side of a square as large as such a thing usually looks. None until it is read."""
@@ -188,7 +181,6 @@ class Perceiver:
         sightings = sight(result.detections, frame, camera, surfaces)
         if self._single_frame:
             self._single_frame.note(sightings)
-            self._rankings.clear()
         for key in self._instances.update(sightings, camera):
             instance = self._instances.by_key.get(key)
             self._memory.write(key, instance.record() if instance else None)
@@ -203,56 +195,36 @@ class Perceiver:
             instance.checks.append((quality, result.embedding))
             self._memory.write(instance.key, instance.record())
 
-    def _ranking(self, query: Query) -> _Ranking:
+    def _ranking(self, query: Query) -> Ranking:
         things, ranking = self._memory.things, self._rankings.get(query.goal)
-        if self._single_frame and (ranking is None or ranking.things is not things):
-            candidates = self._single_frame.candidates(query, things)
-            ranking = self._rankings[query.goal] = _Ranking(things, [], candidates)
         if ranking is None or ranking.things is not things:
-            now, hoped = chances(things, query)
-            shortlist = np.union1d(*(np.argsort(-by)[:_SHORTLIST] for by in (now, hoped)))
-            best = shortlist[np.argsort(-now[shortlist], kind="stable")].tolist()
-            rows = [row for row in best if hoped[row] >= _LEAST_HOPE]
-            candidates = [
-                Candidate(
-                    box=things.box(row),
-                    probability=float(now[row]),
-                    hope=float(hoped[row]),
-                    checked=bool(things.check_quality[row]),
-                    label=things.leader(row).label,
-                    seen_from=things.leader(row).seen_from,
-                )
-                for row in rows
-            ]
-            ranking = self._rankings[query.goal] = _Ranking(things, rows, candidates)
+            ranking = self._rankings[query.goal] = Ranking(things, query)
         return ranking
 
     def _checks(self) -> list[Job]:
-        """Show the checker this robot's crops of each goal's leading candidates."""
+        """Show the checker this robot's crops of each goal's leads."""
         jobs: list[Job] = []
-        for query in () if self._single_frame else self._known(self._wanted):
-            ranking = self._ranking(query)
-            by_hope = sorted(
-                zip(ranking.rows, ranking.candidates, strict=True), key=lambda each: -each[1].hope
-            )
-            for row, candidate in by_hope:
-                if self._in_flight(self._note_check) >= _MAX_CHECKS_IN_FLIGHT:
-                    return jobs
-                least = max(_WORTH_CHECKING, _RIVAL_SHARE * ranking.candidates[0].probability)
-                if candidate.hope >= least and (job := self._check(ranking.things, row, candidate)):
-                    jobs.append(job)
+        room = (
+            0 if self._single_frame else _MAX_CHECKS_IN_FLIGHT - self._in_flight(self._note_check)
+        )
+        for query in self._known(self._wanted):
+            if len(jobs) < room and (ranking := self._ranking(query)) not in self._fully_checked:
+                checks = (self._check(ranking.things, lead) for lead in ranking.leads)
+                jobs += itertools.islice(filter(None, checks), room - len(jobs))
+                if len(jobs) < room:
+                    self._fully_checked.add(ranking)
         return jobs
 
-    def _check(self, things: Things, row: int, candidate: Candidate) -> Job | None:
+    def _check(self, things: Things, lead: Lead) -> Job | None:
         """A much better crop is always checked, and one about as good while the case is open."""
-        own = (key for author, key in things.members(row) if author == self._author)
+        own = (key for author, key in things.members(lead.row) if author == self._author)
         instance = self._instances.by_key.get(next(own, ""))
         if instance is None or instance.awaits_check or not (offer := instance.next_to_check()):
             return None
         sighting, quality = offer
-        is_open = _OPEN_CASE[0] < candidate.probability < _OPEN_CASE[1]
+        is_open = _OPEN_CASE[0] < lead.probability < _OPEN_CASE[1]
         ratio = _ABOUT_AS_GOOD if is_open and len(instance.checks) < _MAX_CHECKS else _MUCH_BETTER
-        if quality <= ratio * things.check_quality[row]:
+        if quality <= ratio * things.check_quality[lead.row]:
             return None
         instance.offered.append(sighting)
         job_id = self._expect(self._note_check, instance, quality)

@@ -1,4 +1,4 @@
-"""Finds what a goal's photo is of."""
+"""Finds what a goal's photo is of, and what else it shows."""
 
 import io
 import logging
@@ -12,6 +12,7 @@ from covey.core.goals import Goal, decode_jpeg
 from covey.models.networks import Networks
 from covey.models.vocabulary import BACKGROUND, WORDS, Embeddings
 from covey.perception import boxes
+from covey.perception.jobs import Surrounding
 from covey.perception.reading import Pictured
 
 _log = logging.getLogger(__name__)
@@ -26,11 +27,17 @@ def look_at_photo(networks: Networks, goal: Goal, noun: Embeddings | None) -> Pi
     if len(proposals.gain) == 0:  # a sliver too thin to hold the centre of any box
         photo = np.asarray(Pillow.fromarray(photo).resize((480, 480)))
         proposals = networks.propose(photo)
-    words = networks.vocabulary.detector[_OBJECTS] if noun is None else noun.detector[None]
-    box = boxes.photographed(proposals.boxes_px, expit(proposals.logits(words).max(axis=1)), photo)
+    logits = proposals.logits(networks.vocabulary.detector[_OBJECTS])
+    scores = expit(logits.max(axis=1))
+    fits = scores if noun is None else expit(proposals.logits(noun.detector[None])[:, 0])
+    box = boxes.photographed(proposals.boxes_px, fits, photo)
     crop = boxes.cut_out(photo, tuple(proposals.boxes_px[box]))
     looks = Embeddings(proposals.embeddings[box], networks.embed(crop))
-    return Pictured(looks, float(proposals.gain[box]))
+    surroundings = (
+        Surrounding(proposals.embeddings[other], float(scores[other]))
+        for other in boxes.around(box, proposals.boxes_px, scores, photo)
+    )
+    return Pictured(looks, float(proposals.gain[box]), tuple(surroundings))
 
 
 def _decode(goal: Goal) -> Image | None:

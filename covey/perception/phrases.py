@@ -7,7 +7,7 @@ import numpy as np
 
 from covey.core.arrays import Mask
 from covey.core.goals import thing_asked
-from covey.models.vocabulary import NAMES
+from covey.models.vocabulary import COLOURS, NAMES
 
 Relation = Literal["near", "on", "under", "above"]
 
@@ -40,6 +40,13 @@ _LOOK = re.compile(
     r"|wicker|wood|wooden|big|large|little|long|low|round|small|square|tall|and),? )+"
 )
 _KNOWN = {name for names in NAMES for name in names}
+_SHADES = {
+    "gray": "grey",
+    "wood": "wooden",
+    "cream": "beige",
+    "chrome": "silver",
+    "steel": "silver",
+}
 _MAX_NEIGHBOURS = 2
 
 
@@ -80,6 +87,12 @@ def noun(phrase: str) -> str:
 def has_look(phrase: str) -> bool:
     """Whether it says more than the kind of thing."""
     return bool(_LOOK.match(phrase)) or " with " in phrase
+
+
+def colours(phrase: str) -> tuple[int, ...]:
+    """Which of the vocabulary's colours it names."""
+    words = {_SHADES.get(word, word) for word in phrase.partition(" with ")[0].split()}
+    return tuple(index for index, colour in enumerate(COLOURS) if colour in words)
 
 
 def synonyms(name: str) -> Mask:

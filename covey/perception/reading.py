@@ -1,15 +1,16 @@
 """From goals to queries: what their words and photos mean to the models."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from covey.core.goals import Goal, thing_asked
-from covey.models.vocabulary import SIZES_M, WORDS, Embeddings
+from covey.models.vocabulary import COLOURED, COLOURS, SIZES_M, WORDS, Embeddings
 from covey.perception import phrases
-from covey.perception.jobs import Neighbour, Query
+from covey.perception.jobs import Neighbour, Query, Surrounding
 
 _LIKE_WORDS_SHARPNESS = 50.0  # for cosines between words
 
@@ -19,6 +20,7 @@ class Pictured(NamedTuple):
 
     looks: Embeddings
     gain: float  # the detector's, for its box
+    surroundings: tuple[Surrounding, ...] = ()
 
 
 EmbedTexts = Callable[[Sequence[str]], Embeddings]  # a row for each
@@ -37,17 +39,18 @@ def read_goals(
     if new := sorted(texts - meanings.keys()):  # all at once, since the text towers load slowly
         embedded = embed_texts(new)
         meanings |= {text: embedded.rows(row) for row, text in enumerate(new)}
-    reader = _Reader(vocabulary, meanings, look_at_photo)
+    by_colour = (each.reshape(len(COLOURS), -1, each.shape[1]) for each in embed_texts(COLOURED))
+    colours = Embeddings(*(each.mean(axis=1) - each.mean(axis=(0, 1)) for each in by_colour))
+    reader = _Reader(vocabulary, colours, meanings, look_at_photo)
     return tuple(query for goal in goals if (query := reader.read(goal)))
 
 
+@dataclass(frozen=True)
 class _Reader:
-    def __init__(
-        self, vocabulary: Embeddings, meanings: dict[str, Embeddings], look_at_photo: LookAtPhoto
-    ) -> None:
-        self._vocabulary = vocabulary
-        self._meanings = meanings
-        self._look_at_photo = look_at_photo
+    _vocabulary: Embeddings
+    _colours: Embeddings
+    _meanings: dict[str, Embeddings]
+    _look_at_photo: LookAtPhoto
 
     def read(self, goal: Goal) -> Query | None:
         if goal.kind == "photo":
@@ -59,18 +62,19 @@ class _Reader:
             for relation, anchor in _anchors_of(goal)
             if (query := self.read(anchor))
         )
-        return self._query(goal, _noun_of(goal), self._meanings[_subject_of(goal)], neighbours)
+        query = self._query(goal, _noun_of(goal), self._meanings[_subject_of(goal)])
+        colours = phrases.colours(_subject_of(goal).removesuffix(query.name))
+        return replace(query, named_colours=colours, neighbours=neighbours)
 
     def _read_photo(self, goal: Goal) -> Query | None:
         if (pictured := self._look_at_photo(goal, self._meanings.get(_noun_of(goal)))) is None:
             return None
         looks, words = pictured.looks, self._vocabulary
         fits = pictured.gain * words.detector @ looks.detector + 100 * words.checker @ looks.checker
-        return self._query(goal, _noun_of(goal) or WORDS[int(fits.argmax())], looks)
+        query = self._query(goal, _noun_of(goal) or WORDS[int(fits.argmax())], looks)
+        return replace(query, surroundings=pictured.surroundings)
 
-    def _query(
-        self, goal: Goal, name: str, whole: Embeddings, neighbours: tuple[Neighbour, ...] = ()
-    ) -> Query:
+    def _query(self, goal: Goal, name: str, whole: Embeddings) -> Query:
         same, related = phrases.synonyms(name), phrases.relatives(name)
         return Query(
             goal,
@@ -80,7 +84,7 @@ class _Reader:
             rivals=self._vocabulary.rows(~same & ~related),
             relatives=self._vocabulary.rows(~same & related),
             size_m=self._size_m(name),
-            neighbours=neighbours,
+            colours=self._colours,
         )
 
     def _size_m(self, name: str) -> tuple[float, float]:

@@ -35,12 +35,20 @@ class SingleFrameCheck:
         self._sightings: list[Sighting] = []
         self._passed: dict[Goal, list[tuple[float, Sighting]]] = {}
         self._scored: dict[Goal, int] = {}
+        self._listed: dict[Goal, tuple[Things, list[Candidate]]] = {}
 
     def note(self, sightings: Sequence[Sighting]) -> None:
         self._sightings += sightings
+        self._listed.clear()
 
     def candidates(self, query: Query, things: Things) -> list[Candidate]:
         """One for each thing that passed, with the box that the team has for it."""
+        listed = self._listed.get(query.goal)
+        if listed is None or listed[0] is not things:
+            listed = self._listed[query.goal] = things, self._list(query, things)
+        return list(listed[1])
+
+    def _list(self, query: Query, things: Things) -> list[Candidate]:
         found: dict[Box, Candidate] = {}
         for score, sighting in self._passes(query):
             box = Box.around(np.stack([sighting.low, sighting.high]))

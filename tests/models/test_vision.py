@@ -10,7 +10,7 @@ from covey.models.fetch import prepare_models
 from covey.models.hub import download
 from covey.models.runtime import choose_device, embed_texts
 from covey.models.vision import Checker, Detector
-from covey.models.vocabulary import NAMES, WORDS, load_vocabulary
+from covey.models.vocabulary import NAMES, WORDS, load_phrases
 
 ASTRONAUT = data.astronaut()
 
@@ -18,7 +18,7 @@ ASTRONAUT = data.astronaut()
 @pytest.fixture(scope="module")
 def vocabulary():
     prepare_models()
-    return load_vocabulary()
+    return load_phrases().rows(slice(len(WORDS)))
 
 
 @pytest.fixture(scope="module")
