@@ -25,7 +25,8 @@ def frame_scores(detections: Sequence[Detection], query: Query) -> Floats:
     cosines = np.array([one.embedding @ query.whole.detector for one in detections])
     if query.goal.kind == "photo":
         return cosines
-    return expit(cosines * [one.gain for one in detections] + [one.bias for one in detections])
+    gains, biases = np.array([(one.gain, one.bias) for one in detections]).T
+    return np.asarray(expit(gains * cosines + biases))
 
 
 class SingleFrameCheck:

@@ -7,8 +7,9 @@ import numpy as np
 
 from covey.core.camera import Frame, Intrinsics
 from covey.core.geometry import Box, Pose
-from covey.core.goals import Goal
+from covey.core.goals import Goal, kind_of_text
 from covey.core.robot import Camera
+from covey.models import vocabulary
 from covey.models.catalogue import CHECKER, DETECTOR
 from covey.models.vocabulary import Embeddings
 from covey.perception.jobs import (
@@ -17,15 +18,14 @@ from covey.perception.jobs import (
     Detection,
     Embedded,
     GoalsRead,
-    Query,
     ReadGoals,
 )
+from covey.perception.reading import read_goals
 
 LENS = Intrinsics.from_fov(320, 240, math.radians(79))
 ROOM = Box((0, 0, 1.25), (8, 8, 2.5))
 COLOURS = {"chair": (220, 0, 0), "table": (0, 220, 0), "cup": (0, 0, 220), "canoe": (220, 0, 220)}
-SIZES_M = {"chair": (0.5, 0.9), "table": (1.1, 0.7), "cup": (0.12, 0.15), "canoe": (4.0, 0.5)}
-WORDS = [*COLOURS, "wall"]
+WORDS = [*vocabulary.WORDS, "canoe"]
 
 
 class Prop(NamedTuple):
@@ -34,7 +34,7 @@ class Prop(NamedTuple):
 
 
 def goal(text):
-    return Goal(text, "category", text)
+    return Goal(text, kind_of_text(text), text)
 
 
 def photograph(props, x, y, yaw=0.0):
@@ -61,6 +61,15 @@ def look(word):
     )
 
 
+def embed_texts(texts):
+    """Adjectives mean nothing to it."""
+    looks = [look(text if text in WORDS else text.split()[-1]) for text in texts]
+    return Embeddings(*map(np.array, zip(*looks, strict=True)))
+
+
+VOCABULARY = embed_texts(vocabulary.WORDS)
+
+
 def pixels_of(label, image):
     return (abs(image.astype(int) - COLOURS[label]) < 50).all(axis=-1)
 
@@ -74,7 +83,9 @@ class ColourWorker:
     def run(self, job):
         self.jobs.append(job)
         if isinstance(job, ReadGoals):
-            return GoalsRead(job.id, tuple(self._query(each) for each in job.goals))
+            return GoalsRead(
+                job.id, read_goals(job.goals, VOCABULARY, embed_texts, lambda *_: None)
+            )
         shown = [label for label in COLOURS if pixels_of(label, job.image).any()]
         if isinstance(job, Detect):
             return Detected(job.id, tuple(self._detect(label, job.image) for label in shown))
@@ -86,13 +97,6 @@ class ColourWorker:
     def finish(self, perceiver, jobs):
         while jobs:
             jobs = jobs[1:] + perceiver.accept(self.run(jobs[0]))
-
-    def _query(self, wanted):
-        others = [look(word) for word in WORDS if word != wanted.text]
-        rivals = Embeddings(*map(np.array, zip(*others, strict=True)))
-        nothing = Embeddings(rivals.detector[:0], rivals.checker[:0])
-        noun = look(wanted.text)
-        return Query(wanted, wanted.text, noun, noun, rivals, nothing, SIZES_M[wanted.text])
 
     def _detect(self, label, image):
         rows, columns = np.nonzero(pixels_of(label, image))
