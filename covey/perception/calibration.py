@@ -78,4 +78,4 @@ WEIGHTS: dict[str, dict[str, float]] = {
     "by neighbour, scale": {"constant": 0.845, "merit": 0.952},
 }
 
-SINGLE_FRAME_THRESHOLDS = {"category": 0.25, "photo": 0.8, "description": 0.25}
+SINGLE_FRAME_THRESHOLDS = {"category": 0.27, "photo": 0.77, "description": 0.33}
