@@ -2,12 +2,15 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from covey.core.errors import InputError
+
+if TYPE_CHECKING:
+    from covey.bench.search.sources import Selection
 
 _DEFAULT_EPISODES = 9
 _EPISODES, _RUNNING = "Episodes", "Running"
@@ -141,11 +144,7 @@ def search(
 ) -> None:
     """Score search strategies on the same episodes."""
     from covey.bench.search.benchmark import run_benchmark
-    from covey.bench.search.drawn import Rules, drawn_selection
-    from covey.bench.search.imported import imported_selection
     from covey.bench.search.report import markdown
-    from covey.bench.search.saved import saved_selection
-    from covey.bench.search.sources import MAX_TICKS
 
     if workers and scheduler:
         raise InputError("--workers is for a local cluster, and --scheduler has its own. Give one.")
@@ -160,24 +159,7 @@ def search(
         "props": props or None,
     }
     rules = {name: value for name, value in drawing.items() if value is not None}
-    if not episode_files:
-        selection = drawn_selection(
-            Rules.model_validate(rules), episodes or _DEFAULT_EPISODES, scenes
-        )
-    elif scenes and rules.keys() <= {"seed", "ticks"}:
-        selection = imported_selection(
-            episode_files, scenes, perception, episodes, seed or 0, ticks or MAX_TICKS
-        )
-    elif clash := next(
-        (name for name in rules if not (scenes and name in ("seed", "ticks"))),
-        "episodes" if episodes else None,
-    ):
-        raise InputError(
-            f"--{clash.replace('_', '-')} is for drawing episodes, and an --episode-file is "
-            "already drawn. Give one of the two."
-        )
-    else:
-        selection = saved_selection(episode_files)
+    selection = _selection(rules, episodes, scenes, episode_files or [], perception)
     summary = run_benchmark(
         selection,
         strategy,
@@ -209,3 +191,32 @@ def draw(
         picture = picture_of(run)
         write_bytes(run.with_suffix(".png"), picture)
         print(run.with_suffix(".png"))
+
+
+def _selection(
+    rules: dict[str, Any],
+    episodes: int | None,
+    scenes: Path | None,
+    episode_files: list[Path],
+    perception: str,
+) -> "Selection":
+    """`rules` has the options for drawing episodes that were given."""
+    from covey.bench.search.drawn import Rules, drawn_selection
+    from covey.bench.search.imported import imported_selection
+    from covey.bench.search.saved import saved_selection
+
+    chosen = Rules.model_validate(rules)
+    if not episode_files:
+        return drawn_selection(chosen, episodes or _DEFAULT_EPISODES, scenes)
+    given = [*rules, "episodes"] if episodes else list(rules)
+    open_to_choice = ("episodes", "seed", "ticks") if scenes else ()
+    if clash := next((name for name in given if name not in open_to_choice), None):
+        raise InputError(
+            f"--{clash.replace('_', '-')} is for drawing episodes, and an --episode-file is "
+            "already drawn. Give one of the two."
+        )
+    if scenes:
+        return imported_selection(
+            episode_files, scenes, perception, episodes, chosen.seed, chosen.ticks
+        )
+    return saved_selection(episode_files)

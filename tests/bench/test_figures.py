@@ -42,7 +42,7 @@ def goal(kind, cause=None, claimed=None, present=True):
         seen_tick=None,
         target_probability=0,
         spl=None,
-        claim=claim(True) if found else claimed,
+        claim=claimed or (claim(True) if found else None),
     )
 
 
@@ -76,7 +76,7 @@ def run(episode, strategy, spl, paths_m, goals, listed=0, seen=1):
 def summary():
     all_found = [goal("category"), goal("photo"), goal("photo", None, claim(False), present=False)]
     one_found = [
-        goal("category"),
+        goal("category", None, claim(False)),
         goal("photo", "wrong instance", claim(False)),
         goal("photo", "wrong pose", claim(True)),
         goal("description", "never seen"),
@@ -99,7 +99,8 @@ def test_each_figure_is_as_worked_by_hand(summary):
         "sr": (1 + 1 / 4) / 2,  # by episode, not 3 of 6 goals
         "spl": 0.4,
         "all_goals": 0.5,
-        "false_claim_rate": 2 / 6,  # a claim from a wrong pose is on the right object
+        "sr_on_target": 1 / 2,
+        "false_claim_rate": 3 / 6,  # a claim from a wrong pose is on the right object
         "absent_claimed": 0.5,
         "longest_path_m": 15,
         "total_path_m": 18,

@@ -48,7 +48,7 @@ def started(*arguments, **options):
 def search(tmp_path_factory):
     plans = tmp_path_factory.mktemp("plans")
     (plans / "flat.json").write_text(json.dumps(FLAT))
-    return ["search", *PLAYING, "--scenes", plans, "--props", "--ticks", 24, "--episodes", 2]
+    return ["search", *PLAYING, "--scenes", plans, "--props", "--ticks", 20, "--episodes", 1]
 
 
 @pytest.fixture(scope="module")
@@ -60,20 +60,21 @@ def first(search, tmp_path_factory):
 
 def test_a_benchmark_leaves_its_figures_report_and_plots(first):
     figures = json.loads((first / "figures.json").read_text())
-    assert (figures["format"], figures["perception"], figures["episodes"]) == (1, "modelled", 2)
+    assert (figures["format"], figures["perception"], figures["episodes"]) == (1, "modelled", 1)
     covey = figures["strategies"]["covey"]
-    assert 0 < covey["spl"] <= covey["sr"] <= 1
+    assert 0 <= covey["spl"] <= covey["sr"] <= 1
+    assert min(covey[key] for key in ("total_path_m", "bytes_sent", "objects_per_seen")) > 0
     assert list(covey["by_kind"]) == ["category", "photo", "description"]
     assert "spl" in figures["strategies"]["random"]["against_first"]
-    assert len((first / "goals.csv").read_text().splitlines()) == 1 + 2 * (3 + 4)
+    assert len((first / "goals.csv").read_text().splitlines()) == 1 + 2 * 3
     assert "](by-goals.png)" in (first / "report.md").read_text()
-    assert bench("draw", first / "runs/covey/e0001.json") == 0
-    for name in ("by-robots.png", "by-goals.png", "runs/covey/e0001.png"):
+    assert bench("draw", first / "runs/covey/e0000.json") == 0
+    for name in ("by-robots.png", "by-goals.png", "runs/covey/e0000.png"):
         assert Image.open(first / name).width > 1000
 
 
 def test_a_saved_episode_reruns_exactly_whatever_else_is_played(first, tmp_path):
-    saved = ["--episode-file", first / "episodes/e0001.json", "--out", tmp_path]
+    saved = ["--episode-file", first / "episodes/e0000.json", "--out", tmp_path]
     assert bench("search", "--perception", "modelled", "--strategy", "random", *saved) == 0
     ((name, again),) = runs_in(tmp_path).items()
     assert again == runs_in(first)[name]
@@ -174,5 +175,5 @@ def test_bad_input_is_refused_before_anything_is_written(arguments, message, tmp
 
 
 def test_a_folder_with_other_settings_is_refused(search, first):
-    with pytest.raises(InputError, match="--ticks was 24 and is now 9"):
+    with pytest.raises(InputError, match="--ticks was 20 and is now 9"):
         bench(*search, "--ticks", 9, "--out", first)

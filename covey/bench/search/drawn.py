@@ -142,6 +142,7 @@ def drawn_selection(rules: Rules, episodes: int, scenes: Path | None) -> Selecti
         f"{furniture[rules.furniture]}; --seed {rules.seed} of the {rules.split} split "
         f"(scene seeds {sources[0].seed} to {sources[-1].seed}); {rules.variant} goals, category "
         f"{'given' if rules.category_given else 'not given'}; {rules.ticks} ticks"
+        + (" a goal" if rules.variant == "sequence" else "")
     )
     settings = {f"--{key.replace('_', '-')}": value for key, value in rules.model_dump().items()}
     return Selection(

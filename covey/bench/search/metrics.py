@@ -52,6 +52,12 @@ def _found_of_kind(kind: GoalKind) -> Metric:
     return _found(f"by_kind.{kind}", f"Found: {kind}", lambda goal: goal.kind == kind)
 
 
+def _found_on_target(run: RunResult) -> tuple[float, float]:
+    """The protocol judges only the pose, so a claim on the target's neighbour can succeed."""
+    truly = sum(goal.found and goal.claim.on_target for goal in run.present if goal.claim)
+    return truly / max(len(run.present), 1), 1
+
+
 def _absent_claimed(kind: GoalKind | None) -> Metric:
     return _share(
         f"absent_claimed_by_kind.{kind}" if kind else "absent_claimed",
@@ -73,6 +79,7 @@ TICKS = _mean("ticks", "Ticks", lambda run: run.ticks, 0)
 METRICS = (
     SR,
     SPL,
+    Metric("sr_on_target", "SR, less false claims", _found_on_target, 3, is_share=True),
     *map(_found_of_kind, KINDS),
     _found("by_neighbour", "Found: description by a neighbour", lambda goal: goal.by_neighbour),
     _share("all_goals", "All goals found", lambda run: [all(goal.found for goal in run.present)]),

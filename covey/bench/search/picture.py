@@ -77,11 +77,10 @@ def _draw_flat(axes: Axes, run: RunResult, episode: SavedEpisode) -> None:
     axes.figure.legend(handles=legend, loc="outside lower center", ncols=5, frameon=False)
     axes.set_aspect("equal")
     axes.spines[:].set_visible(False)
-    axes.set_title(
+    axes.figure.suptitle(
         f"{run.episode}, {run.strategy}, {run.perception} perception\n"
         f"SR {run.sr:.2f}, SPL {run.spl:.2f}, d* {run.d_star_m:.1f} m, "
         f"{run.ended} after {run.ticks} ticks (a dot every {_MARK_EVERY_TICKS})",
-        loc="left",
         parse_math=False,
     )
 
