@@ -13,7 +13,7 @@ from covey.core.arrays import Floats
 class Occasion(NamedTuple):
     """What an error may persist for. Two looks that share one of these share its part of it."""
 
-    model_and_side: Hashable
+    model_and_side: tuple[Hashable, int]
     instance: Hashable
     instance_and_side: Hashable
     view: Hashable
@@ -21,6 +21,10 @@ class Occasion(NamedTuple):
     @classmethod
     def of(cls, model: Hashable, instance: Hashable, side: int, view: Hashable) -> "Occasion":
         return cls((model, side), instance, (instance, side), (instance, view))
+
+    @property
+    def model(self) -> Hashable:
+        return self.model_and_side[0]
 
 
 class Dice(NamedTuple):

@@ -6,23 +6,26 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.core.arrays import Floats
+from covey.models.catalogue import CHECKER
+from covey.perception.records import unit
 from covey.sim.modelled.dice import Dice, Occasion
-from covey.sim.modelled.glimpses import SIDES, Named
-from covey.sim.modelled.table import Rate, Response, Table
+from covey.sim.modelled.glimpses import Named
+from covey.sim.modelled.spaces import REST, widened
+from covey.sim.modelled.table import Rate, Response, Table, axes_of
 
 
 class Character(NamedTuple):
     """How a furniture model strikes the models. For one that was not surveyed, it is drawn."""
 
     row: int
-    detector: Floats
+    detector: Floats  # its `axes_of`
     checker: Floats
     found_offset: float
     parts_offset: float
 
 
 class Impressions:
-    """Embeddings here are in the table's reduced spaces."""
+    """The detector's readings stay reduced, and the checker's embeddings come out finished."""
 
     def __init__(self, table: Table, seed: int) -> None:
         self.table = table
@@ -35,51 +38,56 @@ class Impressions:
             self._characters[thing.model_id] = self._draw_character(thing)
         return self._characters[thing.model_id]
 
-    def error(
-        self, response: Response, conditions: Floats, signal: Floats, occasion: Occasion
-    ) -> Floats:
-        return response.error(conditions, signal, self._normals(response, occasion))
+    def misreading(self, conditions: Floats, axes: Floats, at: Occasion) -> Floats:
+        return self._error(self.table.detector, conditions, axes, at)
 
     def crop(
-        self,
-        response: Response,
-        conditions: Floats,
-        signal: Floats,
-        occasion: Occasion,
-        misreading: Floats,
+        self, response: Response, conditions: Floats, axes: Floats, at: Occasion, misreading: Floats
     ) -> Floats:
-        """What misled the detector, by `misreading`, tends to mislead the checker too."""
-        return (
-            response.expected(conditions, signal)
-            + response.coupling * misreading @ self.table.checker_from_detector
-            + self.error(response, conditions, signal, occasion)
-        )
+        """What misled the detector tends to mislead the checker too."""
+        reduced = response.expected(conditions, axes) + self._error(response, conditions, axes, at)
+        return self._finished(response, reduced + self._followed(response, misreading), at)
 
-    def vista(self, signals: Sequence[Floats], sizes_px: Sequence[float], at: Occasion) -> Floats:
+    def vista(self, things: Sequence[Named], sizes_px: Sequence[float], at: Occasion) -> Floats:
         response, plain = self.table.vista, np.ones(1)
-        signal = mixture(np.reshape(signals, (-1, response.base.shape[1])), np.array(sizes_px))
-        return response.expected(plain, signal) + self.error(response, plain, signal, at)
+        signals = [self.character(thing).checker[0] for thing in things]
+        axes = mixture(np.reshape(signals, (-1, response.base.shape[1])), np.array(sizes_px))[None]
+        reduced = response.expected(plain, axes) + self._error(response, plain, axes, at)
+        return self._finished(response, reduced, at)
 
     def photo(self, thing: Named, instance: Hashable) -> tuple[Floats, Floats]:
         """The reading and the crop's embedding, as good or as poor as some real photo's were."""
         table, character = self.table, self.character(thing)
         rng = self.dice.generator("photo", instance)
         strengths, scales = rng.choice(table.photos.qualities).reshape(2, 2)
-        occasion = Occasion.of(thing.model_id, instance, int(rng.integers(SIDES)), "photo")
-        misreading, blur = (
-            scale * response.noise.of(self._normals(response, occasion), np.zeros(1))
-            for scale, response in zip(scales, (table.detector, table.crop), strict=True)
-        )
+        at = Occasion.of(thing.model_id, instance, 0, "photo")
+
+        def noise(response: Response, axes: Floats) -> Floats:
+            axes = np.vstack([0 * axes[0], axes[1:]])  # the strength is drawn already
+            return response.noise.of(self._normals(response, at)[:-1], axes)
+
+        misreading = scales[0] * noise(table.detector, character.detector)
         reading, crop = np.split(table.photos.base, [self._reading_size])
-        followed = table.crop.coupling * misreading @ table.checker_from_detector
+        crop = crop + strengths[1] * character.checker[0] + self._followed(table.crop, misreading)
         return (
-            reading + strengths[0] * character.detector + misreading,
-            crop + strengths[1] * character.checker + followed + blur,
+            reading + strengths[0] * character.detector[0] + misreading,
+            self._finished(table.crop, crop + scales[1] * noise(table.crop, character.checker), at),
         )
 
-    def _normals(self, response: Response, occasion: Occasion) -> Floats:
+    def _error(self, response: Response, conditions: Floats, axes: Floats, at: Occasion) -> Floats:
+        return response.error(conditions, axes, self._normals(response, at))
+
+    def _normals(self, response: Response, at: Occasion) -> Floats:
         purpose = "detector" if response is self.table.detector else "checker"
-        return self.dice.persistent(response.noise.draws, purpose, occasion, response.persistence)
+        return self.dice.persistent(response.noise.draws + 1, purpose, at, response.persistence)
+
+    def _followed(self, response: Response, misreading: Floats) -> Floats:
+        return np.asarray(response.coupling * misreading @ self.table.checker_from_detector)
+
+    def _finished(self, response: Response, reduced: Floats, at: Occasion) -> Floats:
+        shares = response.rest_by_model, 1 - response.rest_by_model
+        draws = [self.dice.normals(REST, "rest", key) for key in (at.model, at.view)]
+        return widened(self.table.kept[1] * unit(reduced), CHECKER, np.sqrt(shares) @ draws)
 
     def _draw_character(self, thing: Named) -> Character:
         furniture = self.table.furniture
@@ -87,11 +95,13 @@ class Impressions:
         kin = np.flatnonzero(furniture.categories == thing.category)
         row = int([*same, *kin, len(furniture.ids) - 1][0])
         rng = self.dice.generator("model", thing.model_id)
-        signals = furniture.signals[row]
-        surprises = furniture.surprise.of(rng.standard_normal(furniture.surprise.draws), signals)
+        signals, look_alikes = furniture.signals[row], furniture.signals[furniture.look_alikes[row]]
+        normals = rng.standard_normal(furniture.surprise.draws)
+        surprises = furniture.surprise.of(normals, axes_of(signals, look_alikes))
         novelty = furniture.novelty[row] if len(same) else np.ones(2)
         sizes = self._reading_size, len(signals) - self._reading_size
-        detector, checker = np.split(signals + np.repeat(novelty, sizes) * surprises, sizes[:1])
+        axes = axes_of(signals + np.repeat(novelty, sizes) * surprises, look_alikes)
+        detector, checker = np.split(axes, sizes[:1], axis=1)
 
         def offset(rate: Rate) -> float:
             return rng.normal(rate.offsets[row], rate.doubts[row])

@@ -10,7 +10,7 @@ from covey.models.catalogue import CHECKER, DETECTOR
 from covey.models.vocabulary import NAMES, WORDS, Embeddings
 from covey.sim.catalogue import labels, names_of
 from covey.sim.modelled.dice import Dice
-from covey.sim.modelled.spaces import widened
+from covey.sim.modelled.spaces import REST, widened
 from covey.sim.modelled.table import Texts
 
 _SPELLINGS = {"gray": "grey", "wood": "wooden", "colorful": "colourful"}
@@ -58,10 +58,10 @@ class Lexicon:
 
     def _embed(self, text: str) -> Embeddings:
         detector, checker = np.split(self.reduced(text), [self._split])
-        rng = Dice(0).generator(text)  # words mean the same in every episode
+        normals = Dice(0).generator(text).standard_normal(REST)  # the same in every episode
         return Embeddings(
-            widened(detector, DETECTOR, rng, is_text=True),
-            widened(checker, CHECKER, rng, is_text=True),
+            widened(detector, DETECTOR, normals, is_text=True),
+            widened(checker, CHECKER, normals, is_text=True),
         )
 
 

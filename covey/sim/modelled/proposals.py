@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 from covey.core.arrays import Floats
+from covey.core.geometry import transform
 from covey.sim.modelled.dice import Occasion
 from covey.sim.modelled.glimpses import (
     Glimpse,
@@ -25,6 +26,8 @@ _JITTERS_OF_A_SIZE = 40
 _NEAREST_M = 0.15
 _PLACE_M = 1.5
 _HEADINGS = 8
+_WALL_STRIDE_PX = 8
+_WALL_HEIGHTS_M = 0.1, 2.2
 
 
 class Proposal(NamedTuple):
@@ -71,7 +74,7 @@ class _Proposer:
         occasion = Occasion.of(thing.model_id, glimpse.object_index, glimpse.side, self._view)
         luck = impressions.dice.persistent(1, "found", occasion, table.found_persistence)
         if ndtr(luck[0]) < expit(conditions @ table.found.weights + character.found_offset):
-            error = impressions.error(table.detector, conditions, character.detector, occasion)
+            error = impressions.misreading(conditions, character.detector, occasion)
             yield Proposal(
                 self._jittered(glimpse),
                 table.detector.expected(conditions, character.detector) + error,
@@ -95,23 +98,42 @@ class _Proposer:
         reach = np.abs(centres - centres.clip(glimpse.box[:2], glimpse.box[2:]))
         order = np.argsort(-likeness - self._rng.gumbel(size=len(rows)))
         for chosen in order[(reach < sides / 4).all(axis=1)[order]][:count]:
-            box = np.concatenate([centres[chosen] + sides[chosen] * half for half in (-0.5, 0.5)])
-            reading = parts.readings[rows[chosen]] + parts.host_share * character.detector
+            box = _box(centres[chosen], sides[chosen])
+            reading = parts.readings[rows[chosen]] + parts.host_share * character.detector[0]
             view = self._view, int(chosen)
             occasion = Occasion.of(thing.model_id, glimpse.object_index, glimpse.side, view)
-            yield self._stray(box.clip(0, 1), reading, character.checker, occasion)
+            yield self._stray(box, reading, character.checker, occasion)
 
     def clutter(self) -> Iterator[Proposal]:
-        clutter, at = self._table.clutter, occasion_of(self._shot)
-        for row in self._rng.integers(len(clutter.boxes), size=self._rng.poisson(clutter.rate)):
-            if object_share(clutter.boxes[row], self._shot) < MOST_OBJECT_IN_CLUTTER:
-                occasion = at._replace(view=(self._view, int(row)))
-                yield self._stray(clutter.boxes[row], clutter.readings[row], np.zeros(1), occasion)
+        """Each metre of wall has some real boxes of its own, so that they too recur."""
+        clutter, dice = self._table.clutter, self._impressions.dice
+        no_axes = np.zeros((len(self._table.stray_crop.noise.along), 1))
+        for cell, middle in self._walls():
+            for slot in range(int(clutter.rate + self._rng.random())):
+                row = int(ndtr(dice.normals(1, "clutter", cell, slot)[0]) * len(clutter.readings))
+                place = np.array([[*middle, clutter.heights_m[row]]])
+                (centre,), (sides,) = self._projected(place, clutter.sizes_m[row])
+                box = _box(centre, sides)
+                shows = (box[2:] - box[:2] > sides / 2).all()
+                if shows and object_share(box, self._shot) < MOST_OBJECT_IN_CLUTTER:
+                    at = Occasion.of(row, (cell, slot), 0, self._view)
+                    yield self._stray(box, clutter.readings[row], no_axes, at)
 
-    def _stray(self, box: Floats, reading: Floats, signal: Floats, at: Occasion) -> Proposal:
+    def _walls(self) -> Iterator[tuple[Hashable, Floats]]:
+        """Each square metre of the plan where wall shows, and the middle of what shows there."""
+        shot, every = self._shot, np.s_[::_WALL_STRIDE_PX, ::_WALL_STRIDE_PX]
+        bare = (shot.object_index[every] < 0) & np.isfinite(shot.depth_m[every])
+        local = shot.lens.rays(_WALL_STRIDE_PX)[bare] * shot.depth_m[every][bare, None]
+        points = transform(shot.world_from_camera, local)
+        xy = points[(points[:, 2] > _WALL_HEIGHTS_M[0]) & (points[:, 2] < _WALL_HEIGHTS_M[1]), :2]
+        cells, members = np.unique(np.floor(xy) @ (1, 1j), return_inverse=True)
+        for number, cell in enumerate(cells.tolist()):
+            yield cell, xy[members == number].mean(axis=0)
+
+    def _stray(self, box: Floats, reading: Floats, axes: Floats, at: Occasion) -> Proposal:
         def crop() -> Floats:
             response = self._table.stray_crop
-            return self._impressions.crop(response, conditions_of(box), signal, at, reading)
+            return self._impressions.crop(response, conditions_of(box), axes, at, reading)
 
         return Proposal(box, reading, crop)
 
@@ -128,3 +150,7 @@ class _Proposer:
         local = (places - world_from_camera[:3, 3]) @ world_from_camera[:3, :3]
         per_m = (lens.fx / lens.width, lens.fy / lens.height) / local[:, 2:].clip(min=_NEAREST_M)
         return local[:, :2] * per_m + 0.5, sizes_m * per_m
+
+
+def _box(centre: Floats, sides: Floats) -> Floats:
+    return np.concatenate([centre - sides / 2, centre + sides / 2]).clip(0, 1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from covey.core.arrays import Floats
 from covey.core.goals import Goal
-from covey.models.catalogue import CHECKER, DETECTOR
+from covey.models.catalogue import DETECTOR
 from covey.models.vision import Proposals
 from covey.models.vocabulary import Embeddings
 from covey.perception.jobs import (
@@ -23,12 +23,13 @@ from covey.perception.jobs import (
     Result,
 )
 from covey.perception.reading import Pictured, read_goals
+from covey.perception.records import unit
 from covey.perception.worker import best_boxes
 from covey.sim.modelled.glimpses import REAL_PX, Named, Placed, Shot, glimpses, overlaps
 from covey.sim.modelled.impressions import Impressions
 from covey.sim.modelled.lexicon import Lexicon
 from covey.sim.modelled.proposals import Proposal, occasion_of, propose, view_of
-from covey.sim.modelled.spaces import widened
+from covey.sim.modelled.spaces import REST, widened
 from covey.sim.modelled.table import SCALAR_WEIGHT
 
 
@@ -90,32 +91,30 @@ class StandIn:
     def _embed(self, job: Embed) -> Floats | None:
         if job.box_px is None:
             shot = self._shot_at(job.taken_s)
-            return self._checked(self._vista(shot), view_of(shot)) if shot else None
+            return self._vista(shot) if shot else None
         if job.taken_s not in self._proposed:
             return None
         boxes_px, proposed = self._proposed[job.taken_s]
         nearest = proposed[int(overlaps(np.array(job.box_px), boxes_px).argmax())]
-        return self._checked(nearest.crop(), tuple(nearest.box.tolist()))
+        return nearest.crop()
 
     def _vista(self, shot: Shot) -> Floats:
         objects = self._setting.objects
         seen = glimpses(shot, objects)
-        signals = [self._impressions.character(objects[one.object_index]).checker for one in seen]
-        return self._impressions.vista(signals, [one.size_px for one in seen], occasion_of(shot))
+        things = [objects[one.object_index] for one in seen]
+        return self._impressions.vista(things, [one.size_px for one in seen], occasion_of(shot))
 
     def _pictured(self, goal: Goal, noun: Embeddings | None) -> Pictured:
         thing = self._setting.photographed.get(goal.id) or _Stranger(f"photo {goal.id}")
         here = (index for index, one in enumerate(self._setting.objects) if one is thing)
         reading, crop = self._impressions.photo(thing, next(here, goal.id))
         embedding, gain, _ = self._unpacked(reading, goal.id)
-        return Pictured(Embeddings(embedding, self._checked(crop, goal.id)), float(gain))
+        return Pictured(Embeddings(embedding, crop), float(gain))
 
     def _unpacked(self, readings: Floats, about: Hashable) -> tuple[Floats, Floats, Floats]:
         """Embeddings, gains and biases."""
-        rng = self._impressions.dice.generator("detector", about)
+        rng = self._impressions.dice.generator("rest", about)
+        rest = rng.standard_normal((*readings.shape[:-1], REST))
         log_gains, biases = readings.T[-2:] / SCALAR_WEIGHT
-        return widened(readings[..., :-2], DETECTOR, rng, is_text=False), np.exp(log_gains), biases
-
-    def _checked(self, reduced: Floats, about: Hashable) -> Floats:
-        rng = self._impressions.dice.generator("checker", about)
-        return widened(reduced, CHECKER, rng, is_text=False)
+        reduced = self._impressions.table.kept[0] * unit(readings[..., :-2])
+        return widened(reduced, DETECTOR, rest), np.exp(log_gains), biases

@@ -18,25 +18,32 @@ from covey.core.arrays import Floats, Ints
 
 FORMAT = 1
 SCALAR_WEIGHT = 0.1  # makes the gain and the bias vary about as much as a leading dimension
+_SKEW = 1.0  # the sigma of a log-normal
 
 Strings = NDArray[np.str_]
 
 
 class Noise(NamedTuple):
-    """Gaussian, with a few strong directions, a floor in all, and a part along the signal."""
+    """Gaussian, with a few strong directions and a floor in all, plus more along a thing's axes.
+
+    That part is lopsided: a look is seldom far better than usual, but may be far more like another
+    thing.
+    """
 
     directions: Floats
     floor: Floats
-    along: float
+    along: Floats
 
     @property
     def draws(self) -> int:
-        return len(self.directions) + len(self.floor) + 1
+        return len(self.directions) + len(self.floor) + len(self.along)
 
-    def of(self, normals: Floats, signal: Floats) -> Floats:
-        rank = len(self.directions)
-        spread = normals[:rank] @ self.directions + normals[rank:-1] * self.floor
-        return np.asarray(spread + normals[-1] * self.along * signal)
+    def of(self, normals: Floats, axes: Floats) -> Floats:
+        rank, own = len(self.directions), len(self.along)
+        common = normals[:rank] @ self.directions + normals[rank:-own] * self.floor
+        lopsided = np.expm1(_SKEW * normals[-own:] - _SKEW**2 / 2) / np.sqrt(np.expm1(_SKEW**2))
+        lopsided[:2] *= -1  # these two axes lead toward the thing itself
+        return np.asarray(common + (lopsided * self.along) @ axes)
 
 
 class Response(NamedTuple):
@@ -45,15 +52,26 @@ class Response(NamedTuple):
     base: Floats
     strength: Floats
     log_scale: Floats
+    roughness: float  # the spread of the log scale from one look to another
     noise: Noise
     persistence: Floats  # shares of the noise's variance, in the order of `dice.Occasion`
     coupling: float  # how far a crop's embedding follows the detector's reading of the same box
+    rest_by_model: float = 0.0  # of what the reduction leaves out, the share that a model fixes
 
-    def expected(self, conditions: Floats, signal: Floats) -> Floats:
-        return np.asarray(conditions @ self.base + conditions @ self.strength * signal)
+    def expected(self, conditions: Floats, axes: Floats) -> Floats:
+        return np.asarray(conditions @ self.base + conditions @ self.strength * axes[0])
 
-    def error(self, conditions: Floats, signal: Floats, normals: Floats) -> Floats:
-        return np.asarray(np.exp(conditions @ self.log_scale) * self.noise.of(normals, signal))
+    def error(self, conditions: Floats, axes: Floats, normals: Floats) -> Floats:
+        """It takes one more normal than its noise does."""
+        log_scale = conditions @ self.log_scale + self.roughness * (normals[-1] - self.roughness)
+        return np.asarray(np.exp(log_scale) * self.noise.of(normals[:-1], axes))
+
+
+def axes_of(signals: Floats, look_alikes: Floats) -> Floats:
+    """A thing's signal, and then the ways toward the things that it is most easily taken for."""
+    around = np.concatenate([signals[..., None, :], look_alikes], axis=-2)
+    toward = around - around.mean(axis=-2, keepdims=True)
+    return np.concatenate([signals[..., None, :], toward], axis=-2)
 
 
 class Rate(NamedTuple):
@@ -72,6 +90,7 @@ class Furniture(NamedTuple):
     signals: Floats  # the detector's and then the checker's
     novelty: Floats  # likewise: 1 for a model that was never surveyed, and near 0 for a known one
     surprise: Noise  # how far a new model is from its predicted signals
+    look_alikes: Ints  # for each, the nearest models of other categories
     donors: Ints  # the model whose parts each has
 
 
@@ -90,9 +109,10 @@ class Parts(NamedTuple):
 class Clutter(NamedTuple):
     """A sample of the real boxes on walls, floors, doors and windows."""
 
-    boxes: Floats
+    heights_m: Floats
+    sizes_m: Floats
     readings: Floats
-    rate: float  # a frame, for one that shows no objects
+    rate: float  # offered for each metre of wall in view
 
 
 class Photos(NamedTuple):
@@ -109,6 +129,7 @@ class Texts(NamedTuple):
 class Table(NamedTuple):
     format: int
     texts: Texts
+    kept: Floats  # the length that a picture's embedding keeps when it is reduced, by each model
     furniture: Furniture
     found: Rate  # the logit that an object gets a box around it
     found_persistence: Floats
