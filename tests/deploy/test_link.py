@@ -1,6 +1,7 @@
 """The agent's end of the body link, against a body that speaks the documented format."""
 
 import asyncio
+import io
 import struct
 
 import msgpack
@@ -21,7 +22,15 @@ def sensed(depth, depth_type):
     return {"time_s": 3.0, "pose": [1.0, 2.0, 0.0], **frame}
 
 
-def observe(*messages):
+def embedded(embedding):
+    """A frame that brings this as a job's result."""
+    encoded = io.BytesIO()
+    np.save(encoded, embedding)
+    result = {"id": 0, "embedding": msgpack.ExtType(1, encoded.getvalue())}
+    return sensed(2.0, "<f4") | {"results": {"embedded": [result]}}
+
+
+def observe(*messages, smart_camera=False):
     """Everything that the agent observes from a body that sends these and then closes."""
 
     async def speak(reader, writer):
@@ -34,6 +43,8 @@ def observe(*messages):
         async with await asyncio.start_server(speak, "127.0.0.1", 0) as server:
             address = BodyAddress(port=server.sockets[0].getsockname()[1])
             async with connect_body(RobotConfig(name="r0", frame="lab", body=address)) as body:
+                if smart_camera:
+                    body.smart_camera()
                 return [await body.observe() for _ in messages]
 
     return asyncio.run(listen())
@@ -54,8 +65,16 @@ def test_frames_arrive_in_metres_and_posed_until_the_body_closes():
         ([WELCOME | {"intrinsics": LENS | {"fx": 0}}], "focal lengths must be positive"),
         ([WELCOME, sensed(2.0, "<f4") | {"rgb": b""}], "a frame that cannot be read"),
         ([WELCOME, sensed(2000.0, "<f4")], "units that its depth_type says"),
+        ([WELCOME, embedded(np.ones(5))], "siglip2-b16 is 768 numbers"),
+        ([WELCOME, embedded(np.full(768, np.nan))], "finite numbers"),
     ],
 )
 def test_a_body_that_breaks_the_format_is_told_how(messages, cause):
     with pytest.raises(CoveyError, match=cause):
         observe(*messages)
+
+
+def test_a_robot_that_expects_a_smart_camera_is_told_when_there_is_none():
+    assert observe(WELCOME | {"smart_camera": True}, embedded(np.ones(768)), smart_camera=True)[0]
+    with pytest.raises(CoveyError, match=r"no smart camera\. Set it to 'auto'"):
+        observe(WELCOME, smart_camera=True)

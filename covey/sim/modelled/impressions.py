@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.core.arrays import Floats
-from covey.models.catalogue import CHECKER
+from covey.models.catalogue import CHECKER, DETECTOR
 from covey.perception.records import unit
 from covey.sim.modelled.dice import Dice, Occasion
 from covey.sim.modelled.glimpses import Named
 from covey.sim.modelled.spaces import REST, widened
-from covey.sim.modelled.table import Rate, Response, Table, axes_of
+from covey.sim.modelled.table import SCALAR_WEIGHT, Rate, Response, Table, axes_of
 
 
 class Character(NamedTuple):
@@ -25,7 +25,7 @@ class Character(NamedTuple):
 
 
 class Impressions:
-    """The detector's readings stay reduced, and the checker's embeddings come out finished."""
+    """The detector's readings stay reduced until `unpacked`. The checker's come out finished."""
 
     def __init__(self, table: Table, seed: int) -> None:
         self.table = table
@@ -55,11 +55,10 @@ class Impressions:
         reduced = response.expected(plain, axes) + self._error(response, plain, axes, at)
         return self._finished(response, reduced, at)
 
-    def photo(self, thing: Named, instance: Hashable) -> tuple[Floats, Floats]:
-        """The reading and the crop's embedding, as good or as poor as some real photo's were."""
+    def photo(self, thing: Named, instance: Hashable, quality: Floats) -> tuple[Floats, Floats]:
+        """The reading and the crop's embedding, for a row of `Photos.qualities`."""
         table, character = self.table, self.character(thing)
-        rng = self.dice.generator("photo", instance)
-        strengths, scales = rng.choice(table.photos.qualities).reshape(2, 2)
+        strengths, scales = quality.reshape(2, 2)
         at = Occasion.of(thing.model_id, instance, 0, "photo")
 
         def noise(response: Response, axes: Floats) -> Floats:
@@ -73,6 +72,13 @@ class Impressions:
             reading + strengths[0] * character.detector[0] + misreading,
             self._finished(table.crop, crop + scales[1] * noise(table.crop, character.checker), at),
         )
+
+    def unpacked(self, readings: Floats, about: Hashable) -> tuple[Floats, Floats, Floats]:
+        """The detector's embeddings, gains and biases."""
+        rest = self.dice.generator("rest", about).standard_normal((*readings.shape[:-1], REST))
+        log_gains, biases = readings.T[-2:] / SCALAR_WEIGHT
+        reduced = self.table.kept[0] * unit(readings[..., :-2])
+        return widened(reduced, DETECTOR, rest), np.exp(log_gains), biases
 
     def _error(self, response: Response, conditions: Floats, axes: Floats, at: Occasion) -> Floats:
         return response.error(conditions, axes, self._normals(response, at))

@@ -1,14 +1,12 @@
 """Answers a Perceiver's jobs as the real models would, from the truth behind each frame."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from covey.core.arrays import Floats
 from covey.core.goals import Goal
-from covey.models.catalogue import DETECTOR
 from covey.models.vision import Proposals
 from covey.models.vocabulary import Embeddings
 from covey.perception.jobs import (
@@ -23,22 +21,12 @@ from covey.perception.jobs import (
     Result,
 )
 from covey.perception.reading import Pictured, read_goals
-from covey.perception.records import unit
 from covey.perception.worker import best_boxes
 from covey.sim.modelled.glimpses import REAL_PX, Named, Placed, Shot, glimpses, overlaps
 from covey.sim.modelled.impressions import Impressions
 from covey.sim.modelled.lexicon import Lexicon
+from covey.sim.modelled.photos import Stranger, picture
 from covey.sim.modelled.proposals import Proposal, occasion_of, propose, view_of
-from covey.sim.modelled.spaces import REST, widened
-from covey.sim.modelled.table import SCALAR_WEIGHT
-
-
-class _Stranger(NamedTuple):
-    """The thing in a photo that the episode knows nothing about."""
-
-    model_id: str
-    category: str = ""
-    look: str = ""
 
 
 @dataclass(frozen=True)
@@ -80,9 +68,11 @@ class StandIn:
         boxes = np.array([one.box for one in proposed])
         to_px = np.array((shot.lens.width, shot.lens.height) * 2)
         self._proposed[job.taken_s] = boxes * to_px, proposed
-        readings = np.array([one.reading for one in proposed])
+        readings = self._impressions.unpacked(
+            np.array([one.reading for one in proposed]), view_of(shot)
+        )
         # The choice goes by sizes in pixels, so it is made at the real camera's size.
-        proposals = Proposals(boxes * (REAL_PX * 2), *self._unpacked(readings, view_of(shot)))
+        proposals = Proposals(boxes * (REAL_PX * 2), *readings)
         return tuple(
             replace(one, box_px=tuple((one.box_px * to_px / (REAL_PX * 2)).tolist()))
             for one in best_boxes(proposals, job.queries, self._setting.lexicon.vocabulary)
@@ -105,16 +95,5 @@ class StandIn:
         return self._impressions.vista(things, [one.size_px for one in seen], occasion_of(shot))
 
     def _pictured(self, goal: Goal, noun: Embeddings | None) -> Pictured:
-        thing = self._setting.photographed.get(goal.id) or _Stranger(f"photo {goal.id}")
-        here = (index for index, one in enumerate(self._setting.objects) if one is thing)
-        reading, crop = self._impressions.photo(thing, next(here, goal.id))
-        embedding, gain, _ = self._unpacked(reading, goal.id)
-        return Pictured(Embeddings(embedding, crop), float(gain))
-
-    def _unpacked(self, readings: Floats, about: Hashable) -> tuple[Floats, Floats, Floats]:
-        """Embeddings, gains and biases."""
-        rng = self._impressions.dice.generator("rest", about)
-        rest = rng.standard_normal((*readings.shape[:-1], REST))
-        log_gains, biases = readings.T[-2:] / SCALAR_WEIGHT
-        reduced = self._impressions.table.kept[0] * unit(readings[..., :-2])
-        return widened(reduced, DETECTOR, rest), np.exp(log_gains), biases
+        thing = self._setting.photographed.get(goal.id) or Stranger(f"photo {goal.id}")
+        return picture(thing, goal.id, self._setting.objects, self._impressions)

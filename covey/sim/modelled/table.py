@@ -7,7 +7,6 @@ the log of its gain and its bias, both times `SCALAR_WEIGHT`. Every rate is line
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 from covey.core.arrays import Floats, Ints
 
 FORMAT = 1
+SHIPPED = Path(__file__).with_name("table.npz")
 SCALAR_WEIGHT = 0.1  # makes the gain and the bias vary about as much as a leading dimension
 _SKEW = 1.0  # the sigma of a log-normal
 
@@ -118,6 +118,7 @@ class Clutter(NamedTuple):
 class Photos(NamedTuple):
     base: Floats  # the detector's and then the checker's
     qualities: Floats  # a row for each real photo: both models' strengths, then both scales
+    surroundings: Floats  # (photos, things): score or 0, which neighbour it is most like, how much
 
 
 class Texts(NamedTuple):
@@ -156,7 +157,7 @@ def read_table(path: Path) -> Table:
 
 @cache
 def shipped_table() -> Table:
-    return read_table(Path(str(files(__package__) / "table.npz")))
+    return read_table(SHIPPED)
 
 
 def _flattened(value: Any, name: str) -> Iterator[tuple[str, NDArray[Any]]]:
