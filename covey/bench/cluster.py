@@ -1,5 +1,6 @@
 """Running many tasks, here or on Dask, and getting each piece of a task's work as it is done."""
 
+import asyncio
 import logging
 import pickle
 import time
@@ -8,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from distributed import Client, LocalCluster, Queue, get_client
+from distributed import Client, LocalCluster, Queue, Security, connect, get_client
 
 from covey.core.errors import CoveyError, InputError
 
@@ -82,17 +83,24 @@ def pieces_of(
 
 def _client_of(scheduler: str) -> Client:
     try:
-        client = Client(scheduler, timeout=_CONNECT_S, set_as_default=False)
+        asyncio.run(_knock(scheduler))  # a Client that fails to connect holds up the exit
     except (OSError, ValueError) as error:
         raise InputError(
             f"--scheduler {scheduler} cannot be reached ({error}). Give the address that "
             "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
         ) from None
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # we say what went wrong
+    client = Client(scheduler, timeout=_CONNECT_S, set_as_default=False)
     if not (threads := client.nthreads()):
         _log.warning("The scheduler has no workers yet. Waiting for some.")
     elif max(threads.values()) > 1:
         _log.warning("A worker has several threads, which inflates CPU times. Use --nthreads 1.")
     return client
+
+
+async def _knock(address: str) -> None:
+    link = await connect(address, _CONNECT_S, **Security().get_connection_args("client"))
+    await link.close()
 
 
 def _take_all(queue: Queue, client: Client) -> list[bytes]:

@@ -109,7 +109,7 @@ def _story(goal: GoalResult) -> str:
     if claim := goal.claim:
         lines.append(f"{claim.robot} claimed at tick {claim.tick}, p {claim.probability:.2f}")
         if not claim.on_target:
-            lines.append(f"It is the {claim.nearest_object}")
+            lines.append(f"The nearest thing is the {claim.nearest_object}")
         elif not goal.found and claim.to_viewpoint_m:
             lines.append(f"{claim.to_viewpoint_m:.2f} m from a viewpoint")
     return "\n".join(textwrap.fill(line, 38) for line in lines)

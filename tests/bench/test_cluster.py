@@ -1,0 +1,16 @@
+import pytest
+
+from covey.bench import cluster
+from covey.core.errors import InputError
+from covey.sim.processes import free_ports
+
+
+@pytest.mark.parametrize("scheme", ["tcp", "pigeon"])
+def test_a_scheduler_that_is_not_there_is_bad_input(scheme, monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_S", 0.2)
+    (port,) = free_ports(1)
+    with (
+        pytest.raises(InputError, match="cannot be reached"),
+        cluster.connected(1, f"{scheme}://127.0.0.1:{port}"),
+    ):
+        pass
