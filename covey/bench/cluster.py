@@ -3,13 +3,23 @@
 import asyncio
 import logging
 import pickle
+import signal
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from distributed import Client, LocalCluster, Queue, Security, connect, get_client
+from distributed import (
+    Client,
+    LocalCluster,
+    Queue,
+    Security,
+    Worker,
+    WorkerPlugin,
+    connect,
+    get_client,
+)
 
 from covey.core.errors import CoveyError, InputError
 
@@ -31,9 +41,18 @@ class Lost(Generic[_Task]):
     reason: str
 
 
+class _DeafToCtrlC(WorkerPlugin):
+    """A terminal interrupts the workers too, but it is for the client to close them."""
+
+    def setup(self, worker: Worker) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 @contextmanager
 def connected(workers: int, scheduler: str | None) -> Iterator[Client | None]:
     """The cluster at `scheduler`, or else a local one. One worker needs none."""
+    for chatty in ("distributed", "distributed.client"):  # we say what went wrong ourselves
+        logging.getLogger(chatty).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         if scheduler:
             yield stack.enter_context(_client_of(scheduler))
@@ -46,6 +65,7 @@ def connected(workers: int, scheduler: str | None) -> Iterator[Client | None]:
                 dashboard_address=f"{_LOOPBACK}:0",
                 scheduler_kwargs={"dashboard": False},
                 silence_logs=logging.CRITICAL,
+                plugins=[_DeafToCtrlC()],
             )
             yield stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
         else:
@@ -89,7 +109,6 @@ def _client_of(scheduler: str) -> Client:
             f"--scheduler {scheduler} cannot be reached ({error}). Give the address that "
             "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
         ) from None
-    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # we say what went wrong
     client = Client(scheduler, timeout=_CONNECT_S, set_as_default=False)
     if not (threads := client.nthreads()):
         _log.warning("The scheduler has no workers yet. Waiting for some.")

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -104,7 +105,7 @@ def test_ctrl_c_stops_a_local_cluster_and_the_rest_is_played_later(search, first
         report, complaints = process.communicate()
     assert process.returncode == 1
     assert "did not finish" in report
-    assert "Traceback" not in complaints
+    assert all(re.match(r"\d+/100 |See ", line) for line in complaints.splitlines()), complaints
     assert not psutil.wait_procs(children, timeout=20)[1]
 
     kept = {path: path.stat().st_mtime_ns for path in tmp_path.glob("runs/*/*.json")}
