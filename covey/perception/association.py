@@ -19,6 +19,9 @@ class Extents(NamedTuple):
     high: Floats
     embeddings: Floats
 
+    def rows(self, which: Ints) -> "Extents":
+        return Extents(self.low[which], self.high[which], self.embeddings[which])
+
 
 def overlaps(low: Floats, high: Floats, others: Extents) -> tuple[Floats, Floats]:
     """The shared volume, as a share of the smaller box and of the union. Rows broadcast."""

@@ -8,8 +8,10 @@ import numpy as np
 
 from covey.core.arrays import Floats
 from covey.core.geometry import Box, Point2
+from covey.core.goals import Goal
 from covey.perception.jobs import Query
 from covey.perception.matching import Match, gather, weigh
+from covey.perception.suspects import Glance
 from covey.perception.things import Things
 
 _SHORTLIST = 6  # by probability, and as many by hope
@@ -17,6 +19,8 @@ _LEAST_HOPE = 0.01
 _WORTH_CHECKING = 0.015
 _RIVAL_SHARE = 0.1  # of the leader's probability, under which a thing is not worth checking
 _WORTH_AN_ANCHOR = 0.15  # the hope at which a candidate's neighbours are checked too
+_WELL_SUPPORTED = 0.7  # by one neighbour, so that the others need no check
+_ANCHOR_WORTH_CHECKING = 0.03
 
 
 @dataclass(frozen=True)
@@ -38,11 +42,11 @@ class Lead(NamedTuple):
 
 
 class Ranking:
-    """One goal's standing among the team's things, as they are at one moment."""
+    """One goal's standing. Its rows are those of `things`, as they were when it was made."""
 
-    def __init__(self, things: Things, query: Query) -> None:
+    def __init__(self, things: Things, query: Query, glance: Glance) -> None:
         self.things = things
-        self.match = weigh(gather(things, query))
+        self.match = weigh(gather(things, query, glance))
 
     @cached_property
     def candidates(self) -> list[Candidate]:
@@ -71,13 +75,34 @@ class Ranking:
         )
 
 
+class Rankings:
+    """Most news is about other things, so a ranking is kept until it bears on its own goal."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Goal, tuple[Things, object, Ranking]] = {}
+
+    def of(self, query: Query, things: Things) -> Ranking:
+        kept = self._kept.get(query.goal)
+        if kept and kept[0] is things:
+            return kept[2]
+        glance = Glance.at(things, query)
+        digest = glance.digest(things)
+        ranking = kept[2] if kept and kept[1] == digest else Ranking(things, query, glance)
+        self._kept[query.goal] = things, digest, ranking
+        return ranking
+
+
 def leads(match: Match) -> list[Lead]:
     """The most hopeful first. A hopeful candidate's possible neighbours are among them."""
     least = max(_WORTH_CHECKING, _RIVAL_SHARE * match.now.max(initial=0))
     found = _leads(match, match.hoped, least)
     for anchor, fits in match.anchors:
-        near = fits[match.hoped >= max(least, _WORTH_AN_ANCHOR)].max(axis=0, initial=0)
-        found += _leads(anchor, near * anchor.hoped, _WORTH_CHECKING)
+        confirmed = fits * anchor.now * (anchor.evidence.check_quality > 0)
+        is_wanting = (match.hoped >= max(least, _WORTH_AN_ANCHOR)) & (
+            confirmed.max(axis=1, initial=0) < _WELL_SUPPORTED
+        )
+        near = fits[is_wanting].max(axis=0, initial=0)
+        found += _leads(anchor, near * anchor.hoped, _ANCHOR_WORTH_CHECKING)
     return sorted(found, reverse=True)
 
 

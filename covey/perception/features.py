@@ -1,66 +1,22 @@
 """What is measured of the things that may satisfy a goal. More of each feature is better."""
 
-from typing import NamedTuple, Self
-
 import numpy as np
 from scipy.special import log_expit
 
-from covey.core.arrays import Floats, Ints
-from covey.models.catalogue import CHECKER
+from covey.core.arrays import Floats
 from covey.perception.association import Extents
 from covey.perception.jobs import Query
 from covey.perception.records import unit
 from covey.perception.relations import gaps_m
-from covey.perception.things import Things
+from covey.perception.suspects import Suspects
 
 Features = dict[str, Floats]
 
 _CHECKER_GAIN = 112.0  # SigLIP2's own, from cosines to logits
-_SUSPECTS_BY_DETECTOR, _SUSPECTS_BY_CHECKER = 24, 6
 _SIZE_SLACK_M = 0.05
 _MOST_MISFIT = 1.5  # in log size, since the usual size may be a guess
 _SURROUNDINGS_M = 0.8
 _UNRELATED_COSINE = 0.65  # between the detector's embeddings of two things in one place
-
-
-class Suspects(NamedTuple):
-    """The few things that are weighed in full for one goal, a row each."""
-
-    rows: Ints  # among all things
-    extents: Extents
-    checker: Floats  # zeros for a thing that the checker has not seen
-    gain: Floats
-    bias: Floats
-    score: Floats
-    hits: Floats
-    misses: Floats
-    check_quality: Floats
-
-    @classmethod
-    def among(cls, things: Things, query: Query) -> Self:
-        """Those that either model, on its own and at a glance, likes best."""
-        if query.goal.kind == "photo":
-            guess = 16 * (things.extents.embeddings @ query.whole.detector)
-        else:
-            guess = things.gain * (things.extents.embeddings @ query.noun.detector) + things.bias
-        guess += 0.5 * np.log(things.hits + 1e-3)
-        chosen = np.zeros(len(things), bool)
-        chosen[np.argsort(-guess)[:_SUSPECTS_BY_DETECTOR]] = True
-        checked, looks = things.checked
-        chosen[checked[np.argsort(-(looks @ query.whole.checker))[:_SUSPECTS_BY_CHECKER]]] = True
-        # A teammate that runs another detector has nothing that this robot's goals compare with.
-        rows = np.flatnonzero(chosen & (things.gain > 0))
-
-        checker = np.zeros((len(rows), CHECKER.dimensions), np.float32)
-        is_checked = things.check_quality[rows] > 0
-        checker[is_checked] = looks[np.searchsorted(checked, rows[is_checked])]
-        numbers = things.gain, things.bias, things.score, things.hits, things.misses
-        return cls(
-            rows,
-            Extents(*(part[rows] for part in things.extents)),
-            checker,
-            *(column[rows] for column in (*numbers, things.check_quality)),
-        )
 
 
 def in_general(suspects: Suspects) -> Features:
@@ -76,10 +32,12 @@ def of_kind(suspects: Suspects, query: Query) -> Features:
     """That each is what the goal's noun names, rather than what some other word does."""
     looks, gain = suspects.extents.embeddings, suspects.gain
     detector = gain * (looks @ query.noun.detector)
-    detector_rivals = gain[:, None] * (looks @ query.rivals.detector.T)
-    checker, checker_rivals, checker_relatives = (
-        _CHECKER_GAIN * (suspects.checker @ words.checker.T)
-        for words in (query.noun, query.rivals, query.relatives)
+    detector_rivals = gain[:, None] * (query.words.detector @ looks.T)[query.rivals].T
+    checker = _CHECKER_GAIN * suspects.checker_cosines(query.noun.checker)
+    checker_words = _CHECKER_GAIN * suspects.checker_cosines(query.words.checker)
+    checker_rivals, checker_relatives = (
+        checker_words[:, query.rivals],
+        checker_words[:, query.relatives],
     )
     joint_rivals = _soft_max(0.7 * checker_rivals + detector_rivals)
     return {
@@ -100,27 +58,27 @@ def of_kind(suspects: Suspects, query: Query) -> Features:
 def as_described(suspects: Suspects, query: Query) -> Features:
     """That each looks as the description's adjectives say."""
     (detector, checker), noun = query.whole, query.noun
-    colours = _CHECKER_GAIN * (suspects.checker @ query.colours.checker.T)
+    colours = _CHECKER_GAIN * suspects.checker_cosines(query.colours.checker)
     shares = np.exp(colours - _soft_max(colours)[:, None])
     named = shares[:, query.named_colours].sum(axis=1) if query.named_colours else 0.3
     return {
         "detector_likeness": suspects.extents.embeddings @ (detector - noun.detector),
-        "checker_likeness": suspects.checker @ (checker - noun.checker),
-        "checker_score": _CHECKER_GAIN * (suspects.checker @ checker),
+        "checker_likeness": suspects.checker_cosines(checker - noun.checker),
+        "checker_score": _CHECKER_GAIN * suspects.checker_cosines(checker),
         "checker_colour": np.log(named + np.full(len(shares), 0.01)),
     }
 
 
-def as_pictured(suspects: Suspects, query: Query, things: Things) -> Features:
+def as_pictured(suspects: Suspects, query: Query, landmarks: Suspects) -> Features:
     """That each looks like the photo's subject, and stands among the same things."""
     looks, photo, colours = suspects.extents.embeddings, query.whole, query.colours
     return {
-        "surroundings": _surroundings(suspects, query, things),
+        "surroundings": _surroundings(suspects, query, landmarks),
         "detector_likeness": looks @ photo.detector,
         "detector_colour": unit(looks @ colours.detector.T)
         @ unit(colours.detector @ photo.detector),
-        "checker_likeness": suspects.checker @ photo.checker,
-        "checker_colour": unit(suspects.checker @ colours.checker.T)
+        "checker_likeness": suspects.checker_cosines(photo.checker),
+        "checker_colour": unit(suspects.checker_cosines(colours.checker))
         @ unit(colours.checker @ photo.checker),
         # A photo of a plain specimen is like every other one of its kind, so likeness says less.
         "checker_oddity": np.full(len(looks), -(query.noun.checker @ photo.checker)),
@@ -134,17 +92,16 @@ def _size_fit(extents: Extents, usual_m: tuple[float, float]) -> Floats:
     return np.asarray(-np.minimum(abs(np.log(ratios)), _MOST_MISFIT).sum(axis=1))
 
 
-def _surroundings(suspects: Suspects, query: Query, things: Things) -> Floats:
+def _surroundings(suspects: Suspects, query: Query, landmarks: Suspects) -> Floats:
     """How well the photo's other things are matched by things near each suspect. 0 is no idea."""
     if not query.surroundings:
         return np.zeros(len(suspects.rows))
     weights = np.sqrt([other.score for other in query.surroundings])
-    cosines = things.extents.embeddings @ np.array([one.embedding for one in query.surroundings]).T
-    alike = np.flatnonzero(cosines.max(axis=1) > _UNRELATED_COSINE - 0.15)
-    low, high = things.extents.low[alike], things.extents.high[alike]
+    low, high, looks = landmarks.extents
+    cosines = np.array([other.embedding for other in query.surroundings]) @ looks.T
     near = np.hypot(*gaps_m(suspects.extents, low, high)) < _SURROUNDINGS_M
-    near &= suspects.rows[:, None] != alike
-    best = (near[:, None] * cosines[alike].T).max(axis=2, initial=0)
+    near &= suspects.rows[:, None] != landmarks.rows
+    best = (near[:, None] * cosines).max(axis=2, initial=0)
     agreement = (best - _UNRELATED_COSINE).clip(-0.15, 0.25) @ weights
     return np.asarray(agreement / np.sqrt(weights.sum() + 0.3))
 

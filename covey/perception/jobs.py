@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from covey.core.arrays import Floats, Image
+from covey.core.arrays import Floats, Image, Mask
 from covey.core.goals import Goal
 from covey.models.vocabulary import Embeddings
 from covey.perception.phrases import Relation
@@ -33,8 +33,9 @@ class Query:
     whole: (
         Embeddings  # of the thing in its photo, or of its words: `noun` itself if they add nothing
     )
-    rivals: Embeddings  # words for other things
-    relatives: Embeddings  # broader and narrower words: "table" for "dining table"
+    words: Embeddings  # the vocabulary
+    rivals: Mask  # its words for other things
+    relatives: Mask  # its broader and narrower words: "table" for "dining table"
     size_m: tuple[float, float]  # the usual width and height of its kind
     colours: Embeddings  # how each of the vocabulary's colours sets a thing apart from the rest
     named_colours: tuple[int, ...] = ()  # which of them a description names

@@ -16,8 +16,9 @@ from scipy.special import expit, log_expit
 from covey.core.arrays import Floats, Ints
 from covey.perception import features, relations
 from covey.perception.calibration import WEIGHTS
-from covey.perception.features import Features, Suspects
+from covey.perception.features import Features
 from covey.perception.jobs import Query
+from covey.perception.suspects import Glance, Suspects
 from covey.perception.things import Things
 
 Test = Literal["category", "photo", "description", "by neighbour"]
@@ -48,8 +49,22 @@ class Match(NamedTuple):
     anchors: tuple[tuple["Match", Floats], ...]
 
 
-def gather(things: Things, query: Query) -> Evidence:
-    return _gather(things, query, Suspects.among(things, query))
+def gather(things: Things, query: Query, glance: Glance | None = None) -> Evidence:
+    glance = glance or Glance.at(things, query)
+    suspects = Suspects.among(things, glance.suspects)
+    general = features.in_general(suspects)
+    tests: dict[Test, Features] = {"category": general | features.of_kind(suspects, query)}
+    if query.goal.kind == "photo":
+        landmarks = Suspects.among(things, glance.landmarks)
+        tests["photo"] = general | features.as_pictured(suspects, query, landmarks)
+    elif not np.array_equal(query.whole.checker, query.noun.checker):
+        tests["description"] = general | features.as_described(suspects, query)
+    anchors = []
+    for (relation, anchor), at_anchor in zip(query.neighbours, glance.anchors, strict=True):
+        tests["by neighbour"] = general
+        fits = relations.fit(relation, suspects.extents, things.extents.rows(at_anchor.suspects))
+        anchors.append((gather(things, anchor, at_anchor), fits))
+    return Evidence(suspects.rows, suspects.hits, suspects.check_quality, tests, tuple(anchors))
 
 
 def weigh(evidence: Evidence, weights: Weights = WEIGHTS) -> Match:
@@ -78,22 +93,6 @@ def weigh(evidence: Evidence, weights: Weights = WEIGHTS) -> Match:
     scale = weights[f"{test}, scale"]
     now, hoped = (expit(scale["constant"] + scale["merit"] * each) for each in (merits, hoped))
     return Match(evidence, weighed, merits, now, hoped, anchors)
-
-
-def _gather(things: Things, query: Query, suspects: Suspects) -> Evidence:
-    general = features.in_general(suspects)
-    tests: dict[Test, Features] = {"category": general | features.of_kind(suspects, query)}
-    if query.goal.kind == "photo":
-        tests["photo"] = general | features.as_pictured(suspects, query, things)
-    elif not np.array_equal(query.whole.checker, query.noun.checker):
-        tests["description"] = general | features.as_described(suspects, query)
-    anchors = []
-    for relation, anchor in query.neighbours:
-        tests["by neighbour"] = general
-        others = Suspects.among(things, anchor)
-        fits = relations.fit(relation, suspects.extents, others.extents)
-        anchors.append((_gather(things, anchor, others), fits))
-    return Evidence(suspects.rows, suspects.hits, suspects.check_quality, tests, tuple(anchors))
 
 
 def _sum(weighed: Features, weights: Mapping[str, float]) -> Floats:

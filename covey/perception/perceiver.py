@@ -16,7 +16,7 @@ from covey.models.catalogue import CHECKER
 from covey.perception import keyframes, promise, records
 from covey.perception.association import overlaps
 from covey.perception.cameras import Cameras, record_view
-from covey.perception.candidates import Candidate, Lead, Ranking
+from covey.perception.candidates import Candidate, Lead, Ranking, Rankings
 from covey.perception.instances import Instance, Instances, sight
 from covey.perception.jobs import (
     Detect,
@@ -63,7 +63,7 @@ class Perceiver:
         self._single_frame = SingleFrameCheck() if single_frame else None
         self._wanted: tuple[Goal, ...] = ()
         self._queries: dict[Goal, Query | None] = {}
-        self._rankings: dict[Goal, Ranking] = {}
+        self._rankings = Rankings()
         self._fully_checked: WeakSet[Ranking] = WeakSet()
         self._pending: dict[int, partial[None]] = {}
         self._job_ids = itertools.count()
@@ -107,7 +107,6 @@ class Perceiver:
         """Take the result of a job, in any order. Returns the checks that it calls for."""
         if (handle := self._pending.pop(result.id, None)) is not None:
             handle(result)
-            self._fully_checked.clear()
         return self._checks()
 
     def candidates(self, goal: Goal) -> list[Candidate]:
@@ -179,6 +178,7 @@ class Perceiver:
     def _fuse(self, frame: Frame, camera: Cameras, result: Detected) -> None:
         surfaces = Surfaces(frame, self._range_m, self._floor_z)
         sightings = sight(result.detections, frame, camera, surfaces)
+        self._fully_checked.clear()  # there may be better crops now
         if self._single_frame:
             self._single_frame.note(sightings)
         for key in self._instances.update(sightings, camera):
@@ -196,10 +196,7 @@ class Perceiver:
             self._memory.write(instance.key, instance.record())
 
     def _ranking(self, query: Query) -> Ranking:
-        things, ranking = self._memory.things, self._rankings.get(query.goal)
-        if ranking is None or ranking.things is not things:
-            ranking = self._rankings[query.goal] = Ranking(things, query)
-        return ranking
+        return self._rankings.of(query, self._memory.things)
 
     def _checks(self) -> list[Job]:
         """Show the checker this robot's crops of each goal's leads."""

@@ -81,8 +81,9 @@ class _Reader:
             name,
             noun=self._meanings[name],
             whole=whole,
-            rivals=self._vocabulary.rows(~same & ~related),
-            relatives=self._vocabulary.rows(~same & related),
+            words=self._vocabulary,
+            rivals=~same & ~related,
+            relatives=~same & related,
             size_m=self._size_m(name),
             colours=self._colours,
         )

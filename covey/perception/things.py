@@ -84,12 +84,14 @@ class Things:
         return rows, _pool(embeddings, np.arange(len(members)), weights, places)[0]
 
     @cached_property
-    def checker(self) -> Floats:
-        """`checked`, with a row of zeros for every other thing."""
-        rows, embeddings = self.checked
-        checker = np.zeros((len(self), CHECKER.dimensions), np.float32)
-        checker[rows] = embeddings
-        return checker
+    def digests(self) -> Floats:
+        """A number for each thing that changes whenever the evidence for it does."""
+        low, high, embeddings = self.extents
+        digests = self.gain + self.bias + self.hits + self.misses + embeddings[:, 0]
+        digests += (low + 2 * high).sum(axis=1) + self.check_quality
+        rows, checker = self.checked
+        digests[rows] += checker[:, :8].sum(axis=1)
+        return np.asarray(digests)
 
     @property
     def strength(self) -> Floats:

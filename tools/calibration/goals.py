@@ -12,20 +12,23 @@ from covey.sim.descriptions import may_look_alike
 from covey.sim.naming import objects_meant
 from tools.calibration.tours import Tour, Truth
 
-SORTS = ("category", "photo", "description", "by neighbour")
+SORTS = ("category", "photo", "description", "by neighbour", "photo from elsewhere")
 
 _NEVER_THERE = ("canoe", "motorcycle", "giraffe", "anvil", "telescope", "lawn mower", "harp")
-_ABSENT_OF_A_KIND = 36
+_ABSENT_OF_A_SORT = 36
+_FROM_ELSEWHERE = 8
 
 
 @dataclass(frozen=True)
 class Trial:
     goal: Goal
     targets: tuple[Box, ...]  # none if the goal is absent
-    has_distractors: bool = False  # other things of its category
+    from_elsewhere: bool = False  # a photo of the same model in another house
 
     @property
     def sort(self) -> str:
+        if self.from_elsewhere:
+            return "photo from elsewhere"
         return "by neighbour" if phrases.neighbours(self.goal.text) else self.goal.kind
 
 
@@ -36,19 +39,20 @@ def trials_of(tour: Tour, others: Sequence[Tour], categories: Iterable[str]) -> 
         meant = objects_meant(name, tour.objects)
         if not meant or any(one.seen for one in meant):
             trials.append(Trial(Goal(name, "category", name), tuple(one.box for one in meant)))
-    for goal, subject in _singled_out(tour):
-        kin = objects_meant(subject.category, tour.objects)
-        trials.append(Trial(goal, (subject.box,), len(kin) > 1))
-    absent = {
-        goal: Trial(goal, (), bool(objects_meant(subject.category, tour.objects)))
-        for other in others
-        for goal, subject in _singled_out(other)
-        if _is_absent(goal, subject, tour.objects)
-    }
+    trials += [Trial(goal, (subject.box,)) for goal, subject in _singled_out(tour)]
+
+    borrowed: dict[Goal, Trial] = {}
+    for goal, subject in (each for other in others for each in _singled_out(other)):
+        twins = [one for one in tour.objects if one.model_id == subject.model_id]
+        if _is_absent(goal, subject, tour.objects):
+            borrowed[goal] = Trial(goal, ())
+        elif goal.kind == "photo" and any(one.seen for one in twins):
+            borrowed[goal] = Trial(goal, tuple(one.box for one in twins), from_elsewhere=True)
     rng = np.random.default_rng(tour.seed)
     for sort in SORTS:
-        of_kind = [trial for trial in absent.values() if trial.sort == sort]
-        trials += [of_kind[index] for index in rng.permutation(len(of_kind))[:_ABSENT_OF_A_KIND]]
+        of_sort = [trial for trial in borrowed.values() if trial.sort == sort]
+        most = _FROM_ELSEWHERE if sort == "photo from elsewhere" else _ABSENT_OF_A_SORT
+        trials += [of_sort[index] for index in rng.permutation(len(of_sort))[:most]]
     return trials
 
 
