@@ -16,7 +16,7 @@ from covey.perception.things import Things
 
 _SHORTLIST = 6  # by probability, and as many by hope
 _LEAST_HOPE = 0.01
-_WORTH_CHECKING = 0.015
+_WORTH_CHECKING = 0.008
 _RIVAL_SHARE = 0.1  # of the leader's probability, under which a thing is not worth checking
 _WORTH_AN_ANCHOR = 0.15  # the hope at which a candidate's neighbours are checked too
 _WELL_SUPPORTED = 0.7  # by one neighbour, so that the others need no check

@@ -25,9 +25,9 @@ Test = Literal["category", "photo", "description", "by neighbour"]
 Weights = Mapping[str, Mapping[str, float]]
 
 _TRUSTED_CHECK_QUALITY = 0.75
-_MERIT_OF_A_GOOD_VIEW = 2.0  # over no view to speak of
+_MERIT_OF_A_GOOD_VIEW = 1.0  # over no view to speak of
 _LEAST_SUPPORT = 0.04  # a neighbour may be there unseen, or unrecognised
-_HOPED_SUPPORT = 0.3  # and a visit may show it
+_HOPED_SUPPORT = 0.15  # and a visit may show it
 
 
 class Evidence(NamedTuple):
@@ -81,17 +81,19 @@ def weigh(evidence: Evidence, weights: Weights = WEIGHTS) -> Match:
     is_checked = evidence.check_quality > 0
     merits = np.where(is_checked, checked, unchecked)
 
-    # The checker is often wrong about a small or cut-off crop that the detector has right.
-    doubted = evidence.check_quality < _TRUSTED_CHECK_QUALITY
-    hoped = np.where(doubted, np.maximum(unchecked, merits), merits)
     quality = np.where(is_checked, evidence.check_quality, np.minimum(evidence.hits, 1))
-    hoped += _MERIT_OF_A_GOOD_VIEW * (1 - quality)
+    to_gain = _MERIT_OF_A_GOOD_VIEW * (1 - quality)
     if anchors:
         unseen = np.maximum(np.log(_HOPED_SUPPORT) - weighed["neighbours"], 0)
-        hoped += weights[f"{test}, checked"].get("neighbours", 0.0) * unseen
-
+        to_gain += weights[f"{test}, checked"].get("neighbours", 0.0) * unseen
     scale = weights[f"{test}, scale"]
-    now, hoped = (expit(scale["constant"] + scale["merit"] * each) for each in (merits, hoped))
+    now, hoped, by_detector = expit(
+        scale["constant"]
+        + scale["merit"] * np.array([merits, merits + to_gain, unchecked + to_gain])
+    )
+    # The checker can be wrong about a small or cut-off crop that the detector has right.
+    doubt = np.maximum(1 - quality / _TRUSTED_CHECK_QUALITY, 0)
+    hoped += doubt * np.maximum(by_detector - hoped, 0)
     return Match(evidence, weighed, merits, now, hoped, anchors)
 
 

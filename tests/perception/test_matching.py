@@ -55,7 +55,7 @@ def test_a_neighbour_tells_two_like_things_apart():
 def test_a_candidate_whose_neighbour_is_unseen_is_doubtful_but_worth_a_visit():
     [chair] = survey([CHAIR], goal("the chair next to the table"))
     assert 0.02 < chair.probability < 0.3
-    assert chair.hope > 0.5
+    assert chair.hope > 0.35
 
 
 def test_a_thing_is_not_its_own_neighbour():

@@ -29,6 +29,7 @@ class Outcome(NamedTuple):
     checked: bool
     probability: float
     checks: int  # things that the checker was shown for this goal
+    hopes: Floats  # of all its suspects
 
 
 def fit(cases: Sequence[Case]) -> Weights:
@@ -54,7 +55,9 @@ def outcome(case: Case, weights: Weights) -> Outcome:
     match, shown = sought_alone(case.evidence, weights)
     best = match.now.argmax()
     is_checked = bool(match.evidence.check_quality[best])
-    return Outcome(case, bool(case.placed[best]), is_checked, float(match.now[best]), len(shown))
+    return Outcome(
+        case, bool(case.placed[best]), is_checked, float(match.now[best]), len(shown), match.hoped
+    )
 
 
 def sought_alone(evidence: Evidence, weights: Weights) -> tuple[Match, list[int]]:

@@ -9,7 +9,7 @@ from tools.calibration.fitting import Outcome, first_pass, fit, fit_thresholds, 
 from tools.calibration.goals import SORTS
 from tools.calibration.survey import Survey
 
-_THRESHOLDS = (0.5, 0.6, 0.7, 0.8)
+_THRESHOLDS = (0.5, 0.6, 0.8)
 
 
 def report(surveys: Sequence[Survey]) -> None:
@@ -22,7 +22,10 @@ def report(surveys: Sequence[Survey]) -> None:
     print("\nleading candidate's probability, at all stages: right")
     for low, high in itertools.pairwise((0, 0.1, 0.3, 0.5, 0.65, 0.8, 0.9, 1)):
         print(f"{low}-{high}: {_share(o.right for o in outcomes if low < o.probability <= high)}")
+    _report_hope([each for each in outcomes if each.case.stage == "toured"])
     _report_single_frame(surveys)
+    listed, seen = (sum(getattr(one, count) for one in surveys) for count in ("listed", "seen"))
+    print(f"\n{listed} objects were listed after the drives, for {seen} that were seen")
 
 
 def held_out(surveys: Sequence[Survey]) -> list[Outcome]:
@@ -44,6 +47,15 @@ def _claims(outcomes: list[Outcome]) -> str:
         falsely = (each.checked and each.probability >= least for each in absent)
         columns.append(", ".join(map(_share, (claimed & right, claimed & ~right, falsely))))
     return " | ".join(columns)
+
+
+def _report_hope(outcomes: list[Outcome]) -> None:
+    print("\nhope of a suspect, where none is likely enough to claim: right")
+    doubtful = [each for each in outcomes if each.probability < _THRESHOLDS[0]]
+    hopes = np.concatenate([each.hopes for each in doubtful])
+    placed = np.concatenate([each.case.placed for each in doubtful])
+    for low, high in itertools.pairwise((0.05, 0.12, 0.25, 0.35, 0.5, 1)):
+        print(f"{low}-{high}: {_share(placed[(low < hopes) & (hopes <= high)])}")
 
 
 def _report_single_frame(surveys: Sequence[Survey]) -> None:

@@ -56,6 +56,8 @@ class Passes(NamedTuple):
 class Survey(NamedTuple):
     cases: list[Case]
     passes: list[Passes]
+    listed: int  # objects, after the drive
+    seen: int  # true ones
 
 
 def load_tour(cache: Path, seed: int) -> Tour:
@@ -135,7 +137,8 @@ def survey(tour: Tour, trials: Sequence[Trial], run: Run) -> Survey:
     ]
     sightings = _sightings(tour, replay)
     passes = [_passes(sightings, trial, queries[trial.goal]) for trial in trials]
-    return Survey(cases, passes)
+    seen = sum(one.seen for one in tour.objects)
+    return Survey(cases, passes, len(known["toured"].listed()), seen)
 
 
 def on_target(low: Floats, high: Floats, targets: Sequence[Box]) -> tuple[Mask, Mask]:
