@@ -36,7 +36,7 @@ class Follower:
         if abs(bearing) > _TURN_ON_THE_SPOT_RAD:
             return turn
         speed = min(self._chassis.max_speed_mps, math.dist(pose.xy, aim) / self._horizon_s)
-        for share in (1.0, 0.6, 0.3):
+        for share in (1.0, 0.6, 0.3, 0.1):
             twist = turn._replace(forward_mps=share * speed)
             arc = np.array([pose.after(twist, t).xy for t in np.linspace(0, self._horizon_s, 7)])
             is_clear = routes.floor.sample(routes.slack_m, arc).min() >= least_slack_m

@@ -20,6 +20,7 @@ from covey.navigation.routes import Disc, Routes, find_routes
 _NOTICE_M = 2.5
 _LANE_MARGIN_M = 0.15
 _BUMPER_M = 0.06
+_BERTH_M = _BUMPER_M + 0.015  # a way aside that grazed a bumper could never be followed
 _NEXT_CELLS = 30  # of the robot's own path, which must be clear before it leaves its refuge
 _CORNERED_S = 12.0
 _PATIENCE_S = 20.0
@@ -82,7 +83,7 @@ class RightOfWay:
         }
         if not passing:
             return None
-        bodies = [disc for teammate in passing for disc in teammate.discs(self._radius_m, 0.0)]
+        bodies = [disc for other in passing for disc in other.discs(self._radius_m, _BERTH_M)]
         keeping_back = find_routes(routes.floor, at, bodies)
         if refuge := self._refuge(keeping_back, passing):
             return keeping_back.path_to(refuge)
