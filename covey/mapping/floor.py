@@ -12,6 +12,7 @@ from covey.core.robot import Chassis
 from covey.mapping.blocks import (
     BLOCK_CORNERS,
     TILE,
+    TILE_BLOCKS,
     UNKNOWN,
     VOXEL_M,
     BlockSet,
@@ -21,6 +22,7 @@ from covey.mapping.blocks import (
     voxel_at,
     voxel_of,
 )
+from covey.mapping.grids import Span, distances_from_origin_m, interpolate, squared_distances
 from covey.mapping.voxel_map import VoxelMap
 
 PATCH = TILE  # cells along the side of a patch, the unit in which the grid is brought up to date
@@ -31,10 +33,10 @@ _BLIND_SPOT_M = 2.0
 _PATCH_M = PATCH * VOXEL_M
 _HORIZON_M = 100.0  # a teammate's far-off map waits until this robot comes near
 _ALL_BLOCKS = 2 ** len(BLOCK_CORNERS) - 1
+_STACK = 2**TILE_BLOCKS - 1  # the first block of a tile, and those above it
 _NO_BLIND_SPOT = np.full((PATCH, PATCH), _GLIMPSE_HEIGHT_M)
 
 Patch = tuple[int, int]
-_Span = tuple[int, int, int, int]  # the first x and y of a rectangle of cells, and then the ends
 
 
 class Cell(IntEnum):
@@ -93,7 +95,7 @@ class FloorGrid:
 
     def sample(self, grid: Floats, points: Floats) -> Floats:
         """Interpolate an array of this grid's shape at points of shape (n, 2)."""
-        return _interpolate(grid, self.first, np.ascontiguousarray(points, np.float64))
+        return interpolate(grid, self.first, np.ascontiguousarray(points, np.float64))
 
     def around(self, point: Point2, radius_m: float) -> tuple[tuple[slice, slice], Floats]:
         """The cells within a square about `point`, and the distance to each."""
@@ -104,7 +106,7 @@ class FloorGrid:
         )
         x_m, y_m = self.centre_of(xs.start, ys.start)
         shape = xs.stop - xs.start, ys.stop - ys.start
-        return (xs, ys), _distances_m(x_m - point[0], y_m - point[1], shape)
+        return (xs, ys), distances_from_origin_m(x_m - point[0], y_m - point[1], shape)
 
     def trust_blind_spot(self, centre: Point2, camera_height_m: float, slope: float) -> None:
         """Assume that nothing hides under the camera's view from here, whose edge falls by `slope`.
@@ -117,7 +119,7 @@ class FloorGrid:
         low, high = (_patch_of(*np.add(centre, side)) for side in (-_BLIND_SPOT_M, _BLIND_SPOT_M))
         for patch in itertools.product(range(low[0], high[0] + 1), range(low[1], high[1] + 1)):
             x_m, y_m = self.centre_of(*self.corner_of(patch))
-            distance_m = _distances_m(x_m - centre[0], y_m - centre[1], (PATCH, PATCH))
+            distance_m = distances_from_origin_m(x_m - centre[0], y_m - centre[1], (PATCH, PATCH))
             lowest_seen_m = camera_height_m - slope * distance_m + 2 * VOXEL_M
             self._low_enough_m[patch] = np.maximum(
                 self._low_enough_m.get(patch, _NO_BLIND_SPOT),
@@ -141,7 +143,7 @@ class FloorGrid:
             _update_slack(self.cells, moved, self._radius_m, self.slack_m, self.ever_fitted)
         return {patch for patch, (changed, _) in changes.items() if changed}
 
-    def _read_patch(self, voxels: VoxelMap, patch: Patch) -> tuple[bool, _Span]:
+    def _read_patch(self, voxels: VoxelMap, patch: Patch) -> tuple[bool, Span]:
         return _classify(
             tuple(voxels.tile((*patch, z)) for z in self._blocks_in_reach),
             np.uint64(self._stale.pop(patch)),
@@ -187,14 +189,14 @@ def _classify(
     corner: tuple[int, int],
     cells: Ints,
     top_m: Floats,
-) -> tuple[bool, _Span]:
+) -> tuple[bool, Span]:
     """Rewrite a patch's cells under the stale blocks of its stack of tiles.
 
     Returns whether any changed, and the span of those that became or ceased to be a barrier.
     """
     changed, moved = False, (cells.shape[0], cells.shape[1], 0, 0)
     for i, j in np.ndindex(PATCH, PATCH):
-        if not stale & (only(block_at(i, j, 0)) * np.uint64(0b1111)):
+        if not stale & (only(block_at(i, j, 0)) * np.uint64(_STACK)):
             continue
         lowest_known, highest_occupied = layers, 0
         for storey, tile in enumerate(tiles):
@@ -226,7 +228,7 @@ def _classify(
 
 @compiled
 def _update_slack(
-    cells: Ints, moved: _Span, radius_m: float, slack_m: Floats, ever_fitted: Mask
+    cells: Ints, moved: Span, radius_m: float, slack_m: Floats, ever_fitted: Mask
 ) -> None:
     """Measure again wherever a barrier within the span `moved` could matter."""
     if moved[0] >= moved[2]:
@@ -235,8 +237,8 @@ def _update_slack(
     x0, x1 = max(moved[0] - reach, 0), min(moved[2] + reach, cells.shape[0])
     y0, y1 = max(moved[1] - reach, 0), min(moved[3] + reach, cells.shape[1])
     span = x0, y0, x1, y1
-    to_blocked = _squared_distances(cells, Cell.BLOCKED.value, Cell.BLOCKED.value, span, reach)
-    to_unknown = _squared_distances(cells, Cell.UNSEEN.value, Cell.OVERLOOKED.value, span, reach)
+    to_blocked = squared_distances(cells, Cell.BLOCKED.value, Cell.BLOCKED.value, span, reach)
+    to_unknown = squared_distances(cells, Cell.UNSEEN.value, Cell.OVERLOOKED.value, span, reach)
     distances_m = np.sqrt(np.arange(reach**2 + 1)) * VOXEL_M - radius_m
     for x in range(x0, x1):
         slacks_m, fitted = slack_m[x, y0:y1], ever_fitted[x, y0:y1]
@@ -244,52 +246,3 @@ def _update_slack(
             blocked_m = distances_m[to_blocked[x - x0, j]] - _OBSTACLE_MARGIN_M
             slacks_m[j] = min(blocked_m, distances_m[to_unknown[x - x0, j]], MAX_SLACK_M)
             fitted[j] |= slacks_m[j] >= 0
-
-
-@compiled
-def _squared_distances(cells: Ints, low: int, high: int, span: _Span, reach: int) -> Ints:
-    """From each cell of `span` to the nearest valued `low` to `high`, but at most `reach`."""
-    x0, y0, x1, y1 = span
-    # Along x first, by one sweep each way, in a rim of `reach` that may hang over the grid's edge.
-    along_x = np.full((x1 - x0 + 2 * reach + 1, y1 - y0 + 2 * reach), reach, np.uint16)
-    left, right = max(y0 - reach, 0), min(y1 + reach, cells.shape[1])
-    for x in range(max(x0 - reach + 1, 0), min(x1 + reach, cells.shape[0])):
-        row, i, j = cells[x, left:right], x - x0 + reach, left - y0 + reach
-        before, here = along_x[i - 1, j:], along_x[i, j:]
-        for n in range(len(row)):
-            here[n] = 0 if (row[n] >= low) & (row[n] <= high) else min(before[n] + 1, reach)
-    for i in range(len(along_x) - 2, reach - 1, -1):
-        after, here = along_x[i + 1], along_x[i]
-        for n in range(len(here)):
-            here[n] = min(here[n], np.uint16(after[n] + 1))
-    # Then along y, over all rows as one, in which the rim keeps each from the next.
-    flat = along_x[reach : reach + x1 - x0 + 1].reshape(-1)
-    squared = np.full((x1 - x0, along_x.shape[1]), reach**2, np.uint16)
-    nearest = squared.reshape(-1)
-    for dy in range(-reach, reach + 1):
-        shifted = flat[reach + dy :]
-        for n in range(len(nearest)):
-            nearest[n] = min(nearest[n], np.uint16(shifted[n] * shifted[n] + dy * dy))
-    return squared
-
-
-@compiled
-def _distances_m(x_m: float, y_m: float, shape: tuple[int, int]) -> Floats:
-    """From the origin to each of a rectangle of cells, whose first is centred on (x_m, y_m)."""
-    distances_m = np.empty(shape)
-    for i, j in np.ndindex(shape):
-        distances_m[i, j] = math.sqrt((x_m + i * VOXEL_M) ** 2 + (y_m + j * VOXEL_M) ** 2)
-    return distances_m
-
-
-@compiled
-def _interpolate(grid: Floats, first: tuple[int, int], points: Floats) -> Floats:
-    values = np.empty(len(points), grid.dtype)
-    for n in range(len(points)):
-        x = min(max(points[n, 0] / VOXEL_M - 0.5 - first[0], 0.0), grid.shape[0] - 1.0)
-        y = min(max(points[n, 1] / VOXEL_M - 0.5 - first[1], 0.0), grid.shape[1] - 1.0)
-        i, j = min(int(x), grid.shape[0] - 2), min(int(y), grid.shape[1] - 2)
-        low = grid[i, j] * (j + 1 - y) + grid[i, j + 1] * (y - j)
-        high = grid[i + 1, j] * (j + 1 - y) + grid[i + 1, j + 1] * (y - j)
-        values[n] = low * (i + 1 - x) + high * (x - i)
-    return values

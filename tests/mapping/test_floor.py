@@ -2,10 +2,11 @@ import math
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from covey.core.geometry import Pose
 from covey.core.robot import Camera, Chassis
-from covey.mapping.floor import Cell, FloorGrid
+from covey.mapping.floor import MAX_SLACK_M, Cell, FloorGrid
 from covey.mapping.frontiers import Frontiers
 from covey.mapping.voxel_map import VoxelMap
 from covey.sim.props import prop_library
@@ -46,6 +47,15 @@ def test_updating_after_each_frame_gives_what_one_update_at_the_end_does(frames)
     np.testing.assert_allclose(stepwise.slack_m, at_once.slack_m, atol=1e-6)
     assert found.points == expected.points
     assert any(x > 9 for x, _ in found.points), "the corridor's far end is unseen"
+
+
+@pytest.mark.parametrize("radius_m", [0.1, 1.0])
+def test_slack_is_the_exact_distance_to_obstacles_and_unseen_floor(frames, radius_m):
+    floor, _ = survey(frames, Chassis(radius_m=radius_m), every_frame=True)
+    to_obstacle_m = ndimage.distance_transform_edt(floor.cells != Cell.BLOCKED, 0.05) - 0.045
+    to_unseen_m = ndimage.distance_transform_edt(floor.cells >= Cell.GLIMPSED, 0.05)
+    expected_m = (np.minimum(to_obstacle_m, to_unseen_m) - radius_m).clip(max=MAX_SLACK_M)
+    np.testing.assert_allclose(floor.slack_m, expected_m, atol=1e-6)
 
 
 def test_a_low_robot_fits_under_a_table_that_blocks_a_tall_one(frames):
