@@ -7,6 +7,7 @@
 """
 
 from dataclasses import asdict
+from functools import cached_property
 from typing import TypeVar
 
 from covey.coordination.notes import (
@@ -33,13 +34,13 @@ class Board:
         self._notes: dict[type, dict[tuple[str, str], Note]] = {}
         self._unshared: dict[str, Note] = {}
 
-    @property
+    @cached_property
     def goals(self) -> list[Goal]:
         first = {note.id: note for note in reversed(self._all(GoalNote))}
         cancelled = {note.id for note in self._all(Cancellation)}
         return [first[goal_id].goal for goal_id in sorted(first.keys() - cancelled)]
 
-    @property
+    @cached_property
     def looks(self) -> list[Look]:
         return self._all(Look)
 
@@ -82,6 +83,8 @@ class Board:
 
     def _file(self, author: str, note: Note) -> None:
         self._notes.setdefault(type(note), {})[note.id, author] = note
+        for stale in ("goals", "looks"):
+            self.__dict__.pop(stale, None)
 
     def _all(self, kind: type[_Kind]) -> list[_Kind]:
         filed = sorted(self._notes.get(kind, {}).items())

@@ -5,17 +5,19 @@ from collections.abc import Iterator
 
 from covey.coordination.board import Board
 from covey.coordination.notes import Claim, Crop, Dispute
-from covey.core.geometry import Box, Pose
+from covey.core.geometry import Box, Point2, Pose
 from covey.core.goals import Goal
 from covey.perception.perceiver import Candidate, Perceiver
 
 # Thresholds on a candidate's calibrated probability.
 _LONG_SHOT = 0.12  # worth a look once there is nothing left to explore
+_CLOSE_CALL = 0.2  # worth a second look, from another side
 _WORTH_A_LOOK = 0.35
 _KEEP = 0.35  # well under the bar for claiming, so that a claim does not flicker
 _CLAIM = 0.5
 _SURE = 0.8
 
+_MAX_LOOKS = 2  # at one candidate
 _MAX_EXAMINED = 5  # for one goal, after which long shots are given up
 _SAME_PLACE_M = 0.35
 _NOTABLE_CHANGE = 0.05
@@ -63,16 +65,17 @@ class Claimant:
         """The candidates that could beat the standing claim, best first, in groups of equals."""
         claims = self._board.undisputed(goal.id)
         to_beat = claims[0].probability + _NOTABLE_CHANGE if claims else 0.0
-        examined = [look.at for look in self._board.looks if look.goal_id == goal.id]
+        examined = sum(look.goal_id == goal.id for look in self._board.looks)
 
         def is_worth_it(candidate: Candidate) -> bool:
             if any(same_object(candidate.box, claim.box) for claim in claims):
                 return False
             if convincing(candidate):
                 return candidate.probability >= to_beat
-            if any(math.dist(candidate.box.xy, at) < _SAME_PLACE_M for at in examined):
-                return False
-            if long_shots and len(examined) < _MAX_EXAMINED:
+            if looks := len(self.examined_from(goal, candidate)):
+                is_close_call = candidate.probability >= max(to_beat, _CLOSE_CALL)
+                return long_shots and is_close_call and looks < _MAX_LOOKS
+            if long_shots and examined < _MAX_EXAMINED:
                 return candidate.hope >= max(to_beat, _LONG_SHOT)
             return promise(candidate) >= max(to_beat, _WORTH_A_LOOK)
 
@@ -81,6 +84,13 @@ class Claimant:
         # Any instance of a category will do, so there is nothing to choose between sure ones.
         sure = [each for each in ranked if goal.kind == "category" and _is_sure(each)]
         return [sure] * bool(sure) + [[each] for each in ranked[len(sure) :]]
+
+    def examined_from(self, goal: Goal, candidate: Candidate) -> list[Point2]:
+        return [
+            look.stand
+            for look in self._board.looks
+            if look.goal_id == goal.id and math.dist(candidate.box.xy, look.at) < _SAME_PLACE_M
+        ]
 
     def doubt(self, goal: Goal) -> float:
         """The chance that the goal is something that the team has yet to discover."""

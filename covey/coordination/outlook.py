@@ -41,7 +41,7 @@ class LazyOutlook:
         self._finder = finder
         self._claimant = claimant
         self._shelved = shelved
-        self._announced = doing and bid_for(doing)
+        self._announced = bid_for(doing) if doing else None
         self._bids = {name: other.bid for name, other in situation.teammates.items() if other.bid}
 
     @cached_property

@@ -78,6 +78,8 @@ class Search:
         self._claimant.review(situation.now_s)
         if self.task and self.task.is_examining(situation.pose) and self._perceiver.busy:
             return self.task.viewpoint  # hold still for the models' answer
+        if self._glances and (glance := self._glances.under_way(situation.pose)):
+            return glance
         self._conclude(situation)
         if self._board.goals and not self._claimant.open_goals():
             self.task, self.state = None, State.FINISHED
@@ -93,7 +95,7 @@ class Search:
         self._last_work_s = situation.now_s
         self.state = State.INSPECTING if task.goal else State.EXPLORING
         if self._glances and outlook.doubt > 0:
-            return self._glances.suggest(situation.routes.floor, situation.pose) or task.viewpoint
+            return self._glances.begin(situation.routes.floor, situation.pose) or task.viewpoint
         return task.viewpoint
 
     def goal_statuses(self) -> dict[str, GoalStatus]:

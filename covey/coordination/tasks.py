@@ -75,7 +75,7 @@ def bid_for(prospect: Prospect) -> Bid:
 
 class _Framed(NamedTuple):
     box: Box
-    to_claim: bool
+    tried: list[Point2] | None  # where it was examined from, or None if it is to be claimed
     stands: Floats
     room: int  # how many places there were to choose from
     until_s: float
@@ -106,7 +106,7 @@ class TaskFinder:
                     needs_keyframe=not convincing(candidate),
                 )
                 for candidate in equals
-                if (viewpoint := self._viewpoint_of(candidate, situation))
+                if (viewpoint := self._viewpoint_of(goal, candidate, situation))
             ]
             if tasks:
                 return min(tasks, key=lambda task: task.cost_m)
@@ -166,8 +166,11 @@ class TaskFinder:
                 openings.append(opening)
         return openings
 
-    def _viewpoint_of(self, candidate: Candidate, situation: Situation) -> Viewpoint | None:
-        routes, stands = situation.routes, self._stands_for(candidate, situation)
+    def _viewpoint_of(
+        self, goal: Goal, candidate: Candidate, situation: Situation
+    ) -> Viewpoint | None:
+        tried = None if convincing(candidate) else self._claimant.examined_from(goal, candidate)
+        routes, stands = situation.routes, self._stands_for(candidate, tried, situation)
         cells = tuple(routes.floor.cells_of(stands).T)
         costs_m = np.where(routes.slack_m[cells] >= 0, routes.cost_m[cells], np.inf)
         if not np.isfinite(costs_m).any():
@@ -175,20 +178,22 @@ class TaskFinder:
         x, y = stands[costs_m.argmin()].tolist()
         return Viewpoint((x, y), candidate.box.xy)
 
-    def _stands_for(self, candidate: Candidate, situation: Situation) -> Floats:
+    def _stands_for(
+        self, candidate: Candidate, tried: list[Point2] | None, situation: Situation
+    ) -> Floats:
         """Choosing them casts many rays, so they are kept until the box or the floor changes."""
-        routes, box, to_claim = situation.routes, candidate.box, convincing(candidate)
+        routes, box = situation.routes, candidate.box
         room = len(places_near(routes, box))
         self._framed = [each for each in self._framed if each.until_s > situation.now_s]
         for each in reversed(self._framed):
             moved_m = math.dist(each.box.center + each.box.size, box.center + box.size)
-            if each.to_claim == to_claim and moved_m < _SAME_BOX_M:
+            if each.tried == tried and moved_m < _SAME_BOX_M:
                 if each.room / _MORE_ROOM <= room <= each.room * _MORE_ROOM:
                     return each.stands
                 break
-        if to_claim:
+        if tried is None:
             stands = self._framing.close_up(routes, box)
         else:
-            stands = self._framing.portrait(routes, box, candidate.seen_from)
-        self._framed.append(_Framed(box, to_claim, stands, room, situation.now_s + _FRAMING_LIFE_S))
+            stands = self._framing.portrait(routes, box, candidate.seen_from, tried)
+        self._framed.append(_Framed(box, tried, stands, room, situation.now_s + _FRAMING_LIFE_S))
         return stands

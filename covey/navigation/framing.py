@@ -1,6 +1,7 @@
 """Where to stand to see an object, found by casting the camera's rays into the voxel map."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial import distance
@@ -24,6 +25,7 @@ _GLANCE_RAD = math.radians(30)
 _OUT_OF_VIEW_WORTH = 0.3
 
 _PORTRAIT_M = 2.5
+_ELSEWHERE_M = 0.8
 _CUT_OFF_COST = 0.3  # for each ray on the image's rim that meets the object
 _SAME_SIDE_COSINE = 0.85
 _SAME_SIDE_WORTH = 0.7
@@ -52,11 +54,15 @@ class Framing:
         worth = (in_view + below + above) * np.where(in_view > 0, 1.0, _OUT_OF_VIEW_WORTH)
         best = _nearly_best(stands, worth)
         is_near = distance.cdist(stands, best).min(axis=1, initial=np.inf) <= _STOP_SHORT_M
-        return stands[is_near & (worth >= _FAIR_VIEW * worth.max(initial=0))]
+        return np.compress(is_near & (worth >= _FAIR_VIEW * worth.max(initial=0)), stands, axis=0)
 
-    def portrait(self, routes: Routes, box: Box, seen_from: Point2) -> Floats:
+    def portrait(
+        self, routes: Routes, box: Box, seen_from: Point2, tried: Sequence[Point2]
+    ) -> Floats:
         """Where it is large but whole, and best from a new side: the places to recognise it."""
         stands = places_near(routes, box, _PORTRAIT_M)
+        for place in tried:
+            stands = stands[np.linalg.norm(stands - place, axis=1) > _ELSEWHERE_M]
         in_view, on_rim = self._count_rays(stands, box, self._view, self._rim)
         ways, before = stands - box.xy, np.subtract(seen_from, box.xy)
         lengths = np.linalg.norm(ways, axis=1) * np.linalg.norm(before)
@@ -94,7 +100,7 @@ def places_near(routes: Routes, box: Box, reach_m: float = _CLOSE_UP_M) -> Float
 
 
 def _nearly_best(stands: Floats, worth: Floats) -> Floats:
-    return stands[(worth > 0) & (worth >= _NEARLY_BEST * worth.max(initial=0))]
+    return np.compress((worth > 0) & (worth >= _NEARLY_BEST * worth.max(initial=0)), stands, axis=0)
 
 
 @compiled

@@ -21,25 +21,27 @@ class Glances:
         apart_rad = np.arccos(np.cos(ANGLES_RAD[:, None] - ANGLES_RAD))
         self._in_view = apart_rad <= _VIEW_SHARE * fov_rad / 2
         self._taken: list[tuple[Point2, int]] = []
-        self._under_way: Viewpoint | None = None
+        self._latest: Viewpoint | None = None
 
-    def suggest(self, floor: FloorGrid, pose: Pose) -> Viewpoint | None:
+    def under_way(self, pose: Pose) -> Viewpoint | None:
+        glance = self._latest
+        if glance and (glance.is_reached(pose) or not glance.is_near(pose)):
+            self._latest = None
+        return self._latest
+
+    def begin(self, floor: FloorGrid, pose: Pose) -> Viewpoint | None:
         """Where to look before driving on, if anywhere."""
-        under_way = self._under_way
-        if under_way and under_way.is_near(pose) and not under_way.is_reached(pose):
-            return under_way
         unseen_m2 = unseen_in_view(self._eyes.at_eye_level(floor), *floor.cell_of(pose.xy))
         # What a glance failed to show, such as the dark beyond a mirror, would draw it for ever.
         for place, direction in self._taken:
             if math.dist(place, pose.xy) < _SAME_PLACE_M:
                 unseen_m2[self._in_view[direction]] = 0
         gains_m2 = self._in_view @ unseen_m2
-        self._under_way = None
         if gains_m2.max() >= _WORTH_M2:
             good = gains_m2 >= max(_WORTH_M2, 0.7 * gains_m2.max())
             direction = int(np.where(good, np.cos(ANGLES_RAD - pose.yaw), -2).argmax())
             self._taken = [*self._taken[-_REMEMBERED:], (pose.xy, direction)]
             angle_rad = ANGLES_RAD[direction]
             ahead = pose.x + math.cos(angle_rad), pose.y + math.sin(angle_rad)
-            self._under_way = Viewpoint(pose.xy, ahead)
-        return self._under_way
+            self._latest = Viewpoint(pose.xy, ahead)
+        return self._latest

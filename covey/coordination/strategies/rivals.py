@@ -50,7 +50,7 @@ class Vlfm(FrontierScorer):
 
     def score(self, outlook: Outlook) -> Floats:
         values = np.array([frontier.promise for frontier in outlook.frontiers])
-        return self.value_span * values + 0.3 * np.exp(-_costs_m(outlook) / 5)
+        return np.asarray(self.value_span * values + 0.3 * np.exp(-_costs_m(outlook) / 5))
 
 
 class EgoSwarm(FrontierScorer):
