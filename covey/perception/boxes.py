@@ -63,7 +63,7 @@ def _ious(boxes_px: Floats, box: int) -> Floats:
 
 
 def _shares(boxes_px: Floats, photo: Image) -> Floats:
-    return boxes_px / np.tile(photo.shape[1::-1], 2)
+    return np.asarray(boxes_px / np.tile(photo.shape[1::-1], 2))
 
 
 def _edges(boxes_px: Floats, photo: Image) -> Ints:

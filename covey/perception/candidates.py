@@ -15,6 +15,7 @@ from covey.perception.suspects import Glance
 from covey.perception.things import Things
 
 _SHORTLIST = 6  # by probability, and as many by hope
+_ALWAYS_LISTED = 0.3  # or a claim on one chair of many would lose its evidence
 _LEAST_HOPE = 0.01
 _WORTH_CHECKING = 0.008
 _RIVAL_SHARE = 0.1  # of the leader's probability, under which a thing is not worth checking
@@ -53,7 +54,7 @@ class Ranking:
         """The likeliest first."""
         now, hoped = self.match.now, self.match.hoped
         likeliest = np.argsort(-now, kind="stable")
-        listed = np.zeros(len(now), bool)
+        listed = now >= _ALWAYS_LISTED
         listed[likeliest[:_SHORTLIST]] = listed[np.argsort(-hoped)[:_SHORTLIST]] = True
         listed &= hoped >= _LEAST_HOPE
         return [self._candidate(index) for index in likeliest[listed[likeliest]].tolist()]

@@ -7,7 +7,7 @@ import numpy as np
 
 from covey.core.arrays import Mask
 from covey.core.goals import thing_asked
-from covey.models.vocabulary import COLOURS, NAMES
+from covey.models.vocabulary import BACKGROUND, COLOURS, NAMES
 
 Relation = Literal["near", "on", "under", "above"]
 
@@ -31,7 +31,7 @@ _LINK = re.compile(
 # Places and directions, which no box in memory stands for.
 _NO_THING = re.compile(
     r"(.* )?(\w*room|kitchen|hall|hallway|corridor|office|study|garage|balcony|house|flat|corner"
-    r"|middle|cent(re|er)|left|right|side|back|front|top|wall|floor|ground|ceiling|it|them|me"
+    r"|middle|cent(re|er)|left|right|side|back|front|top|ground|ceiling|it|them|me"
     r"|wheels|legs)s?"
 )
 _LOOK = re.compile(
@@ -68,10 +68,8 @@ def neighbours(description: str) -> list[tuple[Relation, str]]:
         # In "on the desk by the window" the window is the desk's neighbour, not the subject's.
         if relation is None or (found and not link[0].startswith((",", " and"))):
             continue
-        for part in re.split(r" and (?=the |an? )", text[link.end() : end]):
-            thing = thing_asked(part)
-            if thing and not _NO_THING.fullmatch(thing) and not _LOOK.fullmatch(f"{thing} "):
-                found.append((relation, thing))
+        parts = map(thing_asked, re.split(r" and (?=the |an? )", text[link.end() : end]))
+        found += [(relation, part) for part in parts if _is_a_thing(part, link[relation])]
     return found[:_MAX_NEIGHBOURS]
 
 
@@ -111,6 +109,15 @@ def relatives(name: str) -> Mask:
     )
 
 
+def _is_a_thing(phrase: str, after: str) -> bool:
+    """An unknown noun may be one, except after "in" or "at", where it is more often a place."""
+    if noun(phrase) in _KNOWN:
+        return noun(phrase) not in BACKGROUND
+    is_vague = _NO_THING.fullmatch(phrase) or _LOOK.fullmatch(f"{phrase} ")
+    return bool(phrase) and not is_vague and after not in ("in", "inside", "at")
+
+
 def _plain(description: str) -> str:
     """Without the request, or the commas of "the big, red chair"."""
-    return _LOOK.sub(lambda looks: looks[0].replace(",", ""), thing_asked(description))
+    text = re.sub(r"\b(built|walk|plug) in\b", r"\1-in", thing_asked(description))
+    return _LOOK.sub(lambda looks: looks[0].replace(",", ""), text)
