@@ -14,7 +14,7 @@ _LONG_SHOT = 0.12  # worth a look once there is nothing left to explore
 _CLOSE_CALL = 0.2  # worth a second look, from another side
 _WORTH_A_LOOK = 0.35
 _KEEP = 0.35  # well under the bar for claiming, so that a claim does not flicker
-_CLAIM = 0.5
+_CLAIM = 0.55
 _SURE = 0.8
 
 _MAX_LOOKS = 2  # at one candidate

@@ -1,7 +1,7 @@
 """One robot's part in the search: finish the task in hand, then take the best one that is free."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 
 import numpy as np
@@ -24,7 +24,8 @@ from covey.perception.perceiver import Perceiver
 _NO_HEADWAY_S = 15.0
 _HEADWAY_M = 0.5
 _SHELVE_S = 5.0
-_QUIET_S = 3.0  # teammates may each be leaving the last piece of work to another
+_KEEP_CHOICE_S = 1.4
+_QUIET_S = 4.0  # teammates may each be leaving the last piece of work to another
 
 
 class State(StrEnum):
@@ -69,6 +70,7 @@ class Search:
         self._finder = TaskFinder(board, self._claimant, perceiver, eyes, framing)
         self._shelved = Backoff(_SHELVE_S, SAME_SPOT_M)
         self._headway: tuple[Point2, float] | None = None  # where and when it last made some
+        self._chose_s = -math.inf
         self._last_work_s = -math.inf  # when it last knew of any robot at work
         self.task: Task | None = None
         self.state = State.STARTING
@@ -89,9 +91,13 @@ class Search:
         outlook = LazyOutlook(
             self._name, situation, self.task, self._finder, self._claimant, shelved, self._rng
         )
-        self.task = task = self._choose(outlook)
-        if task is None:
-            return self._stand_by(outlook, situation)
+        if self._should_choose(outlook, situation):
+            self._chose_s = situation.now_s
+            self.task = self._choose(outlook)
+            if self.task is None:
+                return self._stand_by(outlook, situation)
+        if (task := self.task) is None:
+            return None
         self._last_work_s = situation.now_s
         self.state = State.INSPECTING if task.goal else State.EXPLORING
         if self._glances and outlook.doubt > 0:
@@ -109,6 +115,21 @@ class Search:
             else:
                 statuses[goal.id] = GoalStatus.FOUND if claimed else GoalStatus.NOT_FOUND
         return statuses
+
+    def _should_choose(self, outlook: LazyOutlook, situation: Situation) -> bool:
+        """Weighing all the work is costly, so a choice is kept for a moment if it still holds."""
+        task = self.task
+        if abs(situation.now_s - self._chose_s) >= _KEEP_CHOICE_S:
+            return True
+        if task is None:
+            return self.state is not State.WAITING
+        if task.is_frontier and not _is_among(task.target, situation.frontiers, SAME_SPOT_M):
+            return True
+        return (
+            task.viewpoint.is_reached(situation.pose)
+            or math.isinf(situation.routes.cost_to(task.stand))
+            or bool(task.goal and not outlook.is_free(task))
+        )
 
     def _choose(self, outlook: LazyOutlook) -> Task | None:
         choice = self._strategy.choose(outlook)
@@ -155,7 +176,7 @@ class Search:
 
     def _conclude_exploration(self, task: Task, situation: Situation) -> None:
         target = task.viewpoint.look_at
-        if all(math.dist(target, frontier) > SAME_SPOT_M / 2 for frontier in situation.frontiers):
+        if not _is_among(target, situation.frontiers, SAME_SPOT_M / 2):
             return
         sight = shapely.LineString([situation.pose.xy, target])
         if any(
@@ -170,3 +191,7 @@ class Search:
         self._board.post(
             Look(id=next(self._ids), stand=situation.pose.xy, at=task.target, goal_id=task.goal_id)
         )
+
+
+def _is_among(place: Point2, others: Iterable[Point2], within_m: float) -> bool:
+    return any(math.dist(place, other) <= within_m for other in others)

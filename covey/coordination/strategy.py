@@ -78,4 +78,4 @@ class Strategy(Protocol):
     """Each robot makes one, with no arguments."""
 
     def choose(self, outlook: Outlook) -> Prospect | None:
-        """One of the outlook's prospects, or None to stay put. It is asked on every step."""
+        """One of the outlook's prospects, or None to stay put. It is asked about once a second."""

@@ -60,6 +60,10 @@ class Task(Prospect):
     def viewpoint(self) -> Viewpoint:
         return Viewpoint(self.stand, self.target)
 
+    @property
+    def is_frontier(self) -> bool:
+        return self.goal is None and not self.needs_keyframe
+
     def is_examining(self, pose: Pose) -> bool:
         return self.needs_keyframe and self.viewpoint.is_reached(pose)
 

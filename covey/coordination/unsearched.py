@@ -40,7 +40,7 @@ def unsearched_spots(
     """Each goal has the range from which it is recognised, and its share of the team's doubt."""
     lattice = np.s_[::_STRIDE_CELLS, ::_STRIDE_CELLS]
     tops_m = floor.top_m[lattice]
-    is_top = (tops_m >= _LOWEST_TOP_M) & (at_eye_level[lattice] != Cell.BLOCKED)
+    is_top = (tops_m >= _LOWEST_TOP_M) & (at_eye_level[lattice] != Cell.BLOCKED.value)
     points = np.column_stack(
         [floor.centres(np.argwhere(is_top) * _STRIDE_CELLS), tops_m[is_top] + _ABOVE_TOP_M]
     )

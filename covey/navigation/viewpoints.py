@@ -29,6 +29,7 @@ _MIN_UNSEEN_M2 = 0.3
 _MIN_DEPTH_M = 0.25  # of unseen floor behind a frontier; a shadow seen edge-on has none
 _STAND_OFF_M = 1.1  # how much farther than the nearest useful distance the robot may stand
 _NEAREST_M = 0.4
+_WORKTOP_M = 0.1  # things on a surface this far above the camera still show
 _WHOLE_M = 0.8  # from nearer, a thing is cut off by the frame
 _IN_FRAME_M = 0.3
 _NOOK_M2 = 0.6
@@ -109,9 +110,11 @@ class Eyes:
 
     def at_eye_level(self, floor: FloorGrid) -> Ints:
         """The floor's cells, less the furniture that the camera sees over."""
-        is_low = (floor.top_m > 0) & (floor.top_m <= self._camera.height_m + VOXEL_M + 0.03)
-        is_low &= floor.top_m < floor.top_m.max(initial=0)  # the tallest may go on above the robot
-        return np.where(is_low, np.uint8(Cell.OVERLOOKED), floor.cells)
+        # What is as tall as anything on the grid may go on above the robot.
+        under_m = min(self._camera.height_m + _WORKTOP_M, floor.top_m.max(initial=0))
+        cells = floor.cells.copy()
+        cells[(cells == Cell.BLOCKED.value) & (floor.top_m < under_m)] = Cell.OVERLOOKED
+        return cells
 
     def _distance_to_see(self, height_m: float) -> float:
         """The nearest distance at which the camera sees down to `height_m`."""
