@@ -8,6 +8,7 @@ import ctypes
 import weakref
 from collections.abc import Callable
 from ctypes import c_char_p, c_size_t, c_uint, c_void_p
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,6 @@ def _function(name: str, returns: Any, *takes: Any) -> Any:
 
 _new_device = _function("rtcNewDevice", c_void_p, c_char_p)
 _device_error = _function("rtcGetDeviceError", c_uint, c_void_p)
-_release_device = _function("rtcReleaseDevice", None, c_void_p)
 _new_geometry = _function("rtcNewGeometry", c_void_p, c_void_p, c_uint)
 _new_buffer = _function(
     "rtcSetNewGeometryBuffer", c_void_p, c_void_p, c_uint, c_uint, c_uint, c_size_t, c_size_t
@@ -51,9 +51,15 @@ _release_scene = _function("rtcReleaseScene", None, c_void_p)
 _intersect = _function("rtcIntersect8", None, c_size_t, c_size_t, c_size_t, c_size_t)
 
 
+@cache
+def _device() -> int:
+    """One for the process: releasing any lifts the limit on threads, and one then spins idly."""
+    return int(_new_device(b"threads=1"))
+
+
 class RayCaster:
     def __init__(self, corners: Floats) -> None:
-        device = _new_device(b"threads=1")
+        device = _device()
         self._scene = _new_scene(device)
         weakref.finalize(self, _release_scene, self._scene)
         geometry = _new_geometry(device, _GEOMETRY_TYPE_TRIANGLE)
@@ -67,9 +73,7 @@ class RayCaster:
         _attach_geometry(self._scene, geometry)
         _release_geometry(geometry)
         _commit_scene(self._scene)
-        error = _device_error(device)
-        _release_device(device)  # the scene holds on to it
-        if error:
+        if error := _device_error(device):
             raise RuntimeError(f"Embree refused {len(corners)} triangles, with error {error}.")
 
     def cast(self, origins: Floats, directions: Floats) -> tuple[Ints, Floats]:
