@@ -10,7 +10,7 @@ from covey.sim.episodes import Episode
 from covey.sim.lockstep import RunJob
 from covey.sim.modelled.glimpses import Named, Shot
 from covey.sim.modelled.impressions import Impressions
-from covey.sim.modelled.lexicon import Lexicon
+from covey.sim.modelled.lexicon import shipped_lexicon
 from covey.sim.modelled.stand_in import Setting, StandIn
 from covey.sim.modelled.table import shipped_table
 from covey.sim.world import LENS, TICK_S, World
@@ -45,10 +45,8 @@ def _stand_ins(world: World, episode: Episode, seed: int) -> dict[str, RunJob]:
         for wanted in episode.goals
         if (subject := wanted.targets[0] if wanted.targets else wanted.pictured)
     }
-    table = shipped_table()
-    setting = Setting(
-        world.scene.objects, photographed, Impressions(table, seed), Lexicon(table.texts)
-    )
+    impressions = Impressions(shipped_table(), seed)
+    setting = Setting(world.scene.objects, photographed, impressions, shipped_lexicon())
     return {name: StandIn(setting, partial(_shot, world, name)).run for name in world.robots}
 
 

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Hashable
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from covey.core.arrays import Floats
+
+_POOL = 2**19
 
 
 class Occasion(NamedTuple):
@@ -31,18 +33,27 @@ class Dice(NamedTuple):
     seed: int
 
     def generator(self, *about: Hashable) -> np.random.Generator:
-        digest = hashlib.blake2b(repr((self.seed, about)).encode(), digest_size=16).digest()
-        return np.random.default_rng(int.from_bytes(digest))
+        return np.random.default_rng(self._hash(about))
 
     def normals(self, count: int, *about: Hashable) -> Floats:
-        return _normals(self, count, about)
+        """A stretch of one long sequence, since seeding a generator costs ten times as much."""
+        start = self._hash(about) % (_POOL - count)
+        return _pool()[start : start + count]
+
+    def uniform(self, *about: Hashable) -> float:
+        return self._hash(about) % 2**53 / 2**53
 
     def persistent(self, count: int, purpose: str, occasion: Occasion, shares: Floats) -> Floats:
         """Standard normals, of whose variance each part of the occasion fixes a share."""
         draws = [self.normals(count, purpose, level, key) for level, key in enumerate(occasion)]
         return np.asarray(np.sqrt(shares) @ draws)
 
+    def _hash(self, about: Hashable) -> int:
+        """The same in every process, which `hash` is not."""
+        text = repr((self.seed, about)).encode()
+        return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest())
 
-@lru_cache(maxsize=2048)
-def _normals(dice: Dice, count: int, about: tuple[Hashable, ...]) -> Floats:
-    return dice.generator(*about).standard_normal(count)
+
+@cache
+def _pool() -> Floats:
+    return np.random.default_rng(0).standard_normal(_POOL)

@@ -75,7 +75,8 @@ class Impressions:
 
     def unpacked(self, readings: Floats, about: Hashable) -> tuple[Floats, Floats, Floats]:
         """The detector's embeddings, gains and biases."""
-        rest = self.dice.generator("rest", about).standard_normal((*readings.shape[:-1], REST))
+        rest = self.dice.normals(readings[..., 0].size * REST, "rest", about)
+        rest = rest.reshape(*readings.shape[:-1], REST)
         log_gains, biases = readings.T[-2:] / SCALAR_WEIGHT
         reduced = self.table.kept[0] * unit(readings[..., :-2])
         return widened(reduced, DETECTOR, rest), np.exp(log_gains), biases

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from covey.models.vocabulary import NAMES, WORDS, Embeddings
 from covey.sim.catalogue import labels, names_of
 from covey.sim.modelled.dice import Dice
 from covey.sim.modelled.spaces import REST, widened
-from covey.sim.modelled.table import Texts
+from covey.sim.modelled.table import Texts, shipped_table
 
 _SPELLINGS = {"gray": "grey", "wood": "wooden", "colorful": "colourful"}
 
@@ -58,11 +59,16 @@ class Lexicon:
 
     def _embed(self, text: str) -> Embeddings:
         detector, checker = np.split(self.reduced(text), [self._split])
-        normals = Dice(0).generator(text).standard_normal(REST)  # the same in every episode
+        normals = Dice(0).normals(REST, text)  # the same in every episode
         return Embeddings(
             widened(detector, DETECTOR, normals, is_text=True),
             widened(checker, CHECKER, normals, is_text=True),
         )
+
+
+@cache
+def shipped_lexicon() -> Lexicon:
+    return Lexicon(shipped_table().texts)
 
 
 def _look_words(look: str) -> list[str]:

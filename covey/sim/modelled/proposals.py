@@ -57,7 +57,8 @@ def occasion_of(shot: Shot) -> Occasion:
 
 def view_of(shot: Shot) -> Hashable:
     """The real models say the same of the same picture, so chance goes by the camera's pose."""
-    return tuple((shot.world_from_camera[:3, 2:] * 1000).round().astype(int).ravel().tolist())
+    millimetres = (shot.world_from_camera[:3, 2:] * 1000).round().astype(int)
+    return hash(tuple(millimetres.ravel().tolist()))
 
 
 class _Proposer:
@@ -96,39 +97,40 @@ class _Proposer:
         likeness = np.cos(bearings_rad - glimpse.bearing_rad)
         likeness -= 2 * (log_sizes - np.log(glimpse.size_px)) ** 2
         reach = np.abs(centres - centres.clip(glimpse.box[:2], glimpse.box[2:]))
+        boxes = _boxes(centres, sides)
         order = np.argsort(-likeness - self._rng.gumbel(size=len(rows)))
         for chosen in order[(reach < sides / 4).all(axis=1)[order]][:count]:
-            box = _box(centres[chosen], sides[chosen])
             reading = parts.readings[rows[chosen]] + parts.host_share * character.detector[0]
             view = self._view, int(chosen)
             occasion = Occasion.of(thing.model_id, glimpse.object_index, glimpse.side, view)
-            yield self._stray(box, reading, character.checker, occasion)
+            yield self._stray(boxes[chosen], reading, character.checker, occasion)
 
     def clutter(self) -> Iterator[Proposal]:
         """Each metre of wall has some real boxes of its own, so that they too recur."""
         clutter, dice = self._table.clutter, self._impressions.dice
+        cells, middles = self._walls()
+        counts = (clutter.rate + self._rng.random(len(cells))).astype(int)
+        sites = [(cell, n) for cell, count in zip(cells, counts, strict=True) for n in range(count)]
+        rows = [int(dice.uniform("clutter", site) * len(clutter.readings)) for site in sites]
+        places = np.column_stack([middles.repeat(counts, axis=0), clutter.heights_m[rows]])
+        centres, sides = self._projected(places, clutter.sizes_m[rows])
+        boxes = _boxes(centres, sides)
         no_axes = np.zeros((len(self._table.stray_crop.noise.along), 1))
-        for cell, middle in self._walls():
-            for slot in range(int(clutter.rate + self._rng.random())):
-                row = int(ndtr(dice.normals(1, "clutter", cell, slot)[0]) * len(clutter.readings))
-                place = np.array([[*middle, clutter.heights_m[row]]])
-                (centre,), (sides,) = self._projected(place, clutter.sizes_m[row])
-                box = _box(centre, sides)
-                shows = (box[2:] - box[:2] > sides / 2).all()
-                if shows and object_share(box, self._shot) < MOST_OBJECT_IN_CLUTTER:
-                    at = Occasion.of(row, (cell, slot), 0, self._view)
-                    yield self._stray(box, clutter.readings[row], no_axes, at)
+        for n in np.flatnonzero((boxes[:, 2:] - boxes[:, :2] > sides / 2).all(axis=1)):
+            if object_share(boxes[n], self._shot) < MOST_OBJECT_IN_CLUTTER:
+                at = Occasion.of(rows[n], sites[n], 0, self._view)
+                yield self._stray(boxes[n], clutter.readings[rows[n]], no_axes, at)
 
-    def _walls(self) -> Iterator[tuple[Hashable, Floats]]:
-        """Each square metre of the plan where wall shows, and the middle of what shows there."""
+    def _walls(self) -> tuple[list[complex], Floats]:
+        """The square metres of the plan where wall shows, and the middle of what shows in each."""
         shot, every = self._shot, np.s_[::_WALL_STRIDE_PX, ::_WALL_STRIDE_PX]
         bare = (shot.object_index[every] < 0) & np.isfinite(shot.depth_m[every])
         local = shot.lens.rays(_WALL_STRIDE_PX)[bare] * shot.depth_m[every][bare, None]
         points = transform(shot.world_from_camera, local)
         xy = points[(points[:, 2] > _WALL_HEIGHTS_M[0]) & (points[:, 2] < _WALL_HEIGHTS_M[1]), :2]
-        cells, members = np.unique(np.floor(xy) @ (1, 1j), return_inverse=True)
-        for number, cell in enumerate(cells.tolist()):
-            yield cell, xy[members == number].mean(axis=0)
+        cells, numbers = np.unique(xy.astype(float) // 1 @ (1, 1j), return_inverse=True)
+        members = numbers == np.arange(len(cells))[:, None]
+        return cells.tolist(), members @ xy / members.sum(axis=1, keepdims=True)
 
     def _stray(self, box: Floats, reading: Floats, axes: Floats, at: Occasion) -> Proposal:
         def crop() -> Floats:
@@ -152,5 +154,5 @@ class _Proposer:
         return local[:, :2] * per_m + 0.5, sizes_m * per_m
 
 
-def _box(centre: Floats, sides: Floats) -> Floats:
-    return np.concatenate([centre - sides / 2, centre + sides / 2]).clip(0, 1)
+def _boxes(centres: Floats, sides: Floats) -> Floats:
+    return np.concatenate([centres - sides / 2, centres + sides / 2], axis=1).clip(0, 1)

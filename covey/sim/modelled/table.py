@@ -18,7 +18,7 @@ from covey.core.arrays import Floats, Ints
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("table.npz")
 SCALAR_WEIGHT = 0.1  # makes the gain and the bias vary about as much as a leading dimension
-_SKEW = 1.0  # the sigma of a log-normal
+_SKEW = 0.5  # the sigma of a log-normal
 
 Strings = NDArray[np.str_]
 
