@@ -20,7 +20,7 @@ from covey.sim.modelled.table import Table
 from tools.modelling.houses import WHOLE, House, sort_boxes, views_of
 from tools.modelling.rates import stand_in_for
 
-_CUTS = np.linspace(0, 0.5, 11)  # of the scale of the photos' noise
+_CUTS = np.linspace(0, 0.6, 13)  # of the scale of the photos' noise
 
 
 class _Sightings(NamedTuple):
