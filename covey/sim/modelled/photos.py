@@ -14,6 +14,9 @@ from covey.sim.modelled.glimpses import Named, Placed
 from covey.sim.modelled.impressions import Impressions
 
 _NEIGHBOURS = 6
+# In its own flat a surrounding is more like something in memory, such as a part seen from the same
+# side, than like any neighbour's typical embedding. This power matches the survey's median.
+_SHARPENING = 0.35
 
 
 class Stranger(NamedTuple):
@@ -40,10 +43,10 @@ def picture(
         if index is None
         else neighbours(objects[index], objects)
     )
-    surroundings = []
+    power, surroundings = 1.0 if index is None else _SHARPENING, []
     for score, rank, cosine in photos.surroundings[like]:
         if score and near:
-            other = _blurred(near[int(rank) % len(near)], cosine, impressions, rng)
+            other = _blurred(near[int(rank) % len(near)], max(cosine, 0) ** power, impressions, rng)
             widened = impressions.unpacked(other, (instance, len(surroundings)))[0]
             surroundings.append(Surrounding(widened, float(score)))
     return Pictured(Embeddings(embedding, crop), float(gain), tuple(surroundings))
