@@ -12,8 +12,8 @@ from covey.perception.perceiver import Candidate, Perceiver
 # Thresholds on a candidate's calibrated probability.
 _LONG_SHOT = 0.12  # worth a look once there is nothing left to explore
 _CLOSE_CALL = 0.2  # worth a second look, from another side
-_WORTH_A_LOOK = 0.35
-_KEEP = 0.35  # well under the bar for claiming, so that a claim does not flicker
+_WORTH_A_LOOK = 0.3
+_KEEP = 0.45  # under the bar for claiming, so that a claim does not flicker
 _CLAIM = 0.55
 _SURE = 0.8
 
@@ -21,15 +21,12 @@ _MAX_LOOKS = 2  # at one candidate
 _MAX_EXAMINED = 5  # for one goal, after which long shots are given up
 _SAME_PLACE_M = 0.35
 _NOTABLE_CHANGE = 0.05
+_CLEARLY_BETTER = 0.08  # enough to reopen a goal that was settled
 _BENEFIT_OF_DOUBT_S = 5.0  # the evidence for a teammate's claim travels slower than the claim
 
 
 def convincing(candidate: Candidate) -> bool:
     return candidate.checked and candidate.probability >= _CLAIM
-
-
-def _is_sure(candidate: Candidate) -> bool:
-    return candidate.checked and candidate.probability >= _SURE
 
 
 def same_object(one: Box, other: Box) -> bool:
@@ -40,7 +37,7 @@ def promise(candidate: Candidate) -> float:
     """The chance that a visit ends in a right claim."""
     if convincing(candidate):
         return candidate.probability
-    return (candidate.probability + candidate.hope) / 2
+    return (2 * candidate.probability + candidate.hope) / 3
 
 
 class Claimant:
@@ -55,11 +52,7 @@ class Claimant:
 
     def open_goals(self) -> list[Goal]:
         """The goals that no claim settles. A doubtful one stands while the search goes on."""
-        return [
-            goal
-            for goal in self._board.goals
-            if not (claim := self._board.standing(goal.id)) or claim.probability < _SURE
-        ]
+        return [goal for goal in self._board.goals if not self._is_settled(goal)]
 
     def worth_visiting(self, goal: Goal, long_shots: bool = False) -> list[list[Candidate]]:
         """The candidates that could beat the standing claim, best first, in groups of equals."""
@@ -82,7 +75,10 @@ class Claimant:
         worthy = filter(is_worth_it, self._perceiver.candidates(goal))
         ranked = sorted(worthy, key=lambda each: (not convincing(each), -promise(each)))
         # Any instance of a category will do, so there is nothing to choose between sure ones.
-        sure = [each for each in ranked if goal.kind == "category" and _is_sure(each)]
+        least = max(_SURE, ranked[0].probability - _NOTABLE_CHANGE) if ranked else _SURE
+        sure = [
+            c for c in ranked if goal.kind == "category" and c.checked and c.probability >= least
+        ]
         return [sure] * bool(sure) + [[each] for each in ranked[len(sure) :]]
 
     def examined_from(self, goal: Goal, candidate: Candidate) -> list[Point2]:
@@ -125,6 +121,17 @@ class Claimant:
                     jpeg := self._perceiver.crop((evidence or claim).box)
                 ):
                     self._board.post(Crop(id=claim.id, jpeg=jpeg))
+
+    def _is_settled(self, goal: Goal) -> bool:
+        claim = self._board.standing(goal.id)
+        if claim is None or claim.probability < _SURE:
+            return False
+        return not any(
+            each.checked
+            and each.probability > claim.probability + _CLEARLY_BETTER
+            and not same_object(each.box, claim.box)
+            for each in self._perceiver.candidates(goal)
+        )
 
     def _review_own(self, claim: Claim, evidence: Candidate | None) -> None:
         if evidence is None or evidence.probability < _KEEP:

@@ -11,7 +11,7 @@ from covey.mapping.floor import Cell, FloorGrid
 from covey.perception.cameras import Cameras
 
 _RANGE_IN_SIZES = 7.0  # the models know a thing from up to this many times its size away
-_NEAREST_M = 1.7
+_NEAREST_M = 1.3
 _STRIDE_CELLS = 3
 _LOWEST_TOP_M = 0.25
 _ABOVE_TOP_M = 0.1

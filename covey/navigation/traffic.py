@@ -2,12 +2,13 @@
 
 Robots steer round each other where there is room. Where there is none, a path runs through the
 other robot, and the one of lower priority leaves that lane until it is clear. One that has nowhere
-to go says that it is cornered, which gives it the higher priority.
+to go says that it is cornered, which gives it the higher priority. Three or more can jam in ways
+that no rule for two foresees, so a robot that is held up for long backs away for a while.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -24,6 +25,10 @@ _BERTH_M = _BUMPER_M + 0.015  # a way aside that grazed a bumper could never be 
 _NEXT_CELLS = 30  # of the robot's own path, which must be clear before it leaves its refuge
 _CORNERED_S = 12.0
 _PATIENCE_S = 20.0
+_JAMMED_S = 8.0
+_STILL_M = 0.15
+_BACK_AWAY_S = 6.0
+_BACK_AWAY_M = 0.6  # beyond a lane's width
 
 
 class Priority(IntEnum):
@@ -53,6 +58,8 @@ class RightOfWay:
         self._yielding_since_s: dict[str, float] = {}
         self._cornered_until_s = -math.inf
         self._way_out: Point2 | None = None
+        self._still_since: tuple[Point2, float] | None = None
+        self._backing_until_s = -math.inf
 
     def priority(self, busy: bool, now_s: float) -> Priority:
         if now_s < self._cornered_until_s:
@@ -69,6 +76,27 @@ class RightOfWay:
         now_s: float,
     ) -> Floats | None:
         """The path to take instead of `path` in order to let a teammate by, if there is need."""
+        if now_s < self._backing_until_s:
+            return self._back_away(at, teammates, routes)
+        detour = self._give_way(at, path, busy, teammates, routes, now_s)
+        is_held = len(path if detour is None else detour) > 1 and any(
+            math.dist(at, other.at) < self._lane_m(other) + _STILL_M for other in teammates
+        )
+        if not (is_held and self._still_since and math.dist(self._still_since[0], at) < _STILL_M):
+            self._still_since = at, now_s
+        elif now_s - self._still_since[1] > _JAMMED_S:
+            self._still_since, self._backing_until_s = None, now_s + _BACK_AWAY_S
+        return detour
+
+    def _give_way(
+        self,
+        at: Point2,
+        path: Floats,
+        busy: bool,
+        teammates: Sequence[Teammate],
+        routes: Routes,
+        now_s: float,
+    ) -> Floats | None:
         priority = self.priority(busy, now_s)
         if priority is Priority.CORNERED and self._way_out and len(path) == 0:
             return routes.path_to(self._way_out)
@@ -83,13 +111,23 @@ class RightOfWay:
         }
         if not passing:
             return None
-        bodies = [disc for other in passing for disc in other.discs(self._radius_m, _BERTH_M)]
-        keeping_back = find_routes(routes.floor, at, bodies)
-        if refuge := self._refuge(keeping_back, passing):
-            return keeping_back.path_to(refuge)
+        # Failing a clear way aside, one through those who must in turn give way to this robot.
+        for in_the_way in (teammates, passing):
+            keeping_back = self._routes_round(in_the_way, at, routes)
+            if refuge := self._refuge(keeping_back, passing):
+                return keeping_back.path_to(refuge)
         self._cornered_until_s = now_s + _CORNERED_S
         self._way_out = self._refuge(routes, passing)
         return None
+
+    def _back_away(self, at: Point2, teammates: Sequence[Teammate], routes: Routes) -> Floats:
+        keeping_back = self._routes_round(teammates, at, routes)
+        standing = [replace(other, path=other.path[:0]) for other in teammates]
+        return keeping_back.path_to(self._refuge(keeping_back, standing, _BACK_AWAY_M) or at)
+
+    def _routes_round(self, teammates: Sequence[Teammate], at: Point2, routes: Routes) -> Routes:
+        bodies = [disc for other in teammates for disc in other.discs(self._radius_m, _BERTH_M)]
+        return find_routes(routes.floor, at, bodies)
 
     def _must_let_by(self, teammate: Teammate, at: Point2, path: Floats, now_s: float) -> bool:
         if len(teammate.path) == 0 or math.dist(at, teammate.at) > _NOTICE_M:
@@ -107,14 +145,16 @@ class RightOfWay:
         touching = math.dist(at, teammate.heading_for) < lane_m + _BUMPER_M
         return bool(in_its_lane or touching) and not driving_off
 
-    def _refuge(self, routes: Routes, passing: Sequence[Teammate]) -> Point2 | None:
+    def _refuge(
+        self, routes: Routes, passing: Sequence[Teammate], margin_m: float = 0.0
+    ) -> Point2 | None:
         """The cheapest place to reach that is outside all of their lanes."""
         cells = np.argwhere(np.isfinite(routes.cost_m) & (routes.comfort_m >= 0))
         points = routes.floor.centres(cells)
         clear = np.ones(len(points), np.bool_)
         for teammate in passing:
             lane = np.vstack([teammate.at, teammate.path])
-            clear &= distance.cdist(points, lane).min(axis=1) > self._lane_m(teammate)
+            clear &= distance.cdist(points, lane).min(axis=1) > self._lane_m(teammate) + margin_m
         if not clear.any():
             return None
         x, y = points[clear][routes.cost_m[tuple(cells[clear].T)].argmin()]

@@ -115,11 +115,21 @@ def test_a_doubtful_claim_stands_while_better_candidates_are_sought(pair):
     assert claimants["a"].open_goals() == []
 
 
+def test_a_settled_goal_is_reopened_only_by_a_clearly_better_candidate(pair):
+    evidence, _, claimants = pair
+    evidence.chances |= {HERE: 0.85, THERE: 0.9}
+    claimants["a"].review(0.0)
+    assert claimants["a"].open_goals() == []
+    evidence.chances[THERE] = 0.99
+    assert claimants["a"].open_goals() == [GOAL]
+    assert claimants["a"].doubt(GOAL) == 0, "there is a claim to make, but nothing to search for"
+
+
 def test_a_robot_withdraws_its_claim_when_the_evidence_falls(pair):
     evidence, boards, claimants = pair
-    evidence.chances[HERE] = 0.45
+    evidence.chances[HERE] = 0.5
     claimants["a"].review(0.0)
-    assert boards["a"].standing("g0").probability == 0.45
+    assert boards["a"].standing("g0").probability == 0.5
 
     evidence.chances[HERE] = 0.1
     claimants["a"].review(0.5)
