@@ -182,7 +182,13 @@ def test_robots_that_start_in_a_huddle_all_get_away():
 @pytest.mark.parametrize("width_m", [0.9, 1.25])
 def test_three_robots_that_need_to_swap_places_in_a_corridor_do_not_jam(width_m):
     hall = rooms((-3, -1.5, 0, 1.5), (0, -width_m / 2, 4, width_m / 2), (4, -1.5, 7, 1.5))
-    team = Team(hall, [Pose(1.2, 0.2, 0), Pose(2.3, -0.2, 0), Pose(1.7, -0.2, 0)])
+    team = Team(hall, [Pose(-0.9, 0, 0), Pose(4.9, 0, 0), Pose(-2, 1, 0)])
+    for name in team.minds:
+        team.send(name, None)
+    team.run(15)
+    huddle = [Pose(1.2, 0.2, 0), Pose(2.3, -0.2, 0), Pose(1.7, -0.2, 0)]
+    for robot, pose in zip(team.robots.values(), huddle, strict=True):
+        robot.pose = pose
     ends = {"r0": (6.0, 0.0), "r1": (-1.5, 0.0), "r2": (5.0, 1.0)}
     for name, end in ends.items():
         team.send(name, end)
