@@ -36,11 +36,13 @@ class Ranges:
         return self._combine(other, operator.or_)
 
     def __and__(self, other: "Ranges") -> "Ranges":
-        if not self.edges or (len(other.edges) == 2 and other._spans(self)):
+        if self._lies_in_one_run(other):
             return self
         return self._combine(other, operator.and_)
 
     def __sub__(self, other: "Ranges") -> "Ranges":
+        if self._lies_in_one_run(other):
+            return Ranges()
         return self._combine(other, lambda mine, theirs: mine and not theirs)
 
     def runs(self) -> list[tuple[int, int]]:
@@ -57,8 +59,10 @@ class Ranges:
         """A superset of at most `count` runs."""
         return Ranges(self.edges[:-1][: 2 * count - 1] + self.edges[-1:])
 
-    def _spans(self, other: "Ranges") -> bool:
-        return self.edges[0] <= other.edges[0] and other.edges[-1] <= self.edges[-1]
+    def _lies_in_one_run(self, other: "Ranges") -> bool:
+        """The usual case on a sound link, which needs no walk along the edges."""
+        mine, theirs = self.edges, other.edges
+        return not mine or (len(theirs) == 2 and theirs[0] <= mine[0] and mine[-1] <= theirs[1])
 
     def _combine(self, other: "Ranges", keep: Callable[[int, int], int]) -> "Ranges":
         mine, theirs = self.edges, other.edges

@@ -140,11 +140,11 @@ class Replica:
 
     def _take_batch(self, batch: Batch, sender: str) -> list[Record]:
         origin, covered = Origin(*batch.origin), Ranges(batch.covered)
-        news = covered - self._store.covered(origin)
+        before = self._store.covered(origin)
         fresh = self._store.merge(origin, covered, batch.records())
         if origin.stream is Stream.BOARD:
             for name in self._beyond(sender, origin.author):
-                self._outbox.add(name, origin, news)
+                self._outbox.add(name, origin, covered - before)
         return fresh
 
     def _compare_digests(self, now_s: float) -> None:

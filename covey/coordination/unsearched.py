@@ -44,7 +44,7 @@ def unsearched_spots(
     points = np.column_stack(
         [floor.centres(np.argwhere(is_top) * _STRIDE_CELLS), tops_m[is_top] + _ABOVE_TOP_M]
     )
-    seen_at_m = keyframes.seen_at_m(points).min(axis=0, initial=np.inf)
+    seen_at_m = keyframes.nearest_seen_m(points)
     missed = (seen_at_m[:, None] / ranges_m - 1).clip(0, 1) @ np.array(shares)
     points, missed = points[missed > 0], missed[missed > 0]
 

@@ -81,11 +81,11 @@ class Box:
 
     @property
     def low(self) -> Floats:
-        return np.asarray(np.array(self.center) - np.array(self.size) / 2)
+        return np.array([low for low, _ in self._spans])
 
     @property
     def high(self) -> Floats:
-        return np.asarray(np.array(self.center) + np.array(self.size) / 2)
+        return np.array([high for _, high in self._spans])
 
     def grown(self, margin_m: float) -> "Box":
         x, y, z = (side + 2 * margin_m for side in self.size)
@@ -96,6 +96,15 @@ class Box:
 
     def overlap(self, other: "Box") -> float:
         """The share of the smaller box's volume that lies inside the other."""
-        shared = np.minimum(self.high, other.high) - np.maximum(self.low, other.low)
+        shared = math.prod(
+            max(min(high, other_high) - max(low, other_low), 0.0)
+            for (low, high), (other_low, other_high) in zip(self._spans, other._spans, strict=True)
+        )
         smaller = min(math.prod(self.size), math.prod(other.size))
-        return float(shared.clip(min=0).prod() / smaller) if smaller > 0 else 0.0
+        return shared / smaller if smaller > 0 else 0.0
+
+    @property
+    def _spans(self) -> list[tuple[float, float]]:
+        """From where to where it reaches along each axis."""
+        (x, y, z), (dx, dy, dz) = self.center, self.size
+        return [(x - dx / 2, x + dx / 2), (y - dy / 2, y + dy / 2), (z - dz / 2, z + dz / 2)]

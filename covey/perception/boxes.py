@@ -18,13 +18,13 @@ _AIM = 0.03  # how exactly, as a share of a photo, people centre its subject
 def distinct(boxes_px: Floats, scores: Floats) -> list[int]:
     """The best boxes, leaving out those that repeat a better one."""
     sides = boxes_px[:, 2:] - boxes_px[:, :2]
-    open_ = (scores >= _MIN_SCORE) & (sides.min(axis=1) >= _MIN_SIDE_PX)
+    best_first = np.argsort(-scores, kind="stable")
+    rows = best_first[((scores >= _MIN_SCORE) & (sides.min(axis=1) >= _MIN_SIDE_PX))[best_first]]
     kept: list[int] = []
-    while open_.any() and len(kept) < _MAX_BOXES:
-        best = int(np.argmax(scores * open_))
-        kept.append(best)
-        open_ &= _ious(boxes_px, best) <= _MAX_IOU
-    return kept
+    for place, repeats in enumerate((_ious(boxes_px[rows], boxes_px[rows]) > _MAX_IOU).tolist()):
+        if len(kept) < _MAX_BOXES and not any(repeats[better] for better in kept):
+            kept.append(place)
+    return [int(rows[place]) for place in kept]
 
 
 def photographed(boxes_px: Floats, scores: Floats, photo: Image) -> int:
@@ -40,7 +40,8 @@ def photographed(boxes_px: Floats, scores: Floats, photo: Image) -> int:
 
 def around(subject: int, boxes_px: Floats, scores: Floats, photo: Image) -> list[int]:
     """The best boxes of things other than a photo's subject."""
-    is_other = (_ious(boxes_px, subject) < _OTHER_THING_IOU) & (_edges(boxes_px, photo) < 3)
+    (ious,) = _ious(boxes_px[[subject]], boxes_px)
+    is_other = (ious < _OTHER_THING_IOU) & (_edges(boxes_px, photo) < 3)
     return distinct(boxes_px, scores * (is_other & (scores > _CLEAR_SCORE)))[:_MAX_SURROUNDINGS]
 
 
@@ -54,12 +55,13 @@ def cut_out(image: Image, box_px: tuple[float, float, float, float]) -> Image:
     return image[top : max(bottom, top + 1), left : max(right, left + 1)]
 
 
-def _ious(boxes_px: Floats, box: int) -> Floats:
-    areas = (boxes_px[:, 2:] - boxes_px[:, :2]).prod(axis=1)
-    low = np.maximum(boxes_px[:, :2], boxes_px[box, :2])
-    high = np.minimum(boxes_px[:, 2:], boxes_px[box, 2:])
-    shared = np.maximum(high - low, 0).prod(axis=1)
-    return np.asarray(shared / np.maximum(areas + areas[box] - shared, 1e-9))
+def _ious(boxes_px: Floats, others_px: Floats) -> Floats:
+    """Intersection over union: (boxes, others)."""
+    ours, theirs = boxes_px.T[:, :, None], others_px.T[:, None]
+    sides = np.minimum(ours[2:], theirs[2:]) - np.maximum(ours[:2], theirs[:2])
+    shared = np.maximum(sides, 0).prod(axis=0)
+    areas = (ours[2:] - ours[:2]).prod(axis=0) + (theirs[2:] - theirs[:2]).prod(axis=0)
+    return np.asarray(shared / np.maximum(areas - shared, 1e-9))
 
 
 def _shares(boxes_px: Floats, photo: Image) -> Floats:

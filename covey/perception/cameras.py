@@ -104,9 +104,9 @@ class Cameras:
         slopes = local[..., :2] / np.maximum(local[..., 2:], _NEAREST_M)
         return slopes * self.lenses[:, None, :2] + self.lenses[:, None, 2:], local[..., 2]
 
-    def seen_at_m(self, points: Floats) -> Floats:
-        """The depth at which each camera saw each point, or inf: (cameras, points)."""
-        return _seen_at_m(*self._columns, np.ascontiguousarray(points, float))
+    def nearest_seen_m(self, points: Floats) -> Floats:
+        """The least depth at which any camera saw each point, or inf."""
+        return _nearest_seen_m(*self._columns, np.ascontiguousarray(points.T, float))
 
     def showing(self, low: Floats, high: Floats) -> Showing:
         """How well the boxes with these corners, (boxes, 3), are shown."""
@@ -119,22 +119,23 @@ class Cameras:
 
 
 @compiled
-def _seen_at_m(
+def _nearest_seen_m(
     positions: Floats, rotations: Floats, lenses: Floats, depths_m: Floats, points: Floats
 ) -> Floats:
-    seen_at_m = np.empty((len(positions), len(points)))
+    """`points` is (3, n). Projecting them has a loop of its own, which compiles to SIMD."""
+    xs, ys, zs = points[0], points[1], points[2]
+    nearest_m = np.full(len(xs), np.inf)
+    across, down, depth_m = np.empty(len(xs)), np.empty(len(xs)), np.empty(len(xs))
     for camera in range(len(positions)):
         position, rotation, lens = positions[camera], rotations[camera], lenses[camera]
-        for n in range(len(points)):
-            across, down, depth_m = _project(
-                position, rotation, lens, points[n, 0], points[n, 1], points[n, 2]
-            )
-            seen_at_m[camera, n] = np.inf
-            if _in_frame(across, down, depth_m):
-                row, column = _cell(across, down)
-                if depth_m < depths_m[camera, row, column] + _DEPTH_SLACK_M:
-                    seen_at_m[camera, n] = depth_m
-    return seen_at_m
+        for n in range(len(xs)):
+            across[n], down[n], depth_m[n] = _project(position, rotation, lens, xs[n], ys[n], zs[n])
+        for n in range(len(xs)):
+            if depth_m[n] < nearest_m[n] and _in_frame(across[n], down[n], depth_m[n]):
+                row, column = _cell(across[n], down[n])
+                if depth_m[n] < depths_m[camera, row, column] + _DEPTH_SLACK_M:
+                    nearest_m[n] = depth_m[n]
+    return nearest_m
 
 
 @compiled

@@ -30,7 +30,7 @@ def novelty(frame: Frame, earlier: Cameras, range_m: float, floor_z: float | Non
     """The share of the frame that shows detail from nearer than any earlier view did."""
     points, depth_m, detail = _details(frame, range_m, floor_z)
     in_reach = np.linalg.norm(earlier.positions - frame.world_from_camera[:3, 3], axis=1)
-    before_m = earlier.only(in_reach < 2 * range_m).seen_at_m(points).min(axis=0, initial=np.inf)
+    before_m = earlier.only(in_reach < 2 * range_m).nearest_seen_m(points)
     nearer = 1 - np.maximum(depth_m, _NEAR_ENOUGH_M) / np.maximum(before_m, _NEAR_ENOUGH_M)
     # A surface at arm's length fills the frame without being much of the room.
     extent = np.minimum(depth_m / _NEAR_ENOUGH_M, 1.0) ** 2

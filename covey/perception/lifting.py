@@ -15,6 +15,7 @@ _GRID_COLUMNS = 213
 _INSET = 0.04  # of each side, since a detector's boxes are loose
 _MAX_POINTS = 1000  # a larger box is sampled more thinly
 _FLOOR_SLACK_M = 0.04
+_OFF_FLOOR_M = 0.1
 _MIN_POINTS = 6
 _MIN_SPAN = 0.2
 _FRINGE_CENTRALITY = 0.15
@@ -31,7 +32,7 @@ class Surfaces:
     def __init__(self, frame: Frame, range_m: float, floor_z: float | None) -> None:
         lens = frame.intrinsics
         self._stride = max(1, round(lens.width / _GRID_COLUMNS))
-        self._floor_z = -np.inf if floor_z is None else floor_z
+        self._floor_z = -np.inf if floor_z is None else float(floor_z)
         self._range_m = float(range_m)
         self._depth_m = np.ascontiguousarray(frame.depth_m, np.float32)
         self._pose = np.array(frame.world_from_camera, float)
@@ -53,22 +54,18 @@ class Surfaces:
         above = self._sample(left, top - gap - 2 * fine, right, top - gap, fine)
         below = self._sample(left, bottom + fine, right, bottom + 3 * fine, fine)
         further_below = self._sample(left, bottom + gap, right, bottom + gap + 2 * fine, fine)
-        off_floor = further_below[_Z] > self._floor_z + 2.5 * _FLOOR_SLACK_M
-        kept = np.ones(points.shape[1], bool)
-        _drop(kept, points[_Z] < self._floor_z + _FLOOR_SLACK_M, points)
-        _drop(kept, _on_support(points, below), points)
-        _drop(kept, _on_backdrop(points, above), points)
-        _drop(kept, _on_backdrop(points, further_below.compress(off_floor, axis=1)), points)
+        kept = _off_background(
+            points, _on_support(points, below), above, further_below, self._floor_z
+        )
         order = np.argsort(points[_DEPTH])
         points = points.take(order[kept[order]], axis=1)
         start, end = _main_body(points, max(width, height) * self._pixel_rad)
         if end - start < _MIN_POINTS:
             return None
-        points = _without_fringe(points[:, start:end], stride * self._pixel_rad)
+        points = _without_fringe(points[:, start:end].copy(), stride * self._pixel_rad)
 
         # What is left must span the box, or else it is some other thing that the box takes in.
-        rows, columns = np.ptp(points[_ROW:], axis=1)
-        if rows * columns < _MIN_SPAN * cells:
+        if _cells_spanned(points) < _MIN_SPAN * cells:
             return None
         ordered = np.sort(points[: _Z + 1])
         outliers = round(_OUTLIER_SHARE * (points.shape[1] - 1))
@@ -124,6 +121,24 @@ def _bell(count: int) -> Floats:
     for n in range(count):
         bell[n] = math.sin(math.pi * (n + 1) / (count + 1)) ** 2
     return bell
+
+
+@compiled
+def _off_background(
+    points: Floats, on_support: Mask, above: Floats, below: Floats, floor_z: float
+) -> Mask:
+    """Points that are not on the floor, on a support, or on a wall that goes on outside the box."""
+    kept = np.ones(points.shape[1], np.bool_)
+    _drop(kept, points[_Z] < floor_z + _FLOOR_SLACK_M, points)
+    _drop(kept, on_support, points)
+    _drop(kept, _on_backdrop(points, above), points)
+    _drop(kept, _on_backdrop(points, _only(below, below[_Z] > floor_z + _OFF_FLOOR_M)), points)
+    return kept
+
+
+@compiled
+def _only(points: Floats, kept: Mask) -> Floats:
+    return np.ascontiguousarray(points[:, kept])
 
 
 @compiled
@@ -197,17 +212,25 @@ def _main_body(points: Floats, side_rad: float) -> tuple[int, int]:
     return start, end
 
 
+@compiled
 def _without_fringe(points: Floats, spacing_rad: float) -> Floats:
     """Drop clumps that stand apart and lie along the box's edges: scraps of neighbours."""
-    offsets_m = points[: _Z + 1] - points[: _Z + 1].min(axis=1, keepdims=True)
-    depth_m = points[_DEPTH].sum() / points.shape[1]
+    offsets_m = np.empty((3, points.shape[1]))
+    for axis in range(3):
+        np.subtract(points[axis], points[axis].min(), offsets_m[axis])
+    depth_m = points[_DEPTH].mean()
     # Three samples wide, or a side that is seen at a slant would fall into scraps.
     cell_m = max(_slack_m(depth_m), 3 * spacing_rad * depth_m, offsets_m.max() / 40)
-    cells = (offsets_m / cell_m).astype(int)
+    cells = (offsets_m / cell_m).astype(np.int64)
     clumps = _clumps(cells, cells.max() + 1)
     weights = np.bincount(clumps, points[_CENTRALITY])
-    fringe = (weights < _FRINGE_CENTRALITY * np.bincount(clumps)) & (weights < weights.max())
-    return points.compress(~fringe[clumps], axis=1) if fringe.any() else points
+    stays = (weights >= _FRINGE_CENTRALITY * np.bincount(clumps)) | (weights == weights.max())
+    return points if stays.all() else _only(points, stays[clumps])
+
+
+@compiled
+def _cells_spanned(points: Floats) -> float:
+    return float(np.ptp(points[_ROW]) * np.ptp(points[_COLUMN]))
 
 
 @compiled

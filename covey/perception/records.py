@@ -85,12 +85,12 @@ class ViewRecord(_Record):
 
 
 def unit(vectors: Floats) -> Floats:
-    lengths: Floats = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    lengths: Floats = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
     return vectors / np.maximum(lengths, 1e-9)
 
 
 def pack_embedding(embedding: Floats) -> bytes:
-    return bytes(np.round(embedding * (127 / np.abs(embedding).max())).astype(np.int8).tobytes())
+    return bytes(np.rint(embedding * (127 / np.abs(embedding).max())).astype(np.int8).tobytes())
 
 
 def encode(record: InstanceRecord | ViewRecord | None) -> bytes:

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import psutil
 import pytest
 
 from covey.core.camera import Frame, Intrinsics
@@ -88,3 +89,10 @@ def test_depth_noise_grows_with_the_square_of_depth():
     assert 0.001 < np.isnan(noisy).mean() < 0.01
     assert np.isposinf(noisy[2]).mean() > 0.99
     assert (depth_m[0] == 1).all()
+
+
+def test_dropping_a_renderer_starts_no_thread(empty):
+    before = {thread.id for thread in psutil.Process().threads()}
+    Renderer(furnish(generate_house(0), prop_library(), 0))
+    Renderer(furnish(generate_house(1), prop_library(), 1))
+    assert {thread.id for thread in psutil.Process().threads()} <= before
