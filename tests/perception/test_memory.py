@@ -75,8 +75,10 @@ def test_things_depend_on_the_records_and_not_on_how_they_came():
     assert plain.listed() == roundabout.listed()
     assert all(plain.members(row) == roundabout.members(row) for row in range(len(plain)))
     assert np.array_equal(plain.extents.embeddings, roundabout.extents.embeddings)
-    assert np.array_equal(plain.checker, roundabout.checker)
-    assert np.linalg.norm(plain.checker, axis=1) == pytest.approx(1.0 * (plain.check_quality > 0))
+    assert all(map(np.array_equal, plain.checked, roundabout.checked))
+    rows, embeddings = plain.checked
+    assert np.array_equal(rows, np.flatnonzero(plain.check_quality))
+    assert np.linalg.norm(embeddings, axis=1) == pytest.approx(1.0)
 
 
 def test_a_part_is_not_listed_beside_its_whole():
