@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+import dask.config
 from distributed import (
     Client,
     LocalCluster,
@@ -28,6 +29,11 @@ _log = logging.getLogger(__name__)
 _LOOPBACK = "127.0.0.1"
 _CONNECT_S = 10
 _POLL_S = 0.25
+_LOCAL_SETTINGS = {
+    # Dask has freed memory handed back at once, so each large array would fault its pages in anew.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    "distributed.worker.profile.enabled": False,
+}
 
 _Task = TypeVar("_Task")
 _Piece = TypeVar("_Piece")
@@ -57,6 +63,7 @@ def connected(workers: int, scheduler: str | None) -> Iterator[Client | None]:
         if scheduler:
             yield stack.enter_context(_client_of(scheduler))
         elif workers > 1:
+            stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
             cluster = LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,

@@ -1,6 +1,7 @@
 """The entry point, and the one place where errors become messages and exit statuses."""
 
 import logging
+import os
 import signal
 import sys
 from importlib.metadata import version
@@ -38,6 +39,8 @@ def _covey(
 
 
 def main() -> None:
+    # Before numpy loads. Our matrices are small, and its spare threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("covey").setLevel(logging.INFO)
     # Being told to stop is handled as Ctrl-C is, so that results are saved and children stopped.

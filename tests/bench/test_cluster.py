@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from covey.bench import cluster
@@ -14,3 +16,11 @@ def test_a_scheduler_that_is_not_there_is_bad_input(scheme, monkeypatch):
         cluster.connected(1, f"{scheme}://127.0.0.1:{port}"),
     ):
         pass
+
+
+def test_local_workers_have_one_thread_and_keep_freed_memory(monkeypatch):
+    names = "OPENBLAS_NUM_THREADS", "MALLOC_TRIM_THRESHOLD_"
+    for name in names:
+        monkeypatch.delenv(name, raising=False)
+    with cluster.connected(2, None) as client:
+        assert [client.submit(os.getenv, name).result() for name in names] == ["1", None]
