@@ -182,15 +182,12 @@ def test_robots_that_start_in_a_huddle_all_get_away():
 @pytest.mark.parametrize("width_m", [0.9, 1.25])
 def test_three_robots_that_need_to_swap_places_in_a_corridor_do_not_jam(width_m):
     hall = rooms((-3, -1.5, 0, 1.5), (0, -width_m / 2, 4, width_m / 2), (4, -1.5, 7, 1.5))
-    team = Team(hall, [Pose(-0.9, 0, 0), Pose(4.9, 0, 0), Pose(-2, 1, 0)])
-    for name in team.minds:
-        team.send(name, None)
-    team.run(15)
-    huddle = [Pose(1.2, 0.2, 0), Pose(2.3, -0.2, 0), Pose(1.7, -0.2, 0)]
-    for robot, pose in zip(team.robots.values(), huddle, strict=True):
-        robot.pose = pose
-    ends = {"r0": (6.0, 0.0), "r1": (-1.5, 0.0), "r2": (5.0, 1.0)}
-    for name, end in ends.items():
-        team.send(name, end)
-    assert team.run(160, until=lambda: all(team.is_at(*errand) for errand in ends.items()))
+    team = Team(hall, [Pose(-2, 1, 0), Pose(4.9, 0, 0), Pose(-0.9, 0, 0)])
+    for ends in (
+        {"r0": (1.15, 0.15), "r1": (2.35, -0.15), "r2": (1.75, -0.15)},
+        {"r0": (6.0, 0.0), "r1": (-1.5, 0.0), "r2": (5.0, 1.0)},
+    ):
+        for name, end in ends.items():
+            team.send(name, end)
+        assert team.run(160, until=lambda ends=ends: all(map(team.is_at, ends, ends.values())))
     assert team.collisions == 0
