@@ -111,7 +111,7 @@ class Impressions:
         detector, checker = np.split(axes, sizes[:1], axis=1)
 
         def offset(rate: Rate) -> float:
-            return rng.normal(rate.offsets[row], rate.doubts[row])
+            return float(rng.normal(rate.offsets[row], rate.doubts[row]))
 
         return Character(
             row, detector, checker, offset(self.table.found), offset(self.table.parts.rate)

@@ -43,7 +43,8 @@ def picture(
         if index is None
         else neighbours(objects[index], objects)
     )
-    power, surroundings = 1.0 if index is None else _SHARPENING, []
+    power = 1.0 if index is None else _SHARPENING
+    surroundings: list[Surrounding] = []
     for score, rank, cosine in photos.surroundings[like]:
         if score and near:
             other = _blurred(near[int(rank) % len(near)], max(cosine, 0) ** power, impressions, rng)
@@ -68,7 +69,7 @@ def _elsewhere(
     """Its neighbours in another flat: the kinds that stand by such a thing here, in any model."""
     furniture = impressions.table.furniture
     if kin := [one for one in objects if one.category == thing.category] or objects:
-        for other in neighbours(kin[rng.integers(len(kin))], objects):
+        for other in neighbours(kin[int(rng.integers(len(kin)))], objects):
             models = furniture.ids[furniture.categories == other.category]
             yield Stranger(str(rng.choice(models)) if len(models) else "", other.category)
 

@@ -74,7 +74,7 @@ class StandIn:
         # The choice goes by sizes in pixels, so it is made at the real camera's size.
         proposals = Proposals(boxes * (REAL_PX * 2), *readings)
         return tuple(
-            replace(one, box_px=tuple((one.box_px * to_px / (REAL_PX * 2)).tolist()))
+            replace(one, box_px=tuple((to_px * one.box_px / (REAL_PX * 2)).tolist()))
             for one in best_boxes(proposals, job.queries, self._setting.lexicon.vocabulary)
         )
 
