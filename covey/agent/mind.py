@@ -103,7 +103,7 @@ class Mind:
 
         self.radio.listen(messages, now_s)
         heard = self.radio.teammates(now_s)
-        jobs = [job for result in results for job in perceiver.accept(result)]
+        jobs = perceiver.accept(*results)
         jobs += perceiver.want(self.knowledge.board.goals)
 
         motion = Motion()

@@ -103,10 +103,11 @@ class Perceiver:
             jobs.append(Embed(self._expect(self._score_view, key, view), frame.rgb, frame.taken_s))
         return jobs
 
-    def accept(self, result: Result) -> list[Job]:
-        """Take the result of a job, in any order. Returns the checks that it calls for."""
-        if (handle := self._pending.pop(result.id, None)) is not None:
-            handle(result)
+    def accept(self, *results: Result) -> list[Job]:
+        """Take the results of jobs, in any order. Returns the checks that they call for."""
+        for result in results:
+            if (handle := self._pending.pop(result.id, None)) is not None:
+                handle(result)
         return self._checks()
 
     def candidates(self, goal: Goal) -> list[Candidate]:
