@@ -28,13 +28,23 @@ def rooms(*rectangles):
 
 class Team(Lockstep):
     def __init__(
-        self, scene, starts, goals=(ABSENT,), builds=None, frames=None, worker=None, lens=SMALL_LENS
+        self,
+        scene,
+        starts,
+        goals=(ABSENT,),
+        builds=None,
+        frames=None,
+        worker=None,
+        lens=SMALL_LENS,
+        **settings,
     ):
         frames = frames or ["scene"] * len(starts)
         builds = builds or [(Chassis(), Camera())] * len(starts)
         robots = [Robot(f"r{n}", *builds[n], start) for n, start in enumerate(starts)]
         world = World(scene, Renderer(scene), robots, seed=0, lens=lens)
-        configs = [_config(robot, frame) for robot, frame in zip(robots, frames, strict=True)]
+        configs = [
+            _config(robot, frame, settings) for robot, frame in zip(robots, frames, strict=True)
+        ]
         workers = dict.fromkeys(world.robots, (worker or BlindWorker()).run)
         super().__init__(world, configs, workers, goals)
         self.robots = world.robots
@@ -67,11 +77,12 @@ class Team(Lockstep):
         self.world.scene, self.world.renderer = scene, Renderer(scene)
 
 
-def _config(robot, frame):
+def _config(robot, frame, settings):
     return RobotConfig(
         name=robot.name,
         frame=frame,
         body=BodyAddress(port=1),
         chassis=robot.chassis,
         camera=robot.camera,
+        **settings,
     )

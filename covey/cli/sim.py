@@ -59,7 +59,9 @@ def sim(
     team: Annotated[
         Path | None, Option(metavar="FILE", help="A TOML file of each robot's chassis and camera.")
     ] = None,
-    strategy: Annotated[str, Option(metavar="NAME", help="How robots choose where to go.")] = "covey",
+    strategy: Annotated[
+        str, Option(metavar="NAME", help="How robots choose where to go.")
+    ] = "covey",
     perception: Annotated[
         PerceptionName, Option(help="The real models, or a fast stand-in that needs none.")
     ] = PerceptionName.OWLVIT,

@@ -1,7 +1,7 @@
 """When evidence is enough to go and look, to claim, to stop searching, and to take a claim back."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from covey.coordination.board import Board
 from covey.coordination.notes import Claim, Crop, Dispute
@@ -17,6 +17,7 @@ _KEEP = 0.45  # under the bar for claiming, so that a claim does not flicker
 _CLAIM = 0.55
 _SURE = 0.8
 
+_PUT_RIGHT_SHARE = 0.5  # of wrong claims, those that more searching replaces with a right one
 _MAX_LOOKS = 2  # at one candidate
 _MAX_EXAMINED = 5  # for one goal, after which long shots are given up
 _SAME_PLACE_M = 0.35
@@ -88,12 +89,14 @@ class Claimant:
             if look.goal_id == goal.id and math.dist(candidate.box.xy, look.at) < _SAME_PLACE_M
         ]
 
-    def doubt(self, goal: Goal) -> float:
-        """The chance that the goal is something that the team has yet to discover."""
+    def doubt(self, goal: Goal, in_reach: Iterable[Candidate]) -> float:
+        """The chance that more searching would find the goal, were these candidates claimed."""
         claim = self._board.standing(goal.id)
-        backed = [each.probability for each in self._perceiver.candidates(goal) if convincing(each)]
+        backed = [each.probability for each in in_reach if convincing(each)]
         best = max([claim.probability if claim else 0.0, *backed])
-        return 0.0 if best >= _SURE else 1 - best
+        if best == 0:
+            return 1.0
+        return 0.0 if best >= _SURE else _PUT_RIGHT_SHARE * (1 - best)
 
     def claim(self, goal: Goal, candidate: Candidate, pose: Pose) -> None:
         claim = Claim(

@@ -1,5 +1,6 @@
 """The `Outlook` that a strategy is given on one step."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -15,6 +16,7 @@ from covey.core.geometry import Point2
 from covey.core.goals import Goal
 from covey.navigation import distances
 from covey.navigation.traffic import Priority
+from covey.perception.perceiver import Candidate
 
 
 class LazyOutlook:
@@ -89,12 +91,19 @@ class LazyOutlook:
 
     @cached_property
     def _doubts(self) -> dict[Goal, float]:
-        return {goal: self._claimant.doubt(goal) for goal in self._claimant.open_goals()}
+        return {goal: self._claimant.doubt(goal, self._in_reach(goal)) for goal in self._likely}
 
     @cached_property
     def _likely(self) -> dict[Goal, Task | None]:
         goals = self._claimant.open_goals()
         return {goal: self._finder.inspection(goal, self._situation) for goal in goals}
+
+    def _in_reach(self, goal: Goal) -> list[Candidate]:
+        """A thing that was seen through a door counts for nothing until there is a way to it."""
+        if any(bid.goal_id == goal.id for bid in self._bids.values()):
+            return list(itertools.chain(*self._claimant.worth_visiting(goal)))
+        task = self._likely[goal]
+        return [task.candidate] if task and task.candidate else []
 
     def _free(self, tasks: Iterable[Task | None]) -> list[Task]:
         return self._unshelved([task for task in tasks if task and self.is_free(task)])

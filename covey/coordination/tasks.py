@@ -1,5 +1,6 @@
 """The work that a robot could take on from where it stands, each piece with its cost."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ SAME_SPOT_M = 0.5
 _LARGE_UNSEEN_M2 = 2.0
 _TURN_COST_M_PER_RAD = 0.4
 _WELL_INSIDE_M = 0.3  # of the range, so that a spot's far side is in it too
+_LEADS_THERE_M = 4.0
 _SAME_BOX_M = 0.15
 _FRAMING_LIFE_S = 15.0
 _MORE_ROOM = 1.2
@@ -119,11 +121,17 @@ class TaskFinder:
     def explorations(self, situation: Situation) -> list[Task]:
         """The frontiers that this robot can look beyond."""
         openings = self._openings(situation, situation.routes)
+        goals = self._claimant.open_goals()
         points = np.reshape([opening.viewpoint.look_at for opening in openings], (-1, 2))
-        promises = self._perceiver.promise(points, self._claimant.open_goals()).tolist()
+        promises = self._perceiver.promise(points, goals)
+        # The way to a thing that has been seen may still have to be found.
+        for goal in goals:
+            for candidate in itertools.chain(*self._claimant.worth_visiting(goal)):
+                if convincing(candidate) and not self._viewpoint_of(goal, candidate, situation):
+                    promises[np.linalg.norm(points - candidate.box.xy, axis=1) < _LEADS_THERE_M] = 1
         return [
             Task.at(opening.viewpoint, situation, area_m2=opening.gain_m2, promise=each)
-            for opening, each in zip(openings, promises, strict=True)
+            for opening, each in zip(openings, promises.tolist(), strict=True)
         ]
 
     def close_looks(self, situation: Situation, doubts: Mapping[Goal, float]) -> list[Task]:
@@ -154,7 +162,7 @@ class TaskFinder:
         for opening in self._openings(situation, reopened):
             path = reopened.path_to(opening.viewpoint.stand)
             cut_off = np.array([math.isinf(routes.cost_to((x, y))) for x, y in path])
-            if cut_off.any() and opening.unseen_m2 > _LARGE_UNSEEN_M2:
+            if cut_off.any() and opening.gain_m2 > _LARGE_UNSEEN_M2:
                 beyond = path[cut_off.argmax() :]
                 x, y = beyond[floor.sample(routes.slack_m, beyond).argmin()]
                 return float(x), float(y)

@@ -17,7 +17,7 @@ from covey.navigation.routes import Routes
 _RAY_COLUMNS = 24
 _STAND_STRIDE_CELLS = 3
 _NEARLY_BEST = 0.9
-_STOP_SHORT_M = 0.5
+_STOP_SHORT_M = 0.35
 _FAIR_VIEW = 0.2  # of the best
 
 _CLOSE_UP_M = 1.5

@@ -16,6 +16,9 @@ _WEDGE_M2 = VOXEL_M**2 * math.tau / DIRECTIONS  # times the steps out, the area 
 _GAIN_RANGE_M = 2.5
 _GLANCE_RANGE_M = 4.0
 _OVERLOOKED_WORTH = 0.15  # anything tall there has been seen already
+# What lies beyond a gap too narrow for a door is mostly a wall that furniture hides.
+_SQUEEZED_WORTH = 0.15
+_HALF_GAP_CELLS = 4
 _TRIED_CELLS = 12
 
 
@@ -32,11 +35,22 @@ def _along(cells: Ints, x: int, y: int, direction: int, steps: int) -> tuple[int
 
 
 @compiled
+def _is_near_obstacle(cells: Ints, x: int, y: int) -> bool:
+    for offset in range(-_HALF_GAP_CELLS, _HALF_GAP_CELLS + 1):
+        i = min(max(x + offset, 0), cells.shape[0] - 1)
+        j = min(max(y + offset, 0), cells.shape[1] - 1)
+        if cells[i, y] == Cell.BLOCKED.value or cells[x, j] == Cell.BLOCKED.value:
+            return True
+    return False
+
+
+@compiled
 def unseen_around(cells: Ints, x: int, y: int) -> tuple[Floats, float, float]:
     """The depth of the unseen floor that adjoins a cell in each direction, its area and worth."""
     depths_m = np.zeros(DIRECTIONS)
     unseen_m2 = gain_m2 = 0.0
     for direction in range(DIRECTIONS):
+        worth = 1.0
         for steps in range(1, int(_GAIN_RANGE_M / VOXEL_M)):
             i, j, is_open = _along(cells, x, y, direction, steps)
             if not is_open or (cells[i, j] >= Cell.GLIMPSED.value and steps > 3):
@@ -45,7 +59,10 @@ def unseen_around(cells: Ints, x: int, y: int) -> tuple[Floats, float, float]:
                 area_m2 = steps * _WEDGE_M2
                 depths_m[direction] += VOXEL_M
                 unseen_m2 += area_m2
-                gain_m2 += area_m2 * (1 if cells[i, j] == Cell.UNSEEN.value else _OVERLOOKED_WORTH)
+                if worth == 1 and steps > _HALF_GAP_CELLS and _is_near_obstacle(cells, i, j):
+                    worth = _SQUEEZED_WORTH
+                is_unseen = cells[i, j] == Cell.UNSEEN.value
+                gain_m2 += area_m2 * (worth if is_unseen else _OVERLOOKED_WORTH)
     return depths_m, unseen_m2, gain_m2
 
 

@@ -55,8 +55,7 @@ class Opening:
     """A frontier with the best place from which to look beyond it."""
 
     viewpoint: Viewpoint
-    unseen_m2: float
-    gain_m2: float  # the unseen area, discounting what has been seen from above
+    gain_m2: float  # the unseen area, discounting what is seen from above or through a crack
 
 
 class Eyes:
@@ -83,7 +82,7 @@ class Eyes:
         )
         if stand is None and unseen_m2 > _NOOK_M2:  # the room is too small to stand back in
             stand = _stand(routes, cells, frontier, _ring_m(_NEAREST_M), bonus_m, tried)
-        return Opening(Viewpoint(stand, frontier), unseen_m2, gain_m2) if stand else None
+        return Opening(Viewpoint(stand, frontier), gain_m2) if stand else None
 
     def view_of_floor(self, routes: Routes, point: Point2) -> Viewpoint | None:
         """A place from which the floor at `point` shows, or failing that as much as can be seen."""

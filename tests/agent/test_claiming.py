@@ -2,12 +2,13 @@
 
 import math
 
+import numpy as np
 import pytest
 
 from covey.coordination.search import GoalStatus, State
 from covey.core.geometry import Box, Pose
 from covey.core.robot import Observation
-from covey.perception.jobs import Embed, Embedded
+from covey.perception.jobs import Detect, Detected, Embed, Embedded
 from covey.sim.world import TICK_S
 from tests.harness import Team, rooms
 from tests.perception.stage import LENS, ColourWorker, Prop, goal, look, photograph
@@ -16,9 +17,9 @@ CHAIR = Prop("chair", Box((2.0, 0.0, 0.45), (0.5, 0.5, 0.9)))
 TABLE = Prop("table", Box((-3.0, 0.0, 0.35), (0.8, 1.0, 0.7)))
 
 
-def staged(props, starts, worker):
-    goals = [goal(prop.label) for prop in props]
-    team = Team(rooms((-4, -4, 4, 4)), starts, goals, worker=worker, lens=LENS)
+def staged(props, starts, worker, wanted=None, strategy="covey"):
+    goals = [goal(prop.label) for prop in wanted or props]
+    team = Team(rooms((-4, -4, 4, 4)), starts, goals, worker=worker, lens=LENS, strategy=strategy)
 
     def observe(name):
         pose = team.robots[name].pose
@@ -67,3 +68,34 @@ def test_a_candidate_that_was_checked_from_afar_is_examined_before_it_is_given_u
     assert team.run(150, until=lambda: team.finished)
     assert team.statuses["r0"].goals == {"chair": status}
     assert min(math.dist(pose.xy, stool.box.xy) for pose in team.robots["r0"].trajectory) < 2.2
+
+
+def test_the_search_goes_on_while_a_sure_candidate_is_out_of_reach():
+    team = staged([CHAIR], [Pose(0, 0.5, 0)], ColourWorker())
+    team.minds["r0"].search._finder._framing.close_up = lambda routes, box: np.empty((0, 2))
+    assert team.run(40, until=lambda: team.statuses["r0"].state is State.EXPLORING)
+    (chair, *_) = team.minds["r0"].knowledge.perceiver.candidates(goal("chair"))
+    assert chair.probability > 0.8
+    assert not team.run(6, until=lambda: team.finished)
+
+
+def test_a_cup_that_was_too_far_off_to_detect_is_found_by_a_close_look():
+    table = Prop("table", Box((3.4, 3.4, 0.35), (0.9, 0.9, 0.7)))
+    cup = Prop("cup", Box((3.3, 3.3, 0.76), (0.1, 0.1, 0.12)))
+    found = {}
+    for strategy in ("covey", "dm3-nav"):
+        team = staged([cup, table], [Pose(0.4, 0.4, 0)], ShortSightedDetector(), [cup], strategy)
+        assert team.run(200, until=lambda team=team: team.finished)
+        found[strategy] = team.statuses["r0"].goals["cup"]
+    assert found == {"covey": GoalStatus.FOUND, "dm3-nav": GoalStatus.NOT_FOUND}
+
+
+class ShortSightedDetector(ColourWorker):
+    """It overlooks a cup that is more than about 1.5 m away."""
+
+    def run(self, job):
+        result = super().run(job)
+        if not isinstance(job, Detect):
+            return result
+        seen = (each for each in result.detections if each.box_px[3] - each.box_px[1] > 22)
+        return Detected(job.id, tuple(seen))

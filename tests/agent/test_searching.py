@@ -7,6 +7,7 @@ import pytest
 import shapely
 
 from covey.coordination.search import GoalStatus, State
+from covey.coordination.tasks import Task
 from covey.core.geometry import Pose
 from covey.core.robot import Camera, Chassis
 from covey.mapping.floor import Cell
@@ -191,3 +192,19 @@ def test_three_robots_that_need_to_swap_places_in_a_corridor_do_not_jam(width_m)
             team.send(name, end)
         assert team.run(160, until=lambda ends=ends: all(map(team.is_at, ends, ends.values())))
     assert team.collisions == 0
+
+
+def test_glances_see_a_side_room_from_the_corridor():
+    seen = {}
+    for glances in (True, False):
+        hall = rooms((0, 0, 12, 1.2), (6, 1.2, 7, 1.3), (4.5, 1.3, 8.5, 5))
+        team = Team(hall, [Pose(1, 0.3, 0)], search={"glances": glances})
+        search = team.minds["r0"].search
+        search._strategy.choose = straight_on
+        assert team.run(120, until=lambda team=team: team.robots["r0"].pose.x > 9)
+        seen[glances] = seen_share(team)
+    assert seen[True] > seen[False] + 0.15
+
+
+def straight_on(outlook):
+    return Task(target=(12, 0.35), stand=(outlook.at[0] + 1.2, 0.35), cost_m=1)

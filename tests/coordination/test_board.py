@@ -122,7 +122,13 @@ def test_a_settled_goal_is_reopened_only_by_a_clearly_better_candidate(pair):
     assert claimants["a"].open_goals() == []
     evidence.chances[THERE] = 0.99
     assert claimants["a"].open_goals() == [GOAL]
-    assert claimants["a"].doubt(GOAL) == 0, "there is a claim to make, but nothing to search for"
+
+
+def test_doubt_remains_until_a_convincing_candidate_is_in_reach(pair):
+    evidence, _, claimants = pair
+    evidence.chances[THERE] = 0.99
+    assert claimants["a"].doubt(GOAL, in_reach=[]) == pytest.approx(0.2)
+    assert claimants["a"].doubt(GOAL, in_reach=evidence.candidates(GOAL)) == 0
 
 
 def test_a_robot_withdraws_its_claim_when_the_evidence_falls(pair):

@@ -75,9 +75,9 @@ def test_random_draws_any_frontier_and_keeps_to_it_as_it_recedes():
 
 
 def test_vlfm_passes_a_near_frontier_for_one_that_resembles_the_goal():
-    near, far = place(2, promise=0.1), place(-6, promise=0.95)
+    near, far = place(2, promise=0.1), place(-4, promise=0.95)
     assert choice("vlfm", frontiers=[near, far]) == far
-    assert choice("vlfm", frontiers=[place(2), place(-6)]) == place(2)
+    assert choice("vlfm", frontiers=[place(2), place(-4)]) == place(2)
 
 
 def test_ego_swarm_scores_as_published():

@@ -45,8 +45,8 @@ class Random(FrontierScorer):
 class Vlfm(FrontierScorer):
     """The frontier whose views most resemble a goal, with a bonus for nearness."""
 
-    loyalty = 1.3
-    value_span = 0.3  # `promise` runs from 0 to 1, where VLFM's cosines vary by far less
+    loyalty = 1.15
+    value_span = 0.1  # `promise` runs from 0 to 1, where VLFM's cosines vary by far less
 
     def score(self, outlook: Outlook) -> Floats:
         values = np.array([frontier.promise for frontier in outlook.frontiers])
