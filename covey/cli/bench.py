@@ -31,13 +31,15 @@ class Variant(StrEnum):
 
 @bench.command()
 def search(
-    strategy: Annotated[
-        str,
+    strategies: Annotated[
+        list[str] | None,
         Option(
+            "--strategy",
             metavar="A,B,...",
-            help="The first is the baseline. Each may carry settings: covey:search.intents=false",
+            help="covey by default. The first is the baseline. Each may carry settings: "
+            "covey:search.intents=false",
         ),
-    ] = "covey",
+    ] = None,
     perception: Annotated[
         str, Option(metavar="NAME", help="owlvit, or the fast stand-in: modelled.")
     ] = "owlvit",
@@ -162,7 +164,7 @@ def search(
     selection = _selection(rules, episodes, scenes, episode_files or [], perception)
     summary = run_benchmark(
         selection,
-        strategy,
+        ",".join(strategies or ["covey"]),
         perception,
         settings=settings or (),
         workers=workers,
@@ -180,14 +182,15 @@ def search(
 @bench.command()
 def draw(
     runs: Annotated[
-        list[Path], Argument(metavar="RUN...", help="Files such as DIR/runs/covey/e0003.json.")
+        list[Path],
+        Argument(metavar="RUN...", help="Files such as DIR/runs/covey/e0003.json, or folders."),
     ],
 ) -> None:
     """Draw runs of the search benchmark, each as a PNG beside its file."""
-    from covey.bench.search.picture import picture_of
+    from covey.bench.search.picture import picture_of, run_files
     from covey.core.files import write_bytes
 
-    for run in runs:
+    for run in (run for path in runs for run in run_files(path)):
         picture = picture_of(run)
         write_bytes(run.with_suffix(".png"), picture)
         print(run.with_suffix(".png"))

@@ -12,6 +12,8 @@ from PIL import Image
 
 from covey.bench.search import match
 from covey.bench.search.contenders import read_contenders
+from covey.bench.search.folder import opened
+from covey.bench.search.picture import run_files
 from covey.cli.main import app
 from covey.core.errors import InputError
 from covey.sim.processes import free_ports
@@ -69,16 +71,18 @@ def test_a_benchmark_leaves_its_figures_report_and_plots(first):
     assert "spl" in figures["strategies"]["random"]["against_first"]
     assert len((first / "goals.csv").read_text().splitlines()) == 1 + 2 * 3
     assert "](by-goals.png)" in (first / "report.md").read_text()
-    assert bench("draw", first / "runs/covey/e0000.json") == 0
+    assert run_files(first) == sorted(first.glob("runs/*/e0000.json"))
+    assert bench("draw", first / "runs/covey") == 0
     for name in ("by-robots.png", "by-goals.png", "runs/covey/e0000.png"):
         assert Image.open(first / name).width > 1000
 
 
 def test_a_saved_episode_reruns_exactly_whatever_else_is_played(first, tmp_path):
-    saved = ["--episode-file", first / "episodes/e0000.json", "--out", tmp_path]
+    saved = ["--episode-file", first, "--out", tmp_path]
     assert bench("search", "--perception", "modelled", "--strategy", "random", *saved) == 0
     ((name, again),) = runs_in(tmp_path).items()
     assert again == runs_in(first)[name]
+    assert "furniture: props, category not given, 20 ticks" in (tmp_path / "report.md").read_text()
 
 
 def test_a_real_cluster_with_another_hash_seed_gives_the_same_runs(search, first, tmp_path):
@@ -127,12 +131,14 @@ def test_a_run_that_raises_is_reported_and_tried_again(first, tmp_path, monkeypa
     real = match.Lockstep
 
     def faulty(world, configs, *rest, **named):
-        return real(world, configs, *rest, **named) if configs[0].strategy == "random" else 1 / 0
+        return (
+            real(world, configs, *rest, **named) if configs[0].strategy == "random" else sys.exit(0)
+        )
 
     with monkeypatch.context() as patch:
         patch.setattr(match, "Lockstep", faulty)
         assert bench(*command) == 1
-    assert "e0000 covey failed: ZeroDivisionError" in capsys.readouterr().out
+    assert "e0000 covey failed: SystemExit(0)" in capsys.readouterr().out
     assert [name.parent.name for name in runs_in(tmp_path)] == ["random"]
     assert bench(*command) == 0
     assert not list(tmp_path.glob("failures/*/*"))
@@ -153,9 +159,13 @@ def test_an_entrys_own_settings_overrule_the_common_ones():
         ("--strategy covey,covey", "lists covey twice"),
         ("--strategy covey:robots=3", "Raise that with --robots"),
         ("--strategy covey:search.check=never", "search.check cannot be 'never'"),
-        ("--set search.intent=false", "Did you mean 'intents'"),
+        ("--set search.intent=false", "Did you mean 'search.intents'"),
+        ("--set check=pooled", "Did you mean 'search.check'"),
+        ("--set robots=1", "Use --robots"),
+        ("--strategy covey:search.intents=false,search.glances=false", "Put a colon before"),
+        ("--strategy covey --strategy covey", "lists covey twice"),
         ("--set search.intents", "is not KEY=VALUE"),
-        ("--set team.mission=x", "sets team.mission itself"),
+        ("--set team.mission=x", "team.mission is not a key that can be set"),
         ("--perception modeled", "Did you mean 'modelled'"),
         ("--scenes nowhere", "does not exist"),
         ("--scenes .", "holds no plans"),
@@ -163,6 +173,9 @@ def test_an_entrys_own_settings_overrule_the_common_ones():
         ("--episode-file notes.txt", "is damaged"),
         ("--episode-file notes.txt --seed 3", "--seed is for drawing"),
         ("--json notes.txt", "is not a benchmark's summary"),
+        ("--json -", "needs a file"),
+        ("--json new --out new", "is a place that --out new needs"),
+        ("--json new/settings.json --out new", "is a place that --out new needs"),
         ("--out .", "already holds"),
         ("--workers 2 --scheduler tcp://127.0.0.1:1", "Give one"),
     ],
@@ -173,6 +186,23 @@ def test_bad_input_is_refused_before_anything_is_written(arguments, message, tmp
     with pytest.raises(InputError, match=message):
         bench("search", *arguments.split())
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("notes.txt", "mine")]
+
+
+@pytest.mark.parametrize("arguments", ["--json settings.json", "--out ."])
+def test_a_users_file_that_resembles_ours_is_left_alone(arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mine = '{"strategies": ["covey"], "options": {}}'
+    (tmp_path / "settings.json").write_text(mine)
+    with pytest.raises(InputError):
+        bench("search", *arguments.split())
+    assert [path.read_text() for path in tmp_path.iterdir()] == [mine]
+
+
+def test_a_folder_that_has_kept_nothing_takes_other_settings(tmp_path):
+    for goals in (10, 4):
+        with opened(tmp_path, {"--goals": goals}):
+            pass
+    assert json.loads((tmp_path / "settings.json").read_text())["options"] == {"--goals": 4}
 
 
 def test_a_folder_with_other_settings_is_refused(search, first):

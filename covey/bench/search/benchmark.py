@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from covey.bench.search.contenders import read_contenders, read_settings
-from covey.bench.search.folder import opened
+from covey.bench.search.folder import needs_place, opened
 from covey.bench.search.plots import plot
 from covey.bench.search.report import goals_csv, markdown
 from covey.bench.search.results import Failure
@@ -46,7 +46,7 @@ def run_benchmark(
                 f"episode, and some have {selection.fewest_robots}. Raise that with --robots."
             )
     if json_file:
-        _check_json_file(json_file)
+        _check_json_file(json_file, out)
     common = sorted(read_settings(settings, "--set").items())
     options: dict[str, JsonValue] = {
         **selection.settings,
@@ -81,7 +81,7 @@ def run_benchmark(
         _write_report(summary, folder.path)
     if json_file:
         json_file.parent.mkdir(parents=True, exist_ok=True)
-        write_json(json_file, summary.to_json())
+        write_json(json_file.resolve(), summary.to_json())
     _log.info("See %s", folder.path / "report.md")
     return summary
 
@@ -96,12 +96,21 @@ def _write_report(summary: Summary, folder: Path) -> None:
     write_json(folder / "summary.json", summary.to_json())
 
 
-def _check_json_file(path: Path) -> None:
+def _check_json_file(path: Path, out: Path | None) -> None:
     """It may replace an earlier summary, and nothing else."""
+    if str(path) == "-":
+        raise InputError("--json needs a file, since the report takes standard output. Name one.")
+    if out and needs_place(out, path):
+        raise InputError(f"--json {path} is a place that --out {out} needs. Name another file.")
     if not path.exists():
         check_folder(path, "--json")
-        return
-    with suppress(OSError, ValueError, TypeError):
-        if path.is_file() and "strategies" in json.loads(path.read_bytes() or '["strategies"]'):
-            return
-    raise InputError(f"--json {path} exists, and is not a benchmark's summary. Name another file.")
+    elif not (path.is_file() and (path.stat().st_size == 0 or _is_a_summary(path))):
+        raise InputError(
+            f"--json {path} exists, and is not a benchmark's summary. Name another file."
+        )
+
+
+def _is_a_summary(path: Path) -> bool:
+    with suppress(OSError, ValueError, AttributeError):
+        return bool(json.loads(path.read_bytes()).keys() >= {"format", "perception", "strategies"})
+    return False

@@ -9,20 +9,18 @@ from pydantic import ValidationError
 
 from covey.agent.config import RobotConfig, explained
 from covey.coordination.strategies import strategy_named
-from covey.core.errors import InputError
+from covey.coordination.tactics import Tactics
+from covey.core.errors import InputError, suggest
+from covey.core.robot import Camera, Chassis
 from covey.sim.run import FRAME, MISSION
 from covey.sim.starts import CLEARANCE_M
 
 _FIXED = {"name": "r0", "frame": FRAME, "body": {"port": 1}, "team": {"mission": MISSION}}
-_RESERVED = (
-    *_FIXED,
-    "format",
-    "strategy",
-    "out",
-    "goals",
-    "perception.threads",
-    "perception.device",
-)
+_KEYS = [
+    *(f"search.{key}" for key in Tactics.model_fields),
+    *(f"camera.{key}" for key in Camera.model_fields),
+    *(f"chassis.{key}" for key in Chassis.model_fields),
+]
 
 
 @dataclass(frozen=True)
@@ -60,6 +58,10 @@ def read_settings(settings: Sequence[str], option: str) -> dict[str, Any]:
 def _contender(label: str, common: dict[str, Any]) -> Contender:
     option = f"--strategy {label}"
     strategy, *settings = label.split(":")
+    if "=" in strategy:
+        raise InputError(
+            f"--strategy: {strategy} is a setting. Put a colon before each, as in covey:{strategy}."
+        )
     try:
         strategy_named(strategy)
     except InputError as error:
@@ -74,14 +76,10 @@ def _contender(label: str, common: dict[str, Any]) -> Contender:
 def _config(strategy: str, values: dict[str, Any], option: str) -> RobotConfig:
     tables: dict[str, Any] = {}
     for key, value in values.items():
-        if any(f"{key}.".startswith(f"{reserved}.") for reserved in _RESERVED):
-            raise InputError(f"{option}: the benchmark sets {key} itself. Leave it out.")
-        *path, last = key.split(".")
-        table = tables
-        for step in path:
-            if not isinstance(table := table.setdefault(step, {}), dict):
-                raise InputError(f"{option}: {step} is set as a whole and in part. Keep one.")
-        table[last] = value
+        if key not in _KEYS:
+            raise InputError(f"{option}: {key} is not a key that can be set. {_remedy(key)}")
+        table, name = key.split(".")
+        tables.setdefault(table, {})[name] = value
     try:
         config = RobotConfig.model_validate(tables | _FIXED | {"strategy": strategy})
     except ValidationError as error:
@@ -92,3 +90,10 @@ def _config(strategy: str, values: dict[str, Any], option: str) -> RobotConfig:
             f"Keep chassis.radius_m to {CLEARANCE_M}."
         )
     return config
+
+
+def _remedy(key: str) -> str:
+    if key in ("robots", "goals", "strategy", "perception", "seed", "ticks"):
+        return f"Use --{key}."
+    whole = [each for each in _KEYS if each.endswith(f".{key}")]
+    return suggest(whole[0] if len(whole) == 1 else key, _KEYS)

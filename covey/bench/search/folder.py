@@ -17,11 +17,12 @@ from covey.core.errors import InputError
 from covey.deploy.run_folder import claim_folder
 
 _SETTINGS = "settings.json"
+_CONTENTS = (_SETTINGS, "episodes", "runs", "failures", "report.md", "goals.csv")
 _REDO = "Delete it, and it will be made again."
 
 
 class _Settings(Stored):
-    format: Literal[1] = 1
+    format: Literal[1]  # with no default, so that no other settings.json passes for ours
     options: dict[str, JsonValue]
 
 
@@ -54,15 +55,26 @@ class Folder:
         return self.path / outcome / subfolder / f"{episode}.json"
 
 
+def is_benchmark(path: Path) -> bool:
+    return (path / _SETTINGS).is_file()
+
+
+def needs_place(folder: Path, path: Path) -> bool:
+    """Whether a file at `path` would be in the way of a benchmark in `folder`."""
+    folder, path = folder.resolve(), path.resolve()
+    return folder.is_relative_to(path) or any(path.is_relative_to(folder / n) for n in _CONTENTS)
+
+
 @contextmanager
 def opened(path: Path | None, options: Mapping[str, JsonValue]) -> Iterator[Folder]:
     """A new folder, or one that was begun with the same `options`, for this process alone."""
-    settings = _Settings(options=dict(options))
-    if path is not None and (path / _SETTINGS).is_file():
-        _check_same(path, settings)
+    if path is not None and is_benchmark(path):
+        earlier = _Settings.read(path / _SETTINGS, "settings file", "Name a new folder.")
+        # One whose command failed before it kept anything may be tried again with other options.
+        if (path / "episodes").exists() or (path / "runs").exists():
+            _check_same(path, earlier.options, options)
     else:
         path = claim_folder(path, "bench")
-        settings.write(path / _SETTINGS)
     try:
         lock = FileLock(path / ".lock").acquire(blocking=False)
     except Timeout:
@@ -70,13 +82,12 @@ def opened(path: Path | None, options: Mapping[str, JsonValue]) -> Iterator[Fold
             f"--out {path} is in use by another benchmark. Wait for it, or name another folder."
         ) from None
     with lock:
+        _Settings(format=1, options=dict(options)).write(path / _SETTINGS)
         yield Folder(path)
 
 
-def _check_same(path: Path, wanted: _Settings) -> None:
-    remedy = "Name a new folder."
-    old, new = _Settings.read(path / _SETTINGS, "settings file", remedy).options, wanted.options
-    if changed := [option for option in old | new if old.get(option) != new.get(option)]:
+def _check_same(path: Path, old: Mapping[str, JsonValue], new: Mapping[str, JsonValue]) -> None:
+    if changed := [option for option in {**old, **new} if old.get(option) != new.get(option)]:
         differences = "; ".join(
             f"{option} was {_shown(old.get(option))} and is now {_shown(new.get(option))}"
             for option in changed[:4]

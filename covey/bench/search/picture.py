@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
-from covey.bench.search.folder import Folder
+from covey.bench.search.folder import Folder, is_benchmark
 from covey.bench.search.plots import png
 from covey.bench.search.results import GoalResult, RunResult
 from covey.bench.search.saved import SavedEpisode, SavedGoal
@@ -25,6 +25,16 @@ _FOUND, _MISSED, _DISTRACTOR, _INK = "#12803c", "#c62828", "#d9a400", "#20242b"
 _HALO = [patheffects.withStroke(linewidth=3, foreground="white")]
 _LABELLED_M2 = 0.2
 _MARK_EVERY_TICKS = 20
+
+
+def run_files(path: Path) -> list[Path]:
+    """The file itself, or the runs in a benchmark's folder or in one strategy's."""
+    if not path.is_dir():
+        return [path]
+    found = list(path.glob("runs/*/[!.]*.json") if is_benchmark(path) else path.glob("[!.]*.json"))
+    if not found:
+        raise InputError(f"{path} holds no runs. Give a benchmark's folder, or its runs/STRATEGY.")
+    return sorted(found)
 
 
 def picture_of(run_file: Path) -> bytes:

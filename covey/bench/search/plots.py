@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from covey.bench.search.metrics import SPL, SR, Metric
+from covey.bench.search.report import counted
 from covey.bench.search.summary import Summary
 
 _AXIS_LABELS = {"robots": "Robots, K", "goals": "Goals, M"}
@@ -19,8 +20,8 @@ def plot(summary: Summary, by: str) -> bytes:
     for axes, metric in zip(figure.subplots(1, 2), (SR, SPL), strict=True):
         _draw_panel(axes, summary, metric, by)
     figure.suptitle(
-        f"{summary.episodes} episodes in rendered scenes, {summary.perception} perception, "
-        "95% intervals"
+        f"{counted(summary.episodes, 'episode')} in rendered scenes, "
+        f"{summary.perception} perception, 95% intervals"
     )
     handles, labels = figure.axes[0].get_legend_handles_labels()
     columns = max(1, min(len(labels), 100 // (6 + max(map(len, labels)))))

@@ -28,16 +28,21 @@ def markdown(summary: Summary) -> str:
         blocks.append(_table(summary, "Cause of a miss", strategies, _cause_rows(summary)))
     if summary.all_runs and (rivals := strategies[1:]):
         title = f"Paired with {summary.baseline}"
+        blocks.append(f"Below, each strategy less {summary.baseline}, and divided by it.")
         blocks.append(_table(summary, title, rivals, _comparison_rows(summary, rivals)))
     if summary.unfinished:
         blocks.append(
-            f"**{summary.unfinished} runs did not finish, and are in none of these figures.** "
-            "The same command tries them again."
+            f"**{counted(summary.unfinished, 'run')} did not finish.** The figures leave out what "
+            "is unfinished, and the same command tries it again."
         )
     if summary.failures:
         lines = (f"- {f.episode} {f.strategy} failed: {f.error}" for f in summary.failures)
-        blocks.append("\n".join(lines))
+        blocks += ["\n".join(lines), "The tracebacks are in this benchmark's failures/ folder."]
     return "\n\n".join(blocks) + "\n"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def goals_csv(summary: Summary) -> str:

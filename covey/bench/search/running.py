@@ -1,5 +1,6 @@
 """Play whichever runs a folder lacks, an episode a task."""
 
+import textwrap
 import time
 import traceback
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,7 @@ from covey.bench.provenance import cores, memory_gb
 from covey.bench.search.contenders import Contender
 from covey.bench.search.folder import Folder
 from covey.bench.search.match import Match
+from covey.bench.search.report import counted
 from covey.bench.search.results import Failure, RunResult
 from covey.bench.search.saved import SavedEpisode
 from covey.bench.search.sources import Source
@@ -21,6 +23,7 @@ from covey.sim.perceptions import MODELLED
 from covey.sim.referee import Referee
 
 _WORKER_GB = 2.0
+_ERROR_CHARS = 500
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,9 @@ def run_tasks(
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
     total = len(pending)
-    console.print(f"Playing {total} runs of {len(tasks)} episodes into {folder.path}")
+    console.print(
+        f"Playing {counted(total, 'run')} of {counted(len(tasks), 'episode')} into {folder.path}"
+    )
     with connected(workers, scheduler) as client, bar:
         runs = bar.add_task("Runs", total=total)
         for arrival in pieces_of(play_episode, tasks, client):
@@ -84,15 +89,16 @@ def play_episode(task: Task) -> Iterator[SavedEpisode | RunResult | Failure]:
     for contender in task.contenders:
         try:
             yield Match(staged, referee, contender, task.perception).play(name, build_cpu_s)
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # a user's strategy may call sys.exit
             yield _failure(name, contender, error)
 
 
-def _failure(episode: str, contender: Contender, error: Exception) -> Failure:
+def _failure(episode: str, contender: Contender, error: BaseException) -> Failure:
+    said = str(error) if isinstance(error, CoveyError) else repr(error)
     return Failure(
         episode=episode,
         strategy=contender.label,
-        error=str(error) if isinstance(error, CoveyError) else repr(error),
+        error=textwrap.shorten(said, _ERROR_CHARS, placeholder=" ..."),  # the traceback has it all
         is_bad_input=isinstance(error, InputError),
         traceback="".join(traceback.format_exception(error)),
     )

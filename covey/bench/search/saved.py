@@ -167,12 +167,22 @@ def saved_selection(given: Sequence[Path]) -> Selection:
     content = "".join(episodes[name].model_dump_json() for name in sorted(episodes))
     digest = f"{len(episodes)} files, {hashlib.sha256(content.encode()).hexdigest()[:8]}"
     seeds = sorted(saved.seed for saved in episodes.values())
-    caption = f"saved episode files (scene seeds {seeds[0]} to {seeds[-1]})"
+    terms = " or ".join(sorted({_terms(saved) for saved in episodes.values()}))
+    caption = f"saved episode files (scene seeds {seeds[0]} to {seeds[-1]}); {terms}"
     fewest_robots = min(len(saved.starts) for saved in episodes.values())
     return Selection(list(episodes.values()), {"--episode-file": digest}, caption, fewest_robots)
 
 
+def _terms(saved: SavedEpisode) -> str:
+    """What makes an episode easier or harder, so that a rerun's report owns up to it too."""
+    given = "given" if any(each.goal.category for each in saved.goals) else "not given"
+    each_goal = " a goal, in sequence" if saved.in_sequence else ""
+    return f"furniture: {saved.furniture}, category {given}, {saved.max_ticks} ticks{each_goal}"
+
+
 def _files_in(path: Path) -> list[Path]:
+    if (path / "episodes").is_dir():  # a benchmark's whole folder
+        path /= "episodes"
     if not (paths := sorted(path.glob("[!.]*.json")) if path.is_dir() else [path]):
         raise InputError(f"--episode-file {path} holds no .json files. Check the path.")
     return paths
