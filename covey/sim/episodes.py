@@ -95,7 +95,7 @@ def draw_goals(
         else:
             raise InputError(
                 f"The plan {scene.plan.name} holds too few things in view to draw a "
-                f"{kind} goal. Give goals of your own, or a larger plan."
+                f"{kind} goal. Use a larger plan, fewer goals, or in `covey sim` a --goal."
             )
     return tuple(goals[index] for index in range(len(kinds)))
 

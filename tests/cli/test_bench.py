@@ -71,7 +71,7 @@ def test_a_benchmark_leaves_its_figures_report_and_plots(first):
     assert "spl" in figures["strategies"]["random"]["against_first"]
     assert len((first / "goals.csv").read_text().splitlines()) == 1 + 2 * 3
     assert "](by-goals.png)" in (first / "report.md").read_text()
-    assert run_files(first) == sorted(first.glob("runs/*/e0000.json"))
+    assert run_files(first) == run_files(first / "runs") == sorted(first.glob("runs/*/e0000.json"))
     assert bench("draw", first / "runs/covey") == 0
     for name in ("by-robots.png", "by-goals.png", "runs/covey/e0000.png"):
         assert Image.open(first / name).width > 1000

@@ -28,12 +28,11 @@ _MARK_EVERY_TICKS = 20
 
 
 def run_files(path: Path) -> list[Path]:
-    """The file itself, or the runs in a benchmark's folder or in one strategy's."""
+    """The file itself, or the runs in a benchmark's folder, its runs/ or one strategy's."""
     if not path.is_dir():
         return [path]
-    found = list(path.glob("runs/*/[!.]*.json") if is_benchmark(path) else path.glob("[!.]*.json"))
-    if not found:
-        raise InputError(f"{path} holds no runs. Give a benchmark's folder, or its runs/STRATEGY.")
+    if not (found := list((path / "runs" if is_benchmark(path) else path).rglob("[!.]*.json"))):
+        raise InputError(f"{path} holds no runs. Give a benchmark's folder, or a file in it.")
     return sorted(found)
 
 
