@@ -22,7 +22,6 @@ _MAX_LOOKS = 2  # at one candidate
 _MAX_EXAMINED = 5  # for one goal, after which long shots are given up
 _SAME_PLACE_M = 0.35
 _NOTABLE_CHANGE = 0.05
-_CLEARLY_BETTER = 0.08  # enough to reopen a goal that was settled
 _BENEFIT_OF_DOUBT_S = 5.0  # the evidence for a teammate's claim travels slower than the claim
 
 
@@ -110,11 +109,18 @@ class Claimant:
         )
         self._board.post(claim)
 
+    def own_claims(self) -> Iterator[tuple[Claim, Candidate]]:
+        """This robot's standing claims that it would make again, each with its evidence."""
+        for goal in self._board.goals:
+            if (claim := self._board.standing(goal.id)) and claim.robot == self._name:
+                evidence = self._evidence(goal, claim)
+                if evidence and convincing(evidence):
+                    yield claim, evidence
+
     def review(self, now_s: float) -> None:
         for goal in self._board.goals:
             for claim in self._board.undisputed(goal.id):
-                candidates = self._perceiver.candidates(goal)
-                evidence = next((c for c in candidates if same_object(c.box, claim.box)), None)
+                evidence = self._evidence(goal, claim)
                 if claim.robot == self._name:
                     self._review_own(claim, evidence)
                 else:
@@ -125,13 +131,17 @@ class Claimant:
                 ):
                     self._board.post(Crop(id=claim.id, jpeg=jpeg))
 
+    def _evidence(self, goal: Goal, claim: Claim) -> Candidate | None:
+        candidates = self._perceiver.candidates(goal)
+        return next((each for each in candidates if same_object(each.box, claim.box)), None)
+
     def _is_settled(self, goal: Goal) -> bool:
         claim = self._board.standing(goal.id)
         if claim is None or claim.probability < _SURE:
             return False
         return not any(
             each.checked
-            and each.probability > claim.probability + _CLEARLY_BETTER
+            and each.probability > claim.probability + _NOTABLE_CHANGE
             and not same_object(each.box, claim.box)
             for each in self._perceiver.candidates(goal)
         )

@@ -9,7 +9,7 @@ import shapely
 
 from covey.coordination.board import Board
 from covey.coordination.claims import Claimant, convincing
-from covey.coordination.notes import Look
+from covey.coordination.notes import Dispute, Look
 from covey.coordination.outlook import LazyOutlook
 from covey.coordination.strategy import Strategy
 from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder
@@ -70,7 +70,8 @@ class Search:
         self._finder = TaskFinder(board, self._claimant, perceiver, eyes, framing)
         self._shelved = Backoff(_SHELVE_S, SAME_SPOT_M)
         self._headway: tuple[Point2, float] | None = None  # where and when it last made some
-        self._chose_s = -math.inf
+        self._chose_s = self._checked_claims_s = -math.inf
+        self._moved_claims: set[str] = set()  # by goal id
         self._last_work_s = -math.inf  # when it last knew of any robot at work
         self.task: Task | None = None
         self.state = State.STARTING
@@ -83,6 +84,7 @@ class Search:
         if self._glances and (glance := self._glances.under_way(situation.pose)):
             return glance
         self._conclude(situation)
+        self._withdraw_misplaced_claims(situation)
         if self._board.goals and not self._claimant.open_goals():
             self.task, self.state = None, State.FINISHED
             return None
@@ -115,6 +117,16 @@ class Search:
             else:
                 statuses[goal.id] = GoalStatus.FOUND if claimed else GoalStatus.NOT_FOUND
         return statuses
+
+    def _withdraw_misplaced_claims(self, situation: Situation) -> None:
+        """Whoever is best placed then claims the thing anew. Once for a goal is enough."""
+        if abs(situation.now_s - self._checked_claims_s) < _KEEP_CHOICE_S:
+            return
+        self._checked_claims_s = situation.now_s
+        for claim in self._finder.misplaced_claims(situation):
+            if claim.goal_id not in self._moved_claims:
+                self._moved_claims.add(claim.goal_id)
+                self._board.post(Dispute(id=claim.id, reason="it shows better from elsewhere"))
 
     def _should_choose(self, outlook: LazyOutlook, situation: Situation) -> bool:
         """Weighing all the work is costly, so a choice is kept for a moment if it still holds."""

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from covey.coordination.board import Board
 from covey.coordination.claims import Claimant, convincing, promise
-from covey.coordination.notes import Bid, Intent
+from covey.coordination.notes import Bid, Claim, Intent
 from covey.coordination.strategy import Prospect
 from covey.coordination.unsearched import recognition_range_m, unsearched_spots
 from covey.core.arrays import Floats
@@ -26,6 +26,7 @@ _LARGE_UNSEEN_M2 = 2.0
 _TURN_COST_M_PER_RAD = 0.4
 _WELL_INSIDE_M = 0.3  # of the range, so that a spot's far side is in it too
 _LEADS_THERE_M = 4.0
+_MISPLACED_M = 0.6
 _SAME_BOX_M = 0.15
 _FRAMING_LIFE_S = 15.0
 _MORE_ROOM = 1.2
@@ -154,6 +155,14 @@ class TaskFinder:
             for view, area_m2 in zip(views, spots.areas_m2.tolist(), strict=True)
             if view and all(math.dist(view.look_at, at) > SAME_SPOT_M for at in looked)
         ]
+
+    def misplaced_claims(self, situation: Situation) -> Iterator[Claim]:
+        """Own claims that were made before the map showed a far better place to see the thing."""
+        for claim, evidence in self._claimant.own_claims():
+            stands = self._stands_for(evidence, None, situation)
+            away_m = np.linalg.norm(stands - claim.made_at.xy, axis=1)
+            if len(stands) and away_m.min() > _MISPLACED_M:
+                yield claim
 
     def blockage(self, situation: Situation) -> Point2 | None:
         """Where a way that was once open now cuts the robot off from a frontier, if one does."""

@@ -16,7 +16,8 @@ from covey.navigation.routes import Routes
 
 _RAY_COLUMNS = 24
 _STAND_STRIDE_CELLS = 3
-_NEARLY_BEST = 0.9
+_BEST_CLOSE_UP = 0.97  # of the very best, since a long sofa looks nearly as large from all along it
+_BEST_PORTRAIT = 0.9
 _STOP_SHORT_M = 0.35
 _FAIR_VIEW = 0.2  # of the best
 
@@ -52,7 +53,7 @@ class Framing:
         stands = places_near(routes, box, _CLOSE_UP_M)
         in_view, below, above = self._count_rays(stands, box, self._view, self._down, self._up)
         worth = (in_view + below + above) * np.where(in_view > 0, 1.0, _OUT_OF_VIEW_WORTH)
-        best = _nearly_best(stands, worth)
+        best = _nearly_best(stands, worth, _BEST_CLOSE_UP)
         is_near = distance.cdist(stands, best).min(axis=1, initial=np.inf) <= _STOP_SHORT_M
         return np.compress(is_near & (worth >= _FAIR_VIEW * worth.max(initial=0)), stands, axis=0)
 
@@ -67,7 +68,8 @@ class Framing:
         ways, before = stands - box.xy, np.subtract(seen_from, box.xy)
         lengths = np.linalg.norm(ways, axis=1) * np.linalg.norm(before)
         novelty = np.where(ways @ before > _SAME_SIDE_COSINE * lengths, _SAME_SIDE_WORTH, 1.0)
-        return _nearly_best(stands, np.sqrt(in_view) / (1 + _CUT_OFF_COST * on_rim) * novelty)
+        worth = np.sqrt(in_view) / (1 + _CUT_OFF_COST * on_rim) * novelty
+        return _nearly_best(stands, worth, _BEST_PORTRAIT)
 
     def _count_rays(self, stands: Floats, box: Box, *bundles: Floats) -> list[Ints]:
         target = box.grown(VOXEL_M)
@@ -99,8 +101,8 @@ def places_near(routes: Routes, box: Box, reach_m: float = _CLOSE_UP_M) -> Float
     return routes.floor.centres(_STAND_STRIDE_CELLS * thinned + (window[0].start, window[1].start))
 
 
-def _nearly_best(stands: Floats, worth: Floats) -> Floats:
-    return np.compress((worth > 0) & (worth >= _NEARLY_BEST * worth.max(initial=0)), stands, axis=0)
+def _nearly_best(stands: Floats, worth: Floats, share: float) -> Floats:
+    return np.compress((worth > 0) & (worth >= share * worth.max(initial=0)), stands, axis=0)
 
 
 @compiled

@@ -99,3 +99,16 @@ class ShortSightedDetector(ColourWorker):
             return result
         seen = (each for each in result.detections if each.box_px[3] - each.box_px[1] > 22)
         return Detected(job.id, tuple(seen))
+
+
+def test_a_claim_is_made_again_when_a_better_place_to_stand_comes_to_light():
+    team = staged([CHAIR], [Pose(0, 0.5, 0)], ColourWorker())
+    mind = team.minds["r0"]
+    assert team.run(50, until=lambda: team.finished)
+    first, far_side = mind.knowledge.board.standing("chair"), np.array([[2.0, 0.8]])
+    mind.search._finder._framing.close_up = lambda routes, box: far_side
+    assert team.run(40, until=lambda: not team.finished)
+    assert team.run(40, until=lambda: team.finished)
+    (again,) = mind.knowledge.board.undisputed("chair")
+    assert again.id != first.id
+    assert again.made_at.xy == pytest.approx(far_side[0], abs=0.15)

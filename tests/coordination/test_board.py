@@ -117,7 +117,7 @@ def test_a_doubtful_claim_stands_while_better_candidates_are_sought(pair):
 
 def test_a_settled_goal_is_reopened_only_by_a_clearly_better_candidate(pair):
     evidence, _, claimants = pair
-    evidence.chances |= {HERE: 0.85, THERE: 0.9}
+    evidence.chances |= {HERE: 0.85, THERE: 0.88}
     claimants["a"].review(0.0)
     assert claimants["a"].open_goals() == []
     evidence.chances[THERE] = 0.99
