@@ -158,7 +158,7 @@ class Search:
         quiet_s = abs(situation.now_s - self._last_work_s)
         if self._perceiver.busy or (outlook.peers and quiet_s < _QUIET_S):
             self.state = State.WAITING
-        elif blockage := self._finder.blockage(situation):
+        elif outlook.doubt >= 1 and (blockage := self._finder.blockage(situation)):
             self.state = State.STUCK
             return self._eyes.view_of_floor(situation.routes, blockage)  # to see it clear
         elif outlook.left_work_out or situation.routes.hemmed_in:

@@ -25,7 +25,7 @@ SAME_SPOT_M = 0.5
 _LARGE_UNSEEN_M2 = 2.0
 _TURN_COST_M_PER_RAD = 0.4
 _WELL_INSIDE_M = 0.3  # of the range, so that a spot's far side is in it too
-_LEADS_THERE_M = 4.0
+_LEADS_THERE_M = 3.0
 _MISPLACED_M = 0.6
 _SAME_BOX_M = 0.15
 _FRAMING_LIFE_S = 15.0
@@ -125,14 +125,18 @@ class TaskFinder:
         goals = self._claimant.open_goals()
         points = np.reshape([opening.viewpoint.look_at for opening in openings], (-1, 2))
         promises = self._perceiver.promise(points, goals)
+        areas_m2 = np.array([opening.gain_m2 for opening in openings])
         # The way to a thing that has been seen may still have to be found.
         for goal in goals:
             for candidate in itertools.chain(*self._claimant.worth_visiting(goal)):
                 if convincing(candidate) and not self._viewpoint_of(goal, candidate, situation):
-                    promises[np.linalg.norm(points - candidate.box.xy, axis=1) < _LEADS_THERE_M] = 1
+                    near = np.linalg.norm(points - candidate.box.xy, axis=1) < _LEADS_THERE_M
+                    promises[near], areas_m2[near] = 1, areas_m2[near].clip(min=_LARGE_UNSEEN_M2)
         return [
-            Task.at(opening.viewpoint, situation, area_m2=opening.gain_m2, promise=each)
-            for opening, each in zip(openings, promises.tolist(), strict=True)
+            Task.at(
+                opening.viewpoint, situation, area_m2=float(areas_m2[n]), promise=float(promises[n])
+            )
+            for n, opening in enumerate(openings)
         ]
 
     def close_looks(self, situation: Situation, doubts: Mapping[Goal, float]) -> list[Task]:
@@ -213,7 +217,7 @@ class TaskFinder:
                     return each.stands
                 break
         if tried is None:
-            stands = self._framing.close_up(routes, box)
+            stands = self._framing.close_up(routes, box, candidate.seen_from)
         else:
             stands = self._framing.portrait(routes, box, candidate.seen_from, tried)
         self._framed.append(_Framed(box, tried, stands, room, situation.now_s + _FRAMING_LIFE_S))

@@ -18,6 +18,7 @@ _RAY_COLUMNS = 24
 _STAND_STRIDE_CELLS = 3
 _BEST_CLOSE_UP = 0.97  # of the very best, since a long sofa looks nearly as large from all along it
 _BEST_PORTRAIT = 0.9
+_BEHIND_COSINE = -0.5  # from the next room, the wall behind a thing passes for its back
 _STOP_SHORT_M = 0.35
 _FAIR_VIEW = 0.2  # of the best
 
@@ -45,12 +46,13 @@ class Framing:
         )
         self._rim = np.vstack([*self._view[[0, -1]], self._view[:, 0], self._view[:, -1]])
 
-    def close_up(self, routes: Routes, box: Box) -> Floats:
+    def close_up(self, routes: Routes, box: Box, seen_from: Point2) -> Floats:
         """A step or less from where the object looks largest: the places to stop and claim it.
 
         Glances up and down count too, or the best view of a low thing would be from far off.
         """
         stands = places_near(routes, box, _CLOSE_UP_M)
+        stands = stands[_alignment(stands, box, seen_from) > _BEHIND_COSINE]
         in_view, below, above = self._count_rays(stands, box, self._view, self._down, self._up)
         worth = (in_view + below + above) * np.where(in_view > 0, 1.0, _OUT_OF_VIEW_WORTH)
         best = _nearly_best(stands, worth, _BEST_CLOSE_UP)
@@ -62,12 +64,12 @@ class Framing:
     ) -> Floats:
         """Where it is large but whole, and best from a new side: the places to recognise it."""
         stands = places_near(routes, box, _PORTRAIT_M)
+        stands = stands[_alignment(stands, box, seen_from) > _BEHIND_COSINE]
         for place in tried:
             stands = stands[np.linalg.norm(stands - place, axis=1) > _ELSEWHERE_M]
         in_view, on_rim = self._count_rays(stands, box, self._view, self._rim)
-        ways, before = stands - box.xy, np.subtract(seen_from, box.xy)
-        lengths = np.linalg.norm(ways, axis=1) * np.linalg.norm(before)
-        novelty = np.where(ways @ before > _SAME_SIDE_COSINE * lengths, _SAME_SIDE_WORTH, 1.0)
+        is_same_side = _alignment(stands, box, seen_from) > _SAME_SIDE_COSINE
+        novelty = np.where(is_same_side, _SAME_SIDE_WORTH, 1.0)
         worth = np.sqrt(in_view) / (1 + _CUT_OFF_COST * on_rim) * novelty
         return _nearly_best(stands, worth, _BEST_PORTRAIT)
 
@@ -99,6 +101,13 @@ def places_near(routes: Routes, box: Box, reach_m: float = _CLOSE_UP_M) -> Float
     usable = np.isfinite(routes.cost_m[window]) & (routes.slack_m[window] >= 0)
     thinned = np.argwhere(usable[::_STAND_STRIDE_CELLS, ::_STAND_STRIDE_CELLS])
     return routes.floor.centres(_STAND_STRIDE_CELLS * thinned + (window[0].start, window[1].start))
+
+
+def _alignment(stands: Floats, box: Box, seen_from: Point2) -> Floats:
+    """The cosine of the angle, at the box, between each stand and where it was seen from."""
+    ways, before = stands - box.xy, np.subtract(seen_from, box.xy)
+    lengths = np.linalg.norm(ways, axis=1) * np.linalg.norm(before)
+    return np.asarray(ways @ before / np.maximum(lengths, 1e-9))
 
 
 def _nearly_best(stands: Floats, worth: Floats, share: float) -> Floats:

@@ -15,9 +15,10 @@ _WEDGE_M2 = VOXEL_M**2 * math.tau / DIRECTIONS  # times the steps out, the area 
 
 _GAIN_RANGE_M = 2.5
 _GLANCE_RANGE_M = 4.0
-_OVERLOOKED_WORTH = 0.15  # anything tall there has been seen already
-# What lies beyond a gap too narrow for a door is mostly a wall that furniture hides.
-_SQUEEZED_WORTH = 0.15
+# Floor that was seen across holds nothing tall. And what lies far beyond a gap too narrow for a
+# door is mostly behind a wall that furniture hides.
+_LESSER_WORTH = 0.15
+_FURNITURE_DEPTH_M = 0.9
 _HALF_GAP_CELLS = 4
 _TRIED_CELLS = 12
 
@@ -50,7 +51,7 @@ def unseen_around(cells: Ints, x: int, y: int) -> tuple[Floats, float, float]:
     depths_m = np.zeros(DIRECTIONS)
     unseen_m2 = gain_m2 = 0.0
     for direction in range(DIRECTIONS):
-        worth = 1.0
+        is_squeezed = False
         for steps in range(1, int(_GAIN_RANGE_M / VOXEL_M)):
             i, j, is_open = _along(cells, x, y, direction, steps)
             if not is_open or (cells[i, j] >= Cell.GLIMPSED.value and steps > 3):
@@ -59,10 +60,11 @@ def unseen_around(cells: Ints, x: int, y: int) -> tuple[Floats, float, float]:
                 area_m2 = steps * _WEDGE_M2
                 depths_m[direction] += VOXEL_M
                 unseen_m2 += area_m2
-                if worth == 1 and steps > _HALF_GAP_CELLS and _is_near_obstacle(cells, i, j):
-                    worth = _SQUEEZED_WORTH
-                is_unseen = cells[i, j] == Cell.UNSEEN.value
-                gain_m2 += area_m2 * (worth if is_unseen else _OVERLOOKED_WORTH)
+                if steps > _HALF_GAP_CELLS and not is_squeezed:
+                    is_squeezed = _is_near_obstacle(cells, i, j)
+                is_doubtful = is_squeezed and steps * VOXEL_M > _FURNITURE_DEPTH_M
+                is_new = cells[i, j] == Cell.UNSEEN.value and not is_doubtful
+                gain_m2 += area_m2 * (1 if is_new else _LESSER_WORTH)
     return depths_m, unseen_m2, gain_m2
 
 

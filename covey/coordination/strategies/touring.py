@@ -21,7 +21,7 @@ _PATIENCE_S = 2.0
 
 # A goal may also be somewhere that was searched, or nowhere. That weighs as much as this area.
 _ELSEWHERE_M2 = 15.0
-_FIND_WORTH_M = 100.0  # of the longest route: a chance of 1% is worth 1 m
+_FIND_WORTH_M = 150.0  # of the longest route: a chance of 1% is worth 1.5 m
 _ALWAYS_WORTH_M2 = 2.0  # so that "not found" never leaves a room unseen
 _MUST_M = 1e4
 _PROMISE_SWAY = 1.0
