@@ -17,7 +17,7 @@ _KEEP = 0.45  # under the bar for claiming, so that a claim does not flicker
 _CLAIM = 0.55
 _SURE = 0.8
 
-_PUT_RIGHT_SHARE = 0.3  # of wrong claims, those that more searching replaces with a right one
+_PUT_RIGHT_SHARE = 0.2  # of wrong claims, those that more searching replaces with a right one
 _MAX_LOOKS = 2  # at one candidate
 _MAX_EXAMINED = 5  # for one goal, after which long shots are given up
 _SAME_PLACE_M = 0.35

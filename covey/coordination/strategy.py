@@ -49,7 +49,7 @@ class Outlook(Protocol):
 
     @property
     def doubt(self) -> float:
-        """How many goals are likely still to be discovered."""
+        """Goals that more searching may find: 1 for each with no claim in sight, or less."""
 
     @property
     def sightings(self) -> Sequence[Prospect]:
@@ -65,7 +65,7 @@ class Outlook(Protocol):
 
     @property
     def unsearched(self) -> Sequence[Prospect]:
-        """Furniture that is mapped, but that nobody saw closely enough to spot a small goal on."""
+        """Furniture that is mapped, but that nobody saw closely enough to rule out a goal."""
 
     def is_free(self, prospect: Prospect) -> bool:
         """False if a teammate has a better bid for the same place."""

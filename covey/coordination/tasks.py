@@ -24,7 +24,7 @@ from covey.perception.perceiver import Candidate, Perceiver
 SAME_SPOT_M = 0.5
 _LARGE_UNSEEN_M2 = 2.0
 _TURN_COST_M_PER_RAD = 0.4
-_WELL_INSIDE_M = 0.3  # of the range, so that a spot's far side is in it too
+_WELL_INSIDE = 0.7  # of the range, so that a spot's far side is in it too
 _LEADS_THERE_M = 3.0
 _MISPLACED_M = 0.6
 _SAME_BOX_M = 0.15
@@ -141,17 +141,23 @@ class TaskFinder:
 
     def close_looks(self, situation: Situation, doubts: Mapping[Goal, float]) -> list[Task]:
         """The furniture on which a goal could have been overlooked."""
-        sizes_m = {goal: self._perceiver.typical_size_m(goal) for goal in doubts if doubts[goal]}
-        if not any(sizes_m.values()):
+        sizes_m = {
+            goal: size_m
+            for goal, doubt in doubts.items()
+            if doubt > 0 and (size_m := self._perceiver.typical_size_m(goal))
+        }
+        if not sizes_m:
             return []
-        floor, range_m = situation.routes.floor, self._eyes.range_m
-        ranges_m = [recognition_range_m(size_m or range_m, range_m) for size_m in sizes_m.values()]
+        floor = situation.routes.floor
+        ranges_m = [recognition_range_m(size_m) for size_m in sizes_m.values()]
         shares = [doubts[goal] / sum(doubts.values()) for goal in sizes_m]
         spots = unsearched_spots(
             floor, self._eyes.at_eye_level(floor), self._perceiver.cameras, ranges_m, shares
         )
         views = self._eyes.views_over(
-            situation.routes, spots.points, min(ranges_m) - _WELL_INSIDE_M
+            situation.routes,
+            spots.points,
+            _WELL_INSIDE * float(np.average(ranges_m, weights=shares)),
         )
         looked = [look.at for look in self._board.looks if look.goal_id is None]
         return [

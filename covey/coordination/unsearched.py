@@ -1,4 +1,4 @@
-"""Furniture that is mapped, but that no keyframe shows closely enough to spot a small goal on."""
+"""Furniture that is mapped, but that no keyframe shows closely enough to rule out a goal."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,12 +12,15 @@ from covey.perception.cameras import Cameras
 
 _RANGE_IN_SIZES = 7.0  # the models know a thing from up to this many times its size away
 _NEAREST_M = 1.3
-_STRIDE_CELLS = 3
+_FARTHEST_M = 3.5
+_CENTRAL_SHARE = 0.7  # of the image's width, outside which a thing is likely to be cut off
+_BEST_HIT = 0.7  # the chance that one near view is enough
+_STRIDE_CELLS = 4
 _LOWEST_TOP_M = 0.25
 _ABOVE_TOP_M = 0.1
 _SPOT_M = 1.2
-_FLOOR_PER_TOP = 5.0  # small things gather on furniture, so its area counts this many times
-_LEAST_M2 = 0.3
+_FLOOR_PER_TOP = 1.3  # goals are furniture or lie on it, so its area counts this many times
+_LEAST_M2 = 0.2
 
 
 class Spots(NamedTuple):
@@ -25,9 +28,9 @@ class Spots(NamedTuple):
     areas_m2: Floats  # of unseen floor that would be as likely to hold a goal
 
 
-def recognition_range_m(size_m: float | None, range_m: float) -> float:
+def recognition_range_m(size_m: float) -> float:
     """From how far a thing of this size is recognised."""
-    return min(max(_RANGE_IN_SIZES * (size_m or 0.0), _NEAREST_M), range_m)
+    return min(max(_RANGE_IN_SIZES * size_m, _NEAREST_M), _FARTHEST_M)
 
 
 def unsearched_spots(
@@ -38,14 +41,11 @@ def unsearched_spots(
     shares: Sequence[float],
 ) -> Spots:
     """Each goal has the range from which it is recognised, and its share of the team's doubt."""
-    lattice = np.s_[::_STRIDE_CELLS, ::_STRIDE_CELLS]
-    tops_m = floor.top_m[lattice]
-    is_top = (tops_m >= _LOWEST_TOP_M) & (at_eye_level[lattice] != Cell.BLOCKED.value)
-    points = np.column_stack(
-        [floor.centres(np.argwhere(is_top) * _STRIDE_CELLS), tops_m[is_top] + _ABOVE_TOP_M]
-    )
-    seen_at_m = keyframes.nearest_seen_m(points)
-    missed = (seen_at_m[:, None] / ranges_m - 1).clip(0, 1) @ np.array(shares)
+    tops = np.argwhere((floor.top_m >= _LOWEST_TOP_M) & (at_eye_level != Cell.BLOCKED.value))
+    # One from each square that has any, since only its edge may have been seen from afar.
+    tops = tops[np.unique(tops // _STRIDE_CELLS @ (len(floor.cells[0]), 1), return_index=True)[1]]
+    points = np.column_stack([floor.centres(tops), floor.top_m[tuple(tops.T)] + _ABOVE_TOP_M])
+    missed = _chances_of_a_miss(points, keyframes, np.array(ranges_m)) @ np.array(shares)
     points, missed = points[missed > 0], missed[missed > 0]
 
     squares = np.floor(points[:, :2] / _SPOT_M) @ (1, 1j)
@@ -56,3 +56,10 @@ def unsearched_spots(
     )
     areas_m2 = totals * (_STRIDE_CELLS * VOXEL_M) ** 2 * _FLOOR_PER_TOP
     return Spots(middles[areas_m2 >= _LEAST_M2], areas_m2[areas_m2 >= _LEAST_M2])
+
+
+def _chances_of_a_miss(points: Floats, keyframes: Cameras, ranges_m: Floats) -> Floats:
+    """Of shape (points, goals). Only the two nearest views count, since more are much alike."""
+    nearest_m = keyframes.two_nearest_seen_m(points, _CENTRAL_SHARE)
+    hits = _BEST_HIT * (1.5 - nearest_m[..., None] / ranges_m).clip(0, 1)
+    return np.asarray((1 - hits).prod(axis=0) - (1 - _BEST_HIT) ** 2)

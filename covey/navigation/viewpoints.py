@@ -63,7 +63,6 @@ class Eyes:
 
     def __init__(self, camera: Camera, lens: Intrinsics) -> None:
         self._camera = camera
-        self.range_m = camera.range_m
         self.lower_edge_slope = math.tan(min(camera.pitch_rad + lens.vertical_fov_rad / 2, 1.5))
 
     def opening(self, routes: Routes, frontier: Point2, tried: Sequence[Point2]) -> Opening | None:

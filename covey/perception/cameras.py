@@ -106,7 +106,12 @@ class Cameras:
 
     def nearest_seen_m(self, points: Floats) -> Floats:
         """The least depth at which any camera saw each point, or inf."""
-        return _nearest_seen_m(*self._columns, np.ascontiguousarray(points.T, float))
+        return np.asarray(self.two_nearest_seen_m(points, 1.0)[0])
+
+    def two_nearest_seen_m(self, points: Floats, width_share: float) -> Floats:
+        """Of shape (2, points), counting only this middle share of each image's width."""
+        columns = np.ascontiguousarray(points.T, float)
+        return _two_nearest_seen_m(*self._columns, columns, width_share)
 
     def showing(self, low: Floats, high: Floats) -> Showing:
         """How well the boxes with these corners, (boxes, 3), are shown."""
@@ -119,23 +124,31 @@ class Cameras:
 
 
 @compiled
-def _nearest_seen_m(
-    positions: Floats, rotations: Floats, lenses: Floats, depths_m: Floats, points: Floats
+def _two_nearest_seen_m(
+    positions: Floats,
+    rotations: Floats,
+    lenses: Floats,
+    depths_m: Floats,
+    points: Floats,
+    width_share: float,
 ) -> Floats:
     """`points` is (3, n). Projecting them has a loop of its own, which compiles to SIMD."""
     xs, ys, zs = points[0], points[1], points[2]
-    nearest_m = np.full(len(xs), np.inf)
+    least_m = np.full((2, len(xs)), np.inf)
+    nearest_m, next_m = least_m[0], least_m[1]
     across, down, depth_m = np.empty(len(xs)), np.empty(len(xs)), np.empty(len(xs))
     for camera in range(len(positions)):
         position, rotation, lens = positions[camera], rotations[camera], lenses[camera]
         for n in range(len(xs)):
             across[n], down[n], depth_m[n] = _project(position, rotation, lens, xs[n], ys[n], zs[n])
         for n in range(len(xs)):
-            if depth_m[n] < nearest_m[n] and _in_frame(across[n], down[n], depth_m[n]):
+            counts = depth_m[n] < next_m[n] and abs(across[n] - 0.5) < width_share / 2
+            if counts and _in_frame(across[n], down[n], depth_m[n]):
                 row, column = _cell(across[n], down[n])
                 if depth_m[n] < depths_m[camera, row, column] + _DEPTH_SLACK_M:
-                    nearest_m[n] = depth_m[n]
-    return nearest_m
+                    next_m[n] = max(nearest_m[n], depth_m[n])
+                    nearest_m[n] = min(nearest_m[n], depth_m[n])
+    return least_m
 
 
 @compiled

@@ -127,7 +127,7 @@ def test_a_settled_goal_is_reopened_only_by_a_clearly_better_candidate(pair):
 def test_doubt_remains_until_a_convincing_candidate_is_in_reach(pair):
     evidence, _, claimants = pair
     evidence.chances[THERE] = 0.99
-    assert claimants["a"].doubt(GOAL, in_reach=[]) == pytest.approx(0.3 * (1 - 0.6))
+    assert claimants["a"].doubt(GOAL, in_reach=[]) == pytest.approx(0.2 * (1 - 0.6))
     assert claimants["a"].doubt(GOAL, in_reach=evidence.candidates(GOAL)) == 0
 
 

@@ -65,6 +65,7 @@ def test_a_rival_follows_sightings_then_frontiers_then_long_shots(name):
     assert choice(name, frontiers=[edge], long_shots=[unlikely]) == edge
     assert choice(name, long_shots=[unlikely]) == unlikely
     assert choice(name) is None
+    assert choice(name, frontiers=[edge], long_shots=[unlikely], doubt=0.1) is None
 
 
 def test_random_draws_any_frontier_and_keeps_to_it_as_it_recedes():

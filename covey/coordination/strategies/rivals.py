@@ -11,6 +11,7 @@ from scipy.spatial import distance
 from covey.coordination.strategy import Outlook, Prospect
 from covey.core.arrays import Floats
 
+_FAR_M = 1000.0
 _SAME_FRONTIER_M = 1.5  # a frontier recedes as the robot comes near
 
 
@@ -25,8 +26,10 @@ class FrontierScorer(ABC):
         """A positive number for each frontier."""
 
     def choose(self, outlook: Outlook) -> Prospect | None:
-        if outlook.sightings or not outlook.frontiers:
-            return _nearest(outlook.sightings or outlook.long_shots)
+        if outlook.sightings or outlook.doubt < 1:  # as published, a claim ends a goal's search
+            return _nearest(outlook.sightings)
+        if not outlook.frontiers:
+            return _nearest(outlook.long_shots)
         scores = self.score(outlook)
         if (held := _in_hand(outlook)) is not None:
             scores[held] *= self.loyalty
@@ -78,9 +81,11 @@ class Dm3Nav(FrontierScorer):
         stands = [frontier.stand for frontier in outlook.frontiers]
         own_m, *peers_m = outlook.paths_m([outlook.at, *(p.at for p in outlook.peers)], stands)
         nearest_peer_m = np.min(peers_m, axis=0) if peers_m else np.full(len(stands), np.inf)
-        if np.isinf(nearest_peer_m).any():  # alone, as far as its map shows
+        if np.isinf(nearest_peer_m).all():  # alone, as far as its map shows
             return np.asarray(1 / (own_m + 1))
-        return np.asarray((nearest_peer_m + self.epsilon_m) / (own_m + self.epsilon_m))
+        return np.asarray(
+            (nearest_peer_m.clip(max=_FAR_M) + self.epsilon_m) / (own_m + self.epsilon_m)
+        )
 
 
 def _nearest(prospects: Sequence[Prospect]) -> Prospect | None:

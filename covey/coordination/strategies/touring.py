@@ -22,16 +22,17 @@ _PATIENCE_S = 2.0
 # A goal may also be somewhere that was searched, or nowhere. That weighs as much as this area.
 _ELSEWHERE_M2 = 15.0
 _FIND_WORTH_M = 150.0  # of the longest route: a chance of 1% is worth 1.5 m
-_ALWAYS_WORTH_M2 = 2.0  # so that "not found" never leaves a room unseen
+_ALWAYS_WORTH_M2 = 2.0  # a room, which "not found" must never leave unseen
+_HALF_MATURE_M2 = 4.0
+_LEAST_MATURITY = 0.25
+_LONG_SHOT_SHARE = 0.6  # of its promise, since a right candidate may still not convince
 _MUST_M = 1e4
-_PROMISE_SWAY = 1.0
 _SAME_AREA_M = 1.5
 _BEYOND_M_PER_M2 = 0.4  # the driving that a frontier is likely to lead to
-_BEYOND_PEERS_M = 1.5
-_HASTE = 1.0
+_BEYOND_PEERS_M = 1.5  # likewise, for a place that a teammate is making for
 _MAX_HEAD_START_M = 8.0  # or a robot that joined late would do all the work
-_LOYALTY_M = 1.0
-_TURNING_SHARE = 0.1
+_LOYALTY_M = 1.0  # in favour of the stop in hand
+_DETOUR_SHARE = 0.1  # of the pilot's own cost, which knows of tight places and turning
 
 
 class Touring:
@@ -65,17 +66,25 @@ class Touring:
 def _stops(outlook: Outlook) -> tuple[list[Prospect], Floats]:
     """The prospects to plan for, each with the number of goals that it can be expected to yield."""
     stops = [*outlook.sightings, *outlook.long_shots]
-    chances = [stop.promise for stop in stops]
+    chances = [stop.promise for stop in outlook.sightings]
+    chances += [_LONG_SHOT_SHARE * _maturity(outlook) * stop.promise for stop in outlook.long_shots]
     if outlook.doubt > 0:
         places = [*outlook.frontiers, *outlook.unsearched]
         weights_m2 = np.concatenate(
             [_own_areas_m2(outlook.frontiers), [each.area_m2 for each in outlook.unsearched]]
-        ) * [2 ** (_PROMISE_SWAY * (2 * place.promise - 1)) for place in places]
+        ) * [4 ** (place.promise - 0.5) for place in places]
         stops += places
         chances += list(outlook.doubt * weights_m2 / (weights_m2.sum() + _ELSEWHERE_M2))
     free = [row for row, stop in enumerate(stops) if outlook.is_free(stop)]
     free.sort(key=lambda row: -chances[row] / (stops[row].cost_m + 1))
     return [stops[row] for row in free[:_MAX_STOPS]], np.take(chances, free[:_MAX_STOPS])
+
+
+def _maturity(outlook: Outlook) -> float:
+    """1 once no room is left unseen. Until then, the goals are likelier there than in any nook."""
+    areas_m2 = _own_areas_m2(outlook.frontiers)
+    is_room = [frontier.area_m2 >= _ALWAYS_WORTH_M2 for frontier in outlook.frontiers]
+    return max(1 / (1 + float(areas_m2 @ is_room) / _HALF_MATURE_M2), _LEAST_MATURITY)
 
 
 def _own_areas_m2(frontiers: Sequence[Prospect]) -> Floats:
@@ -106,13 +115,14 @@ def _problem(
     ]
     # Claiming a sure thing teaches nothing, so it can wait for the robot that passes by.
     news = np.where([stop.goal_id is None for stop in stops], chances, chances * (1 - chances))
+    worth_m = _FIND_WORTH_M * _maturity(outlook)
     none = np.zeros(len(starts))
     return Problem(
         robots=len(starts),
         between_m=between_m,
         extra_m=np.concatenate([odometers_m, beyond_m]),
-        urgency=np.concatenate([none, _HASTE * news / max(news.sum(), outlook.doubt, 0.5)]),
-        price_m=np.concatenate([none, np.where(is_must, _MUST_M, _FIND_WORTH_M * chances)]),
+        urgency=np.concatenate([none, news / max(news.sum(), outlook.doubt, 0.5)]),
+        price_m=np.concatenate([none, np.where(is_must, _MUST_M, worth_m * chances)]),
     )
 
 
@@ -127,7 +137,7 @@ def _first_leg_extra_m(outlook: Outlook, stop: Prospect) -> float:
         and doing.goal_id == stop.goal_id
         and math.dist(doing.target, stop.target) < _SAME_AREA_M / 2
     )
-    return _TURNING_SHARE * stop.cost_m - _LOYALTY_M * goes_on
+    return _DETOUR_SHARE * stop.cost_m - _LOYALTY_M * goes_on
 
 
 def _announced_m(peer: Peer) -> float:
