@@ -18,7 +18,7 @@ from covey.sim.viewpoints import Views
 
 _LEEWAY_M = 0.05
 _LEAST_OVERLAP = 0.3
-_FITS_MUCH_BETTER = 3.0
+_FITS_MUCH_BETTER = 2.0
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,9 @@ def is_on_target(
         return max((_iou(box, b) for b in boxes if box.overlap(b) > _LEAST_OVERLAP), default=0.0)
 
     fit = best_fit(targets)
-    return fit > 0 and best_fit(objects) <= _FITS_MUCH_BETTER * fit
+    categories = {target.category for target in targets}
+    alike = [thing for thing in objects if thing.category in categories]
+    return fit > 0 and best_fit(alike) <= fit and best_fit(objects) <= _FITS_MUCH_BETTER * fit
 
 
 def _iou(one: Box, other: Box) -> float:

@@ -134,6 +134,15 @@ def test_a_claim_on_a_table_is_not_on_the_vase_that_it_carries():
     assert not is_on_target(vase.box, [table], objects)
 
 
+def test_a_claim_across_two_of_a_kind_is_on_the_one_that_it_fits_better():
+    vase = PROPS.pick("vase")
+    placements = [(vase, Pose(2, 2, 0)), (vase, Pose(2.1, 2, 0))]
+    left, right = objects = Scene.arranged(single_room(4, 4), placements).objects
+    claimed = Box((2.04, *left.box.center[1:]), left.box.size)
+    assert is_on_target(claimed, [left], objects)
+    assert not is_on_target(claimed, [right], objects)
+
+
 def test_viewpoints_from_a_file_replace_the_referees_own(corridor):
     vase = corridor[0].objects[0]
     wanted = EpisodeGoal(Goal("g0", "category", "vase"), (vase,), (((15.0, 0.5), (14.0, 0.5)),))
