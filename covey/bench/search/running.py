@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
+from threadpoolctl import threadpool_limits
 
 from covey.bench.cluster import Lost, connected, pieces_of
 from covey.bench.provenance import cores, memory_gb
@@ -75,6 +76,12 @@ def run_tasks(
 
 def play_episode(task: Task) -> Iterator[SavedEpisode | RunResult | Failure]:
     """Build the scene once, for all the contenders. One that raises does not stop the rest."""
+    # Threads change the order of sums, and with it the last digits and then the run.
+    with threadpool_limits(1):
+        yield from _play(task)
+
+
+def _play(task: Task) -> Iterator[SavedEpisode | RunResult | Failure]:
     name, began_s = task.source.name, time.process_time()
     try:
         staged = task.source.stage()
