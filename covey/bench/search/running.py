@@ -101,6 +101,10 @@ def _play(task: Task) -> Iterator[SavedEpisode | RunResult | Failure]:
 
 
 def _failure(episode: str, contender: Contender, error: BaseException) -> Failure:
+    cause: BaseException | None = error
+    while cause := cause and cause.__cause__:
+        if isinstance(cause, KeyboardInterrupt):  # compiled code wraps Ctrl-C in other errors
+            raise KeyboardInterrupt from None
     said = str(error) if isinstance(error, CoveyError) else repr(error)
     return Failure(
         episode=episode,
