@@ -103,16 +103,19 @@ class Mind:
 
         self.radio.listen(messages, now_s)
         heard = self.radio.teammates(now_s)
-        jobs = perceiver.accept(*results)
-        jobs += perceiver.want(self.knowledge.board.goals)
+        perceiver.accept(*results)
+        jobs = perceiver.want(self.knowledge.board.goals)
 
-        motion = Motion()
-        if self._awake_s(observation) >= _LISTEN_FIRST_S:
+        motion: Motion | None = Motion()
+        if self._awake_s(observation) >= _LISTEN_FIRST_S and not self._can_doze(now_s, pose, heard):
             frame = without(observation.frame, [_sweep(*teammate) for teammate in heard.values()])
             self._map(frame, pose)
             jobs += self._look(frame, pose)
-            turn = self._look_around.turn(pose)
-            motion = Motion(turn) if turn else self._search(now_s, pose, heard)
+            # A turn on the spot is seen through before its views are weighed, all at once.
+            motion = self._look_around.turn(pose) or self._pilot.turn_on(pose, now_s)
+        if motion is None:
+            jobs += perceiver.checks()
+            motion = self._search(now_s, pose, heard)
 
         packets = self.radio.speak(self._intent(pose, motion), now_s)
         return Decision(motion.twist, packets, jobs, self._status(motion))
@@ -135,13 +138,23 @@ class Mind:
             self.knowledge.board.post(blind_spot)
         return abs(observation.time_s - self._woke_s)  # a body's clock may step back
 
+    def _can_doze(self, now_s: float, pose: Pose, heard: Heard) -> bool:
+        """A robot with nothing to do, and in nobody's way, looks and thinks only now and then."""
+        return (
+            self.search.is_resting(now_s)
+            and self._pilot.is_undisturbed(pose, _teammates(heard))
+            and not self.knowledge.perceiver.busy
+        )
+
     def _map(self, frame: Frame, pose: Pose) -> None:
         voxels, chassis = self.knowledge.voxels, self._config.chassis
         voxels.integrate(frame)
         voxels.vacate(pose.xy, chassis.radius_m, chassis.height_m)
+
+    def _flatten_map(self, pose: Pose) -> None:
         for spot in self.knowledge.board.blind_spots:
             self.floor.trust_blind_spot(spot.at, spot.camera_height_m, spot.slope)
-        self._frontiers.update(self.floor, self.floor.update(voxels, pose.xy))
+        self._frontiers.update(self.floor, self.floor.update(self.knowledge.voxels, pose.xy))
 
     def _look(self, frame: Frame, pose: Pose) -> list[Job]:
         task = self.search.task
@@ -150,8 +163,9 @@ class Mind:
         return self.knowledge.perceiver.see(frame, focus, self._examining and not was_examining)
 
     def _search(self, now_s: float, pose: Pose, heard: Heard) -> Motion:
+        self._flatten_map(pose)
         intents = {name: intent for name, (intent, _) in heard.items()}
-        teammates = [_teammate(name, intent) for name, intent in intents.items()]
+        teammates = _teammates(heard)
         routes = self._pilot.routes(self.floor, pose, teammates, now_s)
         self._driven_m += math.dist(self._last_at or pose.xy, pose.xy)
         self._last_at = pose.xy
@@ -191,6 +205,10 @@ def _sweep(intent: Intent, age_s: float) -> Sweep:
     """Everywhere that a teammate may be by now."""
     strayed_m = intent.speed_mps * age_s
     return Sweep(intent.at, intent.heading_for, intent.radius_m + strayed_m, intent.height_m)
+
+
+def _teammates(heard: Heard) -> list[Teammate]:
+    return [_teammate(name, intent) for name, (intent, _) in heard.items()]
 
 
 def _teammate(name: str, intent: Intent) -> Teammate:

@@ -10,7 +10,7 @@ from covey.coordination.notes import INTENTS, Intent, decode, encode
 
 _INTENT_LIFE_S = 3.0
 # A tile changes with nearly every frame, so its rewrites are gathered.
-_SHARE_EVERY_S = {Stream.BOARD: 0.0, Stream.OBJECTS: 0.95, Stream.VOXELS: 0.95}
+_SHARE_EVERY_S = {Stream.BOARD: 0.0, Stream.OBJECTS: 0.95, Stream.VOXELS: 1.95}
 
 
 class Radio:

@@ -80,7 +80,7 @@ class Packet:
     urgent: bool
 
 
-@lru_cache(maxsize=32)  # a payload is read to check it, and at once again to use it
+@lru_cache(maxsize=128)  # a payload is read to check it, and at once again to use it
 def _decompress(compressed: bytes) -> bytes:
     return _zstandard.decompressor.decompress(compressed, allow_extra_data=False)
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 
 from covey.coordination.notes import Bid
 
-SAME_FRONTIER_M = 1.5
+SAME_FRONTIER_M = 1.8
 _TAKEOVER_MARGIN_M = 1.5
 
 

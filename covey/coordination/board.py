@@ -33,6 +33,7 @@ class Board:
         self._author = author
         self._notes: dict[type, dict[tuple[str, str], Note]] = {}
         self._unshared: dict[str, Note] = {}
+        self.revision = 0  # grows with each note that bears on the goals or their claims
 
     @cached_property
     def goals(self) -> list[Goal]:
@@ -83,6 +84,7 @@ class Board:
 
     def _file(self, author: str, note: Note) -> None:
         self._notes.setdefault(type(note), {})[note.id, author] = note
+        self.revision += not isinstance(note, Look)
         for stale in ("goals", "looks"):
             self.__dict__.pop(stale, None)
 

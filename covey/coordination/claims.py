@@ -57,14 +57,14 @@ class Claimant:
     def worth_visiting(self, goal: Goal, long_shots: bool = False) -> list[list[Candidate]]:
         """The candidates that could beat the standing claim, best first, in groups of equals."""
         claims = self._board.undisputed(goal.id)
-        to_beat = claims[0].probability + _NOTABLE_CHANGE if claims else 0.0
+        to_beat = self._to_beat(goal)
         examined = sum(look.goal_id == goal.id for look in self._board.looks)
 
         def is_worth_it(candidate: Candidate) -> bool:
             if any(same_object(candidate.box, claim.box) for claim in claims):
                 return False
-            if convincing(candidate):
-                return candidate.probability >= to_beat
+            if self.would_claim(goal, candidate):
+                return True
             if looks := len(self.examined_from(goal, candidate)):
                 is_close_call = candidate.probability >= max(to_beat, _CLOSE_CALL)
                 return long_shots and is_close_call and looks < _MAX_LOOKS
@@ -80,6 +80,9 @@ class Claimant:
             c for c in ranked if goal.kind == "category" and c.checked and c.probability >= least
         ]
         return [sure] * bool(sure) + [[each] for each in ranked[len(sure) :]]
+
+    def would_claim(self, goal: Goal, candidate: Candidate) -> bool:
+        return convincing(candidate) and candidate.probability >= self._to_beat(goal)
 
     def examined_from(self, goal: Goal, candidate: Candidate) -> list[Point2]:
         return [
@@ -130,6 +133,10 @@ class Claimant:
                     jpeg := self._perceiver.crop((evidence or claim).box)
                 ):
                     self._board.post(Crop(id=claim.id, jpeg=jpeg))
+
+    def _to_beat(self, goal: Goal) -> float:
+        claim = self._board.standing(goal.id)
+        return claim.probability + _NOTABLE_CHANGE if claim else 0.0
 
     def _evidence(self, goal: Goal, claim: Claim) -> Candidate | None:
         candidates = self._perceiver.candidates(goal)

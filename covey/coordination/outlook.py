@@ -54,10 +54,14 @@ class LazyOutlook:
                 at=intent.at,
                 driven_m=intent.driven_m,
                 busy=intent.priority > Priority.IDLE,
-                doing=Prospect(**intent.bid.model_dump()) if intent.bid else None,
+                doing=self._work_of(name),
             )
             for name, intent in sorted(self._situation.teammates.items())
         ]
+
+    @cached_property
+    def doubts(self) -> dict[str, float]:
+        return {goal.id: doubt for goal, doubt in self._doubts.items()}
 
     @property
     def doubt(self) -> float:
@@ -83,8 +87,17 @@ class LazyOutlook:
     def unsearched(self) -> list[Task]:
         return self._unshelved(self._finder.close_looks(self._situation, self._doubts))
 
+    @property
+    def last_resorts(self) -> list[Task]:
+        """For the search itself, once no robot has anything else to do."""
+        unreached = (goal for goal, doubt in self._doubts.items() if doubt >= 1)
+        return self._free(self._finder.distant_claim(goal, self._situation) for goal in unreached)
+
     def is_free(self, prospect: Prospect) -> bool:
         return may_take(self._name, bid_for(prospect), self._announced, self._bids)
+
+    def odds(self, places: Sequence[Point2]) -> Floats:
+        return self._finder.odds(self._situation, list(self._doubts), np.reshape(places, (-1, 2)))
 
     def paths_m(self, origins: Sequence[Point2], ends: Sequence[Point2]) -> Floats:
         return distances.paths_m(self._situation.routes, origins, ends)
@@ -97,6 +110,13 @@ class LazyOutlook:
     def _likely(self) -> dict[Goal, Task | None]:
         goals = self._claimant.open_goals()
         return {goal: self._finder.inspection(goal, self._situation) for goal in goals}
+
+    def _work_of(self, name: str) -> Prospect | None:
+        """A bid that loses to this robot's own does not count, or both would turn away."""
+        bid, own = self._bids.get(name), self._announced
+        if bid is None or (own and not may_take(name, bid, bid, {self._name: own})):
+            return None
+        return Prospect(**bid.model_dump())
 
     def _in_reach(self, goal: Goal) -> list[Candidate]:
         """A thing that was seen through a door counts for nothing until there is a way to it."""

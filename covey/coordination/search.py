@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from covey.coordination.board import Board
-from covey.coordination.claims import Claimant, convincing
+from covey.coordination.claims import Claimant
 from covey.coordination.notes import Dispute, Look
 from covey.coordination.outlook import LazyOutlook
 from covey.coordination.strategy import Strategy
@@ -24,7 +24,8 @@ from covey.perception.perceiver import Perceiver
 _NO_HEADWAY_S = 15.0
 _HEADWAY_M = 0.5
 _SHELVE_S = 5.0
-_KEEP_CHOICE_S = 1.4
+_KEEP_CHOICE_S = 1.9
+_REVIEW_STANDS_S = 3.9
 _QUIET_S = 4.0  # teammates may each be leaving the last piece of work to another
 
 
@@ -73,20 +74,26 @@ class Search:
         self._chose_s = self._checked_claims_s = -math.inf
         self._moved_claims: set[str] = set()  # by goal id
         self._last_work_s = -math.inf  # when it last knew of any robot at work
+        self._doubt = 1.0  # as of the last choice
+        self._settled: set[str] = set()  # by goal id
+        self._reviewed_revision = -1
         self.task: Task | None = None
         self.state = State.STARTING
 
     def step(self, situation: Situation) -> Viewpoint | None:
         """Where the robot should go now, if anywhere."""
         self._claimant.review(situation.now_s)
+        self._reviewed_revision = self._board.revision
         if self.task and self.task.is_examining(situation.pose) and self._perceiver.busy:
             return self.task.viewpoint  # hold still for the models' answer
         if self._glances and (glance := self._glances.under_way(situation.pose)):
             return glance
         self._conclude(situation)
         self._withdraw_misplaced_claims(situation)
-        if self._board.goals and not self._claimant.open_goals():
-            self.task, self.state = None, State.FINISHED
+        open_goals = self._claimant.open_goals()
+        self._settled = {goal.id for goal in self._board.goals if goal not in open_goals}
+        if self._board.goals and not open_goals:
+            self.task, self.state, self._chose_s = None, State.FINISHED, situation.now_s
             return None
 
         shelved = self._shelved.shunned(situation.now_s)
@@ -95,24 +102,30 @@ class Search:
         )
         if self._should_choose(outlook, situation):
             self._chose_s = situation.now_s
-            self.task = self._choose(outlook)
+            self.task, self._doubt = self._choose(outlook), outlook.doubt
             if self.task is None:
                 return self._stand_by(outlook, situation)
         if (task := self.task) is None:
             return None
         self._last_work_s = situation.now_s
         self.state = State.INSPECTING if task.goal else State.EXPLORING
-        if self._glances and outlook.doubt > 0:
+        if self._glances and self._doubt > 0:
             return self._glances.begin(situation.routes.floor, situation.pose) or task.viewpoint
         return task.viewpoint
 
+    def is_resting(self, now_s: float) -> bool:
+        """Whether it has lately found nothing to do for the board as it stands."""
+        return (
+            self.state in (State.WAITING, State.FINISHED)
+            and abs(now_s - self._chose_s) < _KEEP_CHOICE_S
+            and self._reviewed_revision == self._board.revision
+        )
+
     def goal_statuses(self) -> dict[str, GoalStatus]:
-        searched = self.state is State.FINISHED
-        unsettled = set() if searched else {goal.id for goal in self._claimant.open_goals()}
         statuses = {}
         for goal in self._board.goals:
             claimed = self._board.standing(goal.id) is not None
-            if goal.id in unsettled:
+            if self.state is not State.FINISHED and goal.id not in self._settled:
                 statuses[goal.id] = GoalStatus.CLAIMED if claimed else GoalStatus.SEARCHING
             else:
                 statuses[goal.id] = GoalStatus.FOUND if claimed else GoalStatus.NOT_FOUND
@@ -120,7 +133,7 @@ class Search:
 
     def _withdraw_misplaced_claims(self, situation: Situation) -> None:
         """Whoever is best placed then claims the thing anew. Once for a goal is enough."""
-        if abs(situation.now_s - self._checked_claims_s) < _KEEP_CHOICE_S:
+        if abs(situation.now_s - self._checked_claims_s) < _REVIEW_STANDS_S:
             return
         self._checked_claims_s = situation.now_s
         for claim in self._finder.misplaced_claims(situation):
@@ -145,6 +158,8 @@ class Search:
 
     def _choose(self, outlook: LazyOutlook) -> Task | None:
         choice = self._strategy.choose(outlook)
+        if choice is None and (self._is_quiet(outlook) or (self.task and self.task.is_last_resort)):
+            return min(outlook.last_resorts, key=lambda task: task.cost_m, default=None)
         if choice is None or isinstance(choice, Task):
             return choice
         raise CoveyError(
@@ -152,11 +167,14 @@ class Search:
             "the outlook's own prospects, or None."
         )
 
-    def _stand_by(self, outlook: LazyOutlook, situation: Situation) -> Viewpoint | None:
+    def _is_quiet(self, outlook: LazyOutlook) -> bool:
+        """Whether no teammate has been at work for a while."""
         if any(peer.doing for peer in outlook.peers):
-            self._last_work_s = situation.now_s
-        quiet_s = abs(situation.now_s - self._last_work_s)
-        if self._perceiver.busy or (outlook.peers and quiet_s < _QUIET_S):
+            self._last_work_s = outlook.now_s
+        return not outlook.peers or abs(outlook.now_s - self._last_work_s) >= _QUIET_S
+
+    def _stand_by(self, outlook: LazyOutlook, situation: Situation) -> Viewpoint | None:
+        if self._perceiver.busy or not self._is_quiet(outlook):
             self.state = State.WAITING
         elif outlook.doubt >= 1 and (blockage := self._finder.blockage(situation)):
             self.state = State.STUCK
@@ -176,7 +194,7 @@ class Search:
             return
         if task.viewpoint.is_reached(pose):
             self._headway = pose.xy, now_s
-            if task.goal and task.candidate and convincing(task.candidate):
+            if task.goal and task.candidate and not task.needs_keyframe:
                 self._claimant.claim(task.goal, task.candidate, pose)
             elif task.needs_keyframe:
                 self._post_look(task, situation)

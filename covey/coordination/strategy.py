@@ -1,6 +1,6 @@
 """What a search strategy is told, and what it answers. It is public: see docs/strategies.md."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -48,8 +48,12 @@ class Outlook(Protocol):
     def peers(self) -> Sequence[Peer]: ...
 
     @property
+    def doubts(self) -> Mapping[str, float]:
+        """By id, each open goal's need of more searching: 1 with no claim in sight, or less."""
+
+    @property
     def doubt(self) -> float:
-        """Goals that more searching may find: 1 for each with no claim in sight, or less."""
+        """Their sum. It is 1 when there are no goals, so that the robot maps."""
 
     @property
     def sightings(self) -> Sequence[Prospect]:
@@ -70,6 +74,12 @@ class Outlook(Protocol):
     def is_free(self, prospect: Prospect) -> bool:
         """False if a teammate has a better bid for the same place."""
 
+    def odds(self, places: Sequence[Point2]) -> Floats:
+        """How many times likelier than usual each of `doubts` is near each place: (goals, places).
+
+        It goes by the things that are in sight from there, and the rooms in which each belongs.
+        """
+
     def paths_m(self, origins: Sequence[Point2], ends: Sequence[Point2]) -> Floats:
         """Rough path lengths, of shape (origins, ends). Infinite where this robot knows no way."""
 
@@ -78,4 +88,4 @@ class Strategy(Protocol):
     """Each robot makes one, with no arguments."""
 
     def choose(self, outlook: Outlook) -> Prospect | None:
-        """One of the outlook's prospects, or None to stay put. It is asked about once a second."""
+        """One of the outlook's prospects, or None to stay put. It is asked every 2 s or sooner."""

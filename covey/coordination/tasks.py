@@ -13,6 +13,7 @@ from covey.coordination.claims import Claimant, convincing, promise
 from covey.coordination.notes import Bid, Claim, Intent
 from covey.coordination.strategy import Prospect
 from covey.coordination.unsearched import recognition_range_m, unsearched_spots
+from covey.coordination.whereabouts import room_odds
 from covey.core.arrays import Floats
 from covey.core.geometry import Box, Point2, Pose
 from covey.core.goals import Goal
@@ -28,7 +29,7 @@ _WELL_INSIDE = 0.7  # of the range, so that a spot's far side is in it too
 _LEADS_THERE_M = 3.0
 _MISPLACED_M = 0.6
 _SAME_BOX_M = 0.15
-_FRAMING_LIFE_S = 15.0
+_FRAMING_LIFE_S = 30.0
 _MORE_ROOM = 1.2
 
 
@@ -51,6 +52,7 @@ class Task(Prospect):
     goal: Goal | None = None
     candidate: Candidate | None = None
     needs_keyframe: bool = False  # the models must look on arrival, and the robot waits for them
+    is_last_resort: bool = False
 
     @classmethod
     def at(cls, viewpoint: Viewpoint, situation: Situation, **details: Any) -> Self:
@@ -110,13 +112,29 @@ class TaskFinder:
                     goal_id=goal.id,
                     goal=goal,
                     candidate=candidate,
-                    needs_keyframe=not convincing(candidate),
+                    needs_keyframe=not self._claimant.would_claim(goal, candidate),
                 )
                 for candidate in equals
                 if (viewpoint := self._viewpoint_of(goal, candidate, situation))
             ]
             if tasks:
                 return min(tasks, key=lambda task: task.cost_m)
+        return None
+
+    def distant_claim(self, goal: Goal, situation: Situation) -> Task | None:
+        """For a thing that no way leads near: to claim it from where it was seen."""
+        routes = situation.routes
+        for candidate in itertools.chain(*self._claimant.worth_visiting(goal)):
+            stand = candidate.seen_from
+            if self._claimant.would_claim(goal, candidate) and routes.cost_to(stand) < math.inf:
+                return Task.at(
+                    Viewpoint(stand, candidate.box.xy),
+                    situation,
+                    goal_id=goal.id,
+                    goal=goal,
+                    candidate=candidate,
+                    is_last_resort=True,
+                )
         return None
 
     def explorations(self, situation: Situation) -> list[Task]:
@@ -166,6 +184,12 @@ class TaskFinder:
             if view and all(math.dist(view.look_at, at) > SAME_SPOT_M for at in looked)
         ]
 
+    def odds(self, situation: Situation, goals: Sequence[Goal], places: Floats) -> Floats:
+        floor, rooms = situation.routes.floor, [self._perceiver.rooms(goal) for goal in goals]
+        return room_odds(
+            floor, self._eyes.at_eye_level(floor), self._perceiver.clues(), rooms, places
+        )
+
     def misplaced_claims(self, situation: Situation) -> Iterator[Claim]:
         """Own claims that were made before the map showed a far better place to see the thing."""
         for claim, evidence in self._claimant.own_claims():
@@ -200,7 +224,8 @@ class TaskFinder:
     def _viewpoint_of(
         self, goal: Goal, candidate: Candidate, situation: Situation
     ) -> Viewpoint | None:
-        tried = None if convincing(candidate) else self._claimant.examined_from(goal, candidate)
+        is_claim = self._claimant.would_claim(goal, candidate)
+        tried = None if is_claim else self._claimant.examined_from(goal, candidate)
         routes, stands = situation.routes, self._stands_for(candidate, tried, situation)
         cells = tuple(routes.floor.cells_of(stands).T)
         costs_m = np.where(routes.slack_m[cells] >= 0, routes.cost_m[cells], np.inf)

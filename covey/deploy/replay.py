@@ -1,6 +1,5 @@
 """A robot's mapping and perception, run over a recording."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -73,9 +72,8 @@ def survey(
     perceiver = Perceiver(AUTHOR, range_m)
 
     def finish(jobs: list[Job]) -> None:
-        waiting = deque(jobs)
-        while waiting:
-            waiting += perceiver.accept(worker.run(waiting.popleft()))
+        while jobs := jobs + perceiver.checks():
+            perceiver.accept(worker.run(jobs.pop(0)))
 
     finish(perceiver.want(goals))
     for frame in track(recording):

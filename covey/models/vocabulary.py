@@ -1,8 +1,8 @@
 """Words for what is found in homes and offices.
 
 A box that fits one of them is an object, the best one is its label, and a goal has to beat the
-others. Goals themselves may use any words. The sizes in `vocabulary.csv` are model-labelled, from
-common knowledge.
+others. Goals themselves may use any words. The sizes and rooms in `vocabulary.csv` are
+model-labelled, from common knowledge.
 """
 
 import csv
@@ -22,6 +22,22 @@ _TABLE = list(csv.DictReader((files(__package__) / "vocabulary.csv").read_text()
 NAMES = tuple(tuple(row["names"].split("|")) for row in _TABLE)
 WORDS = tuple(names[0] for names in NAMES)  # only a thing's first name is embedded
 SIZES_M = np.array([(float(row["width_m"]), float(row["height_m"])) for row in _TABLE])
+
+# Roughly the share of a home's things that are in each kind of room.
+_ROOMS = {
+    "living": 0.27,
+    "bedroom": 0.25,
+    "kitchen": 0.16,
+    "study": 0.12,
+    "bathroom": 0.11,
+    "hall": 0.05,
+    "utility": 0.04,
+}
+ROOM_SHARES = np.array(list(_ROOMS.values()))
+# Of shape (words, rooms). A thing that lists no room is found in any.
+FOUND_IN = np.array(
+    [[room in row["rooms"].split("|") or not row["rooms"] for room in _ROOMS] for row in _TABLE]
+)
 
 # Parts of the building are not listed as objects, and its surfaces are not even remembered.
 BACKGROUND = ("wall", "floor")

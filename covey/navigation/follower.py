@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +12,25 @@ from covey.core.robot import Chassis
 from covey.navigation.routes import Disc, Routes
 
 _LOOKAHEAD_CELLS = 24
-_TURN_ON_THE_SPOT_RAD = math.radians(40)
+TURN_ON_THE_SPOT_RAD = math.radians(40)
 _SHORTCUT_SLACK_M = 0.1
 _TOLERANCE_M = 0.01  # slack dips by about this between the centres of diagonal cells
 _MIN_HORIZON_S = 0.5
 
 
+class Aim(NamedTuple):
+    point: Point2
+    least_slack_m: float  # that the robot may have on its way there
+
+
+def aim_along(pose: Pose, path: Floats, routes: Routes) -> Aim:
+    """The farthest point of the path that a straight line safely reaches."""
+    least_slack_m = _least_slack_m(pose, path, routes)
+    return Aim(_farthest(pose, path, routes, least_slack_m), least_slack_m)
+
+
 class Follower:
-    """Pure pursuit of the farthest point of the path that a straight line safely reaches."""
+    """Pure pursuit."""
 
     def __init__(self, chassis: Chassis, period_s: float) -> None:
         self._chassis = chassis
@@ -28,18 +40,16 @@ class Follower:
         limit = self._chassis.max_turn_radps
         return Twist(0.0, min(max(angle_rad / self._horizon_s, -limit), limit))
 
-    def follow(self, pose: Pose, path: Floats, routes: Routes, teammates: Sequence[Disc]) -> Twist:
-        least_slack_m = _least_slack_m(pose, path, routes)
-        aim = _aim(pose, path, routes, least_slack_m)
-        bearing = pose.bearing_to(aim)
+    def pursue(self, pose: Pose, aim: Aim, routes: Routes, teammates: Sequence[Disc]) -> Twist:
+        bearing = pose.bearing_to(aim.point)
         turn = self.turn(bearing)
-        if abs(bearing) > _TURN_ON_THE_SPOT_RAD:
+        if abs(bearing) > TURN_ON_THE_SPOT_RAD:
             return turn
-        speed = min(self._chassis.max_speed_mps, math.dist(pose.xy, aim) / self._horizon_s)
+        speed = min(self._chassis.max_speed_mps, math.dist(pose.xy, aim.point) / self._horizon_s)
         for share in (1.0, 0.6, 0.3, 0.1):
             twist = turn._replace(forward_mps=share * speed)
             arc = np.array([pose.after(twist, t).xy for t in np.linspace(0, self._horizon_s, 7)])
-            is_clear = routes.floor.sample(routes.slack_m, arc).min() >= least_slack_m
+            is_clear = routes.floor.sample(routes.slack_m, arc).min() >= aim.least_slack_m
             if is_clear and all(_leaves_room(arc, teammate) for teammate in teammates):
                 return twist
         return turn
@@ -59,7 +69,7 @@ def _leaves_room(arc: Floats, teammate: Disc) -> bool:
     return bool(advance_m <= max(distance_m - teammate.radius_m, 0) / 2 + 1e-6)
 
 
-def _aim(pose: Pose, path: Floats, routes: Routes, least_slack_m: float) -> Point2:
+def _farthest(pose: Pose, path: Floats, routes: Routes, least_slack_m: float) -> Point2:
     ahead = path[1:_LOOKAHEAD_CELLS] if len(path) > 1 else path
     lines = pose.xy + (ahead - pose.xy)[:, None] * np.linspace(0, 1, 2 * _LOOKAHEAD_CELLS)[:, None]
     slack_m, comfort_m = (

@@ -6,15 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import distance
 
-from covey.core.arrays import Floats, Ints, Mask, compiled
+from covey.core.arrays import Floats, Ints, compiled
 from covey.core.camera import Intrinsics, base_from_camera
 from covey.core.geometry import Box, Point2
 from covey.core.robot import Camera
-from covey.mapping.blocks import VOXEL_M, is_occupied, voxel_of
+from covey.mapping.blocks import UNKNOWN, VOXEL_M, Codes, voxel_of
 from covey.mapping.voxel_map import VoxelMap
 from covey.navigation.routes import Routes
 
 _RAY_COLUMNS = 24
+_STEP_M = 0.7 * VOXEL_M
+_MOST_UNKNOWN_M = 0.25  # along a ray, since there may be a wall in it
+_BLIND_BELOW_M = 0.3  # where a level camera leaves much unknown
 _STAND_STRIDE_CELLS = 3
 _BEST_CLOSE_UP = 0.97  # of the very best, since a long sofa looks nearly as large from all along it
 _BEST_PORTRAIT = 0.9
@@ -79,13 +82,10 @@ class Framing:
         extent = voxel_of(np.vstack([eyes, target.low, target.high]))
         low, high = extent.min(axis=0), extent.max(axis=0) + 1
         low[2] = 0
-        occupied, corner = (
-            is_occupied(self._voxels.codes(low, high.clip(min=low + 1))),
-            low * VOXEL_M,
-        )
+        codes, corner = self._voxels.codes(low, high.clip(min=low + 1)), low * VOXEL_M
         return [
             _rays_on_target(
-                occupied,
+                codes,
                 eyes - corner,
                 rays.reshape(-1, 3),
                 target.low - corner,
@@ -115,7 +115,7 @@ def _nearly_best(stands: Floats, worth: Floats, share: float) -> Floats:
 
 
 @compiled
-def _rays_on_target(occupied: Mask, eyes: Floats, rays: Floats, low: Floats, high: Floats) -> Ints:
+def _rays_on_target(codes: Codes, eyes: Floats, rays: Floats, low: Floats, high: Floats) -> Ints:
     """From each eye, turned toward the box, how many rays first meet a voxel inside it."""
     counts = np.zeros(len(eyes), np.int64)
     ray = np.empty(3)
@@ -129,19 +129,19 @@ def _rays_on_target(occupied: Mask, eyes: Floats, rays: Floats, low: Floats, hig
                 per_step = 1 / (ray[axis] + 1e-12)
                 a, b = (low[axis] - eye[axis]) * per_step, (high[axis] - eye[axis]) * per_step
                 enters, leaves = max(enters, min(a, b)), min(leaves, max(a, b))
-            depth = 0.1
+            depth, unknown_m = 0.1, 0.0
             while enters < leaves and depth < leaves:
                 i = int((eye[0] + depth * ray[0]) / VOXEL_M)
                 j = int((eye[1] + depth * ray[1]) / VOXEL_M)
                 k = int((eye[2] + depth * ray[2]) / VOXEL_M)
-                if not (
-                    0 <= i < occupied.shape[0]
-                    and 0 <= j < occupied.shape[1]
-                    and k < occupied.shape[2]
-                ):
+                if not (0 <= i < codes.shape[0] and 0 <= j < codes.shape[1] and k < codes.shape[2]):
                     break
-                if k <= 0 or occupied[i, j, k]:
+                if k > 0 and codes[i, j, k] == UNKNOWN:
+                    unknown_m += _STEP_M * (depth < enters and k * VOXEL_M > _BLIND_BELOW_M)
+                    if unknown_m > _MOST_UNKNOWN_M:
+                        break
+                elif k <= 0 or not codes[i, j, k] & 1:
                     counts[n] += depth >= enters
                     break
-                depth += 0.7 * VOXEL_M
+                depth += _STEP_M
     return counts

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,10 @@ from covey.core.geometry import Point2, Pose, Twist
 from covey.core.robot import Chassis
 from covey.mapping.floor import FloorGrid
 from covey.navigation.backoff import Backoff
-from covey.navigation.follower import Follower
+from covey.navigation.follower import TURN_ON_THE_SPOT_RAD, Follower, aim_along
 from covey.navigation.routes import Disc, Routes, find_routes
-from covey.navigation.traffic import Priority, RightOfWay, Teammate
-from covey.navigation.viewpoints import Viewpoint
+from covey.navigation.traffic import NOTICE_M, Priority, RightOfWay, Teammate
+from covey.navigation.viewpoints import FACING_RAD, Viewpoint
 
 _ARRIVED_M = 0.03
 _HELD_S = 1.0
@@ -23,6 +24,8 @@ _REMEMBER_HOLD_S = 15.0
 _SAME_OBSTACLE_M = 1.0
 _UNSEEN_RADIUS_M = 0.1
 _STEER_ROUND_M = 0.12
+_CROWDED_M = 1.2  # with a teammate this near, who gives way may change on any step
+_LONGEST_TURN_S = 3.0  # with no thought, should the robot turn slowly or its clock step back
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,12 @@ class Motion:
     giving_way: bool = False
 
 
+class _Turn(NamedTuple):
+    toward: Point2
+    until_s: float  # when it will be as good as done
+    motion: Motion
+
+
 class Pilot:
     def __init__(self, name: str, chassis: Chassis, period_s: float) -> None:
         self._chassis = chassis
@@ -40,6 +49,7 @@ class Pilot:
         self._right_of_way = RightOfWay(name, chassis.radius_m)
         self._period_s = period_s
         self._last: tuple[Pose, Twist] | None = None
+        self._turn: _Turn | None = None
         self._held_s = 0.0
         self._unseen_obstacles = Backoff(_REMEMBER_HOLD_S, _SAME_OBSTACLE_M)
 
@@ -74,14 +84,40 @@ class Pilot:
         if detour is not None:
             path = detour if _leads_away(detour, pose.xy) else detour[:0]
 
-        twist = Twist()
+        motion = Motion(Twist(), path, self._right_of_way.priority(busy, now_s), detour is not None)
+        self._turn = None
         if len(path) > 0:
+            aim = aim_along(pose, path, routes)
             bodies = [disc for other in teammates for disc in other.discs(self._chassis.radius_m)]
-            twist = self._follower.follow(pose, path, routes, bodies)
+            motion = replace(motion, twist=self._follower.pursue(pose, aim, routes, bodies))
+            self._begin_turn(pose, aim.point, TURN_ON_THE_SPOT_RAD, motion, now_s)
         elif destination and detour is None:
-            twist = self._follower.turn(pose.bearing_to(destination.look_at))
-        self._last = pose, twist
-        return Motion(twist, path, self._right_of_way.priority(busy, now_s), detour is not None)
+            toward = destination.look_at
+            motion = replace(motion, twist=self._follower.turn(pose.bearing_to(toward)))
+            self._begin_turn(pose, toward, FACING_RAD, motion, now_s)
+        if any(math.dist(pose.xy, other.at) < _CROWDED_M for other in teammates):
+            self._turn = None
+        self._last = pose, motion.twist
+        return motion
+
+    def turn_on(self, pose: Pose, now_s: float) -> Motion | None:
+        """The next part of a turn on the spot that `drive` began, while there is one."""
+        if self._turn is None or not 0 < self._turn.until_s - now_s < _LONGEST_TURN_S:
+            return None
+        twist = self._follower.turn(pose.bearing_to(self._turn.toward))
+        return replace(self._turn.motion, twist=twist)
+
+    def is_undisturbed(self, pose: Pose, teammates: Sequence[Teammate]) -> bool:
+        """Whether it stands still, with no teammate on the move nearby."""
+        return (self._last is not None and self._last[1] == Twist()) and all(
+            len(other.path) == 0 or math.dist(pose.xy, other.at) > NOTICE_M for other in teammates
+        )
+
+    def _begin_turn(
+        self, pose: Pose, toward: Point2, within_rad: float, motion: Motion, now_s: float
+    ) -> None:
+        takes_s = (abs(pose.bearing_to(toward)) - within_rad) / self._chassis.max_turn_radps
+        self._turn = _Turn(toward, now_s + takes_s, motion)
 
     def _notice_being_held(self, pose: Pose, now_s: float) -> None:
         """Driving without moving means an obstacle that the camera missed, so plan round it."""

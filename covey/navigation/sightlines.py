@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from covey.core.arrays import Floats, Ints, compiled
+from covey.core.arrays import Floats, Ints, Mask, compiled
 from covey.mapping.blocks import VOXEL_M
 from covey.mapping.floor import Cell
 
@@ -21,6 +21,7 @@ _LESSER_WORTH = 0.15
 _FURNITURE_DEPTH_M = 0.9
 _HALF_GAP_CELLS = 4
 _TRIED_CELLS = 12
+_OWN_CELLS = 2  # at each end of a line, which may lie on what is there
 
 
 @compiled
@@ -79,6 +80,26 @@ def unseen_in_view(cells: Ints, x: int, y: int) -> Floats:
                 break
             areas_m2[direction] += steps * _WEDGE_M2 * (cells[i, j] == Cell.UNSEEN.value)
     return areas_m2
+
+
+@compiled
+def in_sight(cells: Ints, places: Ints, things: Ints, radii: Floats) -> Mask:
+    """Which things are near with nothing between, of shape (places, things). Units are cells."""
+    is_seen = np.zeros((len(places), len(things)), np.bool_)
+    for place, thing in np.ndindex(is_seen.shape):
+        x, y = places[place, 0], places[place, 1]
+        across, along = things[thing, 0] - x, things[thing, 1] - y
+        length = math.hypot(across, along)
+        if length * VOXEL_M > _GLANCE_RANGE_M:
+            continue
+        for steps in range(_OWN_CELLS, int(length - radii[thing]) - _OWN_CELLS):
+            i, j = x + round(across * steps / length), y + round(along * steps / length)
+            is_inside = 0 <= i < cells.shape[0] and 0 <= j < cells.shape[1]
+            if not is_inside or cells[i, j] == Cell.BLOCKED.value:
+                break
+        else:
+            is_seen[place, thing] = True
+    return is_seen
 
 
 @compiled

@@ -18,7 +18,7 @@ from covey.core.arrays import Floats
 from covey.core.geometry import Point2
 from covey.navigation.routes import Disc, Routes, find_routes
 
-_NOTICE_M = 2.5
+NOTICE_M = 2.5
 _LANE_MARGIN_M = 0.15
 _BUMPER_M = 0.06
 _BERTH_M = _BUMPER_M + 0.015  # a way aside that grazed a bumper could never be followed
@@ -130,7 +130,7 @@ class RightOfWay:
         return find_routes(routes.floor, at, bodies)
 
     def _must_let_by(self, teammate: Teammate, at: Point2, path: Floats, now_s: float) -> bool:
-        if len(teammate.path) == 0 or math.dist(at, teammate.at) > _NOTICE_M:
+        if len(teammate.path) == 0 or math.dist(at, teammate.at) > NOTICE_M:
             return False
         lane_m = self._lane_m(teammate)
         in_its_lane = distance.cdist([at], teammate.path).min() < lane_m - _LANE_MARGIN_M

@@ -21,7 +21,7 @@ from covey.navigation.sightlines import (
 )
 
 _NEAR_M = 0.12
-_FACING_RAD = math.radians(12)
+FACING_RAD = math.radians(12)
 
 _NO_BONUS = np.zeros(DIRECTIONS)
 _OPPOSITE = np.roll(np.arange(DIRECTIONS), DIRECTIONS // 2)
@@ -47,7 +47,7 @@ class Viewpoint:
         return math.dist(pose.xy, self.stand) < _NEAR_M
 
     def is_reached(self, pose: Pose) -> bool:
-        return self.is_near(pose) and abs(pose.bearing_to(self.look_at)) < _FACING_RAD
+        return self.is_near(pose) and abs(pose.bearing_to(self.look_at)) < FACING_RAD
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ class Query:
     rivals: Mask  # its words for other things
     relatives: Mask  # its broader and narrower words: "table" for "dining table"
     size_m: tuple[float, float]  # the usual width and height of its kind
+    rooms: Floats  # the chance that it is in each kind of room
     colours: Embeddings  # how each of the vocabulary's colours sets a thing apart from the rest
     named_colours: tuple[int, ...] = ()  # which of them a description names
     neighbours: tuple[Neighbour, ...] = ()

@@ -13,6 +13,7 @@ from covey.core.camera import Frame
 from covey.core.geometry import Box
 from covey.core.goals import Goal, decode_jpeg
 from covey.models.catalogue import CHECKER
+from covey.models.vocabulary import ROOM_SHARES
 from covey.perception import keyframes, promise, records
 from covey.perception.association import overlaps
 from covey.perception.cameras import Cameras, record_view
@@ -32,6 +33,7 @@ from covey.perception.jobs import (
 from covey.perception.lifting import Surfaces
 from covey.perception.memory import Memory
 from covey.perception.records import ViewRecord
+from covey.perception.rooms import Clues
 from covey.perception.single_frame import SingleFrameCheck
 from covey.perception.things import KnownObject, Things
 
@@ -83,8 +85,7 @@ class Perceiver:
         self._wanted = tuple(goals)
         new = tuple(goal for goal in dict.fromkeys(goals) if goal not in self._queries)
         self._queries |= dict.fromkeys(new)
-        reading = [ReadGoals(self._expect(self._learn_goals), new)] if new else []
-        return [*reading, *self._checks()]
+        return [ReadGoals(self._expect(self._learn_goals), new)] if new else []
 
     def see(self, frame: Frame, focus: Box | None = None, force: bool = False) -> list[Job]:
         """Make the frame a keyframe if it shows enough that is new, or shows `focus` better."""
@@ -103,12 +104,25 @@ class Perceiver:
             jobs.append(Embed(self._expect(self._score_view, key, view), frame.rgb, frame.taken_s))
         return jobs
 
-    def accept(self, *results: Result) -> list[Job]:
-        """Take the results of jobs, in any order. Returns the checks that they call for."""
+    def accept(self, *results: Result) -> None:
+        """Take the results of jobs, in any order."""
         for result in results:
             if (handle := self._pending.pop(result.id, None)) is not None:
                 handle(result)
-        return self._checks()
+
+    def checks(self) -> list[Job]:
+        """Show the checker this robot's crops of each goal's leads, as far as it has room."""
+        jobs: list[Job] = []
+        room = (
+            0 if self._single_frame else _MAX_CHECKS_IN_FLIGHT - self._in_flight(self._note_check)
+        )
+        for query in self._known(self._wanted):
+            if len(jobs) < room and (ranking := self._ranking(query)) not in self._fully_checked:
+                checks = (self._check(ranking.things, lead) for lead in ranking.leads)
+                jobs += itertools.islice(filter(None, checks), room - len(jobs))
+                if len(jobs) < room:
+                    self._fully_checked.add(ranking)
+        return jobs
 
     def candidates(self, goal: Goal) -> list[Candidate]:
         """The team's things that may satisfy the goal, best first. Empty until it has been read."""
@@ -122,6 +136,14 @@ class Perceiver:
         """The side of a square as large as such a thing usually looks. None until it is read."""
         query = self._queries.get(goal)
         return math.sqrt(math.prod(query.size_m)) if query else None
+
+    def rooms(self, goal: Goal) -> Floats:
+        """The chance that such a thing is in each kind of room."""
+        query = self._queries.get(goal)
+        return query.rooms if query else ROOM_SHARES
+
+    def clues(self) -> Clues:
+        return Clues.among(self._memory.things)
 
     def objects(self) -> list[KnownObject]:
         return self._memory.things.listed()
@@ -198,20 +220,6 @@ class Perceiver:
 
     def _ranking(self, query: Query) -> Ranking:
         return self._rankings.of(query, self._memory.things)
-
-    def _checks(self) -> list[Job]:
-        """Show the checker this robot's crops of each goal's leads."""
-        jobs: list[Job] = []
-        room = (
-            0 if self._single_frame else _MAX_CHECKS_IN_FLIGHT - self._in_flight(self._note_check)
-        )
-        for query in self._known(self._wanted):
-            if len(jobs) < room and (ranking := self._ranking(query)) not in self._fully_checked:
-                checks = (self._check(ranking.things, lead) for lead in ranking.leads)
-                jobs += itertools.islice(filter(None, checks), room - len(jobs))
-                if len(jobs) < room:
-                    self._fully_checked.add(ranking)
-        return jobs
 
     def _check(self, things: Things, lead: Lead) -> Job | None:
         """A much better crop is always checked, and one about as good while the case is open."""

@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from covey.core.arrays import Floats
 from covey.core.goals import Goal, thing_asked
 from covey.models.vocabulary import COLOURED, COLOURS, SIZES_M, WORDS, Embeddings
 from covey.perception import phrases
 from covey.perception.jobs import Neighbour, Query, Surrounding
+from covey.perception.rooms import ROOMS_OF_WORDS, shared_rooms
 
 _LIKE_WORDS_SHARPNESS = 50.0  # for cosines between words
+_PHOTO_SHARPNESS = 0.6  # for the sum of two models' logits, whose errors are alike
 
 
 class Pictured(NamedTuple):
@@ -64,7 +67,8 @@ class _Reader:
         )
         query = self._query(goal, _noun_of(goal), self._meanings[_subject_of(goal)])
         colours = phrases.colours(_subject_of(goal).removesuffix(query.name))
-        return replace(query, named_colours=colours, neighbours=neighbours)
+        rooms = shared_rooms(query.rooms, *(neighbour.query.rooms for neighbour in neighbours))
+        return replace(query, named_colours=colours, neighbours=neighbours, rooms=rooms)
 
     def _read_photo(self, goal: Goal) -> Query | None:
         if (pictured := self._look_at_photo(goal, self._meanings.get(_noun_of(goal)))) is None:
@@ -72,10 +76,13 @@ class _Reader:
         looks, words = pictured.looks, self._vocabulary
         fits = pictured.gain * words.detector @ looks.detector + 100 * words.checker @ looks.checker
         query = self._query(goal, _noun_of(goal) or WORDS[int(fits.argmax())], looks)
-        return replace(query, surroundings=pictured.surroundings)
+        rooms = query.rooms if _noun_of(goal) else softmax(_PHOTO_SHARPNESS * fits) @ ROOMS_OF_WORDS
+        return replace(query, surroundings=pictured.surroundings, rooms=rooms)
 
     def _query(self, goal: Goal, name: str, whole: Embeddings) -> Query:
         same, related = phrases.synonyms(name), phrases.relatives(name)
+        like = self._like_words(name)
+        width_m, height_m = np.exp(like @ np.log(SIZES_M)).tolist()
         return Query(
             goal,
             name,
@@ -84,19 +91,18 @@ class _Reader:
             words=self._vocabulary,
             rivals=~same & ~related,
             relatives=~same & related,
-            size_m=self._size_m(name),
+            size_m=(width_m, height_m),
+            rooms=like @ ROOMS_OF_WORDS,
             colours=self._colours,
         )
 
-    def _size_m(self, name: str) -> tuple[float, float]:
-        """A word that the vocabulary lacks takes the size of those that are most like it."""
-        weights = phrases.synonyms(name).astype(float)
-        if not weights.any():
-            noun, words = self._meanings[name], self._vocabulary
-            cosines = (words.detector @ noun.detector + words.checker @ noun.checker) / 2
-            weights = softmax(_LIKE_WORDS_SHARPNESS * cosines + 2 * phrases.relatives(name))
-        width_m, height_m = np.exp(np.average(np.log(SIZES_M), axis=0, weights=weights)).tolist()
-        return width_m, height_m
+    def _like_words(self, name: str) -> Floats:
+        """Shares of the vocabulary. A word that it lacks takes after those most like it."""
+        if (same := phrases.synonyms(name)).any():
+            return np.asarray(same / same.sum())
+        noun, words = self._meanings[name], self._vocabulary
+        cosines = (words.detector @ noun.detector + words.checker @ noun.checker) / 2
+        return np.asarray(softmax(_LIKE_WORDS_SHARPNESS * cosines + 2 * phrases.relatives(name)))
 
 
 def _texts_of(goal: Goal) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What a camera in a scene sees: colour, depth, and which object is behind each pixel."""
 
+import copy
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -47,24 +48,16 @@ class Renderer:
         self._lighting = light_scene(scene.plan, meshes[0], meshes[1:])
         self._caster = RayCaster(self._mesh.corners)
 
-    def render(
-        self, intrinsics: Intrinsics, world_from_camera: Floats, cylinders: Sequence[Cylinder] = ()
-    ) -> Rendering:
+    def render(self, intrinsics: Intrinsics, world_from_camera: Floats) -> Rendering:
         k, mesh = intrinsics, self._mesh
         eye = np.array(world_from_camera[:3, 3], float)
-        ray_from_pixel = world_from_camera[:3, :3] @ np.array(
-            [[1 / k.fx, 0, -k.cx / k.fx], [0, 1 / k.fy, -k.cy / k.fy], [0, 0, 1]]
-        )
+        ray_from_pixel = _ray_from_pixel(k, world_from_camera)
         triangle = self._triangles_seen(k.height, k.width, eye, ray_from_pixel)
         surfaces = mesh.corners, mesh.normals, mesh.uvs, mesh.material_index
         rgb, depth_m = shade(
             triangle, tuple(eye), ray_from_pixel, surfaces, self._paints, self._lighting
         )
-        rendering = Rendering(rgb, depth_m, self._owner.take(triangle))
-        for x, y, radius_m, height_m in cylinders:
-            from_axis = eye - (x, y, 0)
-            _draw_robot(*rendering, from_axis, ray_from_pixel, float(radius_m), float(height_m))
-        return rendering
+        return Rendering(rgb, depth_m, self._owner.take(triangle))
 
     def objects_hit(self, origins: Floats, directions: Floats) -> Ints:
         """The index of the object that each ray meets first, or -1. Shapes (..., 3) broadcast."""
@@ -85,6 +78,17 @@ class Renderer:
         return triangle
 
 
+def with_robots(
+    empty: Rendering, lens: Intrinsics, world_from_camera: Floats, robots: Sequence[Cylinder]
+) -> Rendering:
+    rendering = copy.deepcopy(empty) if robots else empty
+    ray_from_pixel = _ray_from_pixel(lens, world_from_camera)
+    for x, y, radius_m, height_m in robots:
+        from_axis = world_from_camera[:3, 3] - (x, y, 0)
+        _draw_robot(*rendering, from_axis, ray_from_pixel, float(radius_m), float(height_m))
+    return rendering
+
+
 def add_depth_noise(depth_m: Floats, rng: np.random.Generator) -> Floats:
     """Depth as a Kinect reads it: noisier with distance, and NaN at a few pixels."""
     # Drawing afresh would cost a sixth of a frame's time, so each takes a stretch of one long draw.
@@ -92,6 +96,11 @@ def add_depth_noise(depth_m: Floats, rng: np.random.Generator) -> Floats:
     noisy = _perturbed(depth_m.ravel(), _unit_noise(depth_m.size + _NOISE_STRETCHES)[first:])
     noisy.put(rng.integers(noisy.size, size=round(_DROPOUT_SHARE * noisy.size)), np.nan)
     return noisy.reshape(depth_m.shape)
+
+
+def _ray_from_pixel(k: Intrinsics, world_from_camera: Floats) -> Floats:
+    from_pixel = [[1 / k.fx, 0, -k.cx / k.fx], [0, 1 / k.fy, -k.cy / k.fy], [0, 0, 1]]
+    return np.asarray(world_from_camera[:3, :3] @ from_pixel)
 
 
 @cache

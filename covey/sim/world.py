@@ -10,7 +10,7 @@ import numpy as np
 from covey.core.camera import Frame, Intrinsics
 from covey.core.geometry import Pose, Twist
 from covey.core.robot import Camera, Chassis, Observation
-from covey.sim.render import Cylinder, Renderer, Rendering, add_depth_noise
+from covey.sim.render import Cylinder, Renderer, Rendering, add_depth_noise, with_robots
 from covey.sim.scene import Scene
 
 TICK_S = 0.5
@@ -47,7 +47,8 @@ class World:
         self.ticks = 0
         self.lens = lens
         self._noise = {name: np.random.default_rng([seed, n]) for n, name in enumerate(self.robots)}
-        self._last_views: dict[str, tuple[object, Rendering]] = {}
+        self._backdrops: dict[str, tuple[object, Rendering]] = {}  # without the other robots
+        self._last_renderings: dict[str, Rendering] = {}
         for robot in robots:
             robot.trajectory.append(robot.pose)
 
@@ -59,11 +60,11 @@ class World:
             for other in self._others(robot)
             if _ahead_m(robot.pose, other.pose) > -other.chassis.radius_m
         ]
-        view = (self.renderer, robot.pose, in_front)
-        if name not in self._last_views or self._last_views[name][0] != view:
-            rendering = self.renderer.render(self.lens, world_from_camera, in_front)
-            self._last_views[name] = view, rendering
-        rendering = self._last_views[name][1]
+        view = self.renderer, robot.pose
+        if name not in self._backdrops or self._backdrops[name][0] != view:
+            self._backdrops[name] = view, self.renderer.render(self.lens, world_from_camera)
+        rendering = with_robots(self._backdrops[name][1], self.lens, world_from_camera, in_front)
+        self._last_renderings[name] = rendering
         depth_m = add_depth_noise(rendering.depth_m, self._noise[name])
         depth_m[depth_m > robot.camera.range_m] = np.inf
         frame = Frame(rendering.rgb, depth_m, self.lens, world_from_camera, self.ticks * TICK_S)
@@ -71,7 +72,7 @@ class World:
 
     def last_rendering(self, name: str) -> Rendering:
         """The truth behind the frame that the robot last observed."""
-        return self._last_views[name][1]
+        return self._last_renderings[name]
 
     def advance(self, commands: Mapping[str, Twist]) -> None:
         """One tick. All move at once, and a robot that runs into something stops there."""

@@ -9,6 +9,7 @@ import shapely
 from covey.coordination.search import GoalStatus, State
 from covey.coordination.tasks import Task
 from covey.core.geometry import Pose
+from covey.core.goals import Goal
 from covey.core.robot import Camera, Chassis
 from covey.mapping.floor import Cell
 from covey.sim.ending import Ending
@@ -124,7 +125,7 @@ def test_an_idle_robot_in_the_only_door_steps_aside_and_is_never_mapped(idler):
     team = Team(TWO_ROOMS, [starts["r0"], starts["r1"]])
     team.send(idler, None)
     team.send(driver, (7.0, 1.5))
-    room_air = TWO_ROOMS.plan.floor.buffer(-0.15)
+    room_air = TWO_ROOMS.plan.floor.buffer(-0.25)  # far walls are noisy
     for _ in range(70):
         team.tick()
         for mind in team.minds.values():
@@ -208,3 +209,15 @@ def test_glances_see_a_side_room_from_the_corridor():
 
 def straight_on(outlook):
     return Task(target=(12, 0.35), stand=(outlook.at[0] + 1.2, 0.35), cost_m=1)
+
+
+def test_a_robot_with_nothing_to_do_seldom_looks_but_takes_up_a_new_goal_at_once():
+    team = Team(rooms((0, 0, 3, 3)), [Pose(1.5, 1.5, 0)])
+    assert team.run(60, until=lambda: team.finished)
+    known, frames = team.minds["r0"].knowledge, []
+    known.voxels.integrate = frames.append
+    team.run(16)
+    assert len(frames) == 4
+    known.board.post_goal(Goal("g1", "category", "cup"))
+    team.tick()
+    assert len(frames) == 5

@@ -26,12 +26,20 @@ class OpenFloor:
     unsearched: tuple = ()
     peers: tuple = ()
     taken: tuple = ()
+    suited: tuple = ()  # the places whose rooms suit the goal
     doing: Prospect | None = None
     doubt: float = 1.0
     now_s: float = 0.0
     driven_m: float = 0.0
     at: tuple = (0.0, 0.0)
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
+
+    @property
+    def doubts(self):
+        return {"g0": self.doubt}
+
+    def odds(self, places):
+        return np.array([[3.0 if each in self.suited else 1.0 for each in places]])
 
     def is_free(self, prospect):
         return prospect not in self.taken
@@ -115,6 +123,12 @@ def test_covey_looks_in_a_near_nook_and_a_far_room_but_not_in_a_far_nook():
 def test_covey_takes_a_close_look_on_its_way():
     shelf = place(1, area_m2=1.0)
     assert choice("covey", frontiers=[place(5)], unsearched=[shelf]) == shelf
+
+
+def test_covey_passes_a_near_room_for_one_that_suits_the_goal():
+    near, far = place(2), place(-3)
+    assert choice("covey", frontiers=[near, far]) == near
+    assert choice("covey", frontiers=[near, far], suited=[far.target]) == far
 
 
 def install(folder, monkeypatch, name, target):

@@ -7,7 +7,8 @@ from scipy.spatial import distance
 from covey.coordination.strategies.tours import Problem, plan_tours
 
 
-def plan(robots, stops, driven_m=None, urgency=None, prices_m=None):
+def plan(robots, stops, driven_m=None, prices_m=None, finds=None):
+    """`finds` has a row for each stop, and a column for each goal."""
     places = np.array([*robots, *stops], float).reshape(len(robots) + len(stops), -1)
     none = [0.0] * len(robots)
     return plan_tours(
@@ -15,8 +16,8 @@ def plan(robots, stops, driven_m=None, urgency=None, prices_m=None):
             len(robots),
             distance.cdist(places, places),
             np.array((driven_m or none) + [0.0] * len(stops)),
-            np.array(none + (urgency or [0.0] * len(stops))),
             np.array(none + (prices_m or [1e4] * len(stops))),
+            np.pad(finds or np.zeros((len(stops), 1)), [(len(robots), 0), (0, 0)]),
         )
     )
 
@@ -30,9 +31,14 @@ def test_the_robot_that_has_driven_less_takes_the_stop():
     assert plan([0, 10], [4], driven_m=[5.0, 0.0]) == [[], [0]]
 
 
-def test_a_dead_end_comes_first_unless_the_other_way_is_urgent():
+def test_a_dead_end_comes_first_unless_the_search_is_likely_to_end_the_other_way():
     assert plan([0], [-2, 8]) == [[0, 1]]
-    assert plan([0], [-2, 8], urgency=[0.0, 3.0]) == [[1, 0]]
+    assert plan([0], [-2, 8], finds=[[0.3], [0.6]]) == [[0, 1]]
+    assert plan([0], [-2, 8], finds=[[0.02], [0.95]]) == [[1, 0]]
+
+
+def test_a_likely_find_cannot_end_the_search_while_another_goal_lies_elsewhere():
+    assert plan([0], [-2, 8], finds=[[0.02, 0.9], [0.95, 0.0]]) == [[0, 1]]
 
 
 def test_far_stops_of_little_worth_are_left_out_together():

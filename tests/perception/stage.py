@@ -95,8 +95,8 @@ class ColourWorker:
         return Embedded(job.id, embedding)
 
     def finish(self, perceiver, jobs):
-        while jobs:
-            jobs = jobs[1:] + perceiver.accept(self.run(jobs[0]))
+        while jobs := jobs + perceiver.checks():
+            perceiver.accept(self.run(jobs.pop(0)))
 
     def _detect(self, label, image):
         rows, columns = np.nonzero(pixels_of(label, image))

@@ -168,7 +168,8 @@ def test_a_blind_worker_leaves_nothing_pending_and_goals_are_read_once():
     perceiver, worker = Perceiver("a", 5.0, floor_z=None), BlindWorker()
     jobs = perceiver.want([goal("chair")]) + perceiver.see(photograph([CHAIR], 0, 0), force=True)
     assert any(isinstance(job, Detect) for job in jobs)
-    assert [follow_up for job in jobs for follow_up in perceiver.accept(worker.run(job))] == []
+    perceiver.accept(*map(worker.run, jobs))
+    assert perceiver.checks() == []
     assert not perceiver.busy
     assert perceiver.want([goal("chair")]) == []
     assert perceiver.candidates(goal("chair")) == perceiver.objects() == []

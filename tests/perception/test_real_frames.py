@@ -47,8 +47,8 @@ def candidates(frames):
     perceiver, worker = Perceiver("r0", range_m=5.0), Worker(threads=1)
     jobs = perceiver.want(goals)
     jobs += [job for frame in frames for job in perceiver.see(frame, force=True)]
-    while jobs:
-        jobs = jobs[1:] + perceiver.accept(worker.run(jobs[0]))
+    while jobs := jobs + perceiver.checks():
+        perceiver.accept(worker.run(jobs.pop(0)))
     return {goal.id: perceiver.candidates(goal) for goal in goals}
 
 

@@ -70,8 +70,8 @@ def leaders(stage, seed, goals):
     camera, perceiver = Camerawork(stage, seed, goals), Perceiver("r0", 5.0)
 
     def finish(jobs):
-        while jobs:
-            jobs = jobs[1:] + perceiver.accept(camera.run(jobs[0]))
+        while jobs := jobs + perceiver.checks():
+            perceiver.accept(camera.run(jobs.pop(0)))
 
     for x in (0.3, 0.9):
         for _, y in PLACES.values():

@@ -11,7 +11,7 @@ from covey.sim.floor import single_room
 from covey.sim.furnish import furnish
 from covey.sim.houses import generate_house
 from covey.sim.props import prop_library
-from covey.sim.render import Cylinder, Renderer, add_depth_noise
+from covey.sim.render import Cylinder, Renderer, add_depth_noise, with_robots
 from covey.sim.scene import Scene
 
 K = Intrinsics.from_fov(321, 241, math.radians(79))
@@ -66,7 +66,7 @@ def test_skipped_rays_change_almost_no_pixel_and_the_flat_has_no_cracks():
 
 @pytest.mark.parametrize("height_m", [0.4, 1.0])
 def test_a_robot_is_drawn_on_exactly_its_cylinder(empty, height_m):
-    seen = empty.render(K, FACING_X, [Cylinder(3, 3, 0.2, height_m)])
+    seen = with_robots(empty.render(K, FACING_X), K, FACING_X, [Cylinder(3, 3, 0.2, height_m)])
     is_robot = seen.depth_m != empty.render(K, FACING_X).depth_m
     x, y, z = Frame(seen.rgb, seen.depth_m, K, FACING_X).points()[is_robot].T
     radius_m = np.hypot(x - 3, y - 3)
@@ -77,7 +77,8 @@ def test_a_robot_is_drawn_on_exactly_its_cylinder(empty, height_m):
 
 def test_robots_behind_a_wall_behind_the_camera_or_around_it_are_not_drawn(empty):
     hidden = [Cylinder(x, 3, 0.2, 1.0) for x in (6, 0.4, 1)]
-    assert (empty.render(K, FACING_X, hidden).rgb == empty.render(K, FACING_X).rgb).all()
+    bare = empty.render(K, FACING_X)
+    assert (with_robots(bare, K, FACING_X, hidden).rgb == bare.rgb).all()
 
 
 def test_depth_noise_grows_with_the_square_of_depth():

@@ -102,9 +102,10 @@ class Replay:
         self.want([])
 
     def _finish(self, author: str, jobs: list[Job]) -> None:
-        while jobs:
-            self.log.append((jobs[0], result := self._run(jobs[0])))
-            jobs = jobs[1:] + self.team[author].accept(result)
+        while jobs := jobs + self.team[author].checks():
+            job = jobs.pop(0)
+            self.log.append((job, result := self._run(job)))
+            self.team[author].accept(result)
         for key, payload in self.team[author].take_changes():
             for memory in (self._listener, self._first) if author == "r0" else (self._listener,):
                 memory.store((author, key), decode(key, payload))
