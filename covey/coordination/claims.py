@@ -13,8 +13,8 @@ from covey.perception.perceiver import Candidate, Perceiver
 _LONG_SHOT = 0.12  # worth a look once there is nothing left to explore
 _CLOSE_CALL = 0.2  # worth a second look, from another side
 _WORTH_A_LOOK = 0.3
-_KEEP = 0.45  # under the bar for claiming, so that a claim does not flicker
-_CLAIM = 0.55
+_KEEP = 0.4  # under the bar for claiming, so that a claim does not flicker
+_CLAIM = 0.5
 _SURE = 0.8
 
 _PUT_RIGHT_SHARE = 0.2  # of wrong claims, those that more searching replaces with a right one
@@ -49,6 +49,10 @@ class Claimant:
         self._board = board
         self._perceiver = perceiver
         self._doubted_since_s: dict[str, float] = {}
+
+    @property
+    def goal_count(self) -> int:
+        return len(self._board.goals)
 
     def open_goals(self) -> list[Goal]:
         """The goals that no claim settles. A doubtful one stands while the search goes on."""

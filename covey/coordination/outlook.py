@@ -35,6 +35,7 @@ class LazyOutlook:
         self.now_s = situation.now_s
         self.at = situation.pose.xy
         self.driven_m = situation.driven_m
+        self.goal_count = claimant.goal_count
         self.doing = doing
         self.rng = rng
         self.left_work_out = False

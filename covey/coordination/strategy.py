@@ -41,6 +41,7 @@ class Outlook(Protocol):
     now_s: float
     at: Point2
     driven_m: float
+    goal_count: int  # those that are found too
     doing: Prospect | None  # the last choice, unless it is done
     rng: np.random.Generator
 

@@ -25,7 +25,7 @@ from covey.perception.perceiver import Candidate, Perceiver
 SAME_SPOT_M = 0.5
 _LARGE_UNSEEN_M2 = 2.0
 _TURN_COST_M_PER_RAD = 0.4
-_WELL_INSIDE = 0.7  # of the range, so that a spot's far side is in it too
+_WELL_INSIDE = 0.65  # of the range, so that a spot's far side is in it too
 _LEADS_THERE_M = 3.0
 _MISPLACED_M = 0.6
 _SAME_BOX_M = 0.15

@@ -19,8 +19,8 @@ _STRIDE_CELLS = 4
 _LOWEST_TOP_M = 0.25
 _ABOVE_TOP_M = 0.1
 _SPOT_M = 1.2
-_FLOOR_PER_TOP = 1.3  # goals are furniture or lie on it, so its area counts this many times
-_LEAST_M2 = 0.2
+_FLOOR_PER_TOP = 1.8  # goals are furniture or lie on it, so its area counts this many times
+_LEAST_M2 = 0.3
 
 
 class Spots(NamedTuple):

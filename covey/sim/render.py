@@ -99,7 +99,7 @@ def add_depth_noise(depth_m: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _ray_from_pixel(k: Intrinsics, world_from_camera: Floats) -> Floats:
-    from_pixel = [[1 / k.fx, 0, -k.cx / k.fx], [0, 1 / k.fy, -k.cy / k.fy], [0, 0, 1]]
+    from_pixel = np.array([[1 / k.fx, 0, -k.cx / k.fx], [0, 1 / k.fy, -k.cy / k.fy], [0, 0, 1]])
     return np.asarray(world_from_camera[:3, :3] @ from_pixel)
 
 

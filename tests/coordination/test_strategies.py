@@ -29,6 +29,7 @@ class OpenFloor:
     suited: tuple = ()  # the places whose rooms suit the goal
     doing: Prospect | None = None
     doubt: float = 1.0
+    goal_count: int = 4
     now_s: float = 0.0
     driven_m: float = 0.0
     at: tuple = (0.0, 0.0)
@@ -118,6 +119,12 @@ def test_covey_looks_in_a_near_nook_and_a_far_room_but_not_in_a_far_nook():
     assert choice("covey", frontiers=[place(1, area_m2=0.3)]) is not None
     assert choice("covey", frontiers=[place(150, area_m2=3.0)]) is not None
     assert choice("covey", frontiers=[place(30, area_m2=0.3)]) is None
+
+
+def test_covey_goes_further_for_its_only_goal_than_for_one_of_many():
+    nook = place(4, area_m2=0.5)
+    assert choice("covey", frontiers=[nook], goal_count=1) == nook
+    assert choice("covey", frontiers=[nook], goal_count=5) is None
 
 
 def test_covey_takes_a_close_look_on_its_way():

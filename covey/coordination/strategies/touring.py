@@ -19,13 +19,14 @@ _NEAR_M = 3.0  # within which nearness is no great merit
 _MAX_PEERS = 5
 _PATIENCE_S = 2.0
 
-_FIND_WORTH_M = 40.0  # of the longest route: a chance of 1% is worth 0.4 m
+_MISSION_WORTH_M = 80.0  # of the longest route, shared among the goals
+_LEAST_FIND_WORTH_M = 16.0
 _ALWAYS_WORTH_M2 = 2.0  # a room, which "not found" must never leave unseen
 _MUST_M = 1e4
 _BEYOND_M_PER_M2 = 0.4  # the driving that a frontier is likely to lead to
 _BEYOND_PEERS_M = 1.5  # likewise, for a place that a teammate is making for
 _MAX_HEAD_START_M = 8.0  # or a robot that joined late would do all the work
-_LOYALTY_M = 1.2  # in favour of the stop in hand
+_LOYALTY_M = 2.0  # in favour of the stop in hand
 _DETOUR_SHARE = 0.1  # of the pilot's own cost, which knows of tight places and turning
 
 
@@ -83,7 +84,8 @@ def _problem(outlook: Outlook, peers: Sequence[Peer], chances: Chances, rows: li
         stop in outlook.sightings or (stop in frontiers and _is_a_must(stop, outlook))
         for stop in stops
     ]
-    prices_m = np.where(is_must, _MUST_M, _FIND_WORTH_M * chances.yields[rows])
+    find_worth_m = max(_MISSION_WORTH_M / max(outlook.goal_count, 1), _LEAST_FIND_WORTH_M)
+    prices_m = np.where(is_must, _MUST_M, find_worth_m * chances.yields[rows])
 
     in_hand = np.zeros((len(starts), chances.finds.shape[1]))
     is_taken = [not outlook.is_free(prospect) for prospect in chances.prospects]
