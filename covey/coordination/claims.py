@@ -168,5 +168,5 @@ class Claimant:
     def _review_teammates(self, claim: Claim, evidence: Candidate | None, now_s: float) -> None:
         if evidence is None or not evidence.checked or evidence.probability >= _KEEP:
             self._doubted_since_s.pop(claim.id, None)
-        elif now_s - self._doubted_since_s.setdefault(claim.id, now_s) > _BENEFIT_OF_DOUBT_S:
+        elif abs(now_s - self._doubted_since_s.setdefault(claim.id, now_s)) > _BENEFIT_OF_DOUBT_S:
             self._board.post(Dispute(id=claim.id, reason="the team's views speak against it"))

@@ -65,6 +65,10 @@ class LazyOutlook:
         return {goal.id: doubt for goal, doubt in self._doubts.items()}
 
     @property
+    def is_searching(self) -> bool:
+        return max(self._doubts.values(), default=1.0) >= 1
+
+    @property
     def doubt(self) -> float:
         return sum(self._doubts.values()) if self._doubts else 1.0  # with no goals, it maps
 

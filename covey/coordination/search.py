@@ -15,6 +15,7 @@ from covey.coordination.strategy import Strategy
 from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder
 from covey.core.errors import CoveyError
 from covey.core.geometry import Point2
+from covey.core.goals import Goal
 from covey.navigation.backoff import Backoff
 from covey.navigation.framing import Framing
 from covey.navigation.glances import Glances
@@ -77,11 +78,15 @@ class Search:
         self._doubt = 1.0  # as of the last choice
         self._settled: set[str] = set()  # by goal id
         self._reviewed_revision = -1
+        self._goals: list[Goal] | None = None  # as of the last step
         self.task: Task | None = None
         self.state = State.STARTING
 
     def step(self, situation: Situation) -> Viewpoint | None:
         """Where the robot should go now, if anywhere."""
+        if self._goals != self._board.goals:  # teammates need time to take up the new work too
+            self._goals = self._board.goals
+            self._last_work_s, self._chose_s = situation.now_s, -math.inf
         self._claimant.review(situation.now_s)
         self._reviewed_revision = self._board.revision
         if self.task and self.task.is_examining(situation.pose) and self._perceiver.busy:
@@ -102,7 +107,8 @@ class Search:
         )
         if self._should_choose(outlook, situation):
             self._chose_s = situation.now_s
-            self.task, self._doubt = self._choose(outlook), outlook.doubt
+            self._doubt = outlook.doubt
+            self.task = self._choose(outlook) or self._last_resort(outlook, situation)
             if self.task is None:
                 return self._stand_by(outlook, situation)
         if (task := self.task) is None:
@@ -125,7 +131,7 @@ class Search:
         statuses = {}
         for goal in self._board.goals:
             claimed = self._board.standing(goal.id) is not None
-            if self.state is not State.FINISHED and goal.id not in self._settled:
+            if self.state is not State.FINISHED and not (claimed and goal.id in self._settled):
                 statuses[goal.id] = GoalStatus.CLAIMED if claimed else GoalStatus.SEARCHING
             else:
                 statuses[goal.id] = GoalStatus.FOUND if claimed else GoalStatus.NOT_FOUND
@@ -158,14 +164,20 @@ class Search:
 
     def _choose(self, outlook: LazyOutlook) -> Task | None:
         choice = self._strategy.choose(outlook)
-        if choice is None and (self._is_quiet(outlook) or (self.task and self.task.is_last_resort)):
-            return min(outlook.last_resorts, key=lambda task: task.cost_m, default=None)
         if choice is None or isinstance(choice, Task):
             return choice
         raise CoveyError(
             f"{type(self._strategy).__name__}.choose returned {choice!r}. It must return one of "
             "the outlook's own prospects, or None."
         )
+
+    def _last_resort(self, outlook: LazyOutlook, situation: Situation) -> Task | None:
+        is_due = (self.task and self.task.is_last_resort) or (
+            self._is_quiet(outlook) and not self._perceiver.busy
+        )
+        if not is_due or not (tasks := outlook.last_resorts) or self._finder.blockage(situation):
+            return None
+        return min(tasks, key=lambda task: task.cost_m)
 
     def _is_quiet(self, outlook: LazyOutlook) -> bool:
         """Whether no teammate has been at work for a while."""
@@ -176,7 +188,7 @@ class Search:
     def _stand_by(self, outlook: LazyOutlook, situation: Situation) -> Viewpoint | None:
         if self._perceiver.busy or not self._is_quiet(outlook):
             self.state = State.WAITING
-        elif outlook.doubt >= 1 and (blockage := self._finder.blockage(situation)):
+        elif outlook.is_searching and (blockage := self._finder.blockage(situation)):
             self.state = State.STUCK
             return self._eyes.view_of_floor(situation.routes, blockage)  # to see it clear
         elif outlook.left_work_out or situation.routes.hemmed_in:
@@ -200,7 +212,7 @@ class Search:
                 self._post_look(task, situation)
             else:
                 self._conclude_exploration(task, situation)
-        elif now_s - self._headway[1] > _NO_HEADWAY_S:
+        elif abs(now_s - self._headway[1]) > _NO_HEADWAY_S:
             self._headway = pose.xy, now_s
             self._shelved.shun(task.viewpoint.look_at, now_s)
 

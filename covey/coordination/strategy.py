@@ -57,6 +57,10 @@ class Outlook(Protocol):
         """Their sum. It is 1 when there are no goals, so that the robot maps."""
 
     @property
+    def is_searching(self) -> bool:
+        """Whether some goal has no claim in sight, or there are no goals."""
+
+    @property
     def sightings(self) -> Sequence[Prospect]:
         """Things to examine or to claim: one at most for each goal that no teammate is pursuing."""
 
@@ -89,4 +93,7 @@ class Strategy(Protocol):
     """Each robot makes one, with no arguments."""
 
     def choose(self, outlook: Outlook) -> Prospect | None:
-        """One of the outlook's prospects, or None to stay put. It is asked every 2 s or sooner."""
+        """One of the outlook's prospects, or None if none is worth this robot's while.
+
+        It is asked about every 2 s. Once no robot has chosen anything for 4 s, the search is over.
+        """

@@ -6,7 +6,7 @@ from covey.coordination.search import State
 
 OUT_OF_TIME = "out of time"
 
-_AGREED_TICKS = 4  # long enough for the last records to arrive and raise new work
+_AGREED_TICKS = 6  # long enough for the last records to arrive, and for idle robots to weigh them
 _STUCK_TICKS = 60
 
 

@@ -221,3 +221,11 @@ def test_a_robot_with_nothing_to_do_seldom_looks_but_takes_up_a_new_goal_at_once
     known.board.post_goal(Goal("g1", "category", "cup"))
     team.tick()
     assert len(frames) == 5
+
+
+def test_work_that_is_left_to_a_teammate_who_cannot_do_it_does_not_end_the_run():
+    narrow_door = rooms((0, 0, 3, 1.6), (3, 0.4, 4.5, 1.2), (3.7, 1.2, 4.5, 3), (1, 3, 8, 8))
+    builds = [(Chassis(radius_m=0.45), Camera()), (Chassis(), Camera())]
+    team = Team(narrow_door, [Pose(2.3, 0.8, 0), Pose(0.5, 0.8, 0)], builds=builds)
+    assert not team.run(25, until=lambda: team.finished)
+    assert team.robots["r1"].path_m > 0.5

@@ -39,6 +39,10 @@ class OpenFloor:
     def doubts(self):
         return {"g0": self.doubt}
 
+    @property
+    def is_searching(self):
+        return self.doubt >= 1
+
     def odds(self, places):
         return np.array([[3.0 if each in self.suited else 1.0 for each in places]])
 
@@ -125,6 +129,21 @@ def test_covey_goes_further_for_its_only_goal_than_for_one_of_many():
     nook = place(4, area_m2=0.5)
     assert choice("covey", frontiers=[nook], goal_count=1) == nook
     assert choice("covey", frontiers=[nook], goal_count=5) is None
+
+
+def test_covey_does_not_forget_a_far_room_among_many_near_nooks():
+    angles = np.linspace(0, math.tau, 30, endpoint=False)
+    nooks = [place(9 * math.cos(angle), 9 * math.sin(angle), area_m2=0.3) for angle in angles]
+    assert choice("covey", unsearched=nooks) is None
+    assert choice("covey", frontiers=[place(90)], unsearched=nooks) is not None
+
+
+def test_covey_runs_out_of_patience_though_the_clock_steps_back():
+    strategy, outlook = strategy_named("covey"), OpenFloor(sightings=[sighting(6)], peers=[peer(7)])
+    outlook.now_s = 1000.0
+    assert strategy.choose(outlook) is None
+    outlook.now_s = 2.0
+    assert strategy.choose(outlook) == sighting(6)
 
 
 def test_covey_takes_a_close_look_on_its_way():

@@ -16,8 +16,10 @@ _ELSEWHERE_M2 = 15.0
 _AREA_POWER = 2 / 3  # small places hold more than their share
 # What stands near a frontier says less of what lies beyond it than of what lies on furniture.
 _FRONTIER_ODDS_POWER, _FURNITURE_ODDS_POWER = 1.5, 3.0
+_LEAST_ODDS = 0.25  # since a thing may be out of its place
 _PROMISE_ODDS = 4.0  # of the most promising frontier against the least
 _LONG_SHOT_SHARE = 0.4  # of its promise, since a right candidate may still not convince
+_ONLY_MAPPING = {"": 1.0}  # with no goals, a robot searches as if for one that could be anywhere
 
 
 class Chances(NamedTuple):
@@ -31,20 +33,20 @@ def chances_in(outlook: Outlook) -> Chances:
     places = [*outlook.frontiers, *outlook.unsearched] if outlook.doubt > 0 else []
     promises = np.array([lead.promise for lead in leads])
     promises[len(outlook.sightings) :] *= _LONG_SHOT_SHARE
-    doubts = outlook.doubts or {"": outlook.doubt}  # with no goals, it maps
+    doubts = outlook.doubts or _ONLY_MAPPING
     weights = _weights(outlook) if places else np.zeros((len(doubts), 0))
     shares = weights / (weights.sum(axis=1, keepdims=True) + 1)
+    yields = np.append(promises, list(doubts.values()) @ shares)
+    if not outlook.is_searching:  # no find would spare the team the rest of its work
+        return Chances([*leads, *places], np.zeros((len(yields), 1)), yields)
 
     finds = []
     for (goal_id, doubt), share in zip(doubts.items(), shares, strict=True):
         is_its = np.array([lead.goal_id == goal_id for lead in leads], bool)
-        if doubt >= 1:
+        if doubt >= 1:  # it is at its lead, or else at one of the places
             finds.append(np.append(is_its * promises, (1 - is_its @ promises) * share))
         elif is_its[: len(outlook.sightings)].any():  # it has only to be claimed
-            finds.append(np.append(is_its, 0 * share))
-    yields = np.append(promises, list(doubts.values()) @ shares)
-    if max(doubts.values()) < 1:  # what is left to do is done whatever it shows
-        finds = [0 * yields]
+            finds.append(np.append(is_its, np.zeros(len(places))))
     return Chances([*leads, *places], np.transpose(finds), yields)
 
 
@@ -65,4 +67,5 @@ def _weights(outlook: Outlook) -> Floats:
     weights = (areas_m2 / _ELSEWHERE_M2) ** _AREA_POWER * _PROMISE_ODDS ** (promises - 0.5)
     if not outlook.doubts:
         return np.asarray(weights[None])
-    return np.asarray(weights * outlook.odds([place.target for place in places]) ** powers)
+    odds = outlook.odds([place.target for place in places]) ** powers
+    return np.asarray(weights * np.maximum(odds, _LEAST_ODDS))

@@ -26,7 +26,7 @@ class FrontierScorer(ABC):
         """A positive number for each frontier."""
 
     def choose(self, outlook: Outlook) -> Prospect | None:
-        if outlook.sightings or outlook.doubt < 1:  # as published, a claim ends a goal's search
+        if outlook.sightings or not outlook.is_searching:  # as published, a claim ends the search
             return _nearest(outlook.sightings)
         if not outlook.frontiers:
             return _nearest(outlook.long_shots)

@@ -52,17 +52,18 @@ class Touring:
 
         def is_willing(peer: Peer) -> bool:
             since_s = self._awaited_since_s.get(peer.name, outlook.now_s)
-            return peer.busy or outlook.now_s - since_s < _PATIENCE_S
+            return peer.busy or abs(outlook.now_s - since_s) < _PATIENCE_S
 
         willing = filter(is_willing, outlook.peers)
         return sorted(willing, key=lambda peer: math.dist(peer.at, outlook.at))[:_MAX_PEERS]
 
 
 def _shortlist(outlook: Outlook, chances: Chances) -> list[int]:
-    """The prospects to plan for."""
+    """The prospects to plan for: those that must not be left out, and then the best value."""
     prospects = chances.prospects
     free = [row for row, prospect in enumerate(prospects) if outlook.is_free(prospect)]
     free.sort(key=lambda row: -chances.yields[row] / (prospects[row].cost_m + _NEAR_M))
+    free.sort(key=lambda row: not _is_a_must(prospects[row], outlook))
     return free[:_MAX_STOPS]
 
 
@@ -80,13 +81,11 @@ def _problem(outlook: Outlook, peers: Sequence[Peer], chances: Chances, rows: li
     frontiers = set(outlook.frontiers)
     beyond_m = _BEYOND_M_PER_M2 * own_areas_m2(stops) * [stop in frontiers for stop in stops]
 
-    is_must = [
-        stop in outlook.sightings or (stop in frontiers and _is_a_must(stop, outlook))
-        for stop in stops
-    ]
+    is_must = [_is_a_must(stop, outlook) for stop in stops]
     find_worth_m = max(_MISSION_WORTH_M / max(outlook.goal_count, 1), _LEAST_FIND_WORTH_M)
     prices_m = np.where(is_must, _MUST_M, find_worth_m * chances.yields[rows])
 
+    # What teammates are about to look at counts from the start, whoever it is put down to.
     in_hand = np.zeros((len(starts), chances.finds.shape[1]))
     is_taken = [not outlook.is_free(prospect) for prospect in chances.prospects]
     in_hand[0] = is_taken @ chances.finds
@@ -99,8 +98,11 @@ def _problem(outlook: Outlook, peers: Sequence[Peer], chances: Chances, rows: li
     )
 
 
-def _is_a_must(frontier: Prospect, outlook: Outlook) -> bool:
-    return frontier.area_m2 >= _ALWAYS_WORTH_M2 and outlook.doubt >= 1
+def _is_a_must(prospect: Prospect, outlook: Outlook) -> bool:
+    if prospect.goal_id is not None:
+        return prospect in outlook.sightings
+    is_room = prospect.area_m2 >= _ALWAYS_WORTH_M2 and prospect in outlook.frontiers
+    return is_room and outlook.is_searching
 
 
 def _first_leg_extra_m(outlook: Outlook, stop: Prospect) -> float:
