@@ -37,7 +37,7 @@ from covey.sim.results import write_results
 from covey.sim.run import FRAME, MISSION, Outcome, Run
 from covey.sim.scene import Scene
 from covey.sim.stages import is_building, open_scene
-from covey.sim.world import TICK_S, Robot, World
+from covey.sim.world import TICK_S, Robot, World, check_speeds
 
 _log = logging.getLogger(__name__)
 
@@ -53,6 +53,8 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
     lens_for(options.perception)
     _check_size(options)
     given = [read_goal(f"g{number}", text) for number, text in enumerate(options.goals)]
+    for number, build in enumerate(options.robots):
+        check_speeds(build.chassis, f"--team, r{number}")
     check_folder(out)
     if is_building(options.scene) and (not given or options.perception != REAL):
         raise InputError(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from covey.core.camera import Frame, Intrinsics
+from covey.core.errors import InputError
 from covey.core.geometry import Pose, Twist
 from covey.core.robot import Camera, Chassis, Observation
 from covey.sim.render import Cylinder, Renderer, Rendering, add_depth_noise, with_robots
@@ -107,6 +108,16 @@ class World:
 
     def _others(self, robot: Robot) -> list[Robot]:
         return [other for other in self.robots.values() if other is not robot]
+
+
+def check_speeds(chassis: Chassis, source: str) -> None:
+    """A robot that counted on more than the world allows would miss the arcs that it checked."""
+    for key, most in (("max_speed_mps", _MAX_SPEED_MPS), ("max_turn_radps", _MAX_TURN_RADPS)):
+        if (wanted := getattr(chassis, key)) > most:
+            raise InputError(
+                f"{source}: chassis.{key} is {wanted:g}, but a tick allows only 0.25 m and 30°. "
+                f"Keep it to {most:.4g}."
+            )
 
 
 def _limited(twist: Twist, robot: Robot) -> Twist:

@@ -23,6 +23,7 @@ ROBOT = 'name = "r0"\nframe = "lab"\n[body]\nport = 9\n'
         ("sim --out old/run", {"old": ""}, "is a file"),
         ("sim --team t.toml", {"t.toml": "[[robots]]\ncamera.heigth_m = 1"}, "'height_m'?"),
         ("sim --team t.toml --robots 2", {"t.toml": "[[robots]]"}, "t.toml lists 1"),
+        ("sim --team t.toml", {"t.toml": "[[robots]]\nchassis.max_speed_mps = 1.0"}, "it to 0.5"),
         ("agent r.toml", {}, "r.toml does not exist"),
         ("agent r.toml", {"r.toml": ROBOT + "prot = 1"}, "'body.prot' is unknown"),
         ("agent r.toml", {"r.toml": ROBOT + '[team]\nlisten = ["7447"]'}, "PROTOCOL/HOST:PORT"),

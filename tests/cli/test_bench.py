@@ -166,6 +166,7 @@ def test_an_entrys_own_settings_overrule_the_common_ones():
         ("--strategy covey --strategy covey", "lists covey twice"),
         ("--set search.intents", "is not KEY=VALUE"),
         ("--set team.mission=x", "team.mission is not a key that can be set"),
+        ("--set chassis.max_turn_radps=2.0", "Keep it to 1.047"),
         ("--perception modeled", "Did you mean 'modelled'"),
         ("--scenes nowhere", "does not exist"),
         ("--scenes .", "holds no plans"),

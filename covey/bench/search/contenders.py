@@ -14,6 +14,7 @@ from covey.core.errors import InputError, suggest
 from covey.core.robot import Camera, Chassis
 from covey.sim.run import FRAME, MISSION
 from covey.sim.starts import CLEARANCE_M
+from covey.sim.world import check_speeds
 
 _FIXED = {"name": "r0", "frame": FRAME, "body": {"port": 1}, "team": {"mission": MISSION}}
 _KEYS = [
@@ -89,6 +90,7 @@ def _config(strategy: str, values: dict[str, Any], option: str) -> RobotConfig:
             f"{option}: a robot of radius {config.chassis.radius_m} m may not fit at its start. "
             f"Keep chassis.radius_m to {CLEARANCE_M}."
         )
+    check_speeds(config.chassis, option)
     return config
 
 
