@@ -6,7 +6,7 @@ is worked out first, and everything that is not floor is wall.
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -37,6 +37,7 @@ FARTHEST_M = 1000.0  # from the origin; the renderer's float32 loses millimetres
 _ROUNDING_M = 0.04  # gaps and slivers up to twice this wide are errors of the drawing
 _DOOR_OVERSHOOTS_M = (0.03, 0.08, 0.15, 0.3)
 _DRAWN_WALL_M = 0.12
+_GRID_M = 1e-7
 
 _log = logging.getLogger(__name__)
 
@@ -114,10 +115,11 @@ def assemble_plan(
     windows: Sequence[Polygon] = (),
 ) -> Plan:
     """Join rooms that touch or share a door. Doors with floor on one side only stay shut."""
-    joined = _offset(shapely.union_all([room.outline for room in rooms]), _ROUNDING_M)
-    indoors = _without_slivers(joined.difference(shapely.union_all(walls)))
+    joined = _offset(_surely(shapely.union_all, [room.outline for room in rooms]), _ROUNDING_M)
+    solid = _surely(shapely.union_all, walls)
+    indoors = _without_slivers(_surely(shapely.difference, joined, solid))
     cuts = [_doorway(door, indoors) for door in doors]
-    pieces = polygons(shapely.union_all([indoors, *filter(None, cuts)]))
+    pieces = polygons(_surely(shapely.union_all, [indoors, *filter(None, cuts)]))
     if not pieces:
         raise InputError(
             f"The plan {name} has no floor outside its walls. Check that it is in metres, and that "
@@ -160,6 +162,15 @@ def traced(cells: Mask) -> Geometry:
     return shapely.union_all(shapely.box(x, starts, x + 1, ends)).simplify(0)
 
 
+def _surely(overlay: Callable[..., Geometry], *shapes: Geometry | Sequence[Geometry]) -> Geometry:
+    """Where slanted edges nearly coincide, GEOS may lose a whole room, though not on a grid.
+
+    A grid moves every corner, so it is only the fallback.
+    """
+    exact, snapped = overlay(*shapes), overlay(*shapes, grid_size=_GRID_M)
+    return exact if abs(exact.area - snapped.area) < _ROUNDING_M**2 else snapped
+
+
 def _offset(shape: Geometry, there_and_back_m: float) -> Geometry:
     there = shape.buffer(there_and_back_m, join_style="mitre")
     return there.buffer(-there_and_back_m, join_style="mitre")
@@ -198,7 +209,7 @@ def _doorway(door: Polygon, indoors: Geometry) -> Polygon | None:
 
 def _connected(name: str, rooms: Sequence[Room], floor: Polygon) -> Iterator[Room]:
     for room in rooms:
-        if parts := polygons(_without_slivers(room.outline.intersection(floor))):
+        if parts := polygons(_without_slivers(_surely(shapely.intersection, room.outline, floor))):
             yield Room(room.kind, max(parts, key=shapely.area))
         else:
             x, y = room.outline.centroid.coords[0]

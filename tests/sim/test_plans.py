@@ -179,6 +179,12 @@ def test_a_malformed_ros_map_names_the_cause(tmp_path, text, message):
         load_plan(tmp_path / "map.yaml")
 
 
+@pytest.mark.parametrize("seed", [302, 390, 435, 5730717208505821376])
+def test_slanted_rooms_that_share_an_edge_are_all_kept(seed, caplog):
+    assert a_robot_reaches_every_room(generate_house(seed))
+    assert not caplog.records
+
+
 def test_generated_houses_are_whole_varied_and_repeatable(caplog):
     plans = [generate_house(seed) for seed in range(40)]
     for plan in plans:
