@@ -37,8 +37,15 @@ class BodyAddress(Settings):
 class Team(Settings):
     name: Name = "covey"
     mission: Name = "default"
+    builds_on: tuple[Name, ...] = ()  # earlier missions, whose maps and objects it starts with
+    transport: Literal["zenoh", "mqtt"] = "zenoh"
     listen: tuple[str, ...] = ()  # Zenoh endpoints, such as "tcp/127.0.0.1:7447"
     connect: tuple[str, ...] = ()
+    multicast: Annotated[bool, Field(strict=True)] = False  # Zenoh finds teammates by itself
+    broker: str | None = None  # MQTT's, such as "127.0.0.1:1883"
+    keys: str | None = None  # a folder made by `covey keys`
+    insecure: Annotated[bool, Field(strict=True)] = False  # may leave loopback without keys
+    budget_bytes_per_s: Annotated[float, Field(strict=True, ge=2000, le=1e9)] = 200_000
 
 
 class Perception(Settings):
@@ -56,9 +63,10 @@ class GoalEntry(Settings):
 class RobotConfig(Settings):
     format: Literal[1] = 1
     name: Name
-    frame: Name  # robots that name the same frame vouch that their poses share an origin
+    frame: Name | None = None  # robots that name the same one vouch for a shared origin
+    start_pose: tuple[float, float, float] | None = None  # where in that frame it is put down
     strategy: str = "covey"
-    out: str | None = None
+    state: str | None = None  # the folder for its records, by default its name
     body: BodyAddress
     team: Team = Team()
     chassis: Chassis = Chassis()

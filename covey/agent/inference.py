@@ -1,14 +1,17 @@
-"""Where a robot's perception jobs run."""
+"""Where a robot's jobs run."""
 
 import asyncio
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 from covey.perception.jobs import Job, Result
 
 _JOB_LAG_S = 1.0  # of simulated time, after which the clock waits for a job's result
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
 
 
 class Inference(Protocol):
@@ -20,19 +23,19 @@ class Inference(Protocol):
     def stop(self) -> None: ...
 
 
-class OwnModels:
-    """The models get a thread, so that they do not hold up the event loop."""
+class Background(Generic[_Job, _Result]):
+    """One kind of job on a thread of its own, so that it does not hold up the event loop."""
 
-    def __init__(self, run_job: Callable[[Job], Result], clock_waits: bool) -> None:
+    def __init__(self, run_job: Callable[[_Job], _Result], clock_waits: bool) -> None:
         self._run_job = run_job
         self._clock_waits = clock_waits
-        self._thread = ThreadPoolExecutor(1, "inference")
-        self._jobs: deque[tuple[float, Future[Result]]] = deque()  # each with when it was asked for
+        self._thread = ThreadPoolExecutor(1, "jobs")
+        self._jobs: deque[tuple[float, Future[_Result]]] = deque()  # with when it was asked for
 
-    def start(self, jobs: Sequence[Job], now_s: float) -> None:
+    def start(self, jobs: Sequence[_Job], now_s: float) -> None:
         self._jobs.extend((now_s, self._thread.submit(self._run_job, job)) for job in jobs)
 
-    async def results(self, now_s: float) -> list[Result]:
+    async def results(self, now_s: float) -> list[_Result]:
         results = []
         while self._jobs:
             asked_s, job = self._jobs[0]

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from covey.agent.aligner import Aligner, Comparison, Match
 from covey.agent.config import RobotConfig
-from covey.agent.knowledge import Knowledge
+from covey.agent.knowledge import Knowledge, run_name
+from covey.agent.own_frame import own_frame
 from covey.agent.radio import Radio
 from covey.comms.records import Packet, Stream
 from covey.comms.replica import Replica
-from covey.coordination.notes import BlindSpot, Intent
+from covey.coordination.notes import Intent, Start
 from covey.coordination.search import GoalStatus, Search, State
 from covey.coordination.strategies import strategy_named
 from covey.coordination.tasks import Situation, bid_for
@@ -23,6 +25,7 @@ from covey.core.robot import Observation
 from covey.mapping.floor import FloorGrid
 from covey.mapping.frontiers import Frontiers
 from covey.mapping.masking import Sweep, without
+from covey.mapping.tracking import Tracker
 from covey.navigation.framing import Framing
 from covey.navigation.glances import Glances
 from covey.navigation.look_around import LookAround
@@ -50,21 +53,23 @@ class Decision:
     twist: Twist
     packets: list[Packet]
     jobs: list[Job]  # their results come back in a later step
+    comparisons: list[Comparison]  # and so do theirs
     status: Status
 
 
 class Mind:
-    """`incarnation` is drawn at random at each start, and `period_s` is the time between steps."""
+    """`replica` may hold records from before a restart. `period_s` is the time between steps."""
 
     def __init__(
         self,
         config: RobotConfig,
         goals: Sequence[Goal],
-        incarnation: int,
+        replica: Replica,
         lens: Intrinsics,
         period_s: float,
     ) -> None:
         name, chassis, camera = config.name, config.chassis, config.camera
+        incarnation, (frame, start_pose) = replica.incarnation, own_frame(config, replica)
         self._config = config
         self._period_s = period_s
         self._ids = (f"{name}.{incarnation:x}.{number}" for number in itertools.count())
@@ -72,11 +77,15 @@ class Mind:
         self._examining = False
         self._last_at: Point2 | None = None
         self._driven_m = 0.0
+        self._commanded = Twist()
 
         self.knowledge = known = Knowledge(
-            name, config.team.mission, config.frame, camera.range_m, config.search
+            run_name(name, incarnation), config.team, frame, camera.range_m, config.search
         )
-        self.radio = Radio(Replica(name, incarnation), known, config.frame)
+        known.learn(replica.records())
+        self.radio = Radio(replica, known)
+        self._tracker = Tracker(chassis, period_s, start_pose)
+        self._aligner = Aligner(known)
         self.floor = FloorGrid(chassis)
         self._frontiers = Frontiers()
         self._eyes = Eyes(camera, lens)
@@ -97,11 +106,17 @@ class Mind:
             known.board.post_goal(goal)
 
     def step(
-        self, observation: Observation, messages: Iterable[bytes], results: Iterable[Result]
+        self,
+        observation: Observation,
+        messages: Iterable[bytes],
+        results: Iterable[Result],
+        matches: Iterable[Match] = (),
     ) -> Decision:
+        observation = self._tracker.follow(observation, self._commanded)
         now_s, pose, perceiver = observation.time_s, observation.pose, self.knowledge.perceiver
 
         self.radio.listen(messages, now_s)
+        self._aligner.accept(matches)
         heard = self.radio.teammates(now_s)
         perceiver.accept(*results)
         jobs = perceiver.want(self.knowledge.board.goals)
@@ -109,6 +124,7 @@ class Mind:
         motion: Motion | None = Motion()
         if self._awake_s(observation) >= _LISTEN_FIRST_S and not self._can_doze(now_s, pose, heard):
             frame = without(observation.frame, [_sweep(*teammate) for teammate in heard.values()])
+            pose, frame = self._tracker.correct(frame, self.knowledge.voxels)
             self._map(frame, pose)
             jobs += self._look(frame, pose)
             # A turn on the spot is seen through before its views are weighed, all at once.
@@ -118,7 +134,9 @@ class Mind:
             motion = self._search(now_s, pose, heard)
 
         packets = self.radio.speak(self._intent(pose, motion), now_s)
-        return Decision(motion.twist, packets, jobs, self._status(motion))
+        self._commanded = motion.twist
+        comparisons = self._aligner.comparisons(now_s)
+        return Decision(motion.twist, packets, jobs, comparisons, self._status(motion))
 
     def settle(self, messages: Iterable[bytes], now_s: float) -> list[Packet]:
         """A step that only exchanges records, for a robot that has stopped work."""
@@ -129,13 +147,14 @@ class Mind:
     def _awake_s(self, observation: Observation) -> float:
         if self._woke_s is None:
             self._woke_s = observation.time_s
-            blind_spot = BlindSpot(
+            start = Start(
                 id=next(self._ids),
-                at=observation.pose.xy,
+                pose=observation.pose,
+                time_s=observation.time_s,
                 camera_height_m=self._config.camera.height_m,
                 slope=self._eyes.lower_edge_slope,
             )
-            self.knowledge.board.post(blind_spot)
+            self.knowledge.board.post(start)
         return abs(observation.time_s - self._woke_s)  # a body's clock may step back
 
     def _can_doze(self, now_s: float, pose: Pose, heard: Heard) -> bool:
@@ -152,8 +171,8 @@ class Mind:
         voxels.vacate(pose.xy, chassis.radius_m, chassis.height_m)
 
     def _flatten_map(self, pose: Pose) -> None:
-        for spot in self.knowledge.board.blind_spots:
-            self.floor.trust_blind_spot(spot.at, spot.camera_height_m, spot.slope)
+        for start in self.knowledge.board.starts:
+            self.floor.trust_blind_spot(start.pose[:2], start.camera_height_m, start.slope)
         self._frontiers.update(self.floor, self.floor.update(self.knowledge.voxels, pose.xy))
 
     def _look(self, frame: Frame, pose: Pose) -> list[Job]:
@@ -169,18 +188,16 @@ class Mind:
         routes = self._pilot.routes(self.floor, pose, teammates, now_s)
         self._driven_m += math.dist(self._last_at or pose.xy, pose.xy)
         self._last_at = pose.xy
-        if not self._config.search.intents:
-            intents = {
-                name: each.model_copy(update={"bid": None}) for name, each in intents.items()
-            }
-        situation = Situation(now_s, pose, self._driven_m, routes, self._frontiers.points, intents)
+        bids = self.radio.bids(now_s) if self._config.search.intents else {}
+        frontiers = self._frontiers.points
+        situation = Situation(now_s, pose, self._driven_m, routes, frontiers, intents, bids)
         return self._pilot.drive(pose, self.search.step(situation), routes, teammates, now_s)
 
     def _intent(self, pose: Pose, motion: Motion) -> Intent:
         chassis = self._config.chassis
         path = np.vstack([motion.path[:-1:_PATH_STRIDE_CELLS], motion.path[-1:]])[:_PATH_POINTS]
         return Intent(
-            frame=self._config.frame,
+            frame=self.knowledge.frame,
             at=pose.xy,
             heading_for=pose.after(motion.twist, self._period_s).xy,
             radius_m=chassis.radius_m,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from covey.agent.knowledge import Knowledge
 from covey.comms.records import Packet, Stream
 from covey.comms.replica import Replica
-from covey.coordination.notes import INTENTS, Intent, decode, encode
+from covey.coordination.notes import INTENTS, Bid, Intent, decode, encode
 
 _INTENT_LIFE_S = 3.0
 # A tile changes with nearly every frame, so its rewrites are gathered.
@@ -14,10 +14,9 @@ _SHARE_EVERY_S = {Stream.BOARD: 0.0, Stream.OBJECTS: 0.95, Stream.VOXELS: 1.95}
 
 
 class Radio:
-    def __init__(self, replica: Replica, knowledge: Knowledge, frame: str) -> None:
+    def __init__(self, replica: Replica, knowledge: Knowledge) -> None:
         self.replica = replica
         self._knowledge = knowledge
-        self._frame = frame
         self._shared_s = dict.fromkeys(Stream, -math.inf)
         self._bad_intents: dict[str, bytes] = {}
         self._bad_intent_count = 0
@@ -31,7 +30,23 @@ class Radio:
             self._knowledge.learn(self.replica.receive(message, now_s))
 
     def teammates(self, now_s: float) -> dict[str, tuple[Intent, float]]:
-        """The live intents that are in this robot's frame, each with its age in seconds."""
+        """The live intents that can be put in this robot's frame, each with its age in seconds."""
+        return {
+            name: (intent.moved(ours_from_theirs), age_s)
+            for name, (intent, age_s) in self._live(now_s).items()
+            if (ours_from_theirs := self._knowledge.placements.get(intent.frame))
+        }
+
+    def bids(self, now_s: float) -> dict[str, Bid]:
+        """A bid for a goal counts from any frame, since only its cost is compared."""
+        bids = {}
+        for name, (intent, _) in self._live(now_s).items():
+            ours_from_theirs = self._knowledge.placements.get(intent.frame)
+            if intent.bid and (ours_from_theirs or intent.bid.goal_id):
+                bids[name] = intent.bid.moved(ours_from_theirs) if ours_from_theirs else intent.bid
+        return bids
+
+    def _live(self, now_s: float) -> dict[str, tuple[Intent, float]]:
         live = {}
         for name, (payload, age_s) in self.replica.intents(now_s).items():
             try:
@@ -39,7 +54,7 @@ class Radio:
             except ValueError:
                 self._bad_intent_count += self._bad_intents.get(name) != payload
                 self._bad_intents[name] = payload
-        return {name: heard for name, heard in live.items() if heard[0].frame == self._frame}
+        return live
 
     def speak(self, intent: Intent, now_s: float) -> list[Packet]:
         self.replica.announce(encode(intent), _INTENT_LIFE_S, now_s)
@@ -52,4 +67,4 @@ class Radio:
     def write_changes(self, *streams: Stream) -> None:
         for stream in streams:
             for key, payload in self._knowledge.take_changes(stream):
-                self.replica.write(stream, key, payload)
+                self._knowledge.keep(self.replica.write(stream, key, payload))

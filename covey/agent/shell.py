@@ -2,17 +2,18 @@
 
 import asyncio
 import logging
-import secrets
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
+from covey.agent.aligner import Comparison
 from covey.agent.body import Body
 from covey.agent.config import Perception, RobotConfig
-from covey.agent.inference import Inference, OwnModels
+from covey.agent.inference import Background, Inference
 from covey.agent.logbook import save_logbook
 from covey.agent.mind import Mind, Status
+from covey.comms.replica import Replica
 from covey.comms.transport import Transport
 from covey.core.goals import Goal
 from covey.perception.jobs import Job, Result
@@ -27,21 +28,21 @@ _SETTLE_LIMIT_S = 15.0
 async def run_agent(
     config: RobotConfig,
     goals: Sequence[Goal],
+    replica: Replica,
     team_connection: AbstractAsyncContextManager[Transport],
     body_connection: AbstractAsyncContextManager[Body],
-    out: Path | None,
+    state: Path,
 ) -> None:
-    """Run one robot until its body ends the run. However it ends, its records go to `out`."""
+    """Run one robot until its body ends the run. However it ends, its records go to `state`."""
     async with team_connection as transport:
         run_job = await asyncio.to_thread(_load_models, config.perception)
         async with body_connection as body:
-            inference = OwnModels(run_job, body.clock_waits) if run_job else body.smart_camera()
-            mind = Mind(config, goals, secrets.randbits(63), body.lens, body.period_s)
+            inference = Background(run_job, body.clock_waits) if run_job else body.smart_camera()
+            mind = Mind(config, goals, replica, body.lens, body.period_s)
             try:
                 await Shell(mind, body, transport, inference).run()
             finally:
-                if out:
-                    save_logbook(mind.radio, out)
+                save_logbook(mind.radio, state)
 
 
 def _load_models(perception: Perception) -> Callable[[Job], Result] | None:
@@ -60,6 +61,7 @@ class Shell:
         self._body = body
         self._transport = transport
         self._inference = inference
+        self._aligning = Background(Comparison.run, body.clock_waits)
         self._thinking = ThreadPoolExecutor(1, "mind")
         self._status: Status | None = None
 
@@ -70,6 +72,7 @@ class Shell:
             await self._settle(now_s)
         finally:
             self._inference.stop()
+            self._aligning.stop()
             self._thinking.shutdown()  # the mind must be between steps before anyone reads it
 
     async def _work(self) -> float:
@@ -77,14 +80,16 @@ class Shell:
         while observation := await self._body.observe():
             now_s = observation.time_s
             results = await self._inference.results(now_s)
+            matches = await self._aligning.results(now_s)
             decision = await asyncio.wrap_future(
                 self._thinking.submit(
-                    self._mind.step, observation, self._transport.drain(), results
+                    self._mind.step, observation, self._transport.drain(), results, matches
                 )
             )
             for packet in decision.packets:
                 self._transport.send(packet)
             self._inference.start(decision.jobs, now_s)
+            self._aligning.start(decision.comparisons, now_s)
             await self._body.act(decision.twist, decision.status)
             self._log_change(decision.status, now_s)
         return now_s

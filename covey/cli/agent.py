@@ -11,19 +11,23 @@ def agent(
 ) -> None:
     """Run one robot."""
     import asyncio
+    import secrets
 
     from covey.agent.config import load_config
     from covey.agent.shell import run_agent
-    from covey.comms.zenoh_transport import ZenohTransport
+    from covey.comms.interference import Interference
+    from covey.comms.replica import Replica
     from covey.deploy.link import connect_body
-    from covey.deploy.run_folder import claim_folder
+    from covey.deploy.team_link import connect_team
 
     config, goals = load_config(path)
-    team = config.team
-    transport = ZenohTransport(team.name, config.name, team.listen, team.connect)
-    out = claim_folder(path.parent / config.out, option=f"{path}: out") if config.out else None
+    replica = Replica(config.name, secrets.randbits(63), config.team.budget_bytes_per_s)
+    interference = Interference()
+    team = interference.around(connect_team(config.team, config.name))
+    state = path.parent / (config.state or config.name)
+    state.mkdir(parents=True, exist_ok=True)
     if config.perception.device != "body":
         from covey.models.fetch import prepare_models
 
         prepare_models()  # here, where Ctrl-C can interrupt a long download
-    asyncio.run(run_agent(config, goals, transport, connect_body(config), out))
+    asyncio.run(run_agent(config, goals, replica, team, connect_body(config), state))

@@ -129,6 +129,18 @@ def decode(data: bytes) -> Envelope:
     return Envelope(sender, incarnation, message)
 
 
+def sender_of(data: bytes) -> object:
+    """The sender that a message names, unchecked, or None."""
+    unpacker = msgpack.Unpacker()
+    unpacker.feed(data[: 16 + 4 * MAX_NAME_CHARS])
+    try:
+        unpacker.read_array_header()
+        unpacker.skip()
+        return unpacker.unpack()
+    except (ValueError, msgpack.UnpackException):
+        return None
+
+
 def check_payloads(records: list[Record], limit_bytes: float) -> None:
     """Raise MalformedError unless every payload decompresses, and all fit in `limit_bytes`."""
     try:

@@ -35,11 +35,12 @@ class ZenohTransport:
         name: str,
         listen: Sequence[str],
         connect: Sequence[str],
+        multicast: bool = False,
     ) -> None:
         self._prefix = f"covey/{_key_chunk(team)}"
         self._name = name
         self._listen = list(listen)
-        self._config = _config(listen, connect)
+        self._config = _config(listen, connect, multicast)
         self._inbox = _Queue()
         self._outbox = _Queue()
 
@@ -150,7 +151,7 @@ class _Queue:
         return packet
 
 
-def _config(listen: Sequence[str], connect: Sequence[str]) -> zenoh.Config:
+def _config(listen: Sequence[str], connect: Sequence[str], multicast: bool) -> zenoh.Config:
     for endpoint in (*listen, *connect):
         _check_endpoint(endpoint)
     settings = {
@@ -158,7 +159,7 @@ def _config(listen: Sequence[str], connect: Sequence[str]) -> zenoh.Config:
         "listen/endpoints": list(listen),
         "connect/endpoints": list(connect),
         "connect/retry": {"period_init_ms": 100, "period_max_ms": 500},
-        "scouting/multicast/enabled": False,
+        "scouting/multicast/enabled": multicast,
         # Gossip would make links that the config does not ask for.
         "scouting/gossip/enabled": False,
         # Opening does not wait for teammates, which may be off or out of range.

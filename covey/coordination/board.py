@@ -4,15 +4,19 @@
   first by name counts.
 - Anyone may dispute a claim, a dead robot's too, and a dispute is final.
 - A goal's standing claim is the undisputed one of highest probability, then of lowest id.
+- A claim counts even from a frame that is not aligned with ours, though we cannot say where it is.
+
+An author here is one run of one robot, so a robot that restarts is a stranger to its old notes.
 """
 
 from dataclasses import asdict
 from functools import cached_property
 from typing import TypeVar
 
+from covey.coordination.frames import Frames
 from covey.coordination.notes import (
     NOTES,
-    BlindSpot,
+    Alignment,
     Cancellation,
     Claim,
     Crop,
@@ -20,9 +24,12 @@ from covey.coordination.notes import (
     GoalNote,
     Look,
     Note,
+    Ruling,
+    Start,
     decode,
     encode,
 )
+from covey.core.geometry import IDENTITY, Pose
 from covey.core.goals import Goal
 
 _Kind = TypeVar("_Kind", bound=Note)
@@ -33,6 +40,7 @@ class Board:
         self._author = author
         self._notes: dict[type, dict[tuple[str, str], Note]] = {}
         self._unshared: dict[str, Note] = {}
+        self._unplaced: set[str] = set()  # by claim id
         self.revision = 0  # grows with each note that bears on the goals or their claims
 
     @cached_property
@@ -45,9 +53,13 @@ class Board:
     def looks(self) -> list[Look]:
         return self._all(Look)
 
+    @cached_property
+    def frames(self) -> Frames:
+        return Frames(self._all(Alignment), self._all(Ruling))
+
     @property
-    def blind_spots(self) -> list[BlindSpot]:
-        return self._all(BlindSpot)
+    def starts(self) -> list[Start]:
+        return self._all(Start)
 
     def undisputed(self, goal_id: str) -> list[Claim]:
         """The goal's live claims, the standing one first."""
@@ -57,6 +69,13 @@ class Board:
 
     def standing(self, goal_id: str) -> Claim | None:
         return next(iter(self.undisputed(goal_id)), None)
+
+    def is_own(self, claim: Claim) -> bool:
+        return (claim.id, self._author) in self._notes.get(Claim, {})
+
+    def is_placed(self, claim: Claim) -> bool:
+        """Whether its coordinates are in this robot's frame."""
+        return claim.id not in self._unplaced
 
     def crop(self, claim: Claim) -> bytes | None:
         return next((crop.jpeg for crop in self._all(Crop) if crop.id == claim.id), None)
@@ -75,18 +94,28 @@ class Board:
         changes, self._unshared = self._unshared, {}
         return [(key, encode(note)) for key, note in changes.items()]
 
-    def receive(self, author: str, key: str, payload: bytes) -> None:
+    def receive(
+        self, author: str, key: str, payload: bytes, ours_from_theirs: Pose | None = IDENTITY
+    ) -> None:
         """Raises ValueError if the note is malformed."""
         note = decode(NOTES, payload)
         if key != f"{note.note}/{note.id}":
             raise ValueError(f"the {note.note} {note.id!r} is filed under {key!r}")
-        self._file(author, note)
+        if isinstance(note, Claim):
+            self._unplaced.discard(note.id)
+        self._file(author, note.moved(ours_from_theirs or IDENTITY))
+        if ours_from_theirs is None and isinstance(note, Claim):
+            self._unplaced.add(note.id)
+        elif ours_from_theirs is None:
+            del self._notes[type(note)][note.id, author]
 
     def _file(self, author: str, note: Note) -> None:
         self._notes.setdefault(type(note), {})[note.id, author] = note
         self.revision += not isinstance(note, Look)
         for stale in ("goals", "looks"):
             self.__dict__.pop(stale, None)
+        if isinstance(note, Alignment | Ruling):
+            self.__dict__.pop("frames", None)
 
     def _all(self, kind: type[_Kind]) -> list[_Kind]:
         filed = sorted(self._notes.get(kind, {}).items())

@@ -65,7 +65,7 @@ class Claimant:
         examined = sum(look.goal_id == goal.id for look in self._board.looks)
 
         def is_worth_it(candidate: Candidate) -> bool:
-            if any(same_object(candidate.box, claim.box) for claim in claims):
+            if any(self._is_on(claim, candidate) for claim in claims):
                 return False
             if self.would_claim(goal, candidate):
                 return True
@@ -104,12 +104,13 @@ class Claimant:
             return 1.0
         return 0.0 if best >= _SURE else _PUT_RIGHT_SHARE * (1 - best)
 
-    def claim(self, goal: Goal, candidate: Candidate, pose: Pose) -> None:
+    def claim(self, goal: Goal, candidate: Candidate, pose: Pose, now_s: float) -> None:
         claim = Claim(
             id=next(self._ids),
             goal_id=goal.id,
             robot=self._name,
             pose=pose,
+            time_s=now_s,
             center=candidate.box.center,
             size=candidate.box.size,
             probability=candidate.probability,
@@ -119,7 +120,7 @@ class Claimant:
     def own_claims(self) -> Iterator[tuple[Claim, Candidate]]:
         """This robot's standing claims that it would make again, each with its evidence."""
         for goal in self._board.goals:
-            if (claim := self._board.standing(goal.id)) and claim.robot == self._name:
+            if (claim := self._board.standing(goal.id)) and self._board.is_own(claim):
                 evidence = self._evidence(goal, claim)
                 if evidence and convincing(evidence):
                     yield claim, evidence
@@ -128,15 +129,20 @@ class Claimant:
         for goal in self._board.goals:
             for claim in self._board.undisputed(goal.id):
                 evidence = self._evidence(goal, claim)
-                if claim.robot == self._name:
+                if self._board.is_own(claim):
                     self._review_own(claim, evidence)
                 else:
                     self._review_teammates(claim, evidence, now_s)
-                # The best picture may be on a robot other than the one that drove up and claimed.
-                if not self._board.crop(claim) and (
-                    jpeg := self._perceiver.crop((evidence or claim).box)
-                ):
-                    self._board.post(Crop(id=claim.id, jpeg=jpeg))
+                self._supply_crop(claim, evidence)
+
+    def _supply_crop(self, claim: Claim, evidence: Candidate | None) -> None:
+        """The best picture may be on a robot other than the one that drove up and claimed."""
+        is_wanted = self._board.is_placed(claim) and not self._board.crop(claim)
+        if is_wanted and (jpeg := self._perceiver.crop((evidence or claim).box)):
+            self._board.post(Crop(id=claim.id, jpeg=jpeg))
+
+    def _is_on(self, claim: Claim, candidate: Candidate) -> bool:
+        return self._board.is_placed(claim) and same_object(candidate.box, claim.box)
 
     def _to_beat(self, goal: Goal) -> float:
         claim = self._board.standing(goal.id)
@@ -144,7 +150,7 @@ class Claimant:
 
     def _evidence(self, goal: Goal, claim: Claim) -> Candidate | None:
         candidates = self._perceiver.candidates(goal)
-        return next((each for each in candidates if same_object(each.box, claim.box)), None)
+        return next((each for each in candidates if self._is_on(claim, each)), None)
 
     def _is_settled(self, goal: Goal) -> bool:
         claim = self._board.standing(goal.id)
@@ -153,7 +159,7 @@ class Claimant:
         return not any(
             each.checked
             and each.probability > claim.probability + _NOTABLE_CHANGE
-            and not same_object(each.box, claim.box)
+            and not self._is_on(claim, each)
             for each in self._perceiver.candidates(goal)
         )
 

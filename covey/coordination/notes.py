@@ -1,6 +1,6 @@
 """What robots tell each other about the search. Each note is the payload of one record."""
 
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
 import msgpack
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
@@ -13,12 +13,20 @@ Name = Annotated[str, Field(min_length=1, max_length=128)]
 Metres = Annotated[float, Field(ge=-1e8, le=1e8)]
 Size = Annotated[float, Field(ge=0, le=30)]
 Place = tuple[Metres, Metres]
+Stance = tuple[Metres, Metres, float]  # x, y, yaw
 
 
 class Payload(BaseModel):
     """Unknown fields are ignored, so that a later version can add some."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    def moved(self, new_from_old: Pose) -> Self:
+        """The same in another frame."""
+        return self
+
+    def _with(self, **fields: object) -> Self:
+        return self.model_copy(update=fields)
 
 
 class GoalNote(Payload):
@@ -48,7 +56,8 @@ class Claim(Payload):
     id: Name
     goal_id: Name
     robot: Name
-    pose: tuple[Metres, Metres, float]
+    pose: Stance
+    time_s: float  # on its own clock, for whoever scores the run
     center: tuple[Metres, Metres, Metres]
     size: tuple[Size, Size, Size]
     probability: Annotated[float, Field(ge=0, le=1)]
@@ -60,6 +69,10 @@ class Claim(Payload):
     @property
     def made_at(self) -> Pose:
         return Pose(*self.pose)
+
+    def moved(self, new_from_old: Pose) -> Self:
+        box = self.box.moved(new_from_old)
+        return self._with(pose=new_from_old @ self.made_at, center=box.center, size=box.size)
 
 
 class Dispute(Payload):
@@ -87,18 +100,50 @@ class Look(Payload):
     at: Place
     goal_id: Name | None = None
 
+    def moved(self, new_from_old: Pose) -> Self:
+        return self._with(stand=new_from_old.place(self.stand), at=new_from_old.place(self.at))
 
-class BlindSpot(Payload):
+
+class Start(Payload):
     """A robot started here, so nothing hides under its camera's view, which falls by `slope`."""
 
-    note: Literal["blind spot"] = "blind spot"
+    note: Literal["start"] = "start"
     id: Name
-    at: Place
+    pose: Stance
+    time_s: float  # on its own clock, for whoever scores the run
     camera_height_m: Size
     slope: float
 
+    def moved(self, new_from_old: Pose) -> Self:
+        return self._with(pose=new_from_old @ Pose(*self.pose))
 
-Note = GoalNote | Cancellation | Claim | Dispute | Crop | Look | BlindSpot
+
+class FramePair(Payload):
+    """A word on how two frames lie. They are in order of name, and the id is both names."""
+
+    id: Name
+    first: Name
+    second: Name
+    first_from_second: Stance | None
+
+
+class Alignment(FramePair):
+    """What a robot made of the two maps. With no transform, it withdraws an earlier one."""
+
+    note: Literal["alignment"] = "alignment"
+    evidence: Annotated[int, Field(ge=0)]  # the maps' size, so the later word has the more
+    overlap_m2: Annotated[float, Field(ge=0)]
+
+
+class Ruling(FramePair):
+    """An operator's word, which outranks the robots'. With no transform, the frames stay apart."""
+
+    note: Literal["ruling"] = "ruling"
+    revision: Annotated[int, Field(ge=0, lt=2**32)]
+    lifted: bool = False  # the robots may work it out again
+
+
+Note = GoalNote | Cancellation | Claim | Dispute | Crop | Look | Start | Alignment | Ruling
 
 
 class Bid(Payload):
@@ -108,6 +153,10 @@ class Bid(Payload):
     stand: Place
     cost_m: Annotated[float, Field(ge=0)]
     goal_id: Name | None = None
+
+    def moved(self, new_from_old: Pose) -> Self:
+        place = new_from_old.place
+        return self._with(target=place(self.target), stand=place(self.stand))
 
 
 class Intent(Payload):
@@ -123,6 +172,15 @@ class Intent(Payload):
     priority: Priority = Priority.IDLE
     path: Annotated[tuple[Place, ...], Field(max_length=64)] = ()
     bid: Bid | None = None
+
+    def moved(self, new_from_old: Pose) -> Self:
+        place = new_from_old.place
+        return self._with(
+            at=place(self.at),
+            heading_for=place(self.heading_for),
+            path=tuple(map(place, self.path)),
+            bid=self.bid and self.bid.moved(new_from_old),
+        )
 
 
 _Decoded = TypeVar("_Decoded")

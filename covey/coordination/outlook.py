@@ -45,7 +45,7 @@ class LazyOutlook:
         self._claimant = claimant
         self._shelved = shelved
         self._announced = bid_for(doing) if doing else None
-        self._bids = {name: other.bid for name, other in situation.teammates.items() if other.bid}
+        self._bids = situation.bids
 
     @cached_property
     def peers(self) -> list[Peer]:

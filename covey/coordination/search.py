@@ -207,7 +207,7 @@ class Search:
         if task.viewpoint.is_reached(pose):
             self._headway = pose.xy, now_s
             if task.goal and task.candidate and not task.needs_keyframe:
-                self._claimant.claim(task.goal, task.candidate, pose)
+                self._claimant.claim(task.goal, task.candidate, pose, now_s)
             elif task.needs_keyframe:
                 self._post_look(task, situation)
             else:

@@ -42,7 +42,8 @@ class Situation:
     driven_m: float
     routes: Routes
     frontiers: Sequence[Point2]
-    teammates: Mapping[str, Intent]
+    teammates: Mapping[str, Intent]  # those whose frames are aligned with ours
+    bids: Mapping[str, Bid]  # theirs, and the others' bids for goals, which need no frame
 
 
 @dataclass(frozen=True, kw_only=True)

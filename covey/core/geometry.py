@@ -30,7 +30,10 @@ class Twist(NamedTuple):
 
 
 class Pose(NamedTuple):
-    """Where a robot stands on the floor, and the way that it faces."""
+    """Where a robot stands and the way that it faces, or how one frame lies in another.
+
+    `a_from_b @ b_from_c` is `a_from_c`.
+    """
 
     x: float
     y: float
@@ -39,6 +42,21 @@ class Pose(NamedTuple):
     @property
     def xy(self) -> Point2:
         return self.x, self.y
+
+    def __matmul__(self, other: "Pose") -> "Pose":
+        return Pose(*self.place(other.xy), wrap_angle(self.yaw + other.yaw))
+
+    def inverse(self) -> "Pose":
+        return Pose(*Pose(0.0, 0.0, -self.yaw).place((-self.x, -self.y)), -self.yaw)
+
+    def place(self, point: Point2) -> Point2:
+        """Where a point that is given relative to this pose lies."""
+        cos, sin, (x, y) = math.cos(self.yaw), math.sin(self.yaw), point
+        return self.x + cos * x - sin * y, self.y + sin * x + cos * y
+
+    def gap_to(self, other: "Pose", at: Point2 = (0.0, 0.0)) -> tuple[float, float]:
+        """How far apart two transforms put the point `at`, in metres, and their angle apart."""
+        return math.dist(self.place(at), other.place(at)), abs(wrap_angle(self.yaw - other.yaw))
 
     def bearing_to(self, point: Point2) -> float:
         """How far to turn, anticlockwise, to face `point`."""
@@ -61,6 +79,9 @@ class Pose(NamedTuple):
         """The 4x4 transform world_from_base."""
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
         return np.array([[cos, -sin, 0, self.x], [sin, cos, 0, self.y], [0, 0, 1, 0], [0, 0, 0, 1]])
+
+
+IDENTITY = Pose(0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -90,6 +111,12 @@ class Box:
     def grown(self, margin_m: float) -> "Box":
         x, y, z = (side + 2 * margin_m for side in self.size)
         return Box(self.center, (x, y, z))
+
+    def moved(self, new_from_old: Pose) -> "Box":
+        """It turns as the ellipse within it does. Its corners would make it grow with each turn."""
+        cos, sin, (dx, dy, dz) = math.cos(new_from_old.yaw), math.sin(new_from_old.yaw), self.size
+        size = math.hypot(cos * dx, sin * dy), math.hypot(sin * dx, cos * dy), dz
+        return Box((*new_from_old.place(self.xy), self.center[2]), size)
 
     def contains(self, points: Floats) -> Mask:
         return np.asarray(((points >= self.low) & (points <= self.high)).all(axis=-1))

@@ -35,6 +35,7 @@ LAST_CODE = 65534  # even, so a voxel that runs out of revisions stays occupied
 Codes = NDArray[np.uint16]
 TileKey = tuple[int, int, int]
 BlockSet = int | np.uint64  # some of a tile's blocks, as a bit for each
+ALL_BLOCKS = 2 ** len(BLOCK_CORNERS) - 1
 
 
 def is_free(codes: Codes) -> Mask:

@@ -10,6 +10,7 @@ from covey.core.arrays import Floats, Ints, Mask, compiled
 from covey.core.geometry import Point2
 from covey.core.robot import Chassis
 from covey.mapping.blocks import (
+    ALL_BLOCKS,
     BLOCK_CORNERS,
     TILE,
     TILE_BLOCKS,
@@ -32,7 +33,6 @@ _GLIMPSE_HEIGHT_M = 0.3
 _BLIND_SPOT_M = 2.0
 _PATCH_M = PATCH * VOXEL_M
 _HORIZON_M = 100.0  # a teammate's far-off map waits until this robot comes near
-_ALL_BLOCKS = 2 ** len(BLOCK_CORNERS) - 1
 _STACK = 2**TILE_BLOCKS - 1  # the first block of a tile, and those above it
 _NO_BLIND_SPOT = np.full((PATCH, PATCH), _GLIMPSE_HEIGHT_M)
 
@@ -125,7 +125,7 @@ class FloorGrid:
                 self._low_enough_m.get(patch, _NO_BLIND_SPOT),
                 lowest_seen_m * (distance_m < _BLIND_SPOT_M),
             )
-            self._stale[patch] = _ALL_BLOCKS
+            self._stale[patch] = ALL_BLOCKS
 
     def update(self, voxels: VoxelMap, robot: Point2) -> set[Patch]:
         """Read what changed in the voxel map. Returns the patches in which a cell changed."""

@@ -8,8 +8,9 @@ import numpy as np
 
 from covey.core.arrays import Floats, Ints
 from covey.core.camera import Frame
-from covey.core.geometry import Point2
+from covey.core.geometry import IDENTITY, Point2, Pose
 from covey.mapping.blocks import (
+    ALL_BLOCKS,
     TILE,
     TILE_SHAPE,
     VOXEL_M,
@@ -20,6 +21,7 @@ from covey.mapping.blocks import (
     raise_to,
 )
 from covey.mapping.integration import update_tile, vacate_tile
+from covey.mapping.resampling import resampled
 from covey.mapping.tiles import decode_tile, encode_tile, key_of, name_of
 from covey.mapping.view import Counts, count_hits, tiles_in_sight, view_of
 
@@ -31,6 +33,7 @@ class VoxelMap:
     """With `sparse`, one reading marks a voxel, for recordings that show each surface once."""
 
     def __init__(self, author: str, range_m: float, sparse: bool = False) -> None:
+        self._author = author
         self._range_m = range_m
         self._sparse = sparse
         self._own = Layer()
@@ -64,11 +67,21 @@ class VoxelMap:
         keys, self._unshared = self._unshared, set()
         return sorted((name_of(key), encode_tile(self._own.tiles[key])) for key in keys)
 
-    def receive(self, author: str, key: str, payload: bytes) -> None:
-        """Take a tile of `author`'s layer. Raises ValueError if it is malformed."""
-        tile, (blocks, codes) = key_of(key), decode_tile(payload)
-        raise_to(self._layers[author].tiles[tile], blocks, codes)
-        self._note_changes(tile, raise_to(self._fused.tiles[tile], blocks, codes))
+    def receive(
+        self, author: str, key: str, payload: bytes, ours_from_theirs: Pose | None = IDENTITY
+    ) -> None:
+        """Take a tile of `author`'s layer, if it can be placed. Raises ValueError if malformed."""
+        theirs = key_of(key), *decode_tile(payload)
+        for tile, blocks, codes in resampled(*theirs, ours_from_theirs) if ours_from_theirs else ():
+            raise_to(self._layers[author].tiles[tile], blocks, codes)
+            self._note_changes(tile, raise_to(self._fused.tiles[tile], blocks, codes))
+
+    def forget_teammates(self) -> None:
+        """Keep only the own layer. A maximum cannot be undone, so a frame that moves needs this."""
+        self._unread = dict.fromkeys(self._fused.tiles, np.uint64(ALL_BLOCKS))
+        self._layers = defaultdict(Layer, {self._author: self._own})
+        self._fused = Layer()
+        self._fused.tiles.update({key: tile.copy() for key, tile in self._own.tiles.items()})
 
     def take_changed_blocks(self) -> dict[TileKey, BlockSet]:
         """The blocks of the fused map that changed since the last call."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from covey.core.arrays import Floats
 from covey.core.camera import Frame
-from covey.core.geometry import Box
+from covey.core.geometry import IDENTITY, Box, Pose
 from covey.core.goals import Goal, decode_jpeg
 from covey.models.catalogue import CHECKER
 from covey.models.vocabulary import ROOM_SHARES
@@ -170,9 +170,17 @@ class Perceiver:
         """The key and payload of each own record that has changed since the last call."""
         return self._memory.take_changes()
 
-    def receive(self, author: str, key: str, payload: bytes) -> None:
-        """Take a teammate's record. A malformed one raises ValueError and changes nothing."""
-        self._memory.store((author, key), records.decode(key, payload))
+    def receive(
+        self, author: str, key: str, payload: bytes, ours_from_theirs: Pose | None = IDENTITY
+    ) -> None:
+        """Take a teammate's record, or with no transform leave it out.
+
+        A malformed one raises ValueError and changes nothing.
+        """
+        record = records.decode(key, payload)
+        if record and ours_from_theirs != IDENTITY:
+            record = record.moved(ours_from_theirs) if ours_from_theirs else None
+        self._memory.store((author, key), record)
 
     def _is_keyframe(self, frame: Frame, focus: Box | None) -> bool:
         # Only own views count for the focus: a teammate's crop cannot be checked here.

@@ -11,8 +11,10 @@ from typing import Annotated, Self
 import msgpack
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+from scipy.spatial.transform import Rotation
 
 from covey.core.arrays import Floats
+from covey.core.geometry import Box, Pose
 from covey.models.catalogue import CHECKER, MODELS, Model
 
 DEPTH_CELLS = (24, 32)  # rows, columns
@@ -74,6 +76,13 @@ class InstanceRecord(_Record):
     misses: _Amount  # and of those that should have
     check_quality: _Share  # of the best crop that the checker saw
 
+    def moved(self, new_from_old: Pose) -> Self:
+        box = Box(self.center, self.size).moved(new_from_old)
+        seen_from = new_from_old.place(self.seen_from)
+        return self.model_copy(
+            update={"center": box.center, "size": box.size, "seen_from": seen_from}
+        )
+
 
 class ViewRecord(_Record):
     """Where a keyframe looked, and how far it saw."""
@@ -82,6 +91,13 @@ class ViewRecord(_Record):
     rotation_vector: tuple[_Centre, _Centre, _Centre]  # world from camera
     lens: tuple[_Focal, _Focal, _Centre, _Centre]  # fx, fy, cx, cy as shares of the image
     depth: Annotated[bytes, Field(min_length=768, max_length=768)]  # each cell's farthest reading
+
+    def moved(self, new_from_old: Pose) -> Self:
+        x, y, z = self.position
+        turned = Rotation.from_rotvec([(0, 0, new_from_old.yaw), self.rotation_vector])
+        position = (*new_from_old.place((x, y)), z)
+        rotation_vector = tuple((turned[0] * turned[1]).as_rotvec().tolist())
+        return self.model_copy(update={"position": position, "rotation_vector": rotation_vector})
 
 
 def unit(vectors: Floats) -> Floats:

@@ -131,7 +131,6 @@ def _write_configs(run: Run, body_port: int) -> list[Path]:
             name=robot.name,
             frame=FRAME,
             strategy=run.options.strategy,
-            out=robot.name,
             body=BodyAddress(host=LOOPBACK, port=body_port),
             team=Team(
                 mission=MISSION, listen=(endpoints[number],), connect=tuple(endpoints[:number])

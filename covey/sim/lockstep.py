@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from covey.agent.aligner import Match
 from covey.agent.config import RobotConfig
 from covey.agent.mind import Mind, Status
+from covey.comms.replica import Replica
 from covey.core.goals import Goal
 from covey.perception.jobs import Job, Result
 from covey.sim.world import TICK_S, World
@@ -26,7 +28,11 @@ class Lockstep:
         self.world = world
         self.minds = {
             config.name: Mind(
-                config, goals if number == 0 else (), (seed << 8) + number + 1, world.lens, TICK_S
+                config,
+                goals if number == 0 else (),
+                Replica(config.name, (seed << 8) + number + 1, config.team.budget_bytes_per_s),
+                world.lens,
+                TICK_S,
             )
             for number, config in enumerate(configs)
         }
@@ -35,12 +41,15 @@ class Lockstep:
         self._workers = workers
         self._inboxes: dict[str, list[bytes]] = {name: [] for name in self.minds}
         self._results: dict[str, list[Result]] = {name: [] for name in self.minds}
+        self._matches: dict[str, list[Match]] = {name: [] for name in self.minds}
 
     def tick(self) -> None:
         inboxes, self._inboxes = self._inboxes, {name: [] for name in self.minds}
         twists = {}
         for name, mind in self.minds.items():
-            decision = mind.step(self.world.observe(name), inboxes[name], self._results[name])
+            done = self._results[name], self._matches[name]
+            decision = mind.step(self.world.observe(name), inboxes[name], *done)
+            self._matches[name] = [comparison.run() for comparison in decision.comparisons]
             self._results[name] = [self._workers[name](job) for job in decision.jobs]
             self.statuses[name] = decision.status
             twists[name] = decision.twist

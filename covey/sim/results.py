@@ -2,15 +2,14 @@
 
 import time
 
-from covey.agent.knowledge import Knowledge
 from covey.agent.logbook import Summary, load_logbook
 from covey.comms.records import Record
 from covey.core.files import write_json
-from covey.core.robot import Camera
 from covey.deploy.run_folder import FORMAT, box_fields, rounded, write_objects, write_ply
+from covey.sim.debrief import Debrief
 from covey.sim.overview import draw_overview
 from covey.sim.referee import Referee
-from covey.sim.run import FRAME, MISSION, GoalOutcome, Outcome, Run
+from covey.sim.run import GoalOutcome, Outcome, Run
 from covey.sim.world import Robot
 
 
@@ -47,10 +46,9 @@ def write_results(run: Run) -> Outcome:
 
 
 def _judge(run: Run, records: set[Record]) -> Outcome:
-    knowledge = Knowledge("launcher", MISSION, FRAME, Camera().range_m)
-    knowledge.learn(sorted(records, key=lambda record: (record.origin, record.sequence)))
-    board, world = knowledge.board, run.world
-    claims = {wanted.goal.id: board.standing(wanted.goal.id) for wanted in run.episode.goals}
+    debrief = Debrief(records, run.world)
+    knowledge, board, world = debrief.knowledge, debrief.knowledge.board, run.world
+    claims = {wanted.goal.id: debrief.claim(wanted.goal.id) for wanted in run.episode.goals}
     verdict = Referee(world.scene, world.renderer).judge(
         run.episode,
         {goal_id: claim.made_at for goal_id, claim in claims.items() if claim},

@@ -18,7 +18,7 @@ def load(tmp_path, text):
     ("text", "message"),
     [
         ("name = ", "not valid TOML"),
-        ('name = "r0"\n[body]\nport = 9', "'frame' is missing"),
+        ("[body]\nport = 9", "'name' is missing"),
         (ROBOT + "[chasis]", "'chasis' is unknown. Did you mean 'chassis'"),
         (ROBOT + "[chassis]\nradius_m = 18", "chassis.radius_m cannot be 18. It should be less"),
         (ROBOT + "[camera]\nheight_m = nan", "camera.height_m cannot be nan"),

@@ -19,7 +19,7 @@ from covey.sim.props import prop_library
 from covey.sim.referee import Referee, is_on_target
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene
-from covey.sim.world import Robot, World
+from covey.sim.world import TICK_S, Robot, World
 from tests.harness import SMALL_LENS
 from tests.scripted import BlindWorker
 
@@ -55,7 +55,9 @@ def play(corridor, monkeypatch):
                         from_x, vase_x = claims[goal.id]
                         where = {"pose": (from_x, 0.75, 0), **vars(vases[vase_x].box)}
                         ids = {"id": f"c{goal.id}", "goal_id": goal.id, "robot": "r0"}
-                        board.post(Claim(probability=0.6, **ids, **where))
+                        time_s = len(robot.trajectory) * TICK_S
+                        robot.trajectory.append(Pose(*where["pose"]))
+                        board.post(Claim(probability=0.6, time_s=time_s, **ids, **where))
 
         monkeypatch.setattr(match, "Lockstep", Scripted)
         monkeypatch.setattr(match, "workers_for", lambda *_: {"r0": BlindWorker().run})

@@ -27,7 +27,6 @@ ROBOT = 'name = "r0"\nframe = "lab"\n[body]\nport = 9\n'
         ("agent r.toml", {}, "r.toml does not exist"),
         ("agent r.toml", {"r.toml": ROBOT + "prot = 1"}, "'body.prot' is unknown"),
         ("agent r.toml", {"r.toml": ROBOT + '[team]\nlisten = ["7447"]'}, "PROTOCOL/HOST:PORT"),
-        ("agent r.toml", {"r.toml": 'out = "."\n' + ROBOT}, "already holds another run"),
         ("replay nowhere", {}, "nowhere"),
     ],
 )

@@ -19,6 +19,7 @@ def claim(claim_id, probability):
         goal_id="g0",
         robot=claim_id[0],
         pose=(0, 0, 0),
+        time_s=0,
         center=HERE.center,
         size=HERE.size,
         probability=probability,
@@ -96,7 +97,7 @@ def pair():
     }
     boards["a"].post_goal(GOAL)
     evidence.chances[HERE] = 0.6
-    claimants["a"].claim(GOAL, evidence.candidates(GOAL)[0], Pose(0, 1, 0))
+    claimants["a"].claim(GOAL, evidence.candidates(GOAL)[0], Pose(0, 1, 0), 0.0)
     exchange(boards)
     return evidence, boards, claimants
 
@@ -109,7 +110,7 @@ def test_a_doubtful_claim_stands_while_better_candidates_are_sought(pair):
 
     evidence.chances[THERE] = 0.9
     ((better,),) = claimants["b"].worth_visiting(GOAL)
-    claimants["b"].claim(GOAL, better, Pose(5, 1, 0))
+    claimants["b"].claim(GOAL, better, Pose(5, 1, 0), 0.0)
     exchange(boards)
     assert boards["a"].standing("g0").box == THERE
     assert claimants["a"].open_goals() == []

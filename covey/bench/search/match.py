@@ -9,7 +9,6 @@ import time
 from dataclasses import dataclass, replace
 from statistics import mean
 
-from covey.agent.knowledge import Knowledge
 from covey.bench.provenance import code_version, hardware
 from covey.bench.search.causes import cause_of_miss
 from covey.bench.search.contenders import Contender
@@ -20,6 +19,7 @@ from covey.comms.records import Stream
 from covey.coordination.notes import Claim
 from covey.core.geometry import Box, Pose
 from covey.deploy.run_folder import rounded
+from covey.sim.debrief import Debrief
 from covey.sim.descriptions import neighbour_named
 from covey.sim.ending import OUT_OF_TIME, Ending
 from covey.sim.episodes import Episode, EpisodeGoal
@@ -27,7 +27,6 @@ from covey.sim.lockstep import Lockstep
 from covey.sim.naming import objects_meant
 from covey.sim.perceptions import lens_for, workers_for
 from covey.sim.referee import Referee, Verdict, is_on_target
-from covey.sim.run import FRAME, MISSION
 from covey.sim.world import Robot, World
 
 
@@ -76,7 +75,7 @@ class Match:
             spl=mean(verdict.spl for verdict in verdicts),
             d_star_m=sum(verdict.d_star_m for verdict in verdicts),
             redundant_coverage=redundant_coverage(world),
-            objects_listed=len(self._pooled(Stream.OBJECTS).perceiver.objects()),
+            objects_listed=len(self._debrief(Stream.OBJECTS).knowledge.perceiver.objects()),
             objects_seen=self._witness.objects_seen,
             goals=tuple(goal for leg in legs for goal in leg.goals),
             robots=tuple(self._robot_result(robot) for robot in self._robots),
@@ -99,8 +98,8 @@ class Match:
             self._note_new_claims(goals)
             ended = ending.after_tick(status.state for status in self._team.statuses.values())
 
-        pooled = self._pooled(Stream.BOARD).board
-        claims = {each.goal.id: claim for each in goals if (claim := pooled.standing(each.goal.id))}
+        debrief = self._debrief()
+        claims = {each.goal.id: claim for each in goals if (claim := debrief.claim(each.goal.id))}
         verdict = self._referee.judge(
             Episode(starts, tuple(each for each in goals if each.targets)),
             {goal_id: claim.made_at for goal_id, claim in claims.items()},
@@ -117,15 +116,13 @@ class Match:
                 for claim in mind.knowledge.board.undisputed(each.goal.id):
                     self._claimed_tick.setdefault(claim.id, self._world.ticks - 1)
 
-    def _pooled(self, stream: Stream) -> Knowledge:
+    def _debrief(self, *streams: Stream) -> Debrief:
         """What all the robots' records say together, as at the end of `covey sim`."""
         radios = [mind.radio for mind in self._team.minds.values()]
         for radio in radios:
-            radio.write_changes(stream)
-        records = {record for radio in radios for record in radio.replica.records(stream)}
-        knowledge = Knowledge("referee", MISSION, FRAME, self._contender.config.camera.range_m)
-        knowledge.learn(sorted(records, key=lambda record: (record.origin, record.sequence)))
-        return knowledge
+            radio.write_changes(Stream.BOARD, *streams)
+        held = (record for radio in radios for record in radio.replica.records())
+        return Debrief({r for r in held if r.stream in (Stream.BOARD, *streams)}, self._world)
 
     def _goal_result(
         self, wanted: EpisodeGoal, claim: Claim | None, verdict: Verdict, ended: str
