@@ -11,6 +11,7 @@ from covey.core.camera import Frame, Intrinsics
 from covey.core.errors import InputError
 from covey.core.geometry import Pose, Twist
 from covey.core.robot import Camera, Chassis, Observation
+from covey.sim.odometry import Odometry
 from covey.sim.render import Cylinder, Renderer, Rendering, add_depth_noise, with_robots
 from covey.sim.scene import Scene
 
@@ -26,11 +27,15 @@ class Robot:
     name: str
     chassis: Chassis
     camera: Camera
-    pose: Pose
+    pose: Pose  # the truth. The robot is told only its odometry's.
     path_m: float = 0.0
     collisions: int = 0  # ticks on which it ran into anything
     teammate_collisions: int = 0  # those of them on which that was another robot
     trajectory: list[Pose] = field(default_factory=list)
+    odometry: Odometry = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.odometry = Odometry(self.pose)
 
 
 class World:
@@ -50,7 +55,8 @@ class World:
         self._noise = {name: np.random.default_rng([seed, n]) for n, name in enumerate(self.robots)}
         self._backdrops: dict[str, tuple[object, Rendering]] = {}  # without the other robots
         self._last_renderings: dict[str, Rendering] = {}
-        for robot in robots:
+        for number, robot in enumerate(robots):
+            robot.odometry.seed([seed, number, 1])
             robot.trajectory.append(robot.pose)
 
     def observe(self, name: str) -> Observation:
@@ -68,8 +74,10 @@ class World:
         self._last_renderings[name] = rendering
         depth_m = add_depth_noise(rendering.depth_m, self._noise[name])
         depth_m[depth_m > robot.camera.range_m] = np.inf
-        frame = Frame(rendering.rgb, depth_m, self.lens, world_from_camera, self.ticks * TICK_S)
-        return Observation(frame.taken_s, robot.pose, frame)
+        robot.odometry.follow(robot.pose)
+        odometry_from_camera = robot.camera.world_from_camera(robot.odometry.pose)
+        frame = Frame(rendering.rgb, depth_m, self.lens, odometry_from_camera, self.ticks * TICK_S)
+        return Observation(frame.taken_s, robot.odometry.pose, frame)
 
     def last_rendering(self, name: str) -> Rendering:
         """The truth behind the frame that the robot last observed."""
@@ -82,6 +90,7 @@ class World:
             pass
         self.ticks += 1
         for robot in self.robots.values():
+            robot.odometry.follow(robot.pose)
             robot.trajectory.append(robot.pose)
 
     def _drive(self, robot: Robot, twist: Twist) -> Iterator[None]:
