@@ -10,6 +10,7 @@ demo: install
 	$(BIN)/covey sim
 
 test: lint
+	tools/system_packages.sh tests .venv
 	$(BIN)/pytest
 
 lint: .venv/.installed-dev
@@ -21,6 +22,7 @@ lint: .venv/.installed-dev
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(PIP_INSTALL) .
+	tools/system_packages.sh libraries
 	touch $@
 
 .venv/.installed-dev: .venv/.installed

@@ -1,0 +1,66 @@
+"""A Mosquitto of our own on loopback, for a simulated team that talks MQTT."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from covey.core.errors import CoveyError
+from covey.sim.processes import LOOPBACK, free_ports
+
+_START_S = 30.0
+
+
+def find_mosquitto() -> str:
+    folders = (*os.get_exec_path(), "/usr/sbin", str(Path(sys.executable).parent))
+    if program := shutil.which("mosquitto", path=os.pathsep.join(folders)):
+        return program
+    raise CoveyError(
+        "MQTT needs the broker Mosquitto, which is not installed. Run `sudo apt-get install "
+        "mosquitto` (on macOS, `brew install mosquitto`), or use the transport zenoh."
+    )
+
+
+@contextmanager
+def running_broker(port: int | None = None) -> Iterator[str]:
+    """Yield the address for `team.broker`. The port is a free one unless it is given."""
+    program = find_mosquitto()
+    port = port or free_ports(1)[0]
+    with TemporaryDirectory(prefix="covey-broker-") as folder:
+        config, log = Path(folder, "mosquitto.conf"), Path(folder, "mosquitto.log")
+        config.write_text(_settings(port))
+        with log.open("wb") as output:
+            process = subprocess.Popen(
+                [program, "-c", str(config)],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                process_group=0,  # so that it outlasts the agents after a Ctrl-C
+            )
+        try:
+            _wait_until_running(process, log)
+            yield f"{LOOPBACK}:{port}"
+        finally:
+            process.kill()  # it has nothing to save
+            process.wait()
+
+
+def _settings(port: int) -> str:
+    return f"listener {port} {LOOPBACK}\nallow_anonymous true\nset_tcp_nodelay true\n"
+
+
+def _wait_until_running(process: "subprocess.Popen[bytes]", log: Path) -> None:
+    """Its log says so. A port that answers could be another program's."""
+    deadline = time.monotonic() + _START_S
+    while " running\n" not in log.read_text(errors="replace"):
+        if process.poll() is not None or time.monotonic() > deadline:
+            lines = log.read_text(errors="replace").strip().splitlines() or ["it gave no reason"]
+            raise CoveyError(
+                f"Mosquitto did not start ({lines[-1]}). Try again, or use the transport zenoh."
+            )
+        time.sleep(0.02)
