@@ -9,7 +9,7 @@ from covey.core.geometry import IDENTITY, Pose
 
 # For a drift of 1. Each is the mark of one flaw in a base with two wheels.
 _VEER_RAD_PER_M = 0.5  # wheels of unequal size
-_SLIP_M = _SLIP_RAD = 0.5  # a rough floor: the standard deviation after a metre, or a radian
+_SLIP_M = _SLIP_RAD = 0.25  # a rough floor: the standard deviation after a metre, or a radian
 _JUMP_M = 1.0
 _JUMP_RAD = math.radians(20), math.radians(40)
 
