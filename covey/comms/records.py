@@ -1,12 +1,14 @@
 """What replication carries. Payloads are opaque here: this package knows nothing of maps."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
 import zstandard
+
+from covey.comms.ranges import Ranges
 
 MAX_PAYLOAD_BYTES = 512 * 1024
 
@@ -48,6 +50,10 @@ class Record:
     sequence: int
     key: str
     compressed: bytes = field(repr=False)
+    seal: InitVar[bytes] = b""  # proves its author. A plain field once archive.py has gone
+
+    def __post_init__(self, seal: bytes) -> None:
+        object.__setattr__(self, "seal", seal)
 
     @property
     def origin(self) -> Origin:
@@ -62,6 +68,14 @@ class Record:
     def payload_bytes(self) -> int:
         """The payload's declared length, without decompressing it."""
         return zstandard.frame_content_size(self.compressed)
+
+
+class Saved(NamedTuple):
+    """Some of an origin's records, and all the numbers that were accounted for by then."""
+
+    origin: Origin
+    covered: Ranges
+    records: list[Record]
 
 
 class Announcement(NamedTuple):

@@ -13,7 +13,7 @@ message depends on the arrival of another. No message carries a time of day, onl
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 
 from covey.comms import wire
@@ -21,7 +21,7 @@ from covey.comms.intents import Intents
 from covey.comms.neighbours import Neighbour
 from covey.comms.outbox import Budget, Outbox
 from covey.comms.ranges import Ranges
-from covey.comms.records import Announcement, Origin, Packet, Record, Stream, compress
+from covey.comms.records import Announcement, Origin, Packet, Record, Saved, Stream, compress
 from covey.comms.repair import Repair
 from covey.comms.store import Store
 from covey.comms.wire import Batch, Envelope, Heartbeat, Intent, Message, Pull, Vector
@@ -65,6 +65,18 @@ class Replica:
         self._store.merge(origin, numbered, [record])
         self._outbox.add(None, origin, numbered)
         return record
+
+    def take_unsaved(self) -> list[Saved]:
+        """The live records, own and received, that are new since the last call."""
+        return self._store.take_unsaved()
+
+    def restore(self, saved: Iterable[Saved]) -> None:
+        """Take back what earlier incarnations saved. It is neither pushed nor saved again."""
+        for origin, covered, records in saved:
+            _require(
+                origin[:2] != (self.name, self.incarnation), "A restart needs a new incarnation."
+            )
+            self._store.restore(origin, covered, records)
 
     def announce(self, payload: bytes, life_s: float, now_s: float) -> None:
         """Supersede this robot's intent. Intents are not repaired, so renew it within `life_s`."""

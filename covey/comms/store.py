@@ -9,7 +9,7 @@ from operator import attrgetter, xor
 import msgpack
 
 from covey.comms.ranges import Ranges
-from covey.comms.records import Origin, Record, Stream
+from covey.comms.records import Origin, Record, Saved, Stream
 
 _sequence = attrgetter("sequence")
 
@@ -26,6 +26,7 @@ class Log:
         self._by_key: dict[str, Record] = {}
         self._in_order: list[Record] = []
         self._fingerprints: dict[str, int] = {}
+        self._unsaved: dict[str, Record] = {}  # by key, so it never outgrows the log
 
     def __iter__(self) -> Iterator[Record]:
         return iter(self._in_order)
@@ -34,6 +35,13 @@ class Log:
         """Take a batch in, and return what is new. Neither order nor repeats affect the result."""
         self.covered |= covered
         return [record for record in records if self._keep(record)]
+
+    def note_unsaved(self, records: list[Record]) -> None:
+        self._unsaved.update((record.key, record) for record in records)
+
+    def take_unsaved(self) -> list[Record]:
+        unsaved, self._unsaved = self._unsaved, {}
+        return sorted((self._by_key[key] for key in unsaved), key=_sequence)
 
     def within(self, ranges: Ranges) -> Iterator[Record]:
         for start, stop in ranges.runs():
@@ -68,11 +76,26 @@ class Store:
 
     def __init__(self) -> None:
         self.logs: dict[Origin, Log] = {}
+        self._unsaved: dict[Origin, Log] = {}
 
     def merge(self, origin: Origin, covered: Ranges, records: list[Record]) -> list[Record]:
+        before = self.covered(origin)
+        fresh = self.restore(origin, covered, records)
+        log = self.logs[origin]
+        if fresh or log.covered != before:
+            log.note_unsaved(fresh)
+            self._unsaved[origin] = log
+        return fresh
+
+    def restore(self, origin: Origin, covered: Ranges, records: list[Record]) -> list[Record]:
+        """Merge what is saved already."""
         if origin not in self.logs:
             self.logs[origin] = Log()
         return self.logs[origin].merge(covered, records)
+
+    def take_unsaved(self) -> list[Saved]:
+        unsaved, self._unsaved = self._unsaved, {}
+        return [Saved(origin, log.covered, log.take_unsaved()) for origin, log in unsaved.items()]
 
     def covered(self, origin: Origin) -> Ranges:
         return self.logs[origin].covered if origin in self.logs else Ranges()

@@ -8,7 +8,6 @@ import asyncio
 import json
 import re
 import threading
-from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
@@ -16,13 +15,14 @@ from typing import Self, TypeVar
 
 import zenoh
 
+from covey.comms.keys import Keys
+from covey.comms.queue import PacketQueue
 from covey.comms.records import Packet
+from covey.comms.topics import topic
 from covey.comms.wire import MAX_MESSAGE_BYTES
 from covey.core.errors import InputError
 
 _CLOSE_S = 2.0
-_QUEUE_BYTES = 16 * 2**20
-_BYTES_PER_ENTRY = 256  # Python's own overhead, which bounds a queue of tiny messages too
 _Result = TypeVar("_Result")
 
 
@@ -36,13 +36,14 @@ class ZenohTransport:
         listen: Sequence[str],
         connect: Sequence[str],
         multicast: bool = False,
+        keys: Keys | None = None,
     ) -> None:
-        self._prefix = f"covey/{_key_chunk(team)}"
+        self._team = team
         self._name = name
         self._listen = list(listen)
-        self._config = _config(listen, connect, multicast)
-        self._inbox = _Queue()
-        self._outbox = _Queue()
+        self._config = _config(listen, connect, multicast, keys)
+        self._inbox = PacketQueue()
+        self._outbox = PacketQueue()
 
     @property
     def overflowed(self) -> int:
@@ -84,8 +85,8 @@ class ZenohTransport:
         # Subscribers go first, so that none calls into Python while a stalled close is left behind.
         with (
             session,
-            session.declare_subscriber(self._key(None), handler),
-            session.declare_subscriber(self._key(self._name), handler),
+            session.declare_subscriber(topic(self._team, None), handler),
+            session.declare_subscriber(topic(self._team, self._name), handler),
         ):
             opened.set_result(None)
             while packet := self._outbox.wait_for_one():
@@ -93,7 +94,7 @@ class ZenohTransport:
 
     def _put(self, session: zenoh.Session, packet: Packet) -> None:
         session.put(
-            self._key(packet.to),
+            topic(self._team, packet.to),
             packet.data,
             congestion_control=zenoh.CongestionControl.DROP,
             priority=zenoh.Priority.INTERACTIVE_HIGH if packet.urgent else zenoh.Priority.DATA,
@@ -105,55 +106,13 @@ class ZenohTransport:
         urgent = sample.priority == zenoh.Priority.INTERACTIVE_HIGH
         self._inbox.put(Packet(self._name, sample.payload.to_bytes(), urgent))
 
-    def _key(self, to: str | None) -> str:
-        return f"{self._prefix}/all" if to is None else f"{self._prefix}/to/{_key_chunk(to)}"
 
-
-class _Queue:
-    """Packets between threads. Urgent ones leave first; when it is full, the oldest bulk goes."""
-
-    def __init__(self) -> None:
-        self.dropped = 0
-        self._urgent: deque[Packet] = deque()
-        self._bulk: deque[Packet] = deque()
-        self._size_bytes = 0
-        self._is_closed = False
-        self._changed = threading.Condition()
-
-    def put(self, packet: Packet) -> None:
-        with self._changed:
-            (self._urgent if packet.urgent else self._bulk).append(packet)
-            self._size_bytes += len(packet.data) + _BYTES_PER_ENTRY
-            while self._size_bytes > _QUEUE_BYTES:
-                self._pop(self._bulk or self._urgent)
-                self.dropped += 1
-            self._changed.notify()
-
-    def take_all(self) -> list[Packet]:
-        with self._changed:
-            count = len(self._urgent) + len(self._bulk)
-            return [self._pop(self._urgent or self._bulk) for _ in range(count)]
-
-    def wait_for_one(self) -> Packet | None:
-        """None once the queue is closed and empty."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._size_bytes or self._is_closed)
-            return self._pop(self._urgent or self._bulk) if self._size_bytes else None
-
-    def close(self) -> None:
-        with self._changed:
-            self._is_closed = True
-            self._changed.notify()
-
-    def _pop(self, lane: deque[Packet]) -> Packet:
-        packet = lane.popleft()
-        self._size_bytes -= len(packet.data) + _BYTES_PER_ENTRY
-        return packet
-
-
-def _config(listen: Sequence[str], connect: Sequence[str], multicast: bool) -> zenoh.Config:
+def _config(
+    listen: Sequence[str], connect: Sequence[str], multicast: bool, keys: Keys | None
+) -> zenoh.Config:
     for endpoint in (*listen, *connect):
         _check_endpoint(endpoint)
+        _check_protocol(endpoint, keys)
     settings = {
         "mode": "peer",
         "listen/endpoints": list(listen),
@@ -173,9 +132,37 @@ def _config(listen: Sequence[str], connect: Sequence[str], multicast: bool) -> z
         "transport/shared_memory/enabled": False,
     }
     config = zenoh.Config()
-    for key, value in settings.items():
+    for key, value in (settings | (_mutual_tls(keys) if keys else {})).items():
         config.insert_json5(key, json.dumps(value))
     return config
+
+
+def _mutual_tls(keys: Keys) -> dict[str, object]:
+    tls = {
+        "root_ca_certificate": str(keys.authority),
+        "listen_certificate": str(keys.certificate),
+        "listen_private_key": str(keys.private_key),
+        "connect_certificate": str(keys.certificate),
+        "connect_private_key": str(keys.private_key),
+        "enable_mtls": True,  # or a listener would admit anyone
+        "verify_name_on_connect": False,  # addresses change; the authority's signature counts
+    }
+    # With no other protocol allowed, a peer found by multicast cannot offer a link in clear.
+    return {"transport/link/tls": tls, "transport/link/protocols": ["tls"]}
+
+
+def _check_protocol(endpoint: str, keys: Keys | None) -> None:
+    protocol, _, address = endpoint.partition("/")
+    if keys and (protocol != "tls" or "#" in address):  # options after # can overrule ours
+        raise InputError(
+            f"The endpoint {endpoint!r} would not use the team's keys. With team.keys, write every "
+            "endpoint as tls/HOST:PORT."
+        )
+    if not keys and protocol == "tls" and "#" not in address:
+        raise InputError(
+            f"The endpoint {endpoint!r} needs keys. Make them with `covey keys init`, and give "
+            "this robot's folder as team.keys."
+        )
 
 
 def _check_endpoint(endpoint: str) -> None:
@@ -194,11 +181,6 @@ def _cannot_open(listen: list[str], error: Exception) -> InputError:
         f"Zenoh cannot listen on {', '.join(listen) or 'this machine'} ({cause}). Give an address "
         "of this machine, with a port that no other program is using."
     )
-
-
-def _key_chunk(name: str) -> str:
-    """Escape what Zenoh reads as a separator or wildcard. Different names stay different."""
-    return re.sub(r"[^A-Za-z0-9_-]", lambda found: f"%{ord(found[0]):x};", name) or "%"
 
 
 def _in_thread(work: Callable[[], _Result]) -> "Future[_Result]":

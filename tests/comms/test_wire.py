@@ -7,11 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from covey.comms import wire
-from covey.comms.archive import dump_records, load_records
 from covey.comms.ranges import Ranges
 from covey.comms.records import MAX_PAYLOAD_BYTES, Origin, Stream, compress
 from covey.comms.replica import Replica
-from covey.core.errors import InputError
 
 ORIGIN = Origin("a", 7, Stream.BOARD)
 GOOD = (0, "goal", compress(b"sofa"))
@@ -152,21 +150,3 @@ def test_ranges_behave_as_sets(left, right):
     assert not one.first_runs(2) - one
     assert not one - one.bridged(2)
     assert len(one.bridged(2).runs()) <= 2
-
-
-def test_saved_records_load_as_they_were():
-    replica = Replica("küche", 2**64 - 1)
-    for stream in Stream:
-        replica.write(stream, "key", stream.name.encode())
-    loaded = load_records(dump_records(replica.records()))
-    assert loaded == replica.records()
-    assert [record.stream.name.encode() for record in loaded] == [each.payload for each in loaded]
-
-
-def test_damaged_or_newer_saved_records_are_refused():
-    saved = dump_records([Replica("a", 1).write(Stream.BOARD, "goal", b"sofa")])
-    for damaged in (b"", b"7", b"{}", saved[:-3], saved.replace(b"sofa", b"soda")):
-        with pytest.raises(InputError, match="damaged"):
-            load_records(damaged)
-    with pytest.raises(InputError, match="format 2"):
-        load_records(msgpack.packb(("covey records", 2, [])))
