@@ -41,7 +41,8 @@ class Comparison:
     @property
     def evidence(self) -> int:
         """It grows with the maps, and is the same on any robot that holds the same records."""
-        return sum(r.payload_bytes for r in (*self.ours, *self.theirs) if r.stream is Stream.VOXELS)
+        both = *self.ours, *self.theirs
+        return sum(len(record.compressed) for record in both if record.stream is Stream.VOXELS)
 
     def run(self) -> Match:
         fit = align(survey_of(self.ours), survey_of(self.theirs), self.held)

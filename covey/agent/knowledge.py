@@ -39,7 +39,7 @@ class Address(NamedTuple):
 
 
 class _View(Protocol):
-    def take_changes(self) -> list[tuple[str, bytes]]: ...
+    def take_changes(self, only_due: bool) -> list[tuple[str, bytes]]: ...
 
     def receive(
         self, author: str, key: str, payload: bytes, ours_from_theirs: Pose | None
@@ -100,9 +100,9 @@ class Knowledge:
         self.board.post(note)
         self._follow_frames()
 
-    def take_changes(self, stream: Stream) -> Iterator[tuple[str, bytes]]:
+    def take_changes(self, stream: Stream, only_due: bool = False) -> Iterator[tuple[str, bytes]]:
         """The key and payload of each of this robot's own records that needs writing."""
-        for name, payload in self._views[stream].take_changes():
+        for name, payload in self._views[stream].take_changes(only_due):
             frame = "" if name.startswith(_FRAMELESS) else self.frame
             yield Address(self._team.mission, frame, name).key, payload
 

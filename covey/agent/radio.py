@@ -9,7 +9,7 @@ from covey.comms.replica import Replica
 from covey.coordination.notes import INTENTS, Bid, Intent, decode, encode
 
 _INTENT_LIFE_S = 3.0
-# A tile changes with nearly every frame, so its rewrites are gathered.
+# A tile changes with nearly every frame, so its rewrites are gathered in rounds.
 _SHARE_EVERY_S = {Stream.BOARD: 0.0, Stream.OBJECTS: 0.95, Stream.VOXELS: 1.95}
 
 
@@ -61,10 +61,10 @@ class Radio:
         for stream, period_s in _SHARE_EVERY_S.items():
             if abs(now_s - self._shared_s[stream]) >= period_s:
                 self._shared_s[stream] = now_s
-                self.write_changes(stream)
+                self.write_changes(stream, only_due=True)
         return self.replica.poll(now_s)
 
-    def write_changes(self, *streams: Stream) -> None:
+    def write_changes(self, *streams: Stream, only_due: bool = False) -> None:
         for stream in streams:
-            for key, payload in self._knowledge.take_changes(stream):
+            for key, payload in self._knowledge.take_changes(stream, only_due):
                 self._knowledge.keep(self.replica.write(stream, key, payload))

@@ -90,7 +90,8 @@ class Board:
     def cancel_goal(self, goal_id: str) -> None:
         self.post(Cancellation(id=goal_id))
 
-    def take_changes(self) -> list[tuple[str, bytes]]:
+    def take_changes(self, only_due: bool = False) -> list[tuple[str, bytes]]:
+        """Every note is due at once."""
         changes, self._unshared = self._unshared, {}
         return [(key, encode(note)) for key, note in changes.items()]
 

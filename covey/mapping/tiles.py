@@ -3,14 +3,17 @@
 import re
 from functools import lru_cache
 
-import msgpack
 import numpy as np
 
 from covey.core.arrays import Ints
-from covey.mapping.blocks import TILE_SHAPE, Codes, TileKey
+from covey.mapping.blocks import BLOCK, TILE, TILE_BLOCKS, TILE_SHAPE, Codes, TileKey
 
 _NAME = re.compile(r"(-?\d{1,9}),(-?\d{1,9}),(-?\d{1,9})")
-_WIDTHS = {1: "u1", 2: "<u2"}
+_PLANE_BYTES = TILE**3 // 8
+_MAX_PLANES = 16
+_AS_HELD = (TILE_BLOCKS,) * 3 + (BLOCK,) * 3
+_AS_SENT = (TILE_BLOCKS, BLOCK) * 3
+_HELD_TO_SENT = 2, 5, 0, 3, 1, 4
 
 
 def name_of(key: TileKey) -> str:
@@ -25,19 +28,19 @@ def key_of(name: str) -> TileKey:
 
 
 def encode_tile(tile: Codes) -> bytes:
-    """A bit for each block that is known, then their codes, a byte each where that is enough."""
-    highest = tile.max(axis=1)
-    known = highest > 0
-    width = 1 if highest.max() <= 255 else 2
-    content = [np.packbits(known).tobytes(), width, tile[known].astype(_WIDTHS[width]).tobytes()]
-    return bytes(msgpack.packb(content))
+    """Bit planes of the Gray codes, lowest first, each by z, x and y. That compresses best."""
+    gray = (tile ^ (tile >> 1)).reshape(_AS_HELD).transpose(_HELD_TO_SENT)
+    bits = range(int(gray.max()).bit_length())
+    return b"".join(np.packbits(gray & (1 << bit) != 0).tobytes() for bit in bits)
 
 
 def decode_tile(payload: bytes) -> tuple[Ints, Codes]:
     """The tile's known blocks and their codes. Raises ValueError if it is malformed."""
-    try:
-        bits, width, raw = msgpack.unpackb(payload)
-        (blocks,) = np.unpackbits(np.frombuffer(bits, np.uint8)).reshape(TILE_SHAPE[0]).nonzero()
-        return blocks, np.frombuffer(raw, _WIDTHS[width]).reshape(len(blocks), TILE_SHAPE[1])
-    except (TypeError, KeyError, msgpack.UnpackException) as error:
-        raise ValueError(f"not a map tile: {error!r}") from error
+    if len(payload) % _PLANE_BYTES or not 0 < len(payload) <= _MAX_PLANES * _PLANE_BYTES:
+        raise ValueError(f"a map tile cannot have {len(payload)} bytes")
+    codes = np.zeros(TILE**3, np.uint16)
+    for plane in np.frombuffer(payload, np.uint8).reshape(-1, _PLANE_BYTES)[::-1]:
+        codes = codes * 2 | (codes & 1 ^ np.unpackbits(plane))
+    tile = codes.reshape(_AS_SENT).transpose(np.argsort(_HELD_TO_SENT)).reshape(TILE_SHAPE)
+    blocks = np.flatnonzero(tile.max(axis=1))
+    return blocks, tile[blocks]

@@ -7,6 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 from covey.core.arrays import Floats, Ints
+from covey.core.backlog import Backlog
 from covey.core.camera import Frame
 from covey.core.geometry import IDENTITY, Point2, Pose
 from covey.mapping.blocks import (
@@ -28,6 +29,10 @@ from covey.mapping.view import Counts, count_hits, tiles_in_sight, view_of
 _TILE_M = TILE * VOXEL_M
 _UNKNOWN_TILE = np.zeros(TILE_SHAPE, np.uint16)
 
+# The rounds of sharing that a tile waits for more changes.
+_WAIT_FOR_NEWS, _WAIT_FOR_DETAIL, _WAIT_FOR_THE_REST = 0, 2, 8
+_NEWS_BLOCKS = 12  # of a tile's 64
+
 
 class VoxelMap:
     """With `sparse`, one reading marks a voxel, for recordings that show each surface once."""
@@ -41,7 +46,7 @@ class VoxelMap:
         self._fused = Layer()  # the maximum of the layers, kept up to date as they change
         # The frames in a row that saw through each occupied voxel.
         self._doubts: defaultdict[TileKey, Counts] = defaultdict(_no_doubts)
-        self._unshared: set[TileKey] = set()
+        self._unshared: Backlog[TileKey] = Backlog()
         self._unread: dict[TileKey, BlockSet] = {}
 
     def integrate(self, frame: Frame) -> None:
@@ -62,9 +67,9 @@ class VoxelMap:
             changed = vacate_tile(*held, foot, float(radius_m), float(height_m))
             self._note_changes(key, changed, changed)
 
-    def take_changes(self) -> list[tuple[str, bytes]]:
-        """The tiles of this robot's own layer that changed since the last call."""
-        keys, self._unshared = self._unshared, set()
+    def take_changes(self, only_due: bool = False) -> list[tuple[str, bytes]]:
+        """The tiles of this robot's own layer that have changed since they were last taken."""
+        keys = self._unshared.take(only_due)
         return sorted((name_of(key), encode_tile(self._own.tiles[key])) for key in keys)
 
     def receive(
@@ -107,7 +112,14 @@ class VoxelMap:
         if fused:
             self._unread[key] = self._unread.get(key, 0) | fused
         if own:
-            self._unshared.add(key)
+            self._unshared.add(key, _wait_rounds(key, fused))
+
+
+def _wait_rounds(key: TileKey, fused: BlockSet) -> int:
+    """Teammates plan on the tiles that stand on the floor, and need only what is new to them."""
+    if key[2] != 0 or not fused:
+        return _WAIT_FOR_THE_REST
+    return _WAIT_FOR_NEWS if int(fused).bit_count() >= _NEWS_BLOCKS else _WAIT_FOR_DETAIL
 
 
 def _no_doubts() -> Counts:

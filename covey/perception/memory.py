@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from covey.core.arrays import Floats
+from covey.core.backlog import Backlog
 from covey.models.catalogue import CHECKER
 from covey.perception.cameras import Cameras
 from covey.perception.records import InstanceRecord, ViewRecord, encode
@@ -18,6 +19,7 @@ from covey.perception.things import Things
 
 _NOTABLE_SHIFT_M = 0.08
 _NOTABLE_RATIO = 1.2
+_UNCHECKED_WAIT_ROUNDS = 6
 
 
 class Memory:
@@ -26,7 +28,8 @@ class Memory:
         self._instances = InstanceTable()
         self._views: dict[Name, ViewRecord] = {}
         self._cameras = Cameras.of([])  # of the first views; the rest are added when asked for
-        self._unshared: dict[str, InstanceRecord | ViewRecord | None] = {}
+        self._unshared: Backlog[str] = Backlog()
+        self._shared: set[str] = set()
 
     def store(self, name: Name, record: InstanceRecord | ViewRecord | None) -> None:
         if isinstance(record, InstanceRecord):
@@ -46,11 +49,21 @@ class Memory:
         if before and isinstance(record, InstanceRecord) and not _differs(before, record):
             return
         self.store((self._author, key), record)
-        self._unshared[key] = record
+        # A robot checks its own leads at once, so what nobody has checked is of no urgent use.
+        latest = record or before
+        can_wait = isinstance(latest, InstanceRecord) and not latest.check_quality
+        self._unshared.add(key, _UNCHECKED_WAIT_ROUNDS if can_wait else 0)
 
-    def take_changes(self) -> list[tuple[str, bytes]]:
-        changes, self._unshared = self._unshared, {}
-        return [(key, encode(record)) for key, record in changes.items()]
+    def take_changes(self, only_due: bool) -> list[tuple[str, bytes]]:
+        changes = []
+        for key in self._unshared.take(only_due):
+            record = self._instances.get((self._author, key)) or self._views.get(
+                (self._author, key)
+            )
+            if record or key in self._shared:
+                self._shared.add(key)
+                changes.append((key, encode(record)))
+        return changes
 
     @cached_property
     def things(self) -> Things:

@@ -166,9 +166,9 @@ class Perceiver:
             return np.full(len(points_xy), 0.5)
         return promise.promise(points_xy, cameras, promise.view_values(embeddings, queries))
 
-    def take_changes(self) -> list[tuple[str, bytes]]:
-        """The key and payload of each own record that has changed since the last call."""
-        return self._memory.take_changes()
+    def take_changes(self, only_due: bool = False) -> list[tuple[str, bytes]]:
+        """The key and payload of each own record that has changed since it was last taken."""
+        return self._memory.take_changes(only_due)
 
     def receive(
         self, author: str, key: str, payload: bytes, ours_from_theirs: Pose | None = IDENTITY
