@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from covey.cli.bench_faults import faults
 from covey.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ _DEFAULT_EPISODES = 9
 _EPISODES, _RUNNING = "Episodes", "Running"
 
 bench = typer.Typer(no_args_is_help=True, help="Measure covey, and compare it with other methods.")
+bench.command()(faults)
 
 
 class Split(StrEnum):
