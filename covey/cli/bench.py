@@ -38,8 +38,8 @@ def search(
         Option(
             "--strategy",
             metavar="A,B,...",
-            help="covey by default. The first is the baseline. Each may carry settings: "
-            "covey:search.intents=false",
+            help="covey by default. The first is the baseline. Each may carry settings and "
+            "faults: covey:search.intents=false+loss:0.3",
         ),
     ] = None,
     perception: Annotated[
@@ -49,6 +49,13 @@ def search(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="A key of every robot's config. Repeatable."),
     ] = None,
+    faults: Annotated[
+        list[str] | None,
+        Option("--fault", metavar="FAULT", help="As for covey sim, in every run. Repeatable."),
+    ] = None,
+    unknown_starts: Annotated[
+        bool, Option("--unknown-starts", help="The robots share no frame, and must align.")
+    ] = False,
     scenes: Annotated[
         Path | None,
         Option(
@@ -169,6 +176,8 @@ def search(
         ",".join(strategies or ["covey"]),
         perception,
         settings=settings or (),
+        faults=faults or (),
+        unknown_starts=unknown_starts,
         workers=workers,
         scheduler=scheduler,
         out=out,

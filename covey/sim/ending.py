@@ -15,13 +15,15 @@ class Ending:
         self._max_ticks = max_ticks
         self._ticks = self._finished_ticks = self._idle_ticks = 0
 
-    def after_tick(self, states: Iterable[State]) -> str | None:
-        """Why the run should end now, if it should."""
+    def after_tick(self, states: Iterable[State], awaits_faults: bool = False) -> str | None:
+        """Why the run should end now, if it should. Only the time limit cuts its faults short."""
         seen = set(states)
         self._ticks += 1
         self._finished_ticks = self._finished_ticks + 1 if seen == {State.FINISHED} else 0
         self._idle_ticks = self._idle_ticks + 1 if seen <= {State.FINISHED, State.STUCK} else 0
-        if not seen:
+        if awaits_faults:
+            self._finished_ticks = self._idle_ticks = 0
+        elif not seen:
             return "robots died"
         if self._finished_ticks >= _AGREED_TICKS:
             return "finished"

@@ -1,16 +1,32 @@
-"""A team of real minds in one process, over a link that loses nothing. It repeats exactly."""
+"""A team of real minds in one process, whose link has only the faults given. It repeats exactly."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from covey.agent.aligner import Match
 from covey.agent.config import RobotConfig
-from covey.agent.mind import Mind, Status
+from covey.agent.mind import Decision, Mind, Status
+from covey.comms.interference import Interference, Probe
+from covey.comms.records import Packet, Saved, Stream
 from covey.comms.replica import Replica
 from covey.core.goals import Goal
 from covey.perception.jobs import Job, Result
+from covey.sim.faults import Fault, Kind
+from covey.sim.meters import Meters
+from covey.sim.schedule import Schedule
 from covey.sim.world import TICK_S, World
 
 RunJob = Callable[[Job], Result]
+
+
+@dataclass
+class _Process:
+    """What a robot's shell would hold between steps."""
+
+    probe: Probe
+    inbox: list[bytes] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    matches: list[Match] = field(default_factory=list)
 
 
 class Lockstep:
@@ -23,39 +39,78 @@ class Lockstep:
         workers: Mapping[str, RunJob],
         goals: Sequence[Goal] = (),
         seed: int = 0,
+        faults: Sequence[Fault] = (),
     ) -> None:
-        """Only the first robot is given the goals. The others hear of them."""
         self.world = world
-        self.minds = {
-            config.name: Mind(
-                config,
-                goals if number == 0 else (),
-                Replica(config.name, (seed << 8) + number + 1, config.team.budget_bytes_per_s),
-                world.lens,
-                TICK_S,
-            )
-            for number, config in enumerate(configs)
-        }
-        self.statuses: dict[str, Status] = {}
-        self.bytes_sent = dict.fromkeys(self.minds, 0)
+        self.schedule = Schedule(faults, world, seed)
+        self.meters = Meters(self.schedule)
+        self.minds: dict[str, Mind] = {}  # a dead robot's is as it was left
+        self.statuses: dict[str, Status] = {}  # of the living, as they last said
+        self.stepped: list[str] = []  # on the last tick
+        self._configs = {config.name: config for config in configs}
         self._workers = workers
-        self._inboxes: dict[str, list[bytes]] = {name: [] for name in self.minds}
-        self._results: dict[str, list[Result]] = {name: [] for name in self.minds}
-        self._matches: dict[str, list[Match]] = {name: [] for name in self.minds}
+        self._processes: dict[str, _Process] = {}
+        self._disks: dict[str, list[Saved]] = {name: [] for name in self._configs}
+        self._goals: Sequence[Goal] = ()
+        for number, name in enumerate(self._configs):
+            self._start(name, (seed << 8) + number + 1)
+        self.assign(goals)
+
+    @property
+    def bytes_sent(self) -> dict[str, int]:
+        return {name: self.meters.traffic[name].bytes_sent for name in self.minds}
+
+    def assign(self, goals: Sequence[Goal]) -> None:
+        """Give one robot these goals in place of the last. The others hear of them."""
+        mind = self.minds[self.schedule.operators_robot]
+        for old in self._goals:
+            mind.knowledge.board.cancel_goal(old.id)
+        for goal in goals:
+            mind.knowledge.board.post_goal(goal)
+        mind.radio.write_changes(Stream.BOARD)  # so that they outlast a restart
+        self._goals = goals
 
     def tick(self) -> None:
-        inboxes, self._inboxes = self._inboxes, {name: [] for name in self.minds}
-        twists = {}
-        for name, mind in self.minds.items():
-            done = self._results[name], self._matches[name]
-            decision = mind.step(self.world.observe(name), inboxes[name], *done)
-            self._matches[name] = [comparison.run() for comparison in decision.comparisons]
-            self._results[name] = [self._workers[name](job) for job in decision.jobs]
+        self._suffer_faults()
+        decisions = {name: self._step(name) for name in self.schedule.awake}
+        self.stepped = list(decisions)
+        for name, decision in decisions.items():
             self.statuses[name] = decision.status
-            twists[name] = decision.twist
             for packet in decision.packets:
-                for other, inbox in self._inboxes.items():
-                    if other != name and packet.to in (None, other):
-                        inbox.append(packet.data)
-                        self.bytes_sent[name] += len(packet.data)
-        self.world.advance(twists)
+                self._deliver(packet, name)
+        readings = {name: self._processes[name].probe.read() for name in decisions}
+        self.meters.note(self.statuses, readings)
+        self.world.advance({name: decision.twist for name, decision in decisions.items()})
+
+    def _suffer_faults(self) -> None:
+        for blow in self.schedule.strike(self.statuses):
+            if blow.robot and blow.fault.kind is Kind.KILL:
+                self.statuses.pop(blow.robot, None)
+            elif blow.robot and blow.fault.kind is Kind.RESTART:
+                earlier = self.minds[blow.robot].radio.replica
+                self._disks[blow.robot] += earlier.take_unsaved()
+                self._start(blow.robot, (earlier.incarnation + 2**56) % 2**64)
+
+    def _start(self, name: str, incarnation: int) -> None:
+        config = self._configs[name]
+        replica = Replica(name, incarnation, config.team.budget_bytes_per_s)
+        replica.restore(self._disks[name])
+        self.minds[name] = Mind(config, (), replica, self.world.lens, TICK_S)
+        self._processes[name] = _Process(Probe(replica, Interference()))
+
+    def _step(self, name: str) -> Decision:
+        process = self._processes[name]
+        interference = process.probe.interference
+        interference.impose(self.schedule.conditions(name))
+        heard, process.inbox = interference.survivors(process.inbox), []
+        observation = self.world.observe(name)
+        decision = self.minds[name].step(observation, heard, process.results, process.matches)
+        process.matches = [comparison.run() for comparison in decision.comparisons]
+        process.results = [self._workers[name](job) for job in decision.jobs]
+        return decision
+
+    def _deliver(self, packet: Packet, sender: str) -> None:
+        """A frozen robot finds its messages waiting, as it would in a socket."""
+        for name in self.schedule.living:
+            if name != sender and packet.to in (None, name):
+                self._processes[name].inbox.append(packet.data)

@@ -48,6 +48,7 @@ def goal(kind, cause=None, claimed=None, present=True):
 
 def run(episode, strategy, spl, paths_m, goals, listed=0, seen=1):
     robot = {"id": "r", "collisions": 1, "teammate_collisions": 0, "bytes_sent": 100}
+    robot |= {"awake_s": 0.5, "exploring_bytes": 80, "exploring_s": 0.1, "messages_dropped": 0}
     return RunResult(
         episode=episode,
         strategy=strategy,
@@ -106,6 +107,8 @@ def test_each_figure_is_as_worked_by_hand(summary):
         "total_path_m": 18,
         "collisions": 2.5,
         "bytes_sent": 250,
+        "kb_per_s": 0.2,
+        "exploring_kb_per_s": 0.8,
         "objects_per_seen": 60 / 40,
         "cpu_s": 5,
     }

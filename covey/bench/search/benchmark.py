@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from covey.bench.search.contenders import read_contenders, read_settings
+from covey.bench.search.contenders import Hardships, read_contenders, read_settings
 from covey.bench.search.folder import needs_place, opened
 from covey.bench.search.plots import plot
 from covey.bench.search.report import goals_csv, markdown
@@ -21,6 +21,7 @@ from covey.core.files import write_bytes, write_json
 from covey.deploy.run_folder import check_folder
 from covey.models.fetch import prepare_models
 from covey.sim.perceptions import REAL, lens_for
+from covey.sim.world import TICK_S
 
 _log = logging.getLogger(__name__)
 
@@ -31,13 +32,17 @@ def run_benchmark(
     perception: str,
     *,
     settings: Sequence[str] = (),
+    faults: Sequence[str] = (),
+    unknown_starts: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     out: Path | None = None,
     json_file: Path | None = None,
 ) -> Summary:
     """If it is interrupted, it still reports the runs that have finished."""
-    contenders = read_contenders(strategies, settings)
+    limit_s = selection.most_ticks * TICK_S
+    hardships = Hardships(faults, unknown_starts, selection.most_robots, limit_s)
+    contenders = read_contenders(strategies, settings, hardships)
     lens_for(perception)
     for contender in contenders:
         if (contender.robots or 0) > selection.fewest_robots:
@@ -52,6 +57,8 @@ def run_benchmark(
         **selection.settings,
         "--perception": perception,
         "--set": [f"{key}={json.dumps(value)}" for key, value in common],
+        "--fault": [*sorted(faults)],
+        "--unknown-starts": unknown_starts,
     }
 
     with opened(out, options) as folder:

@@ -1,5 +1,7 @@
-"""The entries of `--strategy`: each a strategy, and the settings that it runs with."""
+"""The entries of `--strategy`: each a strategy, and the settings and faults that it runs with."""
 
+import math
+import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,12 +14,19 @@ from covey.coordination.strategies import strategy_named
 from covey.coordination.tactics import Tactics
 from covey.core.errors import InputError, suggest
 from covey.core.robot import Camera, Chassis
+from covey.sim.faults import Fault, read_faults
+from covey.sim.options import MAX_ROBOTS
 from covey.sim.run import FRAME, MISSION
 from covey.sim.starts import CLEARANCE_M
 from covey.sim.world import check_speeds
 
-_FIXED = {"name": "r0", "frame": FRAME, "body": {"port": 1}, "team": {"mission": MISSION}}
+UNKNOWN_STARTS = "unknown-starts"
+
+_FIXED = {"name": "r0", "frame": FRAME, "body": {"port": 1}}
+_BETWEEN_ENTRIES = re.compile(r",(?!\s*r\d+\b)")  # but not between a partition's robots
+_BEFORE_A_FAULT = re.compile(r"\+(?!\d)")  # but not in 1e+5
 _KEYS = [
+    "team.budget_bytes_per_s",
     *(f"search.{key}" for key in Tactics.model_fields),
     *(f"camera.{key}" for key in Camera.model_fields),
     *(f"chassis.{key}" for key in Chassis.model_fields),
@@ -29,16 +38,37 @@ class Contender:
     label: str
     config: RobotConfig  # of every robot, but for its name
     robots: int | None = None  # it plays with only the first few of an episode's
+    faults: tuple[Fault, ...] = ()
+
+    @property
+    def has_unknown_starts(self) -> bool:
+        return self.config.frame is None
 
 
-def read_contenders(entries: str, settings: Sequence[str] = ()) -> list[Contender]:
-    """From "covey,covey:search.intents=false". An entry's own settings overrule `settings`."""
+@dataclass(frozen=True)
+class Hardships:
+    """Those that every entry meets, beside its own, and the runs that they must fit."""
+
+    faults: Sequence[str] = ()
+    unknown_starts: bool = False
+    most_robots: int = MAX_ROBOTS
+    limit_s: float = math.inf
+
+
+_NONE = Hardships()
+
+
+def read_contenders(
+    entries: str, settings: Sequence[str] = (), hardships: Hardships = _NONE
+) -> list[Contender]:
+    """From "covey,covey:search.intents=false+loss:0.3". An entry's settings overrule `settings`."""
+    read_faults(hardships.faults, hardships.most_robots, hardships.limit_s)
     common = read_settings(settings, "--set")
     _config("covey", common, "--set")
-    labels = [label.strip() for label in entries.split(",")]
+    labels = [label.strip() for label in _BETWEEN_ENTRIES.split(entries)]
     if repeated := next((label for label in labels if labels.count(label) > 1), None):
         raise InputError(f"--strategy lists {repeated} twice. Remove one.")
-    return [_contender(label, common) for label in labels]
+    return [_contender(label, common, hardships) for label in labels]
 
 
 def read_settings(settings: Sequence[str], option: str) -> dict[str, Any]:
@@ -56,9 +86,10 @@ def read_settings(settings: Sequence[str], option: str) -> dict[str, Any]:
     return values
 
 
-def _contender(label: str, common: dict[str, Any]) -> Contender:
+def _contender(label: str, common: dict[str, Any], hardships: Hardships) -> Contender:
     option = f"--strategy {label}"
-    strategy, *settings = label.split(":")
+    entry, *own = (part.strip() for part in _BEFORE_A_FAULT.split(label))
+    strategy, *settings = entry.split(":")
     if "=" in strategy:
         raise InputError(
             f"--strategy: {strategy} is a setting. Put a colon before each, as in covey:{strategy}."
@@ -71,11 +102,16 @@ def _contender(label: str, common: dict[str, Any]) -> Contender:
     robots = values.pop("robots", None)
     if robots is not None and (type(robots) is not int or robots < 1):
         raise InputError(f"{option}: robots cannot be {robots!r}. Give a whole number from 1.")
-    return Contender(label, _config(strategy, values, option), robots)
+    config = _config(strategy, values, option)
+    if hardships.unknown_starts or UNKNOWN_STARTS in own:
+        config = config.model_copy(update={"frame": None})
+    texts = [*hardships.faults, *(text for text in own if text != UNKNOWN_STARTS)]
+    faults = read_faults(texts, hardships.most_robots, hardships.limit_s, f"{option}: the fault")
+    return Contender(label, config, robots, faults)
 
 
 def _config(strategy: str, values: dict[str, Any], option: str) -> RobotConfig:
-    tables: dict[str, Any] = {}
+    tables: dict[str, Any] = {"team": {"mission": MISSION}}
     for key, value in values.items():
         if key not in _KEYS:
             raise InputError(f"{option}: {key} is not a key that can be set. {_remedy(key)}")

@@ -1,6 +1,7 @@
 """Episodes drawn from a seed by the HM3D-M3 protocol, and its variants."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -151,6 +152,8 @@ def drawn_selection(rules: Rules, episodes: int, scenes: Path | None) -> Selecti
         caption,
         rules.robots or min(_TEAM_SIZES),
         partial(library_of, rules.furniture),
+        most_robots=rules.robots or max(_TEAM_SIZES),
+        most_ticks=math.inf if rules.variant == "sequence" else rules.ticks,
     )
 
 

@@ -51,7 +51,7 @@ class Folder:
         return self.path / "episodes" / f"{name}.json"
 
     def _run_path(self, outcome: str, episode: str, strategy: str) -> Path:
-        subfolder = quote(strategy.replace(":", "+"), safe="+=")
+        subfolder = quote(strategy.replace(":", "+"), safe="+=@,")
         return self.path / outcome / subfolder / f"{episode}.json"
 
 
@@ -99,4 +99,4 @@ def _check_same(path: Path, old: Mapping[str, JsonValue], new: Mapping[str, Json
 
 
 def _shown(value: JsonValue) -> str:
-    return "not given" if value is None or value == [] else json.dumps(value)
+    return "not given" if value in (None, []) else json.dumps(value)

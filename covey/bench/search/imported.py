@@ -93,6 +93,7 @@ def imported_selection(
         min(len(fit.starts) for _, fit in fits),
         skipped=skipped,
         caveat=_CAVEAT,
+        most_robots=max(len(fit.starts) for _, fit in fits),
     )
 
 

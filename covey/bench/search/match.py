@@ -6,13 +6,20 @@ that are given together make one leg, and goals in sequence make a leg each.
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from statistics import mean
 
+from covey.agent.mind import Mind
 from covey.bench.provenance import code_version, hardware
 from covey.bench.search.causes import cause_of_miss
 from covey.bench.search.contenders import Contender
-from covey.bench.search.results import ClaimResult, GoalResult, RobotResult, RunResult
+from covey.bench.search.results import (
+    AlignmentResult,
+    ClaimResult,
+    GoalResult,
+    RobotResult,
+    RunResult,
+)
 from covey.bench.search.sources import Staged
 from covey.bench.search.witness import Witness, redundant_coverage, spacing_of
 from covey.comms.records import Stream
@@ -51,16 +58,21 @@ class Match:
         ]
         lens = lens_for(perception)
         self._world = World(staged.scene, staged.renderer, self._robots, staged.seed, lens)
+        if contender.has_unknown_starts:
+            for robot in self._robots:
+                robot.odometry.reset()
         configs = [config.model_copy(update={"name": robot.name}) for robot in self._robots]
         workers = workers_for(perception, self._world, self._episode, staged.seed)
-        self._team = Lockstep(self._world, configs, workers, seed=staged.seed)
+        self._team = Lockstep(
+            self._world, configs, workers, seed=staged.seed, faults=contender.faults
+        )
         self._witness = Witness(self._world)
         self._claimed_tick: dict[str, int] = {}
 
     def play(self, episode_name: str, build_cpu_s: float) -> RunResult:
         began_s, episode, world = time.process_time(), self._episode, self._world
         batches = [(goal,) for goal in episode.goals] if episode.in_sequence else [episode.goals]
-        legs = [self._play_leg(goals) for goals in batches]
+        legs = [self._play_leg(goals, is_last=goals is batches[-1]) for goals in batches]
         verdicts = [leg.verdict for leg in legs]
         return RunResult(
             episode=episode_name,
@@ -79,24 +91,25 @@ class Match:
             objects_seen=self._witness.objects_seen,
             goals=tuple(goal for leg in legs for goal in leg.goals),
             robots=tuple(self._robot_result(robot) for robot in self._robots),
+            faults=tuple(self._team.meters.aftermaths),
             hardware=hardware(),
             code=code_version(),
             build_cpu_s=build_cpu_s,
             play_cpu_s=time.process_time() - began_s,
         )
 
-    def _play_leg(self, goals: tuple[EpisodeGoal, ...]) -> _Leg:
+    def _play_leg(self, goals: tuple[EpisodeGoal, ...], is_last: bool) -> _Leg:
         starts = tuple(robot.pose for robot in self._robots)
         before_m = [robot.path_m for robot in self._robots]
-        board = self._team.minds[self._robots[0].name].knowledge.board  # the others hear of them
-        for each in goals:
-            board.post_goal(each.goal)
+        team = self._team
+        team.assign([each.goal for each in goals])
         ending, ended = Ending(self._staged.max_ticks), None
         while not ended:
-            self._team.tick()
-            self._witness.after_tick()
+            team.tick()
+            self._witness.after_tick(team.stepped)
             self._note_new_claims(goals)
-            ended = ending.after_tick(status.state for status in self._team.statuses.values())
+            awaits_faults = team.meters.is_unsettled or (is_last and team.schedule.is_to_come)
+            ended = ending.after_tick((s.state for s in team.statuses.values()), awaits_faults)
 
         debrief = self._debrief()
         claims = {each.goal.id: claim for each in goals if (claim := debrief.claim(each.goal.id))}
@@ -106,8 +119,6 @@ class Match:
             [robot.path_m - m for robot, m in zip(self._robots, before_m, strict=True)],
         )
         results = [self._goal_result(g, claims.get(g.goal.id), verdict, ended) for g in goals]
-        for each in goals:
-            board.cancel_goal(each.goal.id)
         return _Leg(ended, verdict, results)
 
     def _note_new_claims(self, goals: tuple[EpisodeGoal, ...]) -> None:
@@ -116,9 +127,12 @@ class Match:
                 for claim in mind.knowledge.board.undisputed(each.goal.id):
                     self._claimed_tick.setdefault(claim.id, self._world.ticks - 1)
 
+    def _survivors(self) -> list[Mind]:
+        return [self._team.minds[name] for name in self._team.schedule.living]
+
     def _debrief(self, *streams: Stream) -> Debrief:
-        """What all the robots' records say together, as at the end of `covey sim`."""
-        radios = [mind.radio for mind in self._team.minds.values()]
+        """What the survivors' records say together, as at the end of `covey sim`."""
+        radios = [mind.radio for mind in self._survivors()]
         for radio in radios:
             radio.write_changes(Stream.BOARD, *streams)
         held = (record for radio in radios for record in radio.replica.records())
@@ -155,7 +169,7 @@ class Match:
         return max(
             (
                 candidate.probability
-                for mind in self._team.minds.values()
+                for mind in self._survivors()
                 for candidate in mind.knowledge.perceiver.candidates(wanted.goal)
                 if is_on_target(candidate.box, wanted.targets, self._world.scene.objects)
             ),
@@ -184,11 +198,19 @@ class Match:
         return f"{thing.look} {thing.category}".strip() if thing else None
 
     def _robot_result(self, robot: Robot) -> RobotResult:
+        alive = robot.name not in self._team.schedule.dead
+        is_aligning = alive and self._contender.has_unknown_starts
         return RobotResult(
             id=robot.name,
             path_m=robot.path_m,
             collisions=robot.collisions,
             teammate_collisions=robot.teammate_collisions,
-            bytes_sent=self._team.bytes_sent[robot.name],
+            **asdict(self._team.meters.traffic[robot.name]),
+            alive=alive,
+            alignments=self._alignments(robot.name) if is_aligning else None,
             trajectory=tuple(Pose(*rounded(pose)) for pose in robot.trajectory),
         )
+
+    def _alignments(self, name: str) -> tuple[AlignmentResult, ...]:
+        debrief = Debrief(self._team.minds[name].radio.replica.records(), self._world)
+        return tuple(AlignmentResult(**each._asdict()) for each in debrief.alignment_errors(name))

@@ -61,6 +61,10 @@ def _facts(summary: Summary) -> Iterator[str]:
     yield f"Episodes: {summary.episodes}; {summary.caption}"
     if isinstance(settings := summary.options.get("--set"), list) and settings:
         yield f"Settings: {', '.join(settings)}"
+    if isinstance(faults := summary.options.get("--fault"), list) and faults:
+        yield f"Faults: {' '.join(faults)}"
+    if summary.options.get("--unknown-starts"):
+        yield "Starts: unknown to the robots"
     if not (first := max(summary.runs.values(), key=len)):
         return
     instances = [goal for run in first for goal in run.present if goal.kind != "category"]

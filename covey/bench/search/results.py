@@ -5,6 +5,7 @@ from typing import Literal, get_args
 from covey.bench.search.stored import Stored
 from covey.core.geometry import Box, Pose
 from covey.core.goals import GoalKind
+from covey.sim.meters import Aftermath
 
 Cause = Literal["never seen", "seen but not matched", "wrong instance", "wrong pose", "out of time"]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
@@ -37,12 +38,24 @@ class GoalResult(Stored):
     claim: ClaimResult | None  # the one that stands
 
 
+class AlignmentResult(Stored):
+    peer: str
+    error_m: float
+    error_rad: float
+
+
 class RobotResult(Stored):
     id: str
     path_m: float
     collisions: int
     teammate_collisions: int
     bytes_sent: int
+    awake_s: float
+    exploring_bytes: int
+    exploring_s: float
+    messages_dropped: int
+    alive: bool = True
+    alignments: tuple[AlignmentResult, ...] | None = None  # with unknown starts, if it lived
     trajectory: tuple[Pose, ...]
 
 
@@ -68,6 +81,7 @@ class RunResult(Stored):
     code: str
     goals: tuple[GoalResult, ...]
     robots: tuple[RobotResult, ...]
+    faults: tuple[Aftermath, ...] = ()
 
     @property
     def present(self) -> list[GoalResult]:

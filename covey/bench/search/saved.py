@@ -169,8 +169,15 @@ def saved_selection(given: Sequence[Path]) -> Selection:
     seeds = sorted(saved.seed for saved in episodes.values())
     terms = " or ".join(sorted({_terms(saved) for saved in episodes.values()}))
     caption = f"saved episode files (scene seeds {seeds[0]} to {seeds[-1]}); {terms}"
-    fewest_robots = min(len(saved.starts) for saved in episodes.values())
-    return Selection(list(episodes.values()), {"--episode-file": digest}, caption, fewest_robots)
+    sources = list(episodes.values())
+    return Selection(
+        sources,
+        {"--episode-file": digest},
+        caption,
+        min(len(saved.starts) for saved in sources),
+        most_robots=max(len(saved.starts) for saved in sources),
+        most_ticks=max(s.max_ticks * (len(s.goals) if s.in_sequence else 1) for s in sources),
+    )
 
 
 def _terms(saved: SavedEpisode) -> str:

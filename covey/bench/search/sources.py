@@ -1,5 +1,6 @@
 """Where episodes come from. A new kind of origin needs only a `Source` and a `Selection`."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,6 +12,7 @@ from covey.core.errors import CoveyError
 from covey.sim.episodes import Episode
 from covey.sim.furniture import load_library
 from covey.sim.library import Library
+from covey.sim.options import MAX_ROBOTS
 from covey.sim.props import prop_library
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene
@@ -51,6 +53,8 @@ class Selection:
     fetch: Callable[[], object] = lambda: None  # what they need, so that no worker has to
     skipped: Mapping[str, int] = field(default_factory=dict)  # episodes left out, by reason
     caveat: str | None = None  # in place of the one about our own scenes
+    most_robots: int = MAX_ROBOTS
+    most_ticks: float = math.inf  # that any run may take, where that is known
 
 
 @cache

@@ -1,7 +1,7 @@
 """What the robots truly had in view. None of it reaches them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -34,10 +34,10 @@ class Witness:
         """When any of `things` first filled 0.2% of a frame, within the camera's range."""
         return min((self._seen_tick[o] for o in things if o in self._seen_tick), default=None)
 
-    def after_tick(self) -> None:
+    def after_tick(self, looked: Iterable[str]) -> None:
         world = self._world
-        for name, robot in world.robots.items():
-            for index in self._in_view(world.last_rendering(name), robot):
+        for name in looked:
+            for index in self._in_view(world.last_rendering(name), world.robots[name]):
                 self._seen_tick.setdefault(world.scene.objects[index], world.ticks - 1)
 
     def _in_view(self, rendering: Rendering, robot: Robot) -> list[int]:

@@ -1,0 +1,120 @@
+"""What a team sent, and how soon it recovered from each fault, by the robots' status lights."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from covey.agent.mind import Status
+from covey.comms.interference import Reading
+from covey.coordination.search import State
+from covey.sim.faults import Fault, Kind
+from covey.sim.schedule import Blow, Schedule
+from covey.sim.world import TICK_S
+
+_OUT_OF_WORK = (State.WAITING, State.STUCK, State.FINISHED)
+_CUTS_OFF = (Kind.RESTART, Kind.FREEZE, Kind.PARTITION, Kind.LOSS, Kind.RANGE)
+_PATIENCE_S = 30.0  # for a team to sync, which other faults may keep it from doing
+
+
+@dataclass
+class Traffic:
+    """One robot's, over all its runs. A message counts once for each receiver."""
+
+    bytes_sent: int = 0
+    awake_s: float = 0.0
+    exploring_bytes: int = 0  # until it first ran out of work
+    exploring_s: float = 0.0
+    messages_dropped: int = 0
+
+    @property
+    def kb_per_s(self) -> float:
+        return self.bytes_sent / 1000 / (self.awake_s or math.inf)
+
+    @property
+    def exploring_kb_per_s(self) -> float:
+        return self.exploring_bytes / 1000 / (self.exploring_s or math.inf)
+
+
+@dataclass
+class Aftermath:
+    """What came of one fault. What did not happen is None."""
+
+    fault: str
+    struck_s: float | None = None
+    robot: str | None = None
+    goal: str | None = None  # that a killed robot was pursuing
+    taken_over_after_s: float | None = None  # from the kill until a teammate bid for that goal
+    ended_s: float | None = None  # of a fault that cut robots off
+    caught_up_after_s: float | None = None  # from that until all held what any had held then
+    equal_digests_after_s: float | None = None
+
+
+@dataclass
+class Meters:
+    schedule: Schedule
+    traffic: defaultdict[str, Traffic] = field(default_factory=lambda: defaultdict(Traffic))
+    _aftermaths: dict[Fault, Aftermath] = field(default_factory=dict)
+    _readings: dict[str, Reading] = field(default_factory=dict)  # the latest
+    _held_at_end: dict[Fault, list[Reading]] = field(default_factory=dict)
+
+    @property
+    def aftermaths(self) -> list[Aftermath]:
+        return [self._aftermaths.get(f, Aftermath(f.text)) for f in self.schedule.faults]
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether a fault is under way, or the team has yet to sync after one."""
+        schedule = self.schedule
+        is_syncing = any(
+            after.equal_digests_after_s is None and schedule.now_s < after.ended_s + _PATIENCE_S
+            for after in self._aftermaths.values()
+            if after.ended_s is not None
+        )
+        return schedule.is_under_way or (is_syncing and len(schedule.living) > 1)
+
+    def note(self, statuses: Mapping[str, Status], readings: Mapping[str, Reading]) -> None:
+        """Call it on each tick, before the world moves, with the word of those that stepped."""
+        schedule = self.schedule
+        for blow in schedule.blows:
+            fault = blow.fault
+            if fault not in self._aftermaths:
+                goal = blow.goal if fault.kind is Kind.KILL else None
+                self._aftermaths[fault] = Aftermath(fault.text, blow.time_s, blow.robot, goal)
+            has_ended = fault.kind in _CUTS_OFF and fault.end_s <= schedule.now_s
+            if has_ended and fault not in self._held_at_end:
+                self._aftermaths[fault].ended_s = schedule.now_s
+                self._held_at_end[fault] = self._of_the_living()
+        for name, reading in readings.items():
+            self._count(name, reading, statuses[name])
+        for blow in schedule.blows:
+            self._follow(blow, statuses)
+
+    def _of_the_living(self) -> list[Reading]:
+        return [self._readings[name] for name in self.schedule.living if name in self._readings]
+
+    def _count(self, name: str, reading: Reading, status: Status) -> None:
+        traffic, last = self.traffic[name], self._readings.get(name)
+        if last and last.incarnation == reading.incarnation:
+            traffic.bytes_sent -= last.bytes_sent
+            traffic.messages_dropped -= last.dropped
+        traffic.bytes_sent += reading.bytes_sent
+        traffic.messages_dropped += reading.dropped
+        is_exploring = traffic.exploring_s == traffic.awake_s and status.state not in _OUT_OF_WORK
+        traffic.awake_s += TICK_S
+        if is_exploring:
+            traffic.exploring_bytes, traffic.exploring_s = traffic.bytes_sent, traffic.awake_s
+        self._readings[name] = reading
+
+    def _follow(self, blow: Blow, statuses: Mapping[str, Status]) -> None:
+        after, now_s = self._aftermaths[blow.fault], self.schedule.now_s
+        pursued = {status.goal_in_hand for name, status in statuses.items() if name != blow.robot}
+        if after.goal and after.goal in pursued and after.taken_over_after_s is None:
+            after.taken_over_after_s = now_s - blow.time_s
+        if after.ended_s is None or len(readings := self._of_the_living()) < 2:
+            return
+        since_s, held = now_s - after.ended_s, self._held_at_end[blow.fault]
+        if after.caught_up_after_s is None and all(r.covers(h) for r in readings for h in held):
+            after.caught_up_after_s = since_s
+        if after.equal_digests_after_s is None and len({r.digest for r in readings}) == 1:
+            after.equal_digests_after_s = since_s
