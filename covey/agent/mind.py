@@ -11,7 +11,7 @@ from covey.agent.aligner import Aligner, Comparison, Match
 from covey.agent.config import RobotConfig
 from covey.agent.knowledge import Knowledge, run_name
 from covey.agent.own_frame import own_frame
-from covey.agent.radio import Radio
+from covey.agent.radio import Heard, Radio
 from covey.comms.records import Packet, Stream
 from covey.comms.replica import Replica
 from covey.coordination.notes import Intent, Start
@@ -37,8 +37,6 @@ from covey.perception.jobs import Job, Result
 _LISTEN_FIRST_S = 1.0  # or teammates would be mapped as furniture before they had been heard from
 _PATH_STRIDE_CELLS = 4
 _PATH_POINTS = 32
-
-Heard = dict[str, tuple[Intent, float]]
 
 
 @dataclass(frozen=True)
@@ -83,7 +81,7 @@ class Mind:
             run_name(name, incarnation), config.team, frame, camera.range_m, config.search
         )
         known.learn(replica.records())
-        self.radio = Radio(replica, known)
+        self.radio = Radio(replica, known, hears_bids=config.search.intents)
         self._tracker = Tracker(chassis, period_s, start_pose)
         self._aligner = Aligner(known)
         self.floor = FloorGrid(chassis)
@@ -118,6 +116,7 @@ class Mind:
         self.radio.listen(messages, now_s)
         self._aligner.accept(matches)
         heard = self.radio.teammates(now_s)
+        self.search.hear({name: each.bid for name, (each, _) in self.radio.live(now_s).items()})
         perceiver.accept(*results)
         jobs = perceiver.want(self.knowledge.board.goals)
 
@@ -128,7 +127,8 @@ class Mind:
             self._map(frame, pose)
             jobs += self._look(frame, pose)
             # A turn on the spot is seen through before its views are weighed, all at once.
-            motion = self._look_around.turn(pose) or self._pilot.turn_on(pose, now_s)
+            turning = None if self.search.must_choose else self._pilot.turn_on(pose, now_s)
+            motion = self._look_around.turn(pose) or turning
         if motion is None:
             jobs += perceiver.checks()
             motion = self._search(now_s, pose, heard)
@@ -188,8 +188,7 @@ class Mind:
         routes = self._pilot.routes(self.floor, pose, teammates, now_s)
         self._driven_m += math.dist(self._last_at or pose.xy, pose.xy)
         self._last_at = pose.xy
-        bids = self.radio.bids(now_s) if self._config.search.intents else {}
-        frontiers = self._frontiers.points
+        frontiers, bids = self._frontiers.points, self.radio.bids(now_s)
         situation = Situation(now_s, pose, self._driven_m, routes, frontiers, intents, bids)
         return self._pilot.drive(pose, self.search.step(situation), routes, teammates, now_s)
 

@@ -12,49 +12,56 @@ _INTENT_LIFE_S = 3.0
 # A tile changes with nearly every frame, so its rewrites are gathered in rounds.
 _SHARE_EVERY_S = {Stream.BOARD: 0.0, Stream.OBJECTS: 0.95, Stream.VOXELS: 1.95}
 
+Heard = dict[str, tuple[Intent, float]]  # by robot, each with its age in seconds
+
 
 class Radio:
-    def __init__(self, replica: Replica, knowledge: Knowledge) -> None:
+    def __init__(self, replica: Replica, knowledge: Knowledge, hears_bids: bool = True) -> None:
         self.replica = replica
         self._knowledge = knowledge
+        self._hears_bids = hears_bids
         self._shared_s = dict.fromkeys(Stream, -math.inf)
-        self._bad_intents: dict[str, bytes] = {}
-        self._bad_intent_count = 0
+        self._decoded: dict[bytes, Intent | None] = {}  # the live intents, by payload
+        self._bad_intents = 0
 
     @property
     def malformed(self) -> int:
-        return self.replica.malformed + self._knowledge.malformed + self._bad_intent_count
+        return self.replica.malformed + self._knowledge.malformed + self._bad_intents
 
     def listen(self, messages: Iterable[bytes], now_s: float) -> None:
-        for message in messages:
-            self._knowledge.learn(self.replica.receive(message, now_s))
+        self._knowledge.learn(
+            record for message in messages for record in self.replica.receive(message, now_s)
+        )
 
-    def teammates(self, now_s: float) -> dict[str, tuple[Intent, float]]:
-        """The live intents that can be put in this robot's frame, each with its age in seconds."""
+    def live(self, now_s: float) -> Heard:
+        """Every live intent, in its own frame."""
+        announced, known = self.replica.intents(now_s), self._decoded
+        self._decoded = {
+            payload: known[payload] if payload in known else self._decode(payload)
+            for payload, _ in announced.values()
+        }
+        return {
+            name: (intent, age_s)
+            for name, (payload, age_s) in announced.items()
+            if (intent := self._decoded[payload])
+        }
+
+    def teammates(self, now_s: float) -> Heard:
+        """The live intents that can be put in this robot's frame."""
         return {
             name: (intent.moved(ours_from_theirs), age_s)
-            for name, (intent, age_s) in self._live(now_s).items()
+            for name, (intent, age_s) in self.live(now_s).items()
             if (ours_from_theirs := self._knowledge.placements.get(intent.frame))
         }
 
     def bids(self, now_s: float) -> dict[str, Bid]:
         """A bid for a goal counts from any frame, since only its cost is compared."""
         bids = {}
-        for name, (intent, _) in self._live(now_s).items():
+        for name, (intent, _) in self.live(now_s).items():
             ours_from_theirs = self._knowledge.placements.get(intent.frame)
             if intent.bid and (ours_from_theirs or intent.bid.goal_id):
                 bids[name] = intent.bid.moved(ours_from_theirs) if ours_from_theirs else intent.bid
         return bids
-
-    def _live(self, now_s: float) -> dict[str, tuple[Intent, float]]:
-        live = {}
-        for name, (payload, age_s) in self.replica.intents(now_s).items():
-            try:
-                live[name] = decode(INTENTS, payload), age_s
-            except ValueError:
-                self._bad_intent_count += self._bad_intents.get(name) != payload
-                self._bad_intents[name] = payload
-        return live
 
     def speak(self, intent: Intent, now_s: float) -> list[Packet]:
         self.replica.announce(encode(intent), _INTENT_LIFE_S, now_s)
@@ -68,3 +75,11 @@ class Radio:
         for stream in streams:
             for key, payload in self._knowledge.take_changes(stream, only_due):
                 self._knowledge.keep(self.replica.write(stream, key, payload))
+
+    def _decode(self, payload: bytes) -> Intent | None:
+        try:
+            intent = decode(INTENTS, payload)
+        except ValueError:
+            self._bad_intents += 1
+            return None
+        return intent if self._hears_bids else intent.model_copy(update={"bid": None})

@@ -1,15 +1,16 @@
 """One robot's part in the search: finish the task in hand, then take the best one that is free."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from enum import StrEnum
 
 import numpy as np
 import shapely
 
+from covey.coordination.allocation import orphaned
 from covey.coordination.board import Board
 from covey.coordination.claims import Claimant
-from covey.coordination.notes import Dispute, Look
+from covey.coordination.notes import Bid, Dispute, Look
 from covey.coordination.outlook import LazyOutlook
 from covey.coordination.strategy import Strategy
 from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder
@@ -79,8 +80,22 @@ class Search:
         self._settled: set[str] = set()  # by goal id
         self._reviewed_revision = -1
         self._goals: list[Goal] | None = None  # as of the last step
+        self._heard: Mapping[str, Bid | None] = {}
+        self._orphans: set[str] = set()  # by goal id
         self.task: Task | None = None
         self.state = State.STARTING
+
+    @property
+    def must_choose(self) -> bool:
+        """Whether there is news that cannot wait for a turn or a doze to end."""
+        return bool(self._orphans) and self._chose_s == -math.inf
+
+    def hear(self, bids: Mapping[str, Bid | None]) -> None:
+        """Take every live teammate's bid, in whatever frame it is."""
+        if orphans := orphaned(self._heard, bids):
+            self._orphans |= orphans
+            self._chose_s = -math.inf
+        self._heard = bids
 
     def step(self, situation: Situation) -> Viewpoint | None:
         """Where the robot should go now, if anywhere."""
@@ -91,7 +106,8 @@ class Search:
         self._reviewed_revision = self._board.revision
         if self.task and self.task.is_examining(situation.pose) and self._perceiver.busy:
             return self.task.viewpoint  # hold still for the models' answer
-        if self._glances and (glance := self._glances.under_way(situation.pose)):
+        glance = self._glances.under_way(situation.pose) if self._glances else None
+        if glance and not self.must_choose:
             return glance
         self._conclude(situation)
         self._withdraw_misplaced_claims(situation)
@@ -108,7 +124,11 @@ class Search:
         if self._should_choose(outlook, situation):
             self._chose_s = situation.now_s
             self._doubt = outlook.doubt
-            self.task = self._choose(outlook) or self._last_resort(outlook, situation)
+            self.task = (
+                self._adopt(outlook)
+                or self._choose(outlook)
+                or self._last_resort(outlook, situation)
+            )
             if self.task is None:
                 return self._stand_by(outlook, situation)
         if (task := self.task) is None:
@@ -162,6 +182,13 @@ class Search:
             or bool(task.goal and not outlook.is_free(task))
         )
 
+    def _adopt(self, outlook: LazyOutlook) -> Task | None:
+        is_free = not (self.task and self.task.goal_id) or self.task.goal_id in self._orphans
+        sightings = outlook.sightings if self._orphans and is_free else []
+        adoptable = [task for task in sightings if task.goal_id in self._orphans]
+        self._orphans &= {task.goal_id for task in adoptable}
+        return min(adoptable, key=lambda task: task.cost_m, default=None)
+
     def _choose(self, outlook: LazyOutlook) -> Task | None:
         choice = self._strategy.choose(outlook)
         if choice is None or isinstance(choice, Task):
@@ -181,9 +208,10 @@ class Search:
 
     def _is_quiet(self, outlook: LazyOutlook) -> bool:
         """Whether no teammate has been at work for a while."""
-        if any(peer.doing for peer in outlook.peers):
+        unaligned = self._heard.keys() - {peer.name for peer in outlook.peers}
+        if any(peer.doing for peer in outlook.peers) or any(map(self._heard.get, unaligned)):
             self._last_work_s = outlook.now_s
-        return not outlook.peers or abs(outlook.now_s - self._last_work_s) >= _QUIET_S
+        return not self._heard or abs(outlook.now_s - self._last_work_s) >= _QUIET_S
 
     def _stand_by(self, outlook: LazyOutlook, situation: Situation) -> Viewpoint | None:
         if self._perceiver.busy or not self._is_quiet(outlook):

@@ -17,9 +17,9 @@ CHAIR = Prop("chair", Box((2.0, 0.0, 0.45), (0.5, 0.5, 0.9)))
 TABLE = Prop("table", Box((-3.0, 0.0, 0.35), (0.8, 1.0, 0.7)))
 
 
-def staged(props, starts, worker, wanted=None, strategy="covey"):
+def staged(props, starts, worker, wanted=None, **settings):
     goals = [goal(prop.label) for prop in wanted or props]
-    team = Team(rooms((-4, -4, 4, 4)), starts, goals, worker=worker, lens=LENS, strategy=strategy)
+    team = Team(rooms((-4, -4, 4, 4)), starts, goals, worker=worker, lens=LENS, **settings)
 
     def observe(name):
         pose = team.robots[name].pose
@@ -86,7 +86,9 @@ def test_a_cup_that_was_too_far_off_to_detect_is_found_by_a_close_look():
     cup = Prop("cup", Box((3.3, 3.3, 0.76), (0.1, 0.1, 0.12)))
     found = {}
     for strategy in ("covey", "dm3-nav"):
-        team = staged([cup, table], [Pose(0.4, 0.4, 0)], ShortSightedDetector(), [cup], strategy)
+        team = staged(
+            [cup, table], [Pose(0.4, 0.4, 0)], ShortSightedDetector(), [cup], strategy=strategy
+        )
         assert team.run(200, until=lambda team=team: team.finished)
         found[strategy] = team.statuses["r0"].goals["cup"]
     assert found == {"covey": GoalStatus.FOUND, "dm3-nav": GoalStatus.NOT_FOUND}

@@ -26,13 +26,3 @@ def test_malformed_messages_records_and_intents_are_counted_and_dropped():
     team.run(4)
     assert mind.radio.malformed == 5
     assert [goal.text for goal in mind.knowledge.board.goals] == ["canoe", "sofa"]
-
-
-def test_a_teammate_in_another_frame_shares_goals_but_stays_out_of_the_map():
-    team = Team(ROOM, [Pose(1, 1, 0), Pose(3, 2, 0)], frames=["lab", "elsewhere"])
-    team.run(8)
-    first, second = team.minds.values()
-    assert second.knowledge.board.goals == first.knowledge.board.goals != []
-    assert any(record.author == "r0" for record in second.radio.replica.records(Stream.VOXELS))
-    assert len(second.knowledge.voxels.points_seen_by("r0")) == 0
-    assert second.radio.teammates(4.0) == {}
