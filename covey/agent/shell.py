@@ -4,25 +4,33 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, closing
 from pathlib import Path
+from typing import TypeVar, TypeVarTuple
 
-from covey.agent.aligner import Comparison
+from covey.agent.aligner import Comparison, Match
 from covey.agent.body import Body
 from covey.agent.config import Perception, RobotConfig
 from covey.agent.inference import Background, Inference
-from covey.agent.logbook import save_logbook
-from covey.agent.mind import Mind, Status
+from covey.agent.knowledge import Address
+from covey.agent.logbook import Logbook
+from covey.agent.mind import Decision, Mind, Status
+from covey.agent.settling import Settling
+from covey.comms.records import Packet, Record, Stream
 from covey.comms.replica import Replica
 from covey.comms.transport import Transport
 from covey.core.goals import Goal
+from covey.core.robot import Observation
 from covey.perception.jobs import Job, Result
 
 _log = logging.getLogger(__name__)
 
 _SETTLE_POLL_S = 0.05
-_SETTLED_S = 1.0
-_SETTLE_LIMIT_S = 15.0
+_SAVE_GOAL_S = 0.5
+_SAVE_AT_LEISURE_S = 30.0
+
+_Arguments = TypeVarTuple("_Arguments")
+_Result = TypeVar("_Result")
 
 
 async def run_agent(
@@ -33,16 +41,23 @@ async def run_agent(
     body_connection: AbstractAsyncContextManager[Body],
     state: Path,
 ) -> None:
-    """Run one robot until its body ends the run. However it ends, its records go to `state`."""
-    async with team_connection as transport:
-        run_job = await asyncio.to_thread(_load_models, config.perception)
-        async with body_connection as body:
-            inference = Background(run_job, body.clock_waits) if run_job else body.smart_camera()
-            mind = Mind(config, goals, replica, body.lens, body.period_s)
-            try:
-                await Shell(mind, body, transport, inference).run()
-            finally:
-                save_logbook(mind.radio, state)
+    """Run one robot until its body ends the run. It starts from the records in `state`."""
+    with closing(Logbook(state, config.team, replica)) as logbook:
+        await _aside(logbook.open)
+        async with team_connection as transport:
+            run_job = await _aside(_load_models, config.perception)
+            async with body_connection as body:
+                jobs = Background(run_job, body.clock_waits) if run_job else body.smart_camera()
+                mind = await _aside(Mind, config, goals, replica, body.lens, body.period_s)
+                await Shell(mind, body, transport, jobs, logbook).run(config.team.mission)
+
+
+async def _aside(work: Callable[[*_Arguments], _Result], *arguments: *_Arguments) -> _Result:
+    """Like asyncio.to_thread, except that Ctrl-C does not wait for it."""
+    thread = ThreadPoolExecutor(1, "starting")
+    done = thread.submit(work, *arguments)
+    thread.shutdown(wait=False)
+    return await asyncio.wrap_future(done)
 
 
 def _load_models(perception: Perception) -> Callable[[Job], Result] | None:
@@ -56,24 +71,30 @@ def _load_models(perception: Perception) -> Callable[[Job], Result] | None:
 class Shell:
     """The mind gets a thread, so that it does not hold up the event loop."""
 
-    def __init__(self, mind: Mind, body: Body, transport: Transport, inference: Inference) -> None:
+    def __init__(
+        self, mind: Mind, body: Body, transport: Transport, inference: Inference, logbook: Logbook
+    ) -> None:
         self._mind = mind
         self._body = body
         self._transport = transport
         self._inference = inference
+        self._logbook = logbook
         self._aligning = Background(Comparison.run, body.clock_waits)
         self._thinking = ThreadPoolExecutor(1, "mind")
         self._status: Status | None = None
 
-    async def run(self) -> None:
+    async def run(self, mission: str) -> None:
         try:
             now_s = await self._work()
             self._inference.stop()
-            await self._settle(now_s)
+            await self._settle(mission, now_s)
+            await _aside(self._logbook.flush, _SAVE_AT_LEISURE_S)
         finally:
             self._inference.stop()
             self._aligning.stop()
-            self._thinking.shutdown()  # the mind must be between steps before anyone reads it
+            # On the mind's thread, which may be in the middle of a step.
+            self._logbook.end_after(self._thinking.submit(self._write_up))
+            self._thinking.shutdown(wait=False)
 
     async def _work(self) -> float:
         now_s = 0.0
@@ -81,11 +102,8 @@ class Shell:
             now_s = observation.time_s
             results = await self._inference.results(now_s)
             matches = await self._aligning.results(now_s)
-            decision = await asyncio.wrap_future(
-                self._thinking.submit(
-                    self._mind.step, observation, self._transport.drain(), results, matches
-                )
-            )
+            heard = self._transport.drain()
+            decision = await self._think(self._step, observation, heard, results, matches)
             for packet in decision.packets:
                 self._transport.send(packet)
             self._inference.start(decision.jobs, now_s)
@@ -94,17 +112,53 @@ class Shell:
             self._log_change(decision.status, now_s)
         return now_s
 
-    async def _settle(self, stopped_s: float) -> None:
+    async def _settle(self, mission: str, stopped_s: float) -> None:
         """Go on exchanging records until the neighbours hold the same ones."""
         clock = asyncio.get_running_loop().time
-        began = out_of_sync = clock()
-        while clock() - out_of_sync < _SETTLED_S and clock() - began < _SETTLE_LIMIT_S:
-            now_s = stopped_s + clock() - began
-            for packet in self._mind.settle(self._transport.drain(), now_s):
+        settling, began_s = Settling(self._mind.radio.replica, mission, stopped_s), clock()
+        while True:
+            since_s = clock() - began_s
+            packets = await self._think(self._sync, self._transport.drain(), stopped_s + since_s)
+            for packet in packets:
                 self._transport.send(packet)
-            if not self._mind.radio.replica.in_sync(now_s):
-                out_of_sync = clock()
+            if settling.is_over(packets, since_s):
+                break
             await asyncio.sleep(_SETTLE_POLL_S)
+        if settling.absent:
+            _log.info("Leaving without having synced with %s.", ", ".join(settling.absent))
+
+    async def _think(
+        self, work: Callable[[*_Arguments], _Result], *arguments: *_Arguments
+    ) -> _Result:
+        return await asyncio.wrap_future(self._thinking.submit(work, *arguments))
+
+    def _step(
+        self,
+        observation: Observation,
+        heard: list[bytes],
+        results: list[Result],
+        matches: list[Match],
+    ) -> Decision:
+        decision = self._mind.step(observation, heard, results, matches)
+        if any(map(self._is_own_goal, self._logbook.note(self._mind.radio.malformed))):
+            # Before the team hears of it. Goals are posted in the first step, at a standstill.
+            self._logbook.flush(_SAVE_GOAL_S)
+        return decision
+
+    def _sync(self, heard: list[bytes], now_s: float) -> list[Packet]:
+        packets = self._mind.settle(heard, now_s)
+        self._logbook.note(self._mind.radio.malformed)
+        return packets
+
+    def _write_up(self) -> None:
+        try:
+            self._mind.radio.write_changes(*Stream)
+        finally:  # a mind that has failed may fail again
+            self._logbook.note(self._mind.radio.malformed)
+
+    def _is_own_goal(self, record: Record) -> bool:
+        is_own = record.incarnation == self._mind.radio.replica.incarnation
+        return is_own and Address.of(record.key).name.startswith("goal/")
 
     def _log_change(self, status: Status, now_s: float) -> None:
         if status != self._status:

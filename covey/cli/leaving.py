@@ -1,0 +1,24 @@
+"""Leaving without waiting for work that nobody wants any more."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_GRACE_S = 0.5  # to print why
+
+
+@contextmanager
+def leaving_promptly() -> Iterator[None]:
+    """After Ctrl-C or an error, the process ends soon even if a model is in the middle of a job.
+
+    Python would wait for such a thread, and making it a daemon would risk a crash in native code.
+    """
+    try:
+        yield
+    except BaseException:
+        if sum(not thread.daemon for thread in threading.enumerate()) > 1:
+            timer = threading.Timer(_GRACE_S, os._exit, [1])
+            timer.daemon = True
+            timer.start()
+        raise
