@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from covey.comms.keys import AUTHORITY_FILE, CERTIFICATE_FILE, PRIVATE_KEY_FILE
 from covey.core.errors import CoveyError
 from covey.sim.processes import LOOPBACK, free_ports
 
@@ -27,13 +28,13 @@ def find_mosquitto() -> str:
 
 
 @contextmanager
-def running_broker(port: int | None = None) -> Iterator[str]:
-    """Yield the address for `team.broker`. The port is a free one unless it is given."""
+def running_broker(port: int | None = None, keys: Path | None = None) -> Iterator[str]:
+    """Yield the address for `team.broker`. With a broker's key folder, it admits only that team."""
     program = find_mosquitto()
     port = port or free_ports(1)[0]
     with TemporaryDirectory(prefix="covey-broker-") as folder:
         config, log = Path(folder, "mosquitto.conf"), Path(folder, "mosquitto.log")
-        config.write_text(_settings(port))
+        config.write_text(_settings(port, keys))
         with log.open("wb") as output:
             process = subprocess.Popen(
                 [program, "-c", str(config)],
@@ -50,8 +51,24 @@ def running_broker(port: int | None = None) -> Iterator[str]:
             process.wait()
 
 
-def _settings(port: int) -> str:
-    return f"listener {port} {LOOPBACK}\nallow_anonymous true\nset_tcp_nodelay true\n"
+def _settings(port: int, keys: Path | None) -> str:
+    lines = [
+        "user root",  # only if root starts it, which would otherwise lose the right to read `keys`
+        "set_tcp_nodelay true",
+        "max_queued_bytes 1000000",
+        f"listener {port} {LOOPBACK}",
+    ]
+    if keys is None:
+        lines += ["allow_anonymous true"]
+    else:
+        lines += [
+            f"cafile {keys / AUTHORITY_FILE}",
+            f"certfile {keys / CERTIFICATE_FILE}",
+            f"keyfile {keys / PRIVATE_KEY_FILE}",
+            "require_certificate true",
+            "use_identity_as_username true",
+        ]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _wait_until_running(process: "subprocess.Popen[bytes]", log: Path) -> None:
