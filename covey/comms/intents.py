@@ -7,6 +7,7 @@ from covey.comms.wire import Intent
 
 # An expired intent is remembered for this long, so that a late repeat cannot revive it.
 _REMEMBERED_S = 60.0
+MAX_INTENTS = 256
 
 
 class _Heard(NamedTuple):
@@ -24,6 +25,8 @@ class Intents:
         known = self._newest.get((intent.author, intent.incarnation))
         if known and known.intent.serial >= intent.serial:
             return
+        if not known and len(self._newest) >= MAX_INTENTS:
+            self._forget_oldest()
         heard = _Heard(intent, now_s - intent.age_s)
         self._newest[intent.author, intent.incarnation] = heard
         self._unsent.update({(to, intent.author): heard for to in pass_to})
@@ -50,3 +53,10 @@ class Intents:
         for source, (intent, made_s) in list(self._newest.items()):
             if now_s - made_s > intent.life_s + _REMEMBERED_S:
                 del self._newest[source]
+
+    def _forget_oldest(self) -> None:
+        oldest = min(self._newest, key=lambda source: self._newest[source].made_s)
+        del self._newest[oldest]
+        self._unsent = {
+            slot: heard for slot, heard in self._unsent.items() if heard.intent[:2] != oldest
+        }

@@ -6,12 +6,18 @@ from itertools import islice
 from covey.comms.ranges import Ranges
 from covey.comms.records import Origin, Record, Stream
 from covey.comms.store import Store
-from covey.comms.wire import MAX_BATCH_PAYLOAD_BYTES, MAX_RUNS, Batch
+from covey.comms.wire import (
+    MAX_BATCH_PAYLOAD_BYTES,
+    MAX_BATCH_RECORDS,
+    MAX_RUNS,
+    SIGNATURE_BYTES,
+    Batch,
+)
 
+MAX_DEBTS = 128  # origins that one neighbour is owed at a time
 _BURST_S = 1.0
 _VOXEL_SHARE = 0.25
 _BATCH_BYTES = 16 * 1024
-_BATCH_RECORDS = 256
 
 
 class Budget:
@@ -19,13 +25,15 @@ class Budget:
 
     What overflows one runs into the other, so either can have the whole rate. A message may
     overdraw its bucket, or one larger than the bucket could never go. With a bucket of their own,
-    voxels neither starve nor leave a debt that a claim would have to wait out.
+    voxels neither starve nor leave a debt that a claim would have to wait out. Nor do objects:
+    the board's credit is what the second bucket would hold without them.
     """
 
     def __init__(self, bytes_per_s: float) -> None:
         self._bytes_per_s = bytes_per_s
         self._voxels = bytes_per_s * _BURST_S * _VOXEL_SHARE
         self._others = bytes_per_s * _BURST_S - self._voxels
+        self._board = self._others
         self._filled_s: float | None = None
 
     def refill(self, now_s: float) -> None:
@@ -36,15 +44,19 @@ class Budget:
         others = self._others + earned * (1 - _VOXEL_SHARE)
         self._others = min(max(others, total - burst), burst * (1 - _VOXEL_SHARE))
         self._voxels = min(total - self._others, burst)
+        board = max(self._board + earned * (1 - _VOXEL_SHARE), self._others)
+        self._board = min(board, burst * (1 - _VOXEL_SHARE))
 
     def credit_bytes(self, stream: Stream) -> float:
-        return self._voxels if stream is Stream.VOXELS else self._others
+        return (self._board, self._others, self._voxels)[stream]
 
     def spend(self, stream: Stream, size_bytes: int) -> None:
         if stream is Stream.VOXELS:
             self._voxels -= size_bytes
         else:
             self._others -= size_bytes
+        if stream is Stream.BOARD:
+            self._board -= size_bytes
 
 
 class Outbox:
@@ -65,8 +77,10 @@ class Outbox:
         return self._owed.get((to, origin), Ranges())
 
     def add(self, to: str | None, origin: Origin, ranges: Ranges) -> None:
-        if ranges := ranges & self._store.covered(origin):
-            self._owed[to, origin] = self.owed(to, origin) | ranges
+        """What a neighbour is owed beyond the limits is dropped, and it will ask again."""
+        if (ranges := ranges & self._store.covered(origin)) and not self._is_full(to, origin):
+            owed = self.owed(to, origin) | ranges
+            self._owed[to, origin] = owed if to is None else owed.first_runs(MAX_RUNS)
 
     def keep_only(self, neighbours: Collection[str]) -> None:
         for to, origin in list(self._owed):
@@ -81,20 +95,24 @@ class Outbox:
         to, origin = turn
         owed = self._owed.pop(turn)
         covered = owed.first_runs(MAX_RUNS)
-        waiting = list(islice(self._store.logs[origin].within(covered), _BATCH_RECORDS + 1))
-        count = _how_many_fit(waiting[:_BATCH_RECORDS], min(credit_bytes, _BATCH_BYTES))
+        waiting = list(islice(self._store.logs[origin].within(covered), MAX_BATCH_RECORDS + 1))
+        count = _how_many_fit(waiting[:MAX_BATCH_RECORDS], min(credit_bytes, _BATCH_BYTES))
         if count < len(waiting):
-            covered = covered.below(waiting[count].sequence)
+            covered = covered.below(waiting[count - 1].sequence + 1)
         self.add(to, origin, owed - covered)
-        entries = tuple((each.sequence, each.key, each.compressed) for each in waiting[:count])
-        return to, Batch(origin, covered.edges, entries)
+        return to, Batch.of(origin, covered, waiting[:count])
+
+    def _is_full(self, to: str | None, origin: Origin) -> bool:
+        if to is None or len(self._owed) < MAX_DEBTS or (to, origin) in self._owed:
+            return False
+        return sum(creditor == to for creditor, _ in self._owed) >= MAX_DEBTS
 
 
 def _how_many_fit(records: list[Record], room_bytes: float) -> int:
     """At least one, however large."""
     payload_room_bytes = MAX_BATCH_PAYLOAD_BYTES
     for count, record in enumerate(records):
-        room_bytes -= len(record.key) + len(record.compressed)
+        room_bytes -= len(record.key) + len(record.compressed) + len(record.seal[-SIGNATURE_BYTES:])
         payload_room_bytes -= record.payload_bytes
         if room_bytes < 0 or payload_room_bytes < 0:
             return max(count, 1)

@@ -34,11 +34,15 @@ class PacketQueue:
             count = len(self._urgent) + len(self._bulk)
             return [self._pop(self._urgent or self._bulk) for _ in range(count)]
 
+    def take_one(self) -> Packet | None:
+        with self._changed:
+            return self._pop(self._urgent or self._bulk) if self._size_bytes else None
+
     def wait_for_one(self) -> Packet | None:
         """None once the queue is closed and empty."""
         with self._changed:
             self._changed.wait_for(lambda: self._size_bytes or self._is_closed)
-            return self._pop(self._urgent or self._bulk) if self._size_bytes else None
+            return self.take_one()
 
     def close(self) -> None:
         with self._changed:

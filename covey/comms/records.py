@@ -11,6 +11,7 @@ import zstandard
 from covey.comms.ranges import Ranges
 
 MAX_PAYLOAD_BYTES = 512 * 1024
+_CACHED_PAYLOAD_BYTES = 64 * 1024
 
 
 class _Zstandard(threading.local):
@@ -62,7 +63,8 @@ class Record:
     @property
     def payload(self) -> bytes:
         """Decompressed on each use, so that a robot holds its team's map only once."""
-        return _decompress(self.compressed)
+        is_small = max(len(self.compressed), self.payload_bytes) <= _CACHED_PAYLOAD_BYTES
+        return (_decompress_small if is_small else _decompress)(self.compressed)
 
     @property
     def payload_bytes(self) -> int:
@@ -94,9 +96,12 @@ class Packet:
     urgent: bool
 
 
-@lru_cache(maxsize=128)  # a payload is read to check it, and at once again to use it
 def _decompress(compressed: bytes) -> bytes:
     return _zstandard.decompressor.decompress(compressed, allow_extra_data=False)
+
+
+# A payload is read to check it, and at once again to use it.
+_decompress_small = lru_cache(maxsize=128)(_decompress)
 
 
 def compress(payload: bytes) -> bytes:

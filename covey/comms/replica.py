@@ -17,8 +17,12 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 
 from covey.comms import wire
+from covey.comms.clock import SteadyClock
+from covey.comms.complaints import Complaints
 from covey.comms.intents import Intents
-from covey.comms.neighbours import Neighbour
+from covey.comms.keys import Keys
+from covey.comms.neighbours import Neighbour, Neighbours, Offer
+from covey.comms.notary import Notary, Unsigned
 from covey.comms.outbox import Budget, Outbox
 from covey.comms.ranges import Ranges
 from covey.comms.records import Announcement, Origin, Packet, Record, Saved, Stream, compress
@@ -28,17 +32,23 @@ from covey.comms.wire import Batch, Envelope, Heartbeat, Intent, Message, Pull, 
 
 _HEARTBEAT_S = 0.45  # just under the simulator's tick, so that rounding never skips one
 _HEARD_LATELY_S = 1.0  # short, so that a relay steps in soon after a direct link fails
-_NEIGHBOUR_LEASE_S = 4.0
-_CLOCK_JITTER_S = 1.0
+_INTRODUCE_EVERY = 16  # heartbeats, for a robot that hears us and that we do not hear
 
 
 class Replica:
     """`incarnation` is drawn at random, below 2**64, at each start of the process."""
 
-    def __init__(self, name: str, incarnation: int, budget_bytes_per_s: float = 200_000) -> None:
+    def __init__(
+        self,
+        name: str,
+        incarnation: int,
+        budget_bytes_per_s: float = 200_000,
+        keys: Keys | None = None,
+    ) -> None:
         _require(0 < len(name) <= wire.MAX_NAME_CHARS, f"The name {name!r} is empty or too long.")
         _require(0 <= incarnation < 2**64, "An incarnation is an unsigned 64-bit integer.")
         _require(0 < budget_bytes_per_s < math.inf, "The byte budget must be positive and finite.")
+        _require(keys is None or keys.name == name, f"These are not the keys of {name!r}.")
         self.name = name
         self.incarnation = incarnation
         self.bytes_sent = 0  # a message to every neighbour counts once for each
@@ -46,21 +56,24 @@ class Replica:
         self.last_malformed: str | None = None  # why the last one was dropped
         self._store = Store()
         self._outbox = Outbox(self._store)
-        self._repair = Repair(name, self._store, self._outbox)
+        self._repair = Repair(name, self._store, self._outbox, budget_bytes_per_s)
         self._budget = Budget(budget_bytes_per_s)
         self._intents = Intents()
-        self._neighbours: dict[str, Neighbour] = {}
+        self._notary = Notary(keys) if keys else Unsigned()
+        self._complaints = Complaints()
+        self._neighbours = Neighbours(name, incarnation, self._complaints)
         self._sequences = {stream: count() for stream in Stream}
         self._serials = count()
         self._heartbeat: Heartbeat | None = None
-        self._heartbeat_s = self._latest_s = -math.inf
-        self._clock_offset_s = 0.0
+        self._heartbeat_s = -math.inf
+        self._steady = SteadyClock()
 
     def write(self, stream: Stream, key: str, payload: bytes) -> Record:
         """Supersede this incarnation's last record of `key`."""
         _require(len(key) <= wire.MAX_KEY_CHARS, f"The key {key!r} is too long.")
         compressed, sequence = compress(payload), next(self._sequences[stream])
         record = Record(self.name, self.incarnation, stream, sequence, key, compressed)
+        record = self._notary.seal_record(record)
         origin, numbered = record.origin, Ranges((sequence, sequence + 1))
         self._store.merge(origin, numbered, [record])
         self._outbox.add(None, origin, numbered)
@@ -71,32 +84,33 @@ class Replica:
         return self._store.take_unsaved()
 
     def restore(self, saved: Iterable[Saved]) -> None:
-        """Take back what earlier incarnations saved. It is neither pushed nor saved again."""
+        """Take back what earlier incarnations saved. It is neither pushed nor saved again.
+
+        With keys, a `Saved` is left out whole unless a member signed each of its records.
+        """
         for origin, covered, records in saved:
             _require(
                 origin[:2] != (self.name, self.incarnation), "A restart needs a new incarnation."
             )
-            self._store.restore(origin, covered, records)
+            vetted = self._notary.vetted(records)
+            if vetted is not None and (proven := self._store.proven(origin, covered, vetted)):
+                self._store.restore(origin, proven, vetted)
 
     def announce(self, payload: bytes, life_s: float, now_s: float) -> None:
         """Supersede this robot's intent. Intents are not repaired, so renew it within `life_s`."""
         _require(len(payload) <= wire.MAX_INTENT_BYTES, "The intent is too large.")
         _require(0 <= life_s <= wire.MAX_INTENT_LIFE_S, f"An intent cannot live for {life_s} s.")
         intent = Intent(self.name, self.incarnation, next(self._serials), 0.0, life_s, payload)
-        self._intents.accept(intent, [None], self._steady(now_s))
+        self._intents.accept(self._notary.seal_intent(intent), [None], self._steady(now_s))
 
     def receive(self, data: bytes, now_s: float) -> list[Record]:
         """The records that are new here. None is older than one returned before for its key."""
-        try:
-            sender, incarnation, message = wire.decode(data)
-        except wire.MalformedError as error:
-            self.malformed += 1
-            self.last_malformed = str(error)
+        if not (envelope := self._open(data)):
             return []
-        if sender == self.name:
-            return []
+        sender, incarnation, message = envelope
         now_s = self._steady(now_s)
-        neighbour = self._meet(sender, incarnation, now_s)
+        if not (neighbour := self._neighbours.meet(sender, incarnation, now_s)):
+            return []
         match message:
             case Heartbeat():
                 neighbour.note_heartbeat(message)
@@ -105,7 +119,7 @@ class Replica:
             case Pull(origin, wanted):
                 self._outbox.add(sender, Origin(*origin), Ranges(wanted))
             case Intent(author) if author != self.name:
-                self._intents.accept(message, [*self._beyond(sender, author)], now_s)
+                self._intents.accept(message, [*self._neighbours.beyond(sender, author)], now_s)
             case Batch(origin) if origin[:2] != (self.name, self.incarnation):
                 return self._take_batch(message, sender)
         return []
@@ -113,8 +127,10 @@ class Replica:
     def poll(self, now_s: float) -> list[Packet]:
         """What to send now. Call it after each step, and at least twice a second."""
         now_s = self._steady(now_s)
-        self._neighbours = self._live(now_s)
-        self._outbox.keep_only(self._neighbours)
+        self._neighbours.forget_silent(now_s)
+        if self._notary.credential:
+            self._neighbours.hint_if_alone(now_s)
+        self._outbox.keep_only(self._neighbours.known)
         self._intents.forget_old(now_s)
         self._budget.refill(now_s)
         self._compare_digests(now_s)
@@ -123,7 +139,7 @@ class Replica:
             packets += [self._pack(*addressed) for addressed in self._beat(now_s)]
         for stream in Stream:
             packets += self._batches(stream)
-        if self._budget.credit_bytes(Stream.BOARD) > 0:
+        if self._budget.credit_bytes(Stream.OBJECTS) > 0:
             packets += [self._pack(*addressed) for addressed in self._intents.take_unsent(now_s)]
         return sorted(packets, key=lambda packet: not packet.urgent)
 
@@ -140,37 +156,83 @@ class Replica:
         """Equal on robots that hold the same records of `streams`, or of all if none is given."""
         return f"{self._store.digest(*streams):016x}"
 
+    def coverage(self) -> dict[Origin, Ranges]:
+        """The sequence numbers that this robot holds, or knows to have been superseded."""
+        return {origin: log.covered for origin, log in self._store.logs.items()}
+
     def neighbours(self, now_s: float) -> list[str]:
-        return sorted(self._live(self._steady(now_s)))
+        return sorted(each.name for each in self._live(now_s))
 
     def in_sync(self, now_s: float) -> bool:
         """Whether we and all live neighbours have shown one digest, and nothing waits to go."""
         digest = self._store.digest()
         shown = self._heartbeat is not None and self._heartbeat.digest == digest
-        agreed = all(each.shows(digest) for each in self._live(self._steady(now_s)).values())
+        agreed = all(each.shows(digest) for each in self._live(now_s))
         return shown and agreed and not self._outbox
 
+    def has_caught_up(self, stream: Stream, now_s: float) -> bool:
+        """Whether we hold all of `stream` that some live neighbour has lately said it holds."""
+
+        def has_no_more(offer: Offer | None) -> bool:
+            return offer is not None and not any(
+                self._repair.missing(offer, each) for each in offer.covered if each.stream is stream
+            )
+
+        digest = self._store.digest()
+        return any(
+            each.shows(digest) or has_no_more(each.latest_offer) for each in self._live(now_s)
+        )
+
+    def holders(self, record: Record, now_s: float) -> list[str]:
+        """The live neighbours known to have one of our records, or to be past it."""
+        digest = self._store.digest()
+        return sorted(
+            each.name for each in self._live(now_s) if each.shows(digest) or each.covers(record)
+        )
+
+    def _open(self, data: bytes) -> Envelope | None:
+        try:
+            return self._notary.decode(data)
+        except wire.MalformedError as error:
+            self.malformed += 1
+            self.last_malformed = str(error)
+            self._complaints.refused(wire.sender_of(data), error)
+            return None
+
     def _take_batch(self, batch: Batch, sender: str) -> list[Record]:
-        origin, covered = Origin(*batch.origin), Ranges(batch.covered)
+        origin, records = Origin(*batch.origin), batch.records()
+        if not (covered := self._store.proven(origin, Ranges(batch.covered), records)):
+            return []
+        if not self._store.has_room(origin):
+            self._complaints.full(origin)
+            return []
         before = self._store.covered(origin)
-        fresh = self._store.merge(origin, covered, batch.records())
+        fresh = self._store.merge(origin, covered, records)
         if origin.stream is Stream.BOARD:
-            for name in self._beyond(sender, origin.author):
+            for name in self._neighbours.beyond(sender, origin.author):
                 self._outbox.add(name, origin, covered - before)
         return fresh
 
     def _compare_digests(self, now_s: float) -> None:
         digest = self._store.digest()
-        for neighbour in self._neighbours.values():
+        for neighbour in self._neighbours.known.values():
             if neighbour.shows(digest):
                 neighbour.agreed_s = now_s
 
     def _beat(self, now_s: float) -> Iterator[tuple[str | None, Message]]:
         """The small messages that keep a team together. They go even when the budget is spent."""
-        neighbours = self._neighbours.values()
-        hears = tuple(each.name for each in neighbours if now_s - each.heard_s <= _HEARD_LATELY_S)
-        digest = self._store.digest()
-        self._heartbeat = Heartbeat(next(self._serials), digest, hears[: wire.MAX_ITEMS])
+        neighbours = self._neighbours.known.values()
+        # We say that we hear a robot only once we have its credential, so it knows when to stop.
+        hears = tuple(
+            each.name
+            for each in neighbours
+            if now_s - each.heard_s <= _HEARD_LATELY_S
+            and self._notary.knows(each.name, each.incarnation)
+        )
+        is_known = neighbours and all(each.hears(self.name) for each in neighbours)
+        serial = self._heartbeat.serial + 1 if self._heartbeat else 0
+        credential = b"" if is_known and serial % _INTRODUCE_EVERY else self._notary.credential
+        self._heartbeat = Heartbeat(serial, self._store.digest(), hears, credential)
         self._heartbeat_s = now_s
         yield None, self._heartbeat
         yield from self._intents.take_unsent(now_s)
@@ -184,40 +246,14 @@ class Replica:
             yield self._pack(*addressed, charge_to=stream)
 
     def _pack(self, to: str | None, message: Message, charge_to: Stream = Stream.BOARD) -> Packet:
-        data = wire.encode(Envelope(self.name, self.incarnation, message))
-        size_bytes = len(data) * (1 if to else max(len(self._neighbours), 1))
+        data = self._notary.encode(Envelope(self.name, self.incarnation, message))
+        size_bytes = len(data) * (1 if to else max(len(self._neighbours.known), 1))
         self._budget.spend(charge_to, size_bytes)
         self.bytes_sent += size_bytes
         return Packet(to, data, urgent=charge_to is Stream.BOARD)
 
-    def _meet(self, name: str, incarnation: int, now_s: float) -> Neighbour:
-        neighbour = self._neighbours.get(name)
-        if neighbour is None or neighbour.incarnation != incarnation:
-            neighbour = self._neighbours[name] = Neighbour(name, incarnation, now_s)
-        neighbour.heard_s = now_s
-        return neighbour
-
-    def _live(self, now_s: float) -> dict[str, Neighbour]:
-        return {
-            name: neighbour
-            for name, neighbour in self._neighbours.items()
-            if now_s - neighbour.heard_s < _NEIGHBOUR_LEASE_S
-        }
-
-    def _beyond(self, *names: str) -> list[str]:
-        """The neighbours that would not hear `names` but through us."""
-        return [
-            neighbour.name
-            for neighbour in self._neighbours.values()
-            if neighbour.name not in names and not any(map(neighbour.hears, names))
-        ]
-
-    def _steady(self, now_s: float) -> float:
-        """The body's time, except that it never runs back, which would stretch every lease."""
-        if now_s + self._clock_offset_s < self._latest_s - _CLOCK_JITTER_S:
-            self._clock_offset_s = self._latest_s - now_s
-        self._latest_s = max(self._latest_s, now_s + self._clock_offset_s)
-        return self._latest_s
+    def _live(self, now_s: float) -> Iterable[Neighbour]:
+        return self._neighbours.live(self._steady(now_s)).values()
 
 
 def _require(condition: bool, mistake: str) -> None:

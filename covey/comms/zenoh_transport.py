@@ -7,23 +7,22 @@ which Zenoh's threads fill and a sending thread empties.
 import asyncio
 import json
 import re
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Self, TypeVar
+from typing import Self
 
 import zenoh
 
 from covey.comms.keys import Keys
 from covey.comms.queue import PacketQueue
 from covey.comms.records import Packet
+from covey.comms.threads import in_thread
 from covey.comms.topics import topic
 from covey.comms.wire import MAX_MESSAGE_BYTES
 from covey.core.errors import InputError
 
 _CLOSE_S = 2.0
-_Result = TypeVar("_Result")
 
 
 class ZenohTransport:
@@ -53,7 +52,7 @@ class ZenohTransport:
     async def __aenter__(self) -> Self:
         opened: Future[None] = Future()
         opened.set_running_or_notify_cancel()
-        self._closed = _in_thread(lambda: self._run(opened))
+        self._closed = in_thread(lambda: self._run(opened))
         try:
             await asyncio.wrap_future(opened)
         except BaseException:
@@ -181,18 +180,3 @@ def _cannot_open(listen: list[str], error: Exception) -> InputError:
         f"Zenoh cannot listen on {', '.join(listen) or 'this machine'} ({cause}). Give an address "
         "of this machine, with a port that no other program is using."
     )
-
-
-def _in_thread(work: Callable[[], _Result]) -> "Future[_Result]":
-    """Unlike asyncio.to_thread, this cannot keep the process alive when `work` is stuck."""
-    done: Future[_Result] = Future()
-    done.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            done.set_result(work())
-        except Exception as error:
-            done.set_exception(error)
-
-    threading.Thread(target=run, name="zenoh", daemon=True).start()
-    return done
