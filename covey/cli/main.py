@@ -11,6 +11,7 @@ import typer
 
 from covey.cli.agent import agent
 from covey.cli.bench import bench
+from covey.cli.keys import keys
 from covey.cli.replay import replay
 from covey.cli.sim import sim
 from covey.core.errors import CoveyError, InputError
@@ -21,6 +22,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for command in (sim, agent, replay):
     app.command()(command)
 app.add_typer(bench, name="bench")
+app.add_typer(keys, name="keys")
 
 
 def _show_version(wanted: bool) -> None:
