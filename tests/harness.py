@@ -10,6 +10,7 @@ from covey.core.camera import Intrinsics
 from covey.core.goals import Goal
 from covey.core.robot import Camera, Chassis
 from covey.navigation.viewpoints import Viewpoint
+from covey.sim.faults import read_faults
 from covey.sim.floor import Room, assemble_plan
 from covey.sim.lockstep import Lockstep
 from covey.sim.render import Renderer
@@ -36,6 +37,7 @@ class Team(Lockstep):
         frames=None,
         worker=None,
         lens=SMALL_LENS,
+        faults=(),
         **settings,
     ):
         frames = frames or ["scene"] * len(starts)
@@ -46,7 +48,7 @@ class Team(Lockstep):
             _config(robot, frame, settings) for robot, frame in zip(robots, frames, strict=True)
         ]
         workers = dict.fromkeys(world.robots, (worker or BlindWorker()).run)
-        super().__init__(world, configs, workers, goals)
+        super().__init__(world, configs, workers, goals, faults=read_faults(faults, len(starts)))
         self.robots = world.robots
 
     @property
