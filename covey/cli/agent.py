@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from covey.core.errors import InputError
+
 
 def agent(
     path: Annotated[Path, typer.Argument(metavar="ROBOT.toml", help="The robot's config.")],
@@ -15,19 +17,28 @@ def agent(
 
     from covey.agent.config import load_config
     from covey.agent.shell import run_agent
+    from covey.cli.leaving import leaving_promptly
     from covey.comms.interference import Interference
+    from covey.comms.keys import load_keys
     from covey.comms.replica import Replica
     from covey.deploy.link import connect_body
     from covey.deploy.team_link import connect_team
 
     config, goals = load_config(path)
-    replica = Replica(config.name, secrets.randbits(63), config.team.budget_bytes_per_s)
+    try:
+        keys = None
+        if config.team.keys is not None:
+            keys = load_keys(path.parent / config.team.keys, config.name, config.team.name)
+        connection = connect_team(config.team, config.name, keys)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    replica = Replica(config.name, secrets.randbits(63), config.team.budget_bytes_per_s, keys)
     interference = Interference()
-    team = interference.around(connect_team(config.team, config.name))
+    team = interference.around(connection)
     state = path.parent / (config.state or config.name)
-    state.mkdir(parents=True, exist_ok=True)
     if config.perception.device != "body":
         from covey.models.fetch import prepare_models
 
         prepare_models()  # here, where Ctrl-C can interrupt a long download
-    asyncio.run(run_agent(config, goals, replica, team, connect_body(config), state))
+    with leaving_promptly():
+        asyncio.run(run_agent(config, goals, replica, team, connect_body(config), state))

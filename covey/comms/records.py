@@ -1,7 +1,7 @@
 """What replication carries. Payloads are opaque here: this package knows nothing of maps."""
 
 import threading
-from dataclasses import InitVar, dataclass, field
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -51,10 +51,7 @@ class Record:
     sequence: int
     key: str
     compressed: bytes = field(repr=False)
-    seal: InitVar[bytes] = b""  # proves its author. A plain field once archive.py has gone
-
-    def __post_init__(self, seal: bytes) -> None:
-        object.__setattr__(self, "seal", seal)
+    seal: bytes = field(default=b"", repr=False, compare=False)  # with keys, proof of its author
 
     @property
     def origin(self) -> Origin:

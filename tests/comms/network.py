@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from covey.comms import wire
+from covey.comms.keys import load_keys
 from covey.comms.replica import Replica
 
 TICK_S = 0.5
@@ -18,7 +19,7 @@ class Faults:
 
 
 class Network:
-    def __init__(self, names, faults=None, seed=0, tick_s=TICK_S, **replica_options):
+    def __init__(self, names, faults=None, seed=0, tick_s=TICK_S, keys=None, **replica_options):
         self.random = random.Random(seed)
         self.faults = faults or Faults()
         self.time_s = 0.0
@@ -28,6 +29,7 @@ class Network:
         self.applied = {}  # what each robot would build from the records that `receive` returns
         self.sent = []  # (from, to, message)
         self._tick_s = tick_s
+        self._keys = keys  # the team's folder
         self._options = replica_options
         self._in_flight = []
         for name in names:
@@ -37,7 +39,8 @@ class Network:
         return self.replicas[name]
 
     def start(self, name):
-        self.replicas[name] = Replica(name, self.random.getrandbits(64), **self._options)
+        keys = self._keys and load_keys(self._keys / name, name)
+        self.replicas[name] = Replica(name, self.random.getrandbits(64), keys=keys, **self._options)
         self.clock_offsets_s[name] = self.random.randrange(2 * 10**9)
         self.applied[name] = {}
         return self.replicas[name]

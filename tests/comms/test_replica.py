@@ -1,6 +1,7 @@
 import pytest
 
 from covey.comms import wire
+from covey.comms.ranges import Ranges
 from covey.comms.records import MAX_PAYLOAD_BYTES, Stream
 from covey.comms.replica import Replica
 from tests.comms.network import Faults, Network
@@ -115,11 +116,12 @@ def test_a_record_whose_successor_died_with_its_author_still_spreads():
     first = author.write(Stream.VOXELS, "tile", b"first")
     for packet in author.poll(0.0):
         network["b"].receive(packet.data, network.clock("b"))
-    # All that c ever hears from the author is that number 0 has been superseded.
-    skipped = wire.Envelope("a", 1, wire.Batch(first.origin, (0, 1), ()))
+    # All that c ever hears from the author is number 1, and that number 0 has been superseded.
+    second = author.write(Stream.VOXELS, "other", b"second")
+    skipped = wire.Envelope("a", 1, wire.Batch.of(first.origin, Ranges((0, 2)), [second]))
     network["c"].receive(wire.encode(skipped), network.clock("c"))
     network.settle(limit_s=10)
-    assert network["c"].records() == [first]
+    assert network["c"].records() == [first, second]
 
 
 def test_a_late_joiner_gets_10_mb_in_pieces_while_claims_pass_it():
@@ -181,17 +183,62 @@ def test_a_robot_carries_records_between_two_that_never_meet():
     assert network["c"].records() == written
 
 
-def test_a_partition_of_a_minute_heals_within_five_seconds():
+@pytest.mark.parametrize(("tiles", "limit_s"), [(10, 2.5), (320, 5)])
+def test_a_partition_of_a_minute_heals_within_five_seconds(tiles, limit_s):
     network = met("abc")
     network.sever("a", "b")
     network.sever("a", "c")
     for name in "abc":
-        write_map(network, name, tiles=40, tile_bytes=1000)
+        write_map(network, name, tiles, tile_bytes=1000)
     network.run(60)
     assert network["a"].neighbours(network.clock("a")) == []
     network.cut = set()
-    network.run(5)
+    network.run(limit_s)
     assert len({network[name].digest() for name in "abc"}) == 1
+    assert set(network.copies_sent_to("a").values()) == {1}
+
+
+def test_repair_keeps_up_with_a_busy_team_at_30_percent_loss():
+    network = met("abc", faults=Faults(loss=0.3))
+    for step in range(200):
+        for name in "abc":
+            network[name].write(Stream.VOXELS, str(step), network.random.randbytes(1000))
+        network.step()
+    for name in "abc":
+        old = [record for record in network[name].records() if int(record.key) < 160]
+        assert len(old) == 3 * 160
+
+
+def test_saved_records_come_back_without_being_saved_or_pushed_again():
+    network, disk = met("ab"), []
+    for payload in (b"first", b"second", b"third"):
+        network["a"].write(Stream.OBJECTS, "chair", payload)
+        network["b"].write(Stream.VOXELS, payload.decode(), payload)
+        network.run(1)
+        if payload != b"second":
+            disk += network["a"].take_unsaved()
+    assert sum(len(saved.records) for saved in disk) == 5  # the second chair was never saved
+    assert network["a"].take_unsaved() == []
+    network.start("a").restore(disk)
+    assert network["a"].coverage() == network["b"].coverage()
+    network.sent.clear()
+    network.settle(limit_s=3)
+    assert network.messages(wire.Batch) == network["a"].take_unsaved() == []
+
+
+def test_a_passing_peer_can_tell_when_it_has_the_board_and_when_it_was_heard():
+    network = met("a")
+    network["a"].write(Stream.BOARD, "goal", b"sofa")
+    network.step()
+    peer, states = network.start("p"), []
+    ruling = peer.write(Stream.BOARD, "ruling", b"apart")
+    for step in range(12):
+        network["a"].write(Stream.VOXELS, "tile", bytes(step))  # so digests never stay equal
+        now_s = network.clock("p")
+        states.append((peer.has_caught_up(Stream.BOARD, now_s), peer.holders(ruling, now_s)))
+        assert not states[-1][0] or len(peer.records(Stream.BOARD)) == 2
+        network.step()
+    assert (states[0], states[-1]) == ((False, []), (True, ["a"]))
 
 
 def test_a_restart_under_the_old_name_is_heard_and_gets_its_old_records_back():
@@ -234,6 +281,35 @@ def test_an_overtaken_intent_is_ignored():
     assert b.intents(0.0)["a"].payload == b"kitchen"
 
 
+@pytest.mark.parametrize("offset_s", [0, 19 * 86400, 2 * 10**9])
+def test_a_peers_clock_changes_neither_leases_nor_the_map(offset_s):
+    network = Network("ab")
+    network.clock_offsets_s = {"a": offset_s, "b": 19 * 86400}
+    write_map(network, "a", tiles=3, tile_bytes=100)
+    network.run(1)
+    network.clock_offsets_s["a"] += 19 * 86400  # as when it first reaches a time server
+    network["a"].write(Stream.VOXELS, "tile0", b"newer")
+    network.settle(limit_s=5)
+    network["a"].announce(b"hall", 3.0, network.clock("a"))
+    network.run(3)
+    assert network["b"].intents(network.clock("b")) == {"a": (b"hall", 2.5)}
+    network.step()
+    assert network["b"].intents(network.clock("b")) == {}
+    assert payloads(network["b"])["a", "tile0"] == b"newer"
+
+
+def test_two_robots_under_one_name_are_reported_and_a_restart_is_not(caplog):
+    network = met("ab", faults=Faults(max_delay_s=3))
+    network.start("a")
+    network.run(20)
+    assert caplog.messages == []
+    network.replicas["twin"] = Replica("a", 1)
+    network.clock_offsets_s["twin"], network.applied["twin"] = 0, {}
+    network.run(30)
+    assert len(caplog.messages) == 3  # once by each
+    assert all("Two robots are running as 'a'" in message for message in caplog.messages)
+
+
 def test_a_clock_that_steps_back_19_days_keeps_the_same_leases():
     network = met("ab")
     network["a"].announce(b"hall", 3.0, network.clock("a"))
@@ -263,14 +339,24 @@ def test_a_tight_budget_holds_and_voxels_keep_a_quarter_of_it(tick_s):
     assert network["b"].intents(network.clock("b"))["a"].age_s <= 0.5
 
 
-def test_a_claim_does_not_wait_for_a_tile_that_overdrew_the_budget():
+@pytest.mark.parametrize("stream", [Stream.OBJECTS, Stream.VOXELS])
+def test_a_claim_does_not_wait_for_a_record_that_overdrew_the_budget(stream):
     network = met("ab", budget_bytes_per_s=5000)
-    write_map(network, "a", tiles=3, tile_bytes=60_000)
+    for key in "xyz":
+        network["a"].write(stream, key, network.random.randbytes(60_000))
     network.run(1)
     network["a"].write(Stream.BOARD, "claim", b"sofa")
     network.run(1)
     assert payloads(network["b"], Stream.BOARD) == {("a", "claim"): b"sofa"}
-    assert len(network["b"].records(Stream.VOXELS)) == 1
+    assert len(network["b"].records(stream)) == 1
+
+
+def test_a_backlog_of_pushes_sets_off_no_repair():
+    network = met("abc", budget_bytes_per_s=5000)
+    for _ in range(30):
+        write_map(network, "a", tiles=8, tile_bytes=1000)
+        network.step()
+    assert network.messages(wire.Pull) == []
 
 
 def test_payloads_at_the_limits_arrive():

@@ -1,4 +1,5 @@
 import random
+import tracemalloc
 
 import msgpack
 import pytest
@@ -10,6 +11,7 @@ from covey.comms import wire
 from covey.comms.ranges import Ranges
 from covey.comms.records import MAX_PAYLOAD_BYTES, Origin, Stream, compress
 from covey.comms.replica import Replica
+from tests.mutants import mutants
 
 ORIGIN = Origin("a", 7, Stream.BOARD)
 GOOD = (0, "goal", compress(b"sofa"))
@@ -39,6 +41,11 @@ MALFORMED = {
     "oversized": batch_ending_in(*[compress(random.Random(0).randbytes(400_000))] * 2),
     "deeply nested": b"\x91" * 100_000,
     "huge declared array": b"\xdd\xff\xff\xff\xff",
+    "wide and deep": b"\xdc\x02\x00" * 100_000,
+    "too many records": sent(
+        wire.Batch(ORIGIN, (0, 300), tuple((n, str(n), GOOD[2]) for n in range(257)))
+    ),
+    "too many runs": sent(wire.Vector((wire.Holding(ORIGIN, tuple(range(66)), 0),))),
     "another version": msgpack.packb((2, "a", 7, 0, MESSAGES[0])),
     "unknown kind": msgpack.packb((1, "a", 7, 5, ())),
     "nameless sender": msgpack.packb((1, "", 7, 0, MESSAGES[0])),
@@ -80,10 +87,26 @@ def test_a_malformed_message_is_counted_and_dropped_whole(case):
     assert (replica.malformed, replica.records(), replica.neighbours(0.0)) == (1, [], [])
 
 
-def test_another_version_is_named():
+@pytest.mark.parametrize("body", [MESSAGES[0], {"a later": {"layout": 1}}])
+def test_another_version_is_logged_once_with_the_remedy(body, caplog):
     replica = Replica("b", 1)
-    replica.receive(MALFORMED["another version"], 0.0)
-    assert replica.last_malformed == "it has wire version 2, and ours is 1"
+    for _ in range(3):
+        replica.receive(msgpack.packb((2, "a", 7, 0, body)), 0.0)
+    assert caplog.messages == [
+        "Refused a message from 'a': it has wire version 2, and ours is 1. Install the same "
+        "version of covey on every robot."
+    ]
+
+
+def test_a_bomb_is_refused_without_being_unpacked():
+    bomb = batch_ending_in(*[zstandard.compress(bytes(32 * 2**20))] * 200)
+    tracemalloc.start()
+    for data in (bomb, *MALFORMED.values()):
+        with pytest.raises(wire.MalformedError):
+            wire.decode(data)
+    _, peak_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak_bytes < 8 * 2**20
 
 
 def survives(messages):
@@ -110,6 +133,12 @@ def test_fuzzed_bytes():
         return bytes(data)
 
     assert 3000 < survives(mutant() for _ in range(5000)) < 5000
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.sampled_from([sent(each) for each in MESSAGES]).flatmap(mutants), max_size=6))
+def test_any_bytes_or_fields(messages):
+    survives(messages)
 
 
 def test_fuzzed_fields():
