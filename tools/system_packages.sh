@@ -24,10 +24,13 @@ without() {
 # Installing the package would start a system service. Unpacking it does not, and needs no root.
 unpack_mosquitto() (
     have apt-get && cd "$1" && mkdir -p mosquitto/lists/partial && cd mosquitto || exit
-    apt="apt-get -qq -o Dir::State::Lists=$PWD/lists -o Dir::Cache=$PWD/lists"
-    $apt -o APT::Sandbox::User="$(id -un)" update 2>/dev/null
-    needed=$($apt --simulate --no-install-recommends install mosquitto | awk '/^Inst/ {print $2}')
-    [ "$needed" ] && $apt -o APT::Sandbox::User="$(id -un)" download $needed || exit
+    own_apt() {
+        apt-get -qq -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD/lists" \
+            -o APT::Sandbox::User="$(id -un)" "$@"
+    }
+    own_apt update
+    needed=$(own_apt --simulate --no-install-recommends install mosquitto | awk '/^Inst/ {print $2}')
+    [ "$needed" ] && own_apt download $needed || exit
     for package in *.deb; do dpkg --extract "$package" . || exit; done
     rm -r lists ./*.deb
     libraries=$(find "$PWD" -name '*.so.*' -printf '%h\n' | sort -u | paste -sd:)
