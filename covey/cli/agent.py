@@ -18,7 +18,7 @@ def agent(
     from covey.agent.config import load_config
     from covey.agent.shell import run_agent
     from covey.cli.leaving import leaving_promptly
-    from covey.comms.interference import Interference
+    from covey.comms.interference import Interference, Probe
     from covey.comms.keys import load_keys
     from covey.comms.replica import Replica
     from covey.deploy.link import connect_body
@@ -35,10 +35,11 @@ def agent(
     replica = Replica(config.name, secrets.randbits(63), config.team.budget_bytes_per_s, keys)
     interference = Interference()
     team = interference.around(connection)
+    body = connect_body(config, Probe(replica, interference))
     state = path.parent / (config.state or config.name)
     if config.perception.device != "body":
         from covey.models.fetch import prepare_models
 
         prepare_models()  # here, where Ctrl-C can interrupt a long download
     with leaving_promptly():
-        asyncio.run(run_agent(config, goals, replica, team, connect_body(config), state))
+        asyncio.run(run_agent(config, goals, replica, team, body, state))

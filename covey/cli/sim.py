@@ -19,6 +19,7 @@ class PerceptionName(StrEnum):
 
 class TransportName(StrEnum):
     ZENOH = "zenoh"
+    MQTT = "mqtt"
 
 
 class UpAxis(StrEnum):
@@ -66,13 +67,29 @@ def sim(
         PerceptionName, Option(help="The real models, or a fast stand-in that needs none.")
     ] = PerceptionName.OWLVIT,
     transport: Annotated[TransportName, Option(help="The team's radio.")] = TransportName.ZENOH,
+    budget: Annotated[
+        int | None,
+        Option(min=2000, max=10**9, metavar="BYTES_PER_S", help="The most that a robot may send."),
+    ] = None,
+    unknown_starts: Annotated[
+        bool, Option("--unknown-starts", help="The robots share no frame, and must align.")
+    ] = False,
+    fault: Annotated[
+        list[str] | None,
+        Option(
+            "--fault",
+            metavar="FAULT",
+            help="kill:r1@20, restart:r1@20, freeze:r1@20-40, partition:r0/r1,r2@10-60, loss:0.3, "
+            "range:5, drift:r1:0.02, jump:r1@20 or odom-reset:r1@20. Repeat it for more.",
+        ),
+    ] = None,
     ticks: Annotated[int, Option(min=1, metavar="N", help="The time limit, at 0.5 s each.")] = 500,
     props: Annotated[
         bool, Option("--props", help="Furnish with the built-in props, which need no download.")
     ] = False,
 ) -> None:
     """Run a team of robot processes in a simulated flat."""
-    from covey.agent.config import read_settings
+    from covey.agent.config import Team, read_settings
     from covey.sim.launcher import simulate
     from covey.sim.options import Build, SimOptions, TeamFile
 
@@ -88,7 +105,10 @@ def sim(
         goals=tuple(goal or ()),
         strategy=strategy,
         perception=perception,
-        transport=transport,
+        transport=transport.value,
+        budget_bytes_per_s=budget or Team().budget_bytes_per_s,
+        unknown_starts=unknown_starts,
+        faults=tuple(fault or ()),
         props=props,
         max_ticks=ticks,
         robots=builds,
@@ -98,6 +118,8 @@ def sim(
     run, verdict = outcome.run, outcome.verdict
     for each in outcome.goals:
         print(f"{each.wanted.goal.id}  {each.wanted.goal.title}: {each.summary}")
+    for aftermath in run.meters.aftermaths:
+        print(f"{aftermath.fault}: {aftermath.summary}")
     collisions = sum(robot.collisions for robot in run.world.robots.values())
     score = f"SR {verdict.sr:.2f}, SPL {verdict.spl:.2f}" if run.is_judged else "not scored"
     print(
@@ -107,5 +129,5 @@ def sim(
     if perception is PerceptionName.MODELLED:
         print("Perception was modelled: these figures are not the real models'.")
     print(f"See {run.folder / 'overview.png'}")
-    if run.ended in ("interrupted", "robots died"):
+    if run.ended == "interrupted" or (run.ended == "robots died" and run.crashed):
         raise typer.Exit(1)

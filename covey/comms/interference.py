@@ -28,7 +28,6 @@ class Conditions:
 class Reading:
     """A radio's meters. The counts begin again with each incarnation."""
 
-    incarnation: int
     bytes_sent: int
     dropped: int
     digest: str
@@ -80,7 +79,6 @@ class Probe:
     def read(self) -> Reading:
         replica = self.replica
         return Reading(
-            replica.incarnation,
             replica.bytes_sent,
             self.interference.dropped,
             replica.digest(),

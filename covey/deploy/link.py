@@ -4,6 +4,7 @@ It is apart from the team's transport, so images never cross the radio. Each mes
 map behind its length. The robot says `Hello` and the body answers `Welcome`. Then the body sends
 `Sensed` and the robot answers `Command`, until the body closes the connection. A body with a smart
 camera also takes perception jobs with each command, and gives their results with later frames.
+A simulator sets the radio's conditions with each frame, and reads its meters with each command.
 """
 
 import asyncio
@@ -18,6 +19,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from covey.agent.config import RobotConfig
 from covey.agent.mind import Status
+from covey.comms.interference import Conditions, Probe, Reading
 from covey.core.camera import Frame, Intrinsics, depth_in_metres
 from covey.core.errors import CoveyError, InputError
 from covey.core.geometry import Pose, Twist
@@ -61,9 +63,15 @@ class Sensed(_Message):
     depth: bytes
     depth_type: Literal["<f4", "<u2"]  # metres or millimetres
     results: Results | None = None
+    radio: Conditions | None = None
 
     @classmethod
-    def of(cls, observation: Observation, results: Results | None = None) -> Self:
+    def of(
+        cls,
+        observation: Observation,
+        results: Results | None = None,
+        radio: Conditions | None = None,
+    ) -> Self:
         frame = observation.frame
         return cls(
             time_s=observation.time_s,
@@ -72,6 +80,7 @@ class Sensed(_Message):
             depth=frame.depth_m.astype("<f4", copy=False).tobytes(),
             depth_type="<f4",
             results=results,
+            radio=radio,
         )
 
     def observation(self, camera: Camera, lens: Intrinsics) -> Observation:
@@ -86,6 +95,7 @@ class Command(_Message):
     twist: Twist
     status: Status  # for whoever stands beside the robot, like a light on its back
     jobs: Jobs | None = None
+    radio: Reading | None = None
 
 
 _Expected = TypeVar("_Expected", bound=_Message)
@@ -139,7 +149,7 @@ class _JobsOnLink:
 
 
 class LinkedBody:
-    def __init__(self, link: Link, welcome: Welcome, camera: Camera) -> None:
+    def __init__(self, link: Link, welcome: Welcome, camera: Camera, probe: Probe | None) -> None:
         self.lens = welcome.intrinsics
         self.period_s = welcome.period_s
         self.clock_waits = welcome.clock_waits
@@ -147,10 +157,15 @@ class LinkedBody:
         self._camera = camera
         self._has_smart_camera = welcome.smart_camera
         self._jobs = _JobsOnLink()
+        self._probe = probe
+        self._conditions: Conditions | None = None
 
     async def observe(self) -> Observation | None:
         try:
             sensed = await self._link.receive(Sensed)
+            self._conditions = sensed.radio if sensed else None
+            if self._probe:  # once the run is over, nothing keeps the team from syncing
+                self._probe.interference.impose(self._conditions or Conditions())
             if sensed and sensed.results:
                 self._jobs.answered += sensed.results.listed()
             return sensed.observation(self._camera, self.lens) if sensed else None
@@ -165,7 +180,8 @@ class LinkedBody:
     async def act(self, twist: Twist, status: Status) -> None:
         asked, self._jobs.asked = self._jobs.asked, []
         jobs = Jobs.of(asked) if asked else None
-        await self._link.send(Command(twist=twist, status=status, jobs=jobs))
+        radio = self._probe.read() if self._probe and self._conditions else None
+        await self._link.send(Command(twist=twist, status=status, jobs=jobs, radio=radio))
 
     def smart_camera(self) -> _JobsOnLink:
         if not self._has_smart_camera:
@@ -177,7 +193,9 @@ class LinkedBody:
 
 
 @asynccontextmanager
-async def connect_body(config: RobotConfig) -> AsyncIterator[LinkedBody]:
+async def connect_body(
+    config: RobotConfig, probe: Probe | None = None
+) -> AsyncIterator[LinkedBody]:
     host, port = config.body.host, config.body.port
     try:
         async with asyncio.timeout(_CONNECT_S):
@@ -194,7 +212,7 @@ async def connect_body(config: RobotConfig) -> AsyncIterator[LinkedBody]:
             "[body] in the config. `covey sim` starts bodies and agents together."
         )
     try:
-        yield LinkedBody(link, welcome, config.camera)
+        yield LinkedBody(link, welcome, config.camera, probe)
     finally:
         link.close()
 

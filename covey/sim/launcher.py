@@ -11,7 +11,7 @@ import signal
 import socket
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from signal import SIGINT
 
@@ -20,28 +20,29 @@ from covey.coordination.strategies import strategy_named
 from covey.core.errors import InputError
 from covey.core.files import write_bytes
 from covey.core.goals import Goal, read_goal
-from covey.deploy.link import Command, Link, Sensed, Welcome
 from covey.deploy.run_folder import check_folder, claim_folder
-from covey.deploy.smart_camera import Results, SmartCamera
+from covey.deploy.smart_camera import SmartCamera
 from covey.models.fetch import prepare_models
-from covey.sim.ending import Ending
+from covey.sim.broker import find_mosquitto, running_broker
 from covey.sim.episodes import Episode, draw_episode
+from covey.sim.faults import read_faults
 from covey.sim.furniture import load_library
+from covey.sim.meters import Meters
 from covey.sim.options import SimOptions
 from covey.sim.perceptions import MODELLED, REAL, lens_for, workers_for
-from covey.sim.processes import LOOPBACK, AgentProcess, agents_running, exited, free_ports, linked
-from covey.sim.progress import Progress
+from covey.sim.processes import LOOPBACK, agents_running, free_ports
 from covey.sim.props import prop_library
 from covey.sim.render import Renderer
 from covey.sim.results import write_results
 from covey.sim.run import FRAME, MISSION, Outcome, Run
 from covey.sim.scene import Scene
+from covey.sim.schedule import Schedule
 from covey.sim.stages import is_building, open_scene
+from covey.sim.stepping import play
 from covey.sim.world import TICK_S, Robot, World, check_speeds
 
 _log = logging.getLogger(__name__)
 
-_SETTLE_S = 20.0
 _MAX_GOALS = 10  # the work of finding the best routes exactly triples with each
 _PROCESS_GB = 0.9
 
@@ -52,6 +53,9 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
     strategy_named(options.strategy)
     lens_for(options.perception)
     _check_size(options)
+    faults = read_faults(options.faults, len(options.robots), options.max_ticks * TICK_S)
+    if options.transport == "mqtt":
+        find_mosquitto()
     given = [read_goal(f"g{number}", text) for number, text in enumerate(options.goals)]
     for number, build in enumerate(options.robots):
         check_speeds(build.chassis, f"--team, r{number}")
@@ -68,13 +72,23 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
     cameras = _smart_cameras(options, world, episode)
     if not cameras:
         prepare_models()
-    run = Run(options, world, episode, claim_folder(out, "sim"), began)
+    run = Run(
+        options,
+        world,
+        episode,
+        Meters(Schedule(faults, world, options.seed)),
+        claim_folder(out, "sim"),
+        began,
+    )
     save_settings(options, run.folder / "config.toml")
     with ExitStack() as until_written, socket.create_server((LOOPBACK, 0)) as server:
-        with agents_running(_write_configs(run, server.getsockname()[1])) as agents:
-            run.pids = {agent.name: agent.process.pid for agent in agents}
+        with (
+            running_broker() if options.transport == "mqtt" else nullcontext() as broker,
+            agents_running(_write_configs(run, server.getsockname()[1], broker)) as agents,
+        ):
+            run.pids = {name: agent.process.pid for name, agent in agents.items()}
             with suppress(KeyboardInterrupt):
-                asyncio.run(_play(run, server, agents, cameras))
+                asyncio.run(play(run, server, agents, cameras))
             # What is left takes seconds, and a further Ctrl-C would lose the run.
             until_written.callback(signal.signal, SIGINT, signal.signal(SIGINT, signal.SIG_IGN))
             if not run.ended:
@@ -110,6 +124,8 @@ def _build(options: SimOptions, scene: Scene, given: Sequence[Goal]) -> tuple[Wo
                 f"{robot.name}, of radius {robot.chassis.radius_m} m, does not fit at its start. "
                 "Make it smaller in the --team file, or try another --seed."
             )
+        if options.unknown_starts:
+            robot.odometry.reset()
     return World(scene, renderer, robots, options.seed, lens_for(options.perception)), episode
 
 
@@ -121,7 +137,7 @@ def _smart_cameras(options: SimOptions, world: World, episode: Episode) -> dict[
     return {name: SmartCamera(worker) for name, worker in workers.items()}
 
 
-def _write_configs(run: Run, body_port: int) -> list[Path]:
+def _write_configs(run: Run, body_port: int, broker: str | None) -> list[Path]:
     robots = list(run.world.robots.values())
     endpoints = [f"tcp/{LOOPBACK}:{port}" for port in free_ports(len(robots))]
     goals = tuple(_goal_entry(wanted.goal, run.folder) for wanted in run.episode.goals)
@@ -129,11 +145,16 @@ def _write_configs(run: Run, body_port: int) -> list[Path]:
     for number, robot in enumerate(robots):
         config = RobotConfig(
             name=robot.name,
-            frame=FRAME,
+            frame=None if run.options.unknown_starts else FRAME,
             strategy=run.options.strategy,
             body=BodyAddress(host=LOOPBACK, port=body_port),
             team=Team(
-                mission=MISSION, listen=(endpoints[number],), connect=tuple(endpoints[:number])
+                mission=MISSION,
+                transport=run.options.transport,
+                broker=broker,
+                listen=() if broker else (endpoints[number],),
+                connect=() if broker else tuple(endpoints[:number]),
+                budget_bytes_per_s=run.options.budget_bytes_per_s,
             ),
             chassis=robot.chassis,
             camera=robot.camera,
@@ -141,7 +162,7 @@ def _write_configs(run: Run, body_port: int) -> list[Path]:
                 device="body" if run.options.perception == MODELLED else "auto",
                 threads=max(_cores() // len(robots), 1),
             ),
-            goals=goals if number == 0 else (),  # the others hear of them over the radio
+            goals=goals if robot.name == run.schedule.operators_robot else (),  # the rest hear
         )
         save_settings(config, paths[number])
     return paths
@@ -156,42 +177,3 @@ def _goal_entry(goal: Goal, folder: Path) -> GoalEntry:
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-async def _play(
-    run: Run, server: socket.socket, agents: Sequence[AgentProcess], cameras: dict[str, SmartCamera]
-) -> None:
-    world, ending = run.world, Ending(run.options.max_ticks)
-    welcome = Welcome(
-        intrinsics=world.lens, period_s=TICK_S, clock_waits=True, smart_camera=bool(cameras)
-    )
-    results: dict[str, Results] = {}
-    with Progress(run) as progress:
-        async with linked(server, agents, welcome) as links:
-            while not run.ended:
-                living = {name: link for name, link in links.items() if name not in run.dead}
-                commands = await _exchange(world, living, results)
-                results = {
-                    name: cameras[name].answer(command.jobs)
-                    for name, command in commands.items()
-                    if command.jobs
-                }
-                for agent in agents:
-                    if agent.name in living.keys() - commands.keys():
-                        run.dead.add(agent.name)
-                        _log.warning("%s stopped answering. See %s.", agent.name, agent.log)
-                world.advance({name: command.twist for name, command in commands.items()})
-                run.statuses = {name: command.status for name, command in commands.items()}
-                run.ended = ending.after_tick(status.state for status in run.statuses.values())
-                progress.refresh()
-        await exited(agents, _SETTLE_S)
-
-
-async def _exchange(
-    world: World, links: dict[str, Link], results: dict[str, Results]
-) -> dict[str, Command]:
-    """Give each robot its frame, and wait for as long as it takes to answer."""
-    for name, link in links.items():
-        await link.send(Sensed.of(world.observe(name), results.get(name)))
-    answers = {name: await link.receive(Command) for name, link in links.items()}
-    return {name: command for name, command in answers.items() if command}

@@ -49,6 +49,18 @@ class Aftermath:
     caught_up_after_s: float | None = None  # from that until all held what any had held then
     equal_digests_after_s: float | None = None
 
+    @property
+    def summary(self) -> str:
+        if self.struck_s is None:
+            return "never struck"
+        said = [f"struck {self.robot or 'the team'} at {self.struck_s:g} s"]
+        if self.goal:
+            said.append(f"its goal {self.goal} was {_after('taken over', self.taken_over_after_s)}")
+        if self.ended_s is not None:
+            said.append(_after("caught up", self.caught_up_after_s))
+            said.append(f"digests {_after('equal', self.equal_digests_after_s)}")
+        return "; ".join(said)
+
 
 @dataclass
 class Meters:
@@ -65,13 +77,11 @@ class Meters:
     @property
     def is_unsettled(self) -> bool:
         """Whether a fault is under way, or the team has yet to sync after one."""
-        schedule = self.schedule
-        is_syncing = any(
-            after.equal_digests_after_s is None and schedule.now_s < after.ended_s + _PATIENCE_S
-            for after in self._aftermaths.values()
-            if after.ended_s is not None
-        )
-        return schedule.is_under_way or (is_syncing and len(schedule.living) > 1)
+        ended = self._ended_within(_PATIENCE_S)
+        return self.schedule.is_under_way or any(a.equal_digests_after_s is None for a in ended)
+
+    def is_catching_up(self, within_s: float) -> bool:
+        return any(after.caught_up_after_s is None for after in self._ended_within(within_s))
 
     def note(self, statuses: Mapping[str, Status], readings: Mapping[str, Reading]) -> None:
         """Call it on each tick, before the world moves, with the word of those that stepped."""
@@ -81,6 +91,8 @@ class Meters:
             if fault not in self._aftermaths:
                 goal = blow.goal if fault.kind is Kind.KILL else None
                 self._aftermaths[fault] = Aftermath(fault.text, blow.time_s, blow.robot, goal)
+                if blow.robot and fault.kind is Kind.RESTART:  # what it had not saved is lost
+                    self._readings.pop(blow.robot, None)
             has_ended = fault.kind in _CUTS_OFF and fault.end_s <= schedule.now_s
             if has_ended and fault not in self._held_at_end:
                 self._aftermaths[fault].ended_s = schedule.now_s
@@ -90,12 +102,18 @@ class Meters:
         for blow in schedule.blows:
             self._follow(blow, statuses)
 
+    def _ended_within(self, within_s: float) -> list[Aftermath]:
+        """None for a robot that is left alone, which has nobody to sync with."""
+        since_s, aftermaths = self.schedule.now_s - within_s, self._aftermaths.values()
+        ended = [a for a in aftermaths if a.ended_s is not None and a.ended_s > since_s]
+        return ended if len(self.schedule.living) > 1 else []
+
     def _of_the_living(self) -> list[Reading]:
         return [self._readings[name] for name in self.schedule.living if name in self._readings]
 
     def _count(self, name: str, reading: Reading, status: Status) -> None:
         traffic, last = self.traffic[name], self._readings.get(name)
-        if last and last.incarnation == reading.incarnation:
+        if last:
             traffic.bytes_sent -= last.bytes_sent
             traffic.messages_dropped -= last.dropped
         traffic.bytes_sent += reading.bytes_sent
@@ -114,7 +132,14 @@ class Meters:
         if after.ended_s is None or len(readings := self._of_the_living()) < 2:
             return
         since_s, held = now_s - after.ended_s, self._held_at_end[blow.fault]
-        if after.caught_up_after_s is None and all(r.covers(h) for r in readings for h in held):
+        agree = len({reading.digest for reading in readings}) == 1
+        if after.caught_up_after_s is None and (
+            agree or all(reading.covers(each) for reading in readings for each in held)
+        ):
             after.caught_up_after_s = since_s
-        if after.equal_digests_after_s is None and len({r.digest for r in readings}) == 1:
+        if after.equal_digests_after_s is None and agree:
             after.equal_digests_after_s = since_s
+
+
+def _after(what: str, delay_s: float | None) -> str:
+    return f"not {what}" if delay_s is None else f"{what} after {delay_s:g} s"

@@ -32,7 +32,10 @@ class SimOptions(Settings):
     goals: tuple[str, ...]
     strategy: str
     perception: str
-    transport: str
+    transport: Literal["zenoh", "mqtt"]
+    budget_bytes_per_s: float
+    unknown_starts: bool
+    faults: tuple[str, ...]
     props: bool
     max_ticks: int
     robots: tuple[Build, ...]

@@ -19,13 +19,14 @@ from covey.core.files import write_bytes
 from covey.core.goals import decode_jpeg
 from covey.mapping.blocks import VOXEL_M, voxel_of
 from covey.sim.perceptions import MODELLED
-from covey.sim.run import GoalOutcome, Outcome
+from covey.sim.run import GoalOutcome, Outcome, Run
 from covey.sim.world import TICK_S
 
 _ROBOT_COLOURS = ["#1f6fd0", "#e07b00", "#159a6b", "#b040b8", *colormaps["tab20b"](range(20))]
 _FOUND, _MISSED, _INK = "#12803c", "#c62828", "#20242b"
 _VERDICT_COLOURS = {True: _FOUND, False: _MISSED, None: _INK}
 _BLUR_CELLS = 4
+_FAULT_LINES = 10
 _TOP_M = 1.9  # above this are lintels and the ceiling, which would hide the rooms
 _HALO = [patheffects.withStroke(linewidth=4, foreground="white")]
 
@@ -66,10 +67,13 @@ def _draw_map(axes: Axes, outcome: Outcome) -> None:
     legend: list[Line2D | Patch] = []
     for name, robot in world.robots.items():
         x, y, _ = np.transpose(robot.trajectory)
-        label = f"{name}: {robot.path_m:.1f} m"
+        is_dead = name in outcome.run.schedule.dead
+        label = f"{name}: {robot.path_m:.1f} m{', dead' if is_dead else ''}"
         legend += axes.plot(x, y, color=colours[name], lw=2, path_effects=_HALO, label=label)
         axes.plot(x[0], y[0], "o", color="white", mec=colours[name], mew=2, ms=9, zorder=4)
-        axes.plot(x[-1], y[-1], "o", color=colours[name], mec="white", ms=9, zorder=4)
+        marker, size = ("X", 15) if is_dead else ("o", 9)
+        axes.plot(x[-1], y[-1], marker, color=colours[name], mec="white", ms=size, zorder=4)
+    _mark_faults(axes, outcome.run, colours)
     for goal in outcome.goals:
         _mark_goal(axes, goal)
     legend += [
@@ -118,6 +122,29 @@ def _draw_voxels(
     (left, bottom), (right, top) = first * VOXEL_M, end * VOXEL_M
     extent = (left, right, bottom, top)
     axes.imshow(image.swapaxes(0, 1), origin="lower", extent=extent, interpolation="nearest")
+
+
+def _mark_faults(axes: Axes, run: Run, colours: dict[str, tuple[float, float, float]]) -> None:
+    """Each is listed under the map, and one that struck a robot is numbered where it stood."""
+    lines = []
+    for number, after in enumerate(run.meters.aftermaths, start=1):
+        lines.append(textwrap.fill(f"{number}. {after.fault}: {after.summary}", 110))
+        if after.robot and after.struck_s is not None:
+            at = run.world.robots[after.robot].trajectory[round(after.struck_s / TICK_S)].xy
+            axes.annotate(
+                str(number),
+                at,
+                (-22, -22),
+                textcoords="offset points",
+                color="white",
+                fontweight="bold",
+                bbox={"boxstyle": "circle", "fc": colours[after.robot], "ec": "white"},
+                arrowprops={"arrowstyle": "-", "color": _INK, "shrinkB": 0},
+                zorder=8,
+            )
+    if len(lines) > _FAULT_LINES:
+        lines[_FAULT_LINES - 1 :] = ["The rest are in result.json."]
+    axes.set_xlabel("\n".join(lines), loc="left", color=_INK, fontsize=9)
 
 
 def _mark_goal(axes: Axes, goal: GoalOutcome) -> None:

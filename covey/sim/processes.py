@@ -2,13 +2,13 @@
 
 import asyncio
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from covey.core.errors import CoveyError
@@ -16,18 +16,68 @@ from covey.deploy.link import Hello, Link, Welcome
 
 LOOPBACK = "127.0.0.1"
 _START_S = 600.0
-_STOP_S = 2.0
+_STOP_S = 3.0
+# The models have the cores. Array libraries' own thread pools would only fight them.
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-@dataclass(frozen=True)
 class AgentProcess:
-    name: str
-    process: "subprocess.Popen[bytes]"
-    log: Path
+    """It starts at once, and logs beside its config."""
+
+    def __init__(self, config: Path) -> None:
+        self.name = config.stem
+        self.log = config.with_suffix(".log")
+        self._config = config
+        self._frozen: ExitStack | None = None
+        self.process = self._spawn()
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.thaw()
+        self.process.wait()
+
+    def restart(self) -> None:
+        self.kill()
+        self.process = self._spawn()
+
+    def freeze(self) -> None:
+        if self._frozen is None:
+            self._frozen = ExitStack()
+            # A stopped agent would never notice that its body had gone.
+            self._frozen.enter_context(signalled_if_we_die(self.process.pid, "CONT"))
+            self.process.send_signal(signal.SIGSTOP)
+
+    def thaw(self) -> None:
+        if self._frozen:
+            self.process.send_signal(signal.SIGCONT)
+            self._frozen.close()
+            self._frozen = None
 
     def last_words(self) -> str:
         lines = self.log.read_text(errors="replace").strip().splitlines()
         return lines[-1] if lines else f"exit status {self.process.poll()}"
+
+    def _spawn(self) -> "subprocess.Popen[bytes]":
+        with self.log.open("ab") as output:
+            return subprocess.Popen(
+                [sys.executable, "-m", "covey", "agent", str(self._config)],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env=os.environ | _ONE_THREAD,
+                process_group=0,  # so that Ctrl-C reaches only us, and we stop them in order
+            )
+
+
+@contextmanager
+def signalled_if_we_die(pid: int, signal_name: str) -> Iterator[None]:
+    """Even SIGKILL closes our end of a pipe, and a shell waits at the other."""
+    command = ["/bin/sh", "-c", f"read line; kill -s {signal_name} {pid}"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()
 
 
 def free_ports(count: int) -> list[int]:
@@ -37,41 +87,32 @@ def free_ports(count: int) -> list[int]:
 
 
 @contextmanager
-def agents_running(configs: Sequence[Path]) -> Iterator[list[AgentProcess]]:
-    """Start an agent for each config, logging beside it. None is left when the block ends."""
-    # The models have the cores. Array libraries' own thread pools would only fight them.
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    agents: list[AgentProcess] = []
+def agents_running(configs: Sequence[Path]) -> Iterator[dict[str, AgentProcess]]:
+    """Start an agent for each config. None is left when the block ends."""
+    agents: dict[str, AgentProcess] = {}
     try:
         for config in configs:
-            log = config.with_suffix(".log")
-            with log.open("wb") as output:
-                process = subprocess.Popen(
-                    [sys.executable, "-m", "covey", "agent", str(config)],
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    env=environment,
-                    process_group=0,  # so that Ctrl-C reaches only us, and we stop them in order
-                )
-            agents.append(AgentProcess(config.stem, process, log))
+            agents[config.stem] = AgentProcess(config)
         yield agents
     finally:
-        _stop([agent.process for agent in agents])
+        _stop(agents.values())
 
 
 @asynccontextmanager
-async def linked(
-    server_socket: socket.socket, agents: Sequence[AgentProcess], welcome: Welcome
+async def linking(
+    server_socket: socket.socket, names: Collection[str], welcome: Welcome
 ) -> AsyncIterator[dict[str, Link]]:
-    """Wait until every agent has connected. Closing the links tells them that the run is over."""
+    """The links, as agents connect. Closing them at the end tells the agents that the run is over.
+
+    An agent can connect again once its old link has been taken out.
+    """
     links: dict[str, Link] = {}
 
     async def greet(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         link = Link(reader, writer)
         with suppress(ValueError):
             hello = await link.receive(Hello)
-            if hello and hello.name in {agent.name for agent in agents} - links.keys():
+            if hello and hello.name in names and hello.name not in links:
                 links[hello.name] = link
                 await link.send(welcome)
                 return
@@ -79,36 +120,39 @@ async def linked(
 
     server = await asyncio.start_server(greet, sock=server_socket)
     try:
-        deadline = time.monotonic() + _START_S
-        while absent := [agent for agent in agents if agent.name not in links]:
-            for agent in absent:
-                if agent.process.poll() is not None or time.monotonic() > deadline:
-                    raise CoveyError(
-                        f"{agent.name} did not start: {agent.last_words()} See {agent.log}."
-                    )
-            await asyncio.sleep(0.05)
-        yield {agent.name: links[agent.name] for agent in agents}
+        yield links
     finally:
         server.close()
         for link in links.values():
             link.close()
 
 
-async def exited(agents: Sequence[AgentProcess], within_s: float) -> None:
+async def connected(agents: Collection[AgentProcess], links: dict[str, Link]) -> None:
+    deadline = time.monotonic() + _START_S
+    while absent := [agent for agent in agents if agent.name not in links]:
+        for agent in absent:
+            if agent.process.poll() is not None or time.monotonic() > deadline:
+                raise CoveyError(
+                    f"{agent.name} did not start: {agent.last_words()} See {agent.log}."
+                )
+        await asyncio.sleep(0.05)
+
+
+async def exited(agents: Collection[AgentProcess], within_s: float) -> None:
     deadline = time.monotonic() + within_s
     while time.monotonic() < deadline and any(agent.process.poll() is None for agent in agents):
         await asyncio.sleep(0.05)
 
 
-def _stop(processes: Sequence["subprocess.Popen[bytes]"]) -> None:
-    for process in processes:
-        process.terminate()
-    deadline = time.monotonic() + _STOP_S
+def _stop(agents: Collection[AgentProcess]) -> None:
     try:
-        for process in processes:
+        for agent in agents:
+            agent.process.terminate()
+            agent.thaw()
+        deadline = time.monotonic() + _STOP_S
+        for agent in agents:
             with suppress(subprocess.TimeoutExpired):
-                process.wait(max(deadline - time.monotonic(), 0))
+                agent.process.wait(max(deadline - time.monotonic(), 0))
     finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+        for agent in agents:
+            agent.kill()

@@ -21,6 +21,7 @@ class Progress:
         self._console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._statuses: dict[str, GoalStatus] = {}
+        self._blows_told = 0
 
     def __enter__(self) -> Self:
         run = self._run
@@ -42,6 +43,9 @@ class Progress:
 
     def refresh(self) -> None:
         run = self._run
+        for blow in run.schedule.blows[self._blows_told :]:
+            self._console.print(f"At {blow.time_s:g} s: {blow.fault.text}")
+        self._blows_told = len(run.schedule.blows)
         statuses = {each.goal.id: run.goal_status(each.goal.id) for each in run.episode.goals}
         changed, self._statuses = statuses != self._statuses, statuses
         if self._console.is_interactive:
@@ -65,5 +69,7 @@ class Progress:
         return Group(clock, robots, goals)
 
     def _doing(self, name: str) -> str:
+        if name in self._run.schedule.frozen:
+            return "frozen"
         status = self._run.statuses.get(name)
         return f"{status.state} {status.goal_in_hand or ''}".strip() if status else "dead"

@@ -1,6 +1,7 @@
 """Judging a run from the records that its robots left, and writing its folder."""
 
 import time
+from dataclasses import asdict
 
 from covey.agent.logbook import Summary, load_logbook
 from covey.comms.records import Record
@@ -15,8 +16,9 @@ from covey.sim.world import Robot
 
 def write_results(run: Run) -> Outcome:
     robots = list(run.world.robots.values())
-    logbooks = [load_logbook(run.folder / robot.name) for robot in robots]
-    outcome = _judge(run, {record for _, records in logbooks for record in records})
+    logbooks = {robot.name: load_logbook(run.folder / robot.name) for robot in robots}
+    # What only a dead robot knew, its team could tell nobody.
+    outcome = _judge(run, {record for name in run.schedule.living for record in logbooks[name][1]})
     knowledge, verdict = outcome.knowledge, outcome.verdict
 
     write_ply(run.folder / "map.ply", knowledge.voxels.occupied_points())
@@ -34,10 +36,9 @@ def write_results(run: Run) -> Outcome:
         "d_star_m": round(verdict.d_star_m, 3) if run.is_judged else None,
         "ticks": run.world.ticks,
         "wall_s": round(time.monotonic() - run.began, 1),
-        "robots": [
-            _robot_fields(run, robot, summary)
-            for robot, (summary, _) in zip(robots, logbooks, strict=True)
-        ],
+        "unknown_starts": run.options.unknown_starts,
+        "faults": [asdict(aftermath) for aftermath in run.meters.aftermaths],
+        "robots": [_robot_fields(run, robot, *logbooks[robot.name]) for robot in robots],
         "goals": [_goal_fields(goal) for goal in outcome.goals],
     }
     write_json(run.folder / "result.json", result)
@@ -67,21 +68,32 @@ def _judge(run: Run, records: set[Record]) -> Outcome:
     return Outcome(run, knowledge, goals, verdict)
 
 
-def _robot_fields(run: Run, robot: Robot, summary: Summary) -> dict[str, object]:
-    return {
+def _robot_fields(
+    run: Run, robot: Robot, summary: Summary, records: list[Record]
+) -> dict[str, object]:
+    traffic = run.meters.traffic[robot.name]
+    fields: dict[str, object] = {
         "id": robot.name,
         "pid": run.pids[robot.name],
         "path_m": round(robot.path_m, 3),
         "collisions": robot.collisions,
         "teammate_collisions": robot.teammate_collisions,
-        "bytes_sent": summary.bytes_sent,
-        "alive": robot.name not in run.dead,
-        "messages_dropped": 0,  # it counts what injected faults take, and a run has none
+        "bytes_sent": max(summary.bytes_sent, traffic.bytes_sent),  # a kill cuts the summary short
+        "kb_per_s": round(traffic.kb_per_s, 2),
+        "exploring_kb_per_s": round(traffic.exploring_kb_per_s, 2),
+        "alive": robot.name not in run.schedule.dead,
+        "messages_dropped": traffic.messages_dropped,
         "messages_malformed": summary.messages_malformed,
         "map_digest": summary.map_digest,
         "board_digest": summary.board_digest,
         "trajectory": [rounded(pose) for pose in robot.trajectory],
     }
+    if run.options.unknown_starts:
+        fields["alignments"] = [
+            {"peer": peer, "error_m": round(error_m, 3), "error_rad": round(error_rad, 4)}
+            for peer, error_m, error_rad in Debrief(records, run.world).alignment_errors(robot.name)
+        ]
+    return fields
 
 
 def _goal_fields(outcome: GoalOutcome) -> dict[str, object]:

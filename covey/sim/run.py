@@ -8,8 +8,10 @@ from covey.agent.mind import Status
 from covey.coordination.notes import Claim
 from covey.coordination.search import GoalStatus
 from covey.sim.episodes import Episode, EpisodeGoal
+from covey.sim.meters import Meters
 from covey.sim.options import SimOptions
 from covey.sim.referee import Verdict, is_on_target
+from covey.sim.schedule import Schedule
 from covey.sim.world import World
 
 MISSION = "sim"
@@ -21,12 +23,17 @@ class Run:
     options: SimOptions
     world: World
     episode: Episode
+    meters: Meters
     folder: Path
     began: float  # on the monotonic clock
-    pids: dict[str, int] = field(default_factory=dict)
+    pids: dict[str, int] = field(default_factory=dict)  # of each robot's last process
     statuses: dict[str, Status] = field(default_factory=dict)  # of the living, as they last said
-    dead: set[str] = field(default_factory=set)
+    crashed: set[str] = field(default_factory=set)  # those that died of no injected fault
     ended: str | None = None  # why
+
+    @property
+    def schedule(self) -> Schedule:
+        return self.meters.schedule
 
     @property
     def is_judged(self) -> bool:
@@ -71,6 +78,6 @@ class GoalOutcome:
 @dataclass(frozen=True)
 class Outcome:
     run: Run
-    knowledge: Knowledge  # from all the records that the robots left
+    knowledge: Knowledge  # from the records that the survivors left
     goals: list[GoalOutcome]
     verdict: Verdict

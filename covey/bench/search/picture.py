@@ -70,10 +70,11 @@ def _draw_flat(axes: Axes, run: RunResult, episode: SavedEpisode) -> None:
     for number, robot in enumerate(run.robots):
         x, y, _ = np.transpose(robot.trajectory)
         colour = _ROBOT_COLOURS[number % len(_ROBOT_COLOURS)]
-        label = f"{robot.id}: {robot.path_m:.1f} m"
+        label = f"{robot.id}: {robot.path_m:.1f} m{'' if robot.alive else ', dead'}"
         legend += axes.plot(x, y, ".-", color=colour, markevery=_MARK_EVERY_TICKS, label=label)
         axes.plot(x[0], y[0], "o", color="white", mec=colour, mew=2, ms=9, zorder=4)
-        axes.plot(x[-1], y[-1], "o", color=colour, mec="white", ms=9, zorder=4)
+        marker, size = ("o", 9) if robot.alive else ("X", 15)
+        axes.plot(x[-1], y[-1], marker, color=colour, mec="white", ms=size, zorder=4)
     for goal, saved in zip(run.goals, episode.goals, strict=True):
         _mark_goal(axes, goal, saved, episode)
     legend += [

@@ -1,0 +1,129 @@
+"""Step a team of agent processes to the end of its run, and do to them what the faults say."""
+
+import asyncio
+import logging
+import socket
+import time
+from collections.abc import Mapping
+
+from covey.core.errors import CoveyError
+from covey.deploy.link import Command, Link, Sensed, Welcome
+from covey.deploy.smart_camera import Results, SmartCamera
+from covey.sim.ending import Ending
+from covey.sim.faults import Kind
+from covey.sim.processes import AgentProcess, connected, exited, linking
+from covey.sim.progress import Progress
+from covey.sim.run import Run
+from covey.sim.world import TICK_S
+
+_log = logging.getLogger(__name__)
+
+_SETTLE_S = 640.0  # agents leave by themselves, once they have synced or stopped making headway
+_REAL_TIME_S = 5.0  # after an outage, since a transport reconnects on the real clock
+
+
+async def play(
+    run: Run,
+    server: socket.socket,
+    agents: Mapping[str, AgentProcess],
+    cameras: Mapping[str, SmartCamera],
+) -> None:
+    ending, schedule = Ending(run.options.max_ticks), run.schedule
+    welcome = Welcome(
+        intrinsics=run.world.lens, period_s=TICK_S, clock_waits=True, smart_camera=bool(cameras)
+    )
+    with Progress(run) as progress:
+        async with linking(server, agents, welcome) as links:
+            await connected(agents.values(), links)
+            team = _Team(run, agents, links, cameras)
+            while not run.ended:
+                await team.tick()
+                states = (status.state for status in run.statuses.values())
+                run.ended = ending.after_tick(
+                    states, awaits_faults=run.meters.is_unsettled or schedule.is_to_come
+                )
+                progress.refresh()
+            for agent in agents.values():
+                agent.thaw()
+        await exited(agents.values(), _SETTLE_S)
+
+
+class _Team:
+    def __init__(
+        self,
+        run: Run,
+        agents: Mapping[str, AgentProcess],
+        links: dict[str, Link],
+        cameras: Mapping[str, SmartCamera],
+    ) -> None:
+        self._run = run
+        self._agents = agents
+        self._links = links
+        self._cameras = cameras
+        self._results: dict[str, Results] = {}  # for each robot's next frame
+
+    async def tick(self) -> None:
+        run, began_s = self._run, time.monotonic()
+        await self._suffer_faults()
+        commands = await self._exchange()
+        for name, command in commands.items():
+            run.statuses[name] = command.status
+            if command.jobs:
+                self._results[name] = self._cameras[name].answer(command.jobs)
+        run.meters.note(run.statuses, {name: c.radio for name, c in commands.items() if c.radio})
+        run.world.advance({name: command.twist for name, command in commands.items()})
+        least_s = TICK_S if run.meters.is_catching_up(_REAL_TIME_S) else 0
+        await asyncio.sleep(began_s + least_s - time.monotonic())  # which also lets Ctrl-C in
+
+    async def _suffer_faults(self) -> None:
+        schedule = self._run.schedule
+        for blow in schedule.strike(self._run.statuses):
+            if blow.robot and blow.fault.kind in (Kind.KILL, Kind.RESTART):
+                self._kill(blow.robot)
+            if blow.robot and blow.fault.kind is Kind.RESTART:
+                await self._restart(blow.robot)
+        for name, agent in self._agents.items():
+            if name in schedule.frozen:
+                agent.freeze()
+            else:
+                agent.thaw()
+
+    async def _exchange(self) -> dict[str, Command]:
+        """Give each robot that is awake its frame, and wait for as long as it takes to answer."""
+        world, schedule = self._run.world, self._run.schedule
+        for name in schedule.awake:
+            results, radio = self._results.pop(name, None), schedule.conditions(name)
+            await self._links[name].send(Sensed.of(world.observe(name), results, radio))
+        commands = {}
+        for name in schedule.awake:
+            if command := await self._links[name].receive(Command):
+                commands[name] = command
+            else:
+                self._give_up(name, f"{name} stopped answering. See {self._agents[name].log}.")
+        return commands
+
+    def _kill(self, name: str) -> None:
+        self._agents[name].kill()
+        self._forget(name)
+
+    async def _restart(self, name: str) -> None:
+        agent = self._agents[name]
+        agent.restart()
+        self._run.pids[name] = agent.process.pid
+        try:
+            await connected([agent], self._links)
+        except CoveyError as error:
+            self._give_up(name, str(error))
+
+    def _give_up(self, name: str, why: str) -> None:
+        """On a robot that no fault was meant to end."""
+        _log.warning("%s", why)
+        self._run.schedule.dead.add(name)
+        self._run.crashed.add(name)
+        self._forget(name)
+
+    def _forget(self, name: str) -> None:
+        self._run.statuses.pop(name, None)
+        self._results.pop(name, None)
+        if link := self._links.pop(name, None):
+            link.close()
