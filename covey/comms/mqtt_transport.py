@@ -105,7 +105,7 @@ class MqttTransport:
                 await asyncio.sleep(_RETRY_S)
 
     def _client(self) -> aiomqtt.Client:
-        limits = Properties(PacketTypes.CONNECT)
+        limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
         limits.MaximumPacketSize = 2 * MAX_MESSAGE_BYTES  # the broker withholds anything longer
         return aiomqtt.Client(
             self._host,
