@@ -1,30 +1,168 @@
-"""Where the robot is in its map, given where its odometry says that it is."""
+"""Where the robot is in its map, given where its odometry says that it is.
 
+The odometry is believed, exactly, until what the camera sees shows it to be wrong.
+"""
+
+import logging
+import math
 from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
 
 from covey.core.camera import Frame
 from covey.core.geometry import IDENTITY, Pose, Twist
 from covey.core.robot import Chassis, Observation
+from covey.mapping.depth_odometry import DepthOdometry, unmeasured_step
+from covey.mapping.jumps import Bounds, possible_steps
+from covey.mapping.map_fit import CLEARLY_BETTER, MapFit
+from covey.mapping.surfels import Surfels
 from covey.mapping.voxel_map import VoxelMap
+from covey.mapping.waking import Waking, is_mapped_near
+
+_log = logging.getLogger(__name__)
+
+_TOO_SHORT_TO_MEASURE = Bounds(0.1, math.radians(6))
+_VIEWS_OVERLAP = Bounds(1.0, math.radians(60))
+_MEASURING_NOISE = Bounds(0.04, math.radians(0.7))  # three times the most that exact odometry shows
+_MEMORY = 0.97  # the share of the evidence for drift that outlasts a step
+_MOST_DRIFT = 0.1
+_LOST_SCORE = 0.4
+_QUIET_S = 30.0  # between two warnings of one kind
+
+
+class _Key(NamedTuple):
+    """The view from which the next step is measured."""
+
+    view: Surfels
+    pose: Pose
+
+    def step_to(self, pose: Pose) -> Pose:
+        return self.pose.inverse() @ pose
 
 
 class Tracker:
     """With a `start`, the first pose is taken to be there. Otherwise it is taken as it is."""
 
     def __init__(self, chassis: Chassis, period_s: float, start: Pose | None = None) -> None:
+        self._chassis = chassis
+        self._period_s = period_s
         self._start = start
-        self._map_from_odometry = IDENTITY
+        self._last: Observation | None = None  # as it was reported
+        self._now_s = 0.0
+        self._declared = self._map_from_odometry = IDENTITY
         self._pose = IDENTITY
+        self._rivals: list[Pose] = []  # where else it may be after a jump, relative to `_pose`
+        self._key: _Key | None = None
+        self._depth_odometry = DepthOdometry()
+        self._waking: Waking | None = None
+        self._evidence = IDENTITY  # the corrections that were measured, and not yet believed
+        self._is_drifting = False
+        self._warned_s: dict[str, float] = {}
 
     def follow(self, observation: Observation, commanded: Twist) -> Observation:
         """The observation in the map's frame. `commanded` is what was asked since the last."""
-        if self._start:
-            self._map_from_odometry, self._start = self._start @ observation.pose.inverse(), None
+        last, self._last, self._now_s = self._last, observation, observation.time_s
+        if not last and self._start:
+            self._declared = self._map_from_odometry = self._start @ observation.pose.inverse()
+        if last and (
+            steps := possible_steps(last, observation, commanded, self._chassis, self._period_s)
+        ):
+            self._bridge(last.pose, observation.pose, steps)
         self._pose = self._map_from_odometry @ observation.pose
-        camera = self._map_from_odometry.matrix() @ observation.frame.world_from_camera
-        frame = replace(observation.frame, world_from_camera=camera)
+        frame = _moved(observation.frame, self._map_from_odometry)
         return Observation(observation.time_s, self._pose, frame)
 
     def correct(self, frame: Frame, voxels: VoxelMap) -> tuple[Pose, Frame]:
-        """The pose, and the frame that was last followed, as they best fit the map."""
+        """The pose, and the frame that was last followed, as they best fit the map.
+
+        The frame comes back with no depth while the robot cannot tell where it belongs.
+        """
+        followed, key = self._pose, self._key
+        if self._rivals or not key or not _TOO_SHORT_TO_MEASURE.hold(key.step_to(followed)):
+            view = Surfels.of(frame, followed)
+            self._pose = self._located(view, voxels)
+            self._key, self._rivals = _Key(view, self._pose), []
+        if self._pose != followed:
+            correction = self._pose @ followed.inverse()
+            self._map_from_odometry = correction @ self._map_from_odometry
+            frame = _moved(frame, correction)
+        if self._waking and self._waking.is_in_doubt:
+            frame = replace(frame, depth_m=np.full_like(frame.depth_m, np.nan))
         return self._pose, frame
+
+    def _bridge(self, last: Pose, reported: Pose, steps: list[Pose]) -> None:
+        """Take the first of the steps, until a view can choose among them."""
+        pose, leap = self._pose @ steps[0], last.inverse() @ reported
+        # A localiser that has just found itself again is right as it stands.
+        rivals = *(self._pose @ step for step in steps[1:]), self._declared @ reported
+        self._rivals = [pose.inverse() @ rival for rival in dict.fromkeys(rivals)]
+        if steps[0] != leap:
+            self._map_from_odometry = pose @ reported.inverse()
+            size = math.hypot(leap.x, leap.y), abs(math.degrees(leap.yaw))
+            self._warn("The odometry jumped by %.1f m and %.0f°, or was reset.", *size)
+
+    def _located(self, view: Surfels, voxels: VoxelMap) -> Pose:
+        if not self._key:
+            pose = self._pose
+            self._waking = Waking(pose) if is_mapped_near(pose, voxels) else None
+        elif self._rivals:
+            pose = self._believed(self._likeliest(self._key, view, voxels))
+        else:
+            pose = self._believed(self._measured(self._key, view))
+        if self._waking:
+            pose = self._waking.look(view, pose, voxels)
+            self._waking = None if self._waking.is_over else self._waking
+        elif self._is_drifting:
+            pose = _map_fit(view, pose, voxels).refined().pose
+        return pose
+
+    def _measured(self, key: _Key, view: Surfels) -> Pose:
+        step = self._depth_odometry.measure(key.view, view, key.step_to(self._pose))
+        if self._depth_odometry.drift_share > _MOST_DRIFT:
+            self._warn(
+                "The odometry errs by about %.0f%%, which is too much for the map to stay true. "
+                "Calibrate the base, or use a localiser's pose.",
+                100 * self._depth_odometry.drift_share,
+            )
+        return key.pose @ step
+
+    def _likeliest(self, key: _Key, view: Surfels, voxels: VoxelMap) -> Pose:
+        """The first of the places where it may be, unless a later one fits clearly better."""
+        poses = [self._pose, *(self._pose @ rival for rival in self._rivals)]
+        best, *others = (_map_fit(view, _sharpened(p, key, view), voxels).given for p in poses)
+        for other in others:
+            best = other if other.score > best.score + CLEARLY_BETTER else best
+        if best.score < _LOST_SCORE:
+            self._warn(
+                "Since the odometry jumped, the view does not fit the map. If the robot was "
+                "carried, restart it with no frame in its config, and it will look for its place."
+            )
+        return best.pose
+
+    def _believed(self, measured: Pose) -> Pose:
+        """The odometry's pose, until measurements have differed from it by more than they err."""
+        if self._is_drifting:
+            return measured
+        earlier = Pose(*(_MEMORY * each for each in self._evidence))
+        self._evidence = self._pose.inverse() @ measured @ earlier
+        self._is_drifting = not _MEASURING_NOISE.hold(self._evidence)
+        return self._pose @ self._evidence if self._is_drifting else self._pose
+
+    def _warn(self, message: str, *values: float) -> None:
+        if abs(self._now_s - self._warned_s.get(message, math.inf)) > _QUIET_S:
+            self._warned_s[message] = self._now_s
+            _log.warning(message, *values)
+
+
+def _sharpened(pose: Pose, key: _Key, view: Surfels) -> Pose:
+    guess = key.step_to(pose)
+    return key.pose @ unmeasured_step(key.view, view, guess) if _VIEWS_OVERLAP.hold(guess) else pose
+
+
+def _map_fit(view: Surfels, pose: Pose, voxels: VoxelMap) -> MapFit:
+    return MapFit(view.upright, view.base_from_camera[:3, 3], pose, voxels)
+
+
+def _moved(frame: Frame, new_from_old: Pose) -> Frame:
+    return replace(frame, world_from_camera=new_from_old.matrix() @ frame.world_from_camera)

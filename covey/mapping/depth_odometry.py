@@ -1,0 +1,130 @@
+"""Measuring each step by comparing depth images, and learning from that how the odometry errs.
+
+The map's 5 cm voxels are too coarse for this: an error shows in them only once it has been mapped.
+"""
+
+import math
+
+import numpy as np
+
+from covey.core.arrays import Floats, compiled
+from covey.core.geometry import Pose
+from covey.mapping.surfels import Equations, Lens, Surfels, add_equation, fitted, noise_m
+
+# The odometry's flaws: its error as a share of a distance and of a turn, and its veer in rad/m.
+_FLAW_SIGMAS = np.array([0.04, 0.04, 0.02])
+_FLAW_WANDER = np.diag((_FLAW_SIGMAS / 100) ** 2)  # over a metre or a radian, as floors change
+_LEAST_SLIP = 0.01  # what no flaw explains, in metres and radians, after one of either
+_UNMEASURED = np.diag([0.08**2, 0.04**2, 0.1**2])  # of a step that the odometry missed
+_LEEWAYS = 1.0, 0.5, 0.25, 0.1, 0.0  # as shares of how far the guess may put a patch out
+_FINEST_M = 0.002
+_MOST_CHI2 = 25.0
+_LEAST_PAIRS = 20
+_POOR_AGREEMENT, _FULL_AGREEMENT = 0.4, 0.9
+_PARALLEL = 0.9
+
+
+class DepthOdometry:
+    """A Kalman filter over the odometry's flaws. Steps lead from one view's base to the next."""
+
+    def __init__(self) -> None:
+        self._flaws: Floats = np.zeros(3)
+        self._covariance: Floats = np.diag(_FLAW_SIGMAS**2)
+
+    @property
+    def drift_share(self) -> float:
+        return float(np.abs(self._flaws).max())
+
+    def measure(self, before: Surfels, after: Surfels, reported: Pose) -> Pose:
+        """The step that the odometry reported, less its errors."""
+        travel = math.hypot(reported.x, reported.y) + abs(reported.yaw)
+        effects = np.array([[reported.x, 0, 0], [reported.y, 0, 0], [0, reported.yaw, reported.x]])
+        self._covariance = self._covariance + _FLAW_WANDER * travel
+        expected = Pose(*np.subtract(reported, effects @ self._flaws).tolist())
+        slip = max(_LEAST_SLIP, self.drift_share / 2)  # a base that errs much errs erratically
+        spread = effects @ self._covariance @ effects.T + np.eye(3) * slip**2 * travel
+        step, information = _aligned(before, after, expected, spread)
+        if _agreement(before, after, step) < _POOR_AGREEMENT:
+            return _slipped(before, after, expected) or expected
+
+        offset, prior = np.array(expected.inverse() @ step), np.linalg.inv(spread)
+        if offset @ prior @ offset > _MOST_CHI2:
+            return expected  # it was something in view that moved
+        gain = self._covariance @ effects.T @ prior
+        self._flaws = self._flaws - gain @ offset
+        self._covariance -= gain @ (spread - np.linalg.inv(prior + information)) @ gain.T
+        return step
+
+
+def unmeasured_step(before: Surfels, after: Surfels, guess: Pose) -> Pose:
+    """The step between two views, given only a rough guess."""
+    return _aligned(before, after, guess, _UNMEASURED)[0]
+
+
+def _slipped(before: Surfels, after: Surfels, expected: Pose) -> Pose | None:
+    """Wheels that spin count more than was driven. Only the whole view can be proof of that."""
+    half = Pose(*(each / 2 for each in expected))
+    step = unmeasured_step(before, after, half)
+    is_shorter = abs(step.x) + abs(step.yaw) < abs(expected.x) + abs(expected.yaw)
+    return step if is_shorter and _agreement(before, after, step) > _FULL_AGREEMENT else None
+
+
+def _agreement(before: Surfels, after: Surfels, step: Pose) -> float:
+    """Of the surfaces that both views hold, the share that coincide."""
+    return _equations(*_arrays(before, after), _UNMEASURED, *step, 0.0)[1]
+
+
+def _arrays(before: Surfels, after: Surfels) -> tuple[Floats, Lens, Floats, Floats]:
+    return before.grid, before.lens, before.base_from_camera, after.upright
+
+
+def _aligned(before: Surfels, after: Surfels, guess: Pose, spread: Floats) -> tuple[Pose, Floats]:
+    def equations(step: Pose, leeway: float) -> Equations:
+        return _equations(*_arrays(before, after), spread, *step, leeway)[0]
+
+    return fitted(equations, guess, spread, _LEEWAYS, _FINEST_M)
+
+
+@compiled
+def _equations(
+    grid: Floats,
+    lens: Lens,
+    mount: Floats,
+    patches: Floats,
+    spread: Floats,
+    step_x: float,
+    step_y: float,
+    step_yaw: float,
+    leeway: float,
+) -> tuple[Equations, float]:
+    """Pair each patch with the one that the earlier view had in its direction, point to plane.
+
+    Also returns the share of the pairs that agree.
+    """
+    equations, pairs, agreeing = (np.zeros((3, 3)), np.zeros(3)), 0, 0
+    cos, sin, (fx, fy, cx, cy) = math.cos(step_yaw), math.sin(step_yaw), lens
+    for n in range(len(patches)):
+        px, py, z = patches[n, 0], patches[n, 1], patches[n, 2]
+        x, y = step_x + cos * px - sin * py, step_y + sin * px + cos * py
+        dx, dy, dz = x - mount[0, 3], y - mount[1, 3], z - mount[2, 3]
+        ahead = mount[0, 2] * dx + mount[1, 2] * dy + mount[2, 2] * dz
+        u = cx + 0.5 + fx * (mount[0, 0] * dx + mount[1, 0] * dy + mount[2, 0] * dz) / ahead
+        v = cy + 0.5 + fy * (mount[0, 1] * dx + mount[1, 1] * dy + mount[2, 1] * dz) / ahead
+        if not (ahead > 0 and 0 <= u < grid.shape[1] and 0 <= v < grid.shape[0]):
+            continue
+        old = grid[int(v), int(u)]
+        nx, ny, nz = cos * old[3] + sin * old[4], cos * old[4] - sin * old[3], old[5]
+        if not nx * patches[n, 3] + ny * patches[n, 4] + nz * patches[n, 5] > _PARALLEL:
+            continue
+        residual_m = old[3] * (x - old[0]) + old[4] * (y - old[1]) + nz * (z - old[2])
+        slope = nx, ny, px * ny - py * nx
+        doubt_m2 = spread[0, 0] * nx**2 + spread[1, 1] * ny**2 + spread[2, 2] * slope[2] ** 2
+        noise_m2 = noise_m(px, py) ** 2 + noise_m(old[0], old[1]) ** 2
+        # Geman and McClure's weight, which all but ignores what has moved.
+        belief = 1 / (1 + residual_m**2 / (4 * (noise_m2 + leeway**2 * doubt_m2))) ** 2
+        add_equation(equations, slope, residual_m, belief / noise_m2)
+        pairs += 1
+        agreeing += belief > 0.1
+    if pairs < _LEAST_PAIRS:
+        return (np.zeros((3, 3)), np.zeros(3)), 0.0
+    return equations, agreeing / pairs
