@@ -9,9 +9,17 @@ import pytest
 from covey.bench.intervals import estimate, paired
 from covey.bench.search.causes import cause_of_miss
 from covey.bench.search.report import goals_csv, markdown
-from covey.bench.search.results import ClaimResult, Failure, GoalResult, RobotResult, RunResult
+from covey.bench.search.results import (
+    AlignmentResult,
+    ClaimResult,
+    Failure,
+    GoalResult,
+    RobotResult,
+    RunResult,
+)
 from covey.bench.search.summary import Summary
 from covey.core.geometry import Box, Pose
+from covey.sim.meters import Aftermath
 
 
 def claim(on_target):
@@ -117,6 +125,30 @@ def test_each_figure_is_as_worked_by_hand(summary):
     assert a["absent_claimed_by_kind"] == {"category": 0, "photo": 1, "description": None}
     assert list(a["causes"].values()) == [1, 0, 1, 1, 0]
     assert {size: each["sr"] for size, each in a["by_robots"].items()} == {"2": 1, "3": 0.25}
+
+
+def test_figures_of_faults_count_what_never_happened():
+    aligned = [AlignmentResult(peer="r", error_m=m, error_rad=0) for m in (0.1, 0.3, 0.8)]
+    plain = run("e0", "a", 1, [1, 1, 1], [goal("category")])
+    first, second, dead = plain.robots
+    robots = [
+        first.model_copy(update={"alignments": aligned[:2]}),
+        second.model_copy(update={"alignments": aligned[2:]}),
+        dead,
+    ]
+    faults = [
+        *(Aftermath("kill", 1, "r", "g0", after_s) for after_s in (3, 9, None, None)),
+        Aftermath("kill", 1, "r"),
+        *(Aftermath("freeze", 1, ended_s=2, caught_up_after_s=after_s) for after_s in (4, None)),
+        Aftermath("jump"),
+    ]
+    tried = plain.model_copy(update={"robots": robots, "faults": faults})
+    a = Summary("modelled", 1, "", {}, {"a": [tried]}).to_json()["strategies"]["a"]
+    assert (a["taken_over"], a["taken_over_in_5_s"], a["taken_over_after_s"]) == (0.5, 0.25, 6)
+    assert (a["faults_struck"], a["caught_up"], a["caught_up_after_s"]) == (7 / 8, 0.5, 4)
+    assert a["alignment"] == pytest.approx(
+        {"aligned": 3 / 4, "close": 1 / 3, "wrong": 1 / 3, "error_m": 0.4, "error_rad": 0}
+    )
 
 
 def test_strategies_are_compared_only_on_the_episodes_that_both_finished(summary):

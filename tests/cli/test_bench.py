@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from covey.bench.search import match
-from covey.bench.search.contenders import read_contenders
+from covey.bench.search.contenders import Hardships, read_contenders
 from covey.bench.search.folder import opened
 from covey.bench.search.picture import run_files
 from covey.cli.main import app
@@ -152,6 +152,26 @@ def test_an_entrys_own_settings_overrule_the_common_ones():
     assert (rival.config.strategy, rival.robots) == ("dm3-nav", 1)
 
 
+def test_an_entrys_own_faults_add_to_the_common_ones():
+    entries = "covey:team.budget_bytes_per_s=5e+3+partition:r0/r1,r2@1-6+unknown-starts,random"
+    tried, plain = read_contenders(entries, hardships=Hardships(["loss:0.3"]))
+    assert [fault.text for fault in tried.faults] == ["loss:0.3", "partition:r0/r1,r2@1-6"]
+    assert (tried.config.team.budget_bytes_per_s, tried.has_unknown_starts) == (5000, True)
+    assert (plain.faults, plain.has_unknown_starts) == (tried.faults[:1], False)
+
+
+def test_faults_are_reported_and_a_folder_does_not_resume_under_others(first, tmp_path):
+    command = ["search", "--perception", "modelled", "--episode-file", first, "--out", tmp_path]
+    command += ["--strategy", "covey:robots=1", "--unknown-starts"]
+    assert bench(*command, "--fault", "jump:r1@1", "--fault", "kill:r0@2") == 0
+    (run,) = runs_in(tmp_path).values()
+    assert [fault["struck_s"] for fault in run["faults"]] == [None, 2]  # it plays without r1
+    assert (run["ended"], run["sr"], run["robots"][0]["alive"]) == ("robots died", 0, False)
+    assert "Faults: jump:r1@1 kill:r0@2" in (tmp_path / "report.md").read_text()
+    with pytest.raises(InputError, match=r"--fault was .* and is now not given"):
+        bench(*command)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -167,6 +187,12 @@ def test_an_entrys_own_settings_overrule_the_common_ones():
         ("--set search.intents", "is not KEY=VALUE"),
         ("--set team.mission=x", "team.mission is not a key that can be set"),
         ("--set chassis.max_turn_radps=2.0", "Keep it to 1.047"),
+        ("--set team.budget_bytes_per_s=5", "greater than or equal to 2000"),
+        ("--fault kill:r4@20", "--fault kill:r4@20: there is no robot 'r4'"),
+        ("--fault kill:r1@20 --ticks 40", "would never come"),
+        ("--strategy covey+los:0.3", "the fault los:0.3: .*Did you mean 'loss'"),
+        ("--strategy covey:loss:0.3", "Put a plus before"),
+        ("--strategy covey+loss:0.3:robots=1", "Put settings before"),
         ("--perception modeled", "Did you mean 'modelled'"),
         ("--scenes nowhere", "does not exist"),
         ("--scenes .", "holds no plans"),

@@ -4,8 +4,10 @@ import math
 
 import pytest
 
+from covey.coordination.search import State
 from covey.core.errors import InputError
 from covey.core.geometry import Pose
+from covey.sim.ending import Ending
 from covey.sim.faults import Kind, read_faults
 from tests.harness import Team, rooms
 
@@ -112,3 +114,15 @@ def test_odometry_is_spoilt_on_time():
     assert r0.odometry.drift_share == 0.02
     assert math.dist(r1.odometry.pose.xy, r1.pose.xy) > 0.5
     assert r2.odometry.pose == pytest.approx((0, 0, 0), abs=1e-6)
+
+
+def test_a_run_waits_for_its_faults_but_not_beyond_its_time_limit():
+    team, ending = team_under("kill:r1@1", "partition:r0/r1", "jump:r0@4", xs=(1, 3)), Ending(99)
+    ended = None
+    while not ended:
+        team.tick()
+        ended = ending.after_tick([State.FINISHED], team.schedule.is_to_come)
+    assert ended == "finished"
+    assert team.meters.aftermaths[-1].struck_s == 4
+    assert not team.meters.is_unsettled  # a fault with no end is not waited for
+    assert Ending(1).after_tick([], awaits_faults=True) == "out of time"

@@ -14,7 +14,7 @@ from covey.coordination.strategies import strategy_named
 from covey.coordination.tactics import Tactics
 from covey.core.errors import InputError, suggest
 from covey.core.robot import Camera, Chassis
-from covey.sim.faults import Fault, read_faults
+from covey.sim.faults import Fault, Kind, read_faults
 from covey.sim.options import MAX_ROBOTS
 from covey.sim.run import FRAME, MISSION
 from covey.sim.starts import CLEARANCE_M
@@ -94,6 +94,12 @@ def _contender(label: str, common: dict[str, Any], hardships: Hardships) -> Cont
         raise InputError(
             f"--strategy: {strategy} is a setting. Put a colon before each, as in covey:{strategy}."
         )
+    if kind := next((word for word in (strategy, *settings) if word in set(Kind)), None):
+        raise InputError(
+            f"{option}: {kind} is a fault. Put a plus before it, as in covey+loss:0.3."
+        )
+    if any("=" in text for text in own):
+        raise InputError(f"{option}: Put settings before faults, as in covey:robots=2+loss:0.3.")
     try:
         strategy_named(strategy)
     except InputError as error:
