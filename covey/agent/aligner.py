@@ -1,6 +1,7 @@
 """When a robot compares its frame's map with another's, and what it tells the team of that."""
 
 import contextlib
+import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,11 +11,14 @@ import numpy as np
 from covey.agent.knowledge import Address, Knowledge
 from covey.comms.records import Record, Stream
 from covey.coordination.frames import alignment, pair_of
+from covey.core.errors import CoveyError
 from covey.core.geometry import Box, Point2, Pose
 from covey.mapping.alignment import Fit, Landmark, Survey, align
 from covey.mapping.blocks import TILE, VOXEL_M, Layer, raise_to
 from covey.mapping.tiles import decode_tile, key_of
 from covey.perception import records
+
+_log = logging.getLogger(__name__)
 
 _EVERY_S = 3.0
 _GROWTH_TO_RETRY = 1.1
@@ -27,6 +31,7 @@ class Match:
     frame: str
     evidence: int
     fit: Fit | None
+    failure: str | None = None  # why this robot cannot align at all
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +50,10 @@ class Comparison:
         return sum(len(record.compressed) for record in both if record.stream is Stream.VOXELS)
 
     def run(self) -> Match:
-        fit = align(survey_of(self.ours), survey_of(self.theirs), self.held)
+        try:
+            fit = align(survey_of(self.ours), survey_of(self.theirs), self.held)
+        except CoveyError as error:
+            return Match(self.frame, self.evidence, None, str(error))
         return Match(self.frame, self.evidence, fit)
 
 
@@ -74,6 +82,9 @@ class Aligner:
     def accept(self, matches: Iterable[Match]) -> None:
         known = self._knowledge
         for match in matches:
+            if match.failure:  # it stays busy, and so tries no more
+                _log.error("%s Until then, only teammates can align this frame.", match.failure)
+                return
             self._is_busy = False
             self._tried[match.frame] = match.evidence
             held = self._held(match.frame)

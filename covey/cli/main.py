@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from covey.cli.agent import agent
+from covey.cli.align import align
 from covey.cli.bench import bench
 from covey.cli.keys import keys
 from covey.cli.replay import replay
@@ -19,7 +20,7 @@ from covey.core.errors import CoveyError, InputError
 _TYPER_INTERRUPTED = 130
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (sim, agent, replay):
+for command in (sim, agent, replay, align):
     app.command()(command)
 app.add_typer(bench, name="bench")
 app.add_typer(keys, name="keys")

@@ -3,13 +3,14 @@
 import itertools
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
 from covey.core.arrays import Floats, Ints
 from covey.core.backlog import Backlog
 from covey.core.camera import Frame
-from covey.core.geometry import IDENTITY, Point2, Pose
+from covey.core.geometry import IDENTITY, Point2, Point3, Pose
 from covey.mapping.blocks import (
     ALL_BLOCKS,
     TILE,
@@ -21,6 +22,7 @@ from covey.mapping.blocks import (
     TileKey,
     raise_to,
 )
+from covey.mapping.ghosts import GHOST_MARGIN_M, hearsay
 from covey.mapping.integration import update_tile, vacate_tile
 from covey.mapping.resampling import resampled
 from covey.mapping.tiles import decode_tile, encode_tile, key_of, name_of
@@ -60,11 +62,15 @@ class VoxelMap:
 
     def vacate(self, centre: Point2, radius_m: float, height_m: float) -> None:
         """Mark free the space that the robot's own body fills, which its camera cannot see."""
-        xs, ys = (_tiles_between(along - radius_m, along + radius_m) for along in centre)
-        for key in itertools.product(xs, ys, _tiles_between(0.0, height_m)):
-            foot = centre[0] - key[0] * _TILE_M, centre[1] - key[1] * _TILE_M, -key[2] * _TILE_M
-            held = self._fused.tiles[key], self._own.tiles[key]
-            changed = vacate_tile(*held, foot, float(radius_m), float(height_m))
+        body = float(radius_m), float(height_m)
+        under = list(self._tiles_under(centre, *body))
+        if any(hearsay(*held, foot, *body, False) for _, held, foot in under):
+            ghost = radius_m + GHOST_MARGIN_M, height_m + VOXEL_M
+            for key, held, foot in self._tiles_under(centre, *ghost):
+                erased = hearsay(*held, foot, *ghost, True)
+                self._note_changes(key, erased, erased)
+        for key, held, foot in under:
+            changed = vacate_tile(*held, foot, *body)
             self._note_changes(key, changed, changed)
 
     def take_changes(self, only_due: bool = False) -> list[tuple[str, bytes]]:
@@ -107,6 +113,15 @@ class VoxelMap:
     def points_seen_by(self, author: str) -> Floats:
         """The centres of the voxels that `author` saw occupied, and that still are."""
         return (self._layers[author].occupied_voxels(also_in=self._fused) + 0.5) * VOXEL_M
+
+    def _tiles_under(
+        self, centre: Point2, radius_m: float, height_m: float
+    ) -> Iterator[tuple[TileKey, tuple[Codes, Codes], Point3]]:
+        """Each tile that a cylinder meets: its key, fused and own codes, and the foot within it."""
+        xs, ys = (_tiles_between(along - radius_m, along + radius_m) for along in centre)
+        for key in itertools.product(xs, ys, _tiles_between(0.0, height_m)):
+            foot = centre[0] - key[0] * _TILE_M, centre[1] - key[1] * _TILE_M, -key[2] * _TILE_M
+            yield key, (self._fused.tiles[key], self._own.tiles[key]), foot
 
     def _note_changes(self, key: TileKey, fused: BlockSet, own: BlockSet = 0) -> None:
         if fused:

@@ -74,6 +74,18 @@ def test_a_wrong_transform_leaves_no_trace_once_it_is_revoked():
     assert len(known.board.starts) == 1
 
 
+def test_a_robot_is_not_hemmed_in_by_what_strangers_mapped_of_its_body():
+    starts = [Pose(2.5, 2, 0), Pose(3.7, 2, 1), Pose(1.9, 3, 2)]
+    team = Team(rooms((0, 0, 5, 4)), starts, frames=["scene", "lab", "lab"])
+    for name in team.minds:
+        team.send(name, None)
+    team.run(18)
+    rule(team, Pose(0.03, 0.02, 0))
+    team.send("r0", (4, 0.7))
+    assert team.run(30, until=lambda: team.is_at("r0", (4, 0.7)))
+    assert team.collisions == 0
+
+
 def test_a_goal_that_an_unaligned_teammate_pursues_and_claims_is_left_to_it():
     starts = [Pose(0, 1, 0), Pose(-0.5, -2, 0)]
     team = staged([CHAIR], starts, ColourWorker(), frames=["scene", "lab"])

@@ -1,0 +1,105 @@
+"""`covey align`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from covey.core.errors import InputError
+
+if TYPE_CHECKING:
+    from covey.core.geometry import Pose
+    from covey.team.visit import Visit
+
+_FARTHEST_M = 1e7
+
+
+def align(
+    config: Annotated[
+        Path, typer.Argument(metavar="CONFIG", help="A file with a \\[team] table, as a robot has.")
+    ],
+    first: Annotated[str | None, typer.Argument(metavar="A", help="A robot or a frame.")] = None,
+    second: Annotated[str | None, typer.Argument(metavar="B", help="Another.")] = None,
+    pose: Annotated[
+        str | None,
+        typer.Option(metavar="X,Y,YAW", help="B's origin in A's frame, in metres and radians."),
+    ] = None,
+    revoke: Annotated[bool, typer.Option("--revoke", help="Keep the two frames apart.")] = False,
+    auto: Annotated[bool, typer.Option("--auto", help="Leave them to the robots again.")] = False,
+    keys: Annotated[Path | None, typer.Option(metavar="DIR", help="An operator's keys.")] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="S", min=0.1, help="How long to wait for a robot.")
+    ] = 15.0,
+    as_json: Annotated[bool, typer.Option("--json", help="List the frames as JSON.")] = False,
+) -> None:
+    """List a live team's frames, or set or revoke the transform between two."""
+    import asyncio
+
+    from covey.deploy.operator import visiting
+
+    changes = (pose is not None) + revoke + auto
+    if (changes, second is not None) != (1, True) and (changes or first is not None):
+        raise InputError(
+            "Name two robots or frames, and give one of --pose, --revoke and --auto. With only "
+            "CONFIG, it lists the frames."
+        )
+    first_from_second = None if pose is None else _read_pose(pose)
+
+    async def run() -> None:
+        async with visiting(config, keys, timeout) as visit:
+            if first is not None and second is not None:
+                await _rule(visit, first, second, first_from_second, auto)
+            _print_frames(visit, as_json)
+
+    asyncio.run(run())
+
+
+def _read_pose(text: str) -> "Pose":
+    from covey.core.geometry import Pose
+
+    try:
+        x, y, yaw = map(float, text.split(","))
+    except ValueError:
+        x = y = yaw = math.nan
+    if not math.hypot(x, y) < _FARTHEST_M or math.isnan(yaw):
+        raise InputError(f"--pose {text!r} is not X,Y,YAW. Write it like 2.5,-1,1.57.")
+    if abs(yaw) > math.tau:
+        raise InputError(f"--pose has a yaw of {yaw:g}, over a whole turn. Give it in radians.")
+    return Pose(x, y, yaw)
+
+
+async def _rule(visit: "Visit", first: str, second: str, pose: "Pose | None", auto: bool) -> None:
+    from covey.team.frames import frame_named
+
+    one, other = frame_named(first, visit), frame_named(second, visit)
+    if one == other:
+        raise InputError(
+            f"{first} and {second} are both the frame {one!r}. If their origins differ, remove "
+            "`frame` from a config, or give it another name, and restart that robot."
+        )
+    holders = await visit.post(visit.knowledge.board.frames.ruling(one, other, pose, auto))
+    typer.echo(f"Held by {', '.join(holders)}, and passed on from there.", err=True)
+
+
+def _print_frames(visit: "Visit", as_json: bool) -> None:
+    import json
+    from dataclasses import asdict
+
+    from covey.team.frames import list_frames
+
+    rows = list_frames(visit)
+    if as_json:
+        print(json.dumps({"format": 1, "frames": [asdict(row) for row in rows]}))
+        return
+    for row in rows:
+        is_alone = sum(other.anchor == row.anchor for other in rows) == 1
+        where = f"at {row.pose.x:.2f},{row.pose.y:.2f},{row.pose.yaw:.3f} in {row.anchor}"
+        standing = "the anchor" if row.frame == row.anchor else where
+        print(f"{row.frame} ({', '.join(row.robots)}): {'not aligned' if is_alone else standing}")
+    for ruling in visit.knowledge.board.frames.rulings.values():
+        if not ruling.lifted:
+            verdict = "set" if ruling.first_from_second else "kept apart"
+            print(f"{ruling.first} and {ruling.second} are {verdict} by hand")
+    if not rows:
+        print("No robot has begun this mission. Check team.mission in the config.")

@@ -1,0 +1,57 @@
+"""How an operator's command reaches a team: by the `[team]` table of any config."""
+
+import re
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from pydantic import ConfigDict
+
+from covey.agent.config import Team, read_settings
+from covey.comms.keys import Keys, load_keys
+from covey.comms.replica import Replica
+from covey.core.errors import InputError
+from covey.core.robot import Settings
+from covey.deploy.team_link import connect_team
+from covey.team.visit import Visit
+
+_ANY_ADDRESS = re.compile(r"/(0\.0\.0\.0|\[::\]):")
+
+
+class _AnyConfig(Settings):
+    """A robot's own will do."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    team: Team
+    body: object = None
+
+
+@asynccontextmanager
+async def visiting(path: Path, keys_folder: Path | None, timeout_s: float) -> AsyncIterator[Visit]:
+    """A visit that has caught up with the team's board."""
+    config = read_settings(path, _AnyConfig)
+    team, keys = _dialling(config.team), _keys(path, config, keys_folder)
+    name = keys.name if keys else f"operator-{secrets.token_hex(3)}"
+    replica = Replica(name, secrets.randbits(63), team.budget_bytes_per_s, keys)
+    async with connect_team(team, name, keys) as transport:
+        visit = Visit(team, replica, transport, timeout_s)
+        await visit.catch_up()
+        yield visit
+
+
+def _dialling(team: Team) -> Team:
+    """A visitor calls the robot where that listens, and takes no port of its own."""
+    here = tuple(_ANY_ADDRESS.sub("/localhost:", endpoint) for endpoint in team.listen)
+    return team.model_copy(update={"listen": (), "connect": (*here, *team.connect)})
+
+
+def _keys(path: Path, config: _AnyConfig, given: Path | None) -> Keys | None:
+    if given is None and config.team.keys and config.body is not None:
+        raise InputError(
+            f"The keys in {path} are a robot's, and two members cannot share a name. Make an "
+            "operator's with `covey keys add`, and give their folder with --keys."
+        )
+    folder = given or (config.team.keys and path.parent / config.team.keys)
+    return load_keys(folder, team=config.team.name) if folder else None

@@ -1,0 +1,1 @@
+"""An operator's passing peer. The team works the same without it."""
