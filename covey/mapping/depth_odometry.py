@@ -15,7 +15,7 @@ from covey.mapping.surfels import Equations, Lens, Surfels, add_equation, fitted
 _FLAW_SIGMAS = np.array([0.04, 0.04, 0.02])
 _FLAW_WANDER = np.diag((_FLAW_SIGMAS / 100) ** 2)  # over a metre or a radian, as floors change
 _LEAST_SLIP = 0.01  # what no flaw explains, in metres and radians, after one of either
-_UNMEASURED = np.diag([0.08**2, 0.04**2, 0.1**2])  # of a step that the odometry missed
+_UNMEASURED = np.diag([0.1**2, 0.05**2, 0.1**2])  # of a step that the odometry missed
 _LEEWAYS = 1.0, 0.5, 0.25, 0.1, 0.0  # as shares of how far the guess may put a patch out
 _FINEST_M = 0.002
 _MOST_CHI2 = 25.0
@@ -45,7 +45,9 @@ class DepthOdometry:
         spread = effects @ self._covariance @ effects.T + np.eye(3) * slip**2 * travel
         step, information = _aligned(before, after, expected, spread)
         if _agreement(before, after, step) < _POOR_AGREEMENT:
-            return _slipped(before, after, expected) or expected
+            # The wheels spun, or something large moved. Only the whole view can prove the first.
+            step = unmeasured_step(before, after, expected)
+            return step if _agreement(before, after, step) > _FULL_AGREEMENT else expected
 
         offset, prior = np.array(expected.inverse() @ step), np.linalg.inv(spread)
         if offset @ prior @ offset > _MOST_CHI2:
@@ -61,16 +63,8 @@ def unmeasured_step(before: Surfels, after: Surfels, guess: Pose) -> Pose:
     return _aligned(before, after, guess, _UNMEASURED)[0]
 
 
-def _slipped(before: Surfels, after: Surfels, expected: Pose) -> Pose | None:
-    """Wheels that spin count more than was driven. Only the whole view can be proof of that."""
-    half = Pose(*(each / 2 for each in expected))
-    step = unmeasured_step(before, after, half)
-    is_shorter = abs(step.x) + abs(step.yaw) < abs(expected.x) + abs(expected.yaw)
-    return step if is_shorter and _agreement(before, after, step) > _FULL_AGREEMENT else None
-
-
 def _agreement(before: Surfels, after: Surfels, step: Pose) -> float:
-    """Of the surfaces that both views hold, the share that coincide."""
+    """Of the surfaces that both views hold, the share that coincide. NaN if they are few."""
     return _equations(*_arrays(before, after), _UNMEASURED, *step, 0.0)[1]
 
 
@@ -126,5 +120,5 @@ def _equations(
         pairs += 1
         agreeing += belief > 0.1
     if pairs < _LEAST_PAIRS:
-        return (np.zeros((3, 3)), np.zeros(3)), 0.0
+        return (np.zeros((3, 3)), np.zeros(3)), np.nan
     return equations, agreeing / pairs

@@ -26,7 +26,7 @@ _TOO_SHORT_TO_MEASURE = Bounds(0.1, math.radians(6))
 _VIEWS_OVERLAP = Bounds(1.0, math.radians(60))
 _MEASURING_NOISE = Bounds(0.04, math.radians(0.7))  # three times the most that exact odometry shows
 _MEMORY = 0.97  # the share of the evidence for drift that outlasts a step
-_MOST_DRIFT = 0.1
+_MOST_DRIFT = 0.07
 _LOST_SCORE = 0.4
 _QUIET_S = 30.0  # between two warnings of one kind
 
