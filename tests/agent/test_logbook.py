@@ -22,9 +22,11 @@ from covey.agent.config import Team
 from covey.agent.logbook import Logbook, Summary, load_logbook
 from covey.comms.disk import Disk
 from covey.comms.disk_ledger import Ledger
+from covey.comms.keys import load_keys
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
 from covey.core.errors import InputError
+from covey.deploy.keys import make_team
 
 PATIENCE_S = 60.0
 
@@ -113,6 +115,7 @@ import itertools, json, os, random, sys
 from pathlib import Path
 from covey.agent.config import Team
 from covey.agent.logbook import Logbook
+from covey.comms.keys import load_keys
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
 
@@ -158,6 +161,26 @@ def test_a_kill_at_any_moment_leaves_a_whole_save_and_every_acknowledged_goal(tm
             digests = robot.digest(Stream.VOXELS, Stream.OBJECTS), robot.digest(Stream.BOARD)
             assert not records or digests == (summary.map_digest, summary.board_digest)
     assert sum(map(len, acknowledged.values())) > 100
+    assert not warnings(caplog)
+
+
+def test_a_power_cut_that_tears_the_log_leaves_an_earlier_save_whole(tmp_path, caplog):
+    robot, dice, saves, reached = Replica("a", 1), random.Random(0), [], set()
+    with keeping(tmp_path / "a", robot) as logbook:
+        for seed in range(5):
+            explore(robot, 10, seed)
+            save(logbook)
+            saves.append(robot.records())
+        # In another process, since closing a file here would drop SQLite's locks on it.
+        subprocess.run(["cp", "-r", tmp_path / "a", tmp_path / "cut"], check=True)
+    log = (tmp_path / "cut/records.sqlite-wal").read_bytes()
+    for trial in range(12):
+        folder = shutil.copytree(tmp_path / "cut", tmp_path / str(trial))
+        at = dice.randrange(len(log))
+        rest = dice.choice((b"", bytes(512) + log[at + 512 :]))  # sectors land in any order
+        (folder / "records.sqlite-wal").write_bytes(log[:at] + rest)
+        reached.add(saves.index(restarted(folder).records()))
+    assert len(reached) > 2
     assert not warnings(caplog)
 
 
@@ -349,6 +372,24 @@ def test_another_teams_folder_is_refused_untouched(saved):
         restarted(path.parent, name="rivals")
     assert path.read_bytes() == before
     assert restarted(path.parent).records() == teammate.records()
+
+
+@pytest.mark.parametrize("earlier_keys", [None, "rivals"])
+def test_records_that_the_team_did_not_sign_are_left_out_once(tmp_path, caplog, earlier_keys):
+    def run(incarnation, keys):
+        robot = Replica("a", incarnation, keys=keys and load_keys(tmp_path / keys / "a"))
+        with keeping(tmp_path / "state", robot):
+            restored = [record.incarnation for record in robot.records()]
+            robot.write(Stream.BOARD, "goal", b"sofa")
+        return restored
+
+    for folder in ("ours", "rivals"):
+        make_team(tmp_path / folder, "covey", ["a"])
+    assert [run(1, earlier_keys), run(2, "ours"), run(3, "ours")] == [[], [], [2]]
+    (warning,) = warnings(caplog)
+    assert "not signed with this team's keys" in warning
+    (tmp_path / "state/refused-1.sqlite").replace(tmp_path / "state/records.sqlite")
+    assert run(4, earlier_keys) == [1]
 
 
 def test_a_second_agent_on_one_folder_is_refused(tmp_path):
