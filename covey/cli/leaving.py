@@ -16,6 +16,8 @@ def leaving_promptly() -> Iterator[None]:
     """
     try:
         yield
+    except KeyboardInterrupt:
+        os._exit(1)  # with nothing to print, we need not wait for the libraries to unload either
     except BaseException:
         if sum(not thread.daemon for thread in threading.enumerate()) > 1:
             timer = threading.Timer(_GRACE_S, os._exit, [1])

@@ -1,7 +1,6 @@
 """The real shell, mind and disk in this process, with a body that stands among coloured boxes."""
 
 import asyncio
-import math
 import threading
 from contextlib import nullcontext, suppress
 
@@ -23,20 +22,20 @@ PATIENCE_S = 60.0
 
 
 class Body:
-    """It calls `end` after `ticks`, or as soon as the table is found."""
+    """It calls `end` after `ticks`, or once a status meets `until`."""
 
     lens, period_s, clock_waits = LENS, 0.5, True
 
-    def __init__(self, ticks, end, sight_m=math.inf):
+    def __init__(self, ticks, end, until=lambda status: False, sees_from_start=True):
         self.statuses = []
         self._pose = Pose(0, 0, 0)
-        self._ticks, self._end, self._sight_m = ticks, end, sight_m
+        self._ticks, self._end, self._until = ticks, end, until
+        self._sees_from_start = sees_from_start
 
     async def observe(self):
-        is_found = self.statuses and self.statuses[-1].goals.get("table") == "found"
-        if is_found or len(self.statuses) == self._ticks:
+        if len(self.statuses) == self._ticks or any(map(self._until, self.statuses)):
             return await self._end()
-        is_in_sight = math.dist(self._pose.xy, TABLE.box.xy) < self._sight_m
+        is_in_sight = self._sees_from_start or self._pose.xy != (0, 0)
         frame = photograph([TABLE] * is_in_sight, *self._pose)
         return Observation(len(self.statuses) * self.period_s, self._pose, frame)
 
@@ -106,7 +105,8 @@ def test_only_a_mission_that_builds_on_another_has_its_objects_and_none_has_its_
     run(tmp_path, Body(16, interrupt), mission="monday")
 
     # The table no longer shows from the start, so only what was saved can lead straight to it.
-    fresh, heir = Body(15, interrupt, sight_m=2.0), Body(40, interrupt, sight_m=2.0)
+    fresh = Body(40, interrupt, lambda now: now.state != "starting", sees_from_start=False)
+    heir = Body(40, interrupt, lambda now: now.state == "finished", sees_from_start=False)
     run(tmp_path, fresh, "table", incarnation=2, mission="tuesday")
     run(tmp_path, heir, "table", incarnation=3, mission="friday", builds_on=["monday"])
     assert {status.state for status in fresh.statuses} == {"starting", "exploring"}
