@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from covey.comms.keys import AUTHORITY_FILE, CERTIFICATE_FILE, PRIVATE_KEY_FILE
 from covey.core.errors import CoveyError
-from covey.sim.processes import LOOPBACK, free_ports
+from covey.sim.processes import LOOPBACK, free_ports, signalled_if_we_die
 
 _START_S = 30.0
 
@@ -44,8 +44,9 @@ def running_broker(port: int | None = None, keys: Path | None = None) -> Iterato
                 process_group=0,  # so that it outlasts the agents after a Ctrl-C
             )
         try:
-            _wait_until_running(process, log)
-            yield f"{LOOPBACK}:{port}"
+            with signalled_if_we_die(process.pid, "KILL"):
+                _wait_until_running(process, log)
+                yield f"{LOOPBACK}:{port}"
         finally:
             process.kill()  # it has nothing to save
             process.wait()

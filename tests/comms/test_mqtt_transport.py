@@ -4,24 +4,45 @@ import asyncio
 import logging
 import socket
 import ssl
-import threading
-import time
+import subprocess
+import sys
 from contextlib import AsyncExitStack
 
 import aiomqtt
 import pytest
 
 from covey.comms.keys import load_keys
-from covey.comms.mqtt_transport import MqttTransport
 from covey.comms.records import Packet, Stream
 from covey.comms.replica import Replica
 from covey.comms.wire import MAX_MESSAGE_BYTES
 from covey.deploy.keys import Member, Role, add_members, make_team
 from covey.sim.broker import running_broker
 from covey.sim.processes import LOOPBACK
-from tests.comms.links import PROMPT_S, Cable, MqttStar, converge, deliver, run, until, write_tiles
+from tests.comms.links import (
+    PATIENCE_S,
+    PROMPT_S,
+    Cable,
+    MqttStar,
+    converge,
+    deliver,
+    run,
+    until,
+    write_tiles,
+)
 
 HELLO = Packet(None, b"hello", urgent=True)
+BRIEF_VISIT = """
+import asyncio, pathlib, sys
+from covey.comms.keys import load_keys
+from covey.comms.mqtt_transport import MqttTransport
+
+async def main():
+    keys = load_keys(pathlib.Path(sys.argv[2]), "a")
+    async with MqttTransport("team", "a", "127.0.0.1", int(sys.argv[1]), keys):
+        await asyncio.to_thread(sys.stdin.read)
+
+asyncio.run(main())
+"""
 
 
 @pytest.fixture
@@ -140,17 +161,10 @@ def test_the_broker_turns_away_a_client_that_trusts_it_but_has_no_key(star, keys
         run(scenario())
 
 
-def test_a_handshake_that_hangs_holds_up_neither_closing_nor_exit(keys):
-    async def scenario(mute):
-        ours = load_keys(keys / "ours" / "a", "a")
-        async with MqttTransport("team", "a", *mute.getsockname(), ours):
-            connection, _ = await asyncio.get_running_loop().sock_accept(mute)
-            return connection, time.monotonic()
-
-    before = set(threading.enumerate())
+def test_a_handshake_that_hangs_does_not_hold_up_exit(keys):
     with socket.create_server((LOOPBACK, 0)) as mute:
-        mute.setblocking(False)
-        connection, began = run(scenario(mute))
-        with connection:
-            assert time.monotonic() - began < PROMPT_S
-            assert all(thread.daemon for thread in set(threading.enumerate()) - before)
+        mute.settimeout(PATIENCE_S)
+        command = [sys.executable, "-c", BRIEF_VISIT, str(mute.getsockname()[1]), keys / "ours/a"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE) as process, mute.accept()[0]:
+            process.stdin.close()
+            assert process.wait(PROMPT_S) == 0

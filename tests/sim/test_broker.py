@@ -12,13 +12,14 @@ from covey.sim.processes import LOOPBACK
 def test_the_broker_listens_only_on_loopback_and_is_gone_after_an_error(mosquitto):
     before = set(psutil.Process().children())
     with suppress(ArithmeticError), running_broker() as address:
-        (broker,) = set(psutil.Process().children()) - before
+        started = set(psutil.Process().children()) - before
+        (broker,) = [each for each in started if each.name() == "mosquitto"]
         assert [f"{each.laddr.ip}:{each.laddr.port}" for each in broker.net_connections()] == [
             address
         ]
         assert address.startswith(LOOPBACK)
         raise ArithmeticError
-    assert not broker.is_running()
+    assert not any(each.is_running() for each in started)
 
 
 def test_a_port_in_use_is_not_mistaken_for_the_broker(mosquitto):
