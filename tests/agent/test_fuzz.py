@@ -1,0 +1,126 @@
+"""Whatever a teammate writes or announces, a mind reads it and goes on."""
+
+from functools import cache
+
+import numpy as np
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+
+from covey.agent.config import Team as TeamSettings
+from covey.agent.knowledge import Knowledge
+from covey.comms.records import Stream
+from covey.comms.replica import Replica
+from covey.coordination import notes
+from covey.core.geometry import Box, Pose
+from covey.mapping.blocks import TILE_SHAPE
+from covey.mapping.tiles import encode_tile
+from covey.perception.perceiver import Perceiver
+from tests.harness import Team, rooms
+from tests.mutants import mutants, spliced
+from tests.perception.stage import ColourWorker, Prop, goal, photograph
+
+STEADY = settings(
+    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+CHAIR = goal("chair")
+HERE, THERE = (1.0, 2.0), (2.0, 1.0)
+STANCE = (*HERE, 0.3)
+PAIR = {"id": "far|scene", "first": "far", "second": "scene", "first_from_second": STANCE}
+FRAMELESS = [
+    notes.GoalNote(id="g1", kind="description", text="the green chair"),
+    notes.Cancellation(id="g2"),
+    notes.Dispute(id="c2", reason="a sofa"),
+    notes.Crop(id="c1", jpeg=b"picture"),
+    notes.Alignment(**PAIR, evidence=100, overlap_m2=9.0),
+    notes.Ruling(**PAIR, revision=1),
+]
+PLACED = [
+    notes.Claim(
+        id="c1",
+        goal_id=CHAIR.id,
+        robot="r9",
+        pose=STANCE,
+        time_s=1.0,
+        center=(*THERE, 0.4),
+        size=(0.5, 0.5, 0.8),
+        probability=0.6,
+    ),
+    notes.Look(id="l1", stand=HERE, at=THERE, goal_id=CHAIR.id),
+    notes.Start(id="s1", pose=STANCE, time_s=0.0, camera_height_m=0.9, slope=0.6),
+]
+INTENT = notes.Intent(
+    frame="scene",
+    at=HERE,
+    heading_for=THERE,
+    radius_m=0.2,
+    height_m=1.0,
+    speed_mps=0.5,
+    path=(HERE, THERE),
+    bid=notes.Bid(target=THERE, stand=HERE, cost_m=1.0),
+)
+
+
+@cache
+def sound_records():
+    """A stream, key and payload of every kind, in our frame and in one that needs a transform."""
+    seer = Perceiver("r9", 5.0)
+    frame = photograph([Prop("chair", Box((*THERE, 0.45), (0.5, 0.5, 0.9)))], 0, 1)
+    ColourWorker().finish(seer, seer.want([CHAIR]))
+    ColourWorker().finish(seer, seer.see(frame, force=True))
+    placed = [(Stream.OBJECTS, key, payload) for key, payload in seer.take_changes()]
+    placed += [(Stream.VOXELS, "1,0,0", encode_tile(np.ones(TILE_SHAPE, np.uint16)))]
+    placed += map(filed, PLACED)
+    in_frames = [("", map(filed, FRAMELESS)), ("scene", placed), ("far", placed)]
+    return [
+        (stream, f"default/{frame}/{name}", payload)
+        for frame, records in in_frames
+        for stream, name, payload in records
+    ]
+
+
+def filed(note):
+    return Stream.BOARD, f"{note.note}/{note.id}", notes.encode(note)
+
+
+@st.composite
+def odd_records(draw):
+    stream, key, payload = draw(st.sampled_from(sound_records()))
+    if stream is not Stream.VOXELS:
+        return stream, key, draw(mutants(payload))
+    place = ",".join(str(draw(st.integers(-(10**9), 10**9))) for _ in "xyz")
+    planes = bytes([draw(st.integers(0, 255))]) * 4096 * draw(st.integers(0, 17))
+    key = draw(st.sampled_from([key, key.replace("1,0,0", place)]))
+    return stream, key, draw(st.just(planes) | spliced(payload))
+
+
+def test_the_records_that_are_mutated_are_sound():
+    knowledge, author = Knowledge("r0.1", TeamSettings(), "scene", 5.0), Replica("r9", 1)
+    knowledge.learn([author.write(*each) for each in sound_records()])
+    assert knowledge.malformed == 0
+    assert set(knowledge.placements) == {"scene", "far"}
+    assert any("/object/" in record.key for record in author.records())
+
+
+@settings(STEADY, max_examples=60)
+@given(st.lists(odd_records(), min_size=5, max_size=5))
+def test_odd_records_are_read_or_dropped(odd):
+    knowledge, author = Knowledge("r0.1", TeamSettings(), "scene", 5.0), Replica("r9", 1)
+    for each in (*sound_records(), *odd):
+        knowledge.learn([author.write(*each)])
+    assert knowledge.malformed <= len(odd)
+
+
+@settings(STEADY, max_examples=4, phases=[Phase.generate])  # shrinking would take minutes
+@given(st.lists(st.tuples(odd_records(), mutants(notes.encode(INTENT))), min_size=24, max_size=24))
+def test_a_mind_keeps_stepping_through_odd_records_and_intents(script):
+    team = Team(rooms((0, 0, 4, 3)), [Pose(1, 1, 0)], [CHAIR], worker=ColourWorker())
+    author = Replica("r9", 1, budget_bytes_per_s=1e9)
+    for each in sound_records():
+        author.write(*each)
+    for record, intent in script:
+        now_s = team.world.time_s
+        author.write(*record)
+        author.announce(intent, 3.0, now_s)
+        team.minds["r0"].radio.listen([packet.data for packet in author.poll(now_s)], now_s)
+        team.tick()
+    assert team.collisions == 0
