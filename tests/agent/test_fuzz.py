@@ -1,5 +1,6 @@
 """Whatever a teammate writes or announces, a mind reads it and goes on."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -14,7 +15,9 @@ from covey.coordination import notes
 from covey.core.geometry import Box, Pose
 from covey.mapping.blocks import TILE_SHAPE
 from covey.mapping.tiles import encode_tile
+from covey.perception.jobs import ReadGoals
 from covey.perception.perceiver import Perceiver
+from covey.sim.world import TICK_S
 from tests.harness import Team, rooms
 from tests.mutants import mutants, spliced
 from tests.perception.stage import ColourWorker, Prop, goal, photograph
@@ -58,6 +61,13 @@ INTENT = notes.Intent(
     path=(HERE, THERE),
     bid=notes.Bid(target=THERE, stand=HERE, cost_m=1.0),
 )
+
+
+class ChairWorker(ColourWorker):
+    """Reads no goal but the chair, as its stand-in for the text model knows few words."""
+
+    def run(self, job):
+        return super().run(replace(job, goals=(CHAIR,)) if isinstance(job, ReadGoals) else job)
 
 
 @cache
@@ -113,12 +123,12 @@ def test_odd_records_are_read_or_dropped(odd):
 @settings(STEADY, max_examples=4, phases=[Phase.generate])  # shrinking would take minutes
 @given(st.lists(st.tuples(odd_records(), mutants(notes.encode(INTENT))), min_size=24, max_size=24))
 def test_a_mind_keeps_stepping_through_odd_records_and_intents(script):
-    team = Team(rooms((0, 0, 4, 3)), [Pose(1, 1, 0)], [CHAIR], worker=ColourWorker())
+    team = Team(rooms((0, 0, 4, 3)), [Pose(1, 1, 0)], [CHAIR], worker=ChairWorker())
     author = Replica("r9", 1, budget_bytes_per_s=1e9)
     for each in sound_records():
         author.write(*each)
     for record, intent in script:
-        now_s = team.world.time_s
+        now_s = team.world.ticks * TICK_S
         author.write(*record)
         author.announce(intent, 3.0, now_s)
         team.minds["r0"].radio.listen([packet.data for packet in author.poll(now_s)], now_s)
