@@ -27,29 +27,24 @@ _CLASH_COST = 2.0
 
 def proposals(ours: Outline, theirs: Outline) -> list[Pose]:
     """The best first."""
-    radii_m = [np.abs(each.patches.at - _middle(each)).max() + 0.5 for each in (ours, theirs)]
+    radii_m = [np.abs(each.patches.at - each.middle).max() + 0.5 for each in (ours, theirs)]
     span_m = 2 * sum(radii_m)  # so that no shift wraps round
     cell_m = max(_FINEST_CELL_M, span_m / _MOST_CELLS)
     size = fft.next_fast_len(math.ceil(span_m / cell_m), real=True)
-    our_centring = pose_of(-_middle(ours), 0.0)
+    our_centring = pose_of(-ours.middle, 0.0)
     facing, area, is_open = np.split(_spectra(ours, our_centring, cell_m, size), [2, 3])
     # What each layer of theirs is multiplied by. The blur forgives the cells' rounding.
     wanted = np.concatenate([facing * _blur(size), -_CLASH_COST * is_open, -_CLASH_COST * area])
 
     found = []
     for yaw in _angles(ours.patches, theirs.patches):
-        their_centring = Pose(0.0, 0.0, yaw) @ pose_of(-_middle(theirs), 0.0)
+        their_centring = Pose(0.0, 0.0, yaw) @ pose_of(-theirs.middle, 0.0)
         offered = _spectra(theirs, their_centring, cell_m, size)
         scores = fft.irfft2((wanted * offered.conj()).sum(axis=(0, 1)), (size, size))
         for score, cells in _peaks(scores):
             shift = pose_of(cells * cell_m, 0.0)
             found.append((score, our_centring.inverse() @ shift @ their_centring))
     return [pose for _, pose in sorted(found, reverse=True)]
-
-
-def _middle(outline: Outline) -> complex:
-    at = outline.patches.at
-    return complex(at.real.min() + at.real.max(), at.imag.min() + at.imag.max()) / 2
 
 
 def _angles(ours: Faces, theirs: Faces) -> list[float]:
@@ -84,7 +79,7 @@ def _spectra(outline: Outline, centring: Pose, cell_m: float, size: int) -> Poin
     inside = faces.band, *cells(placed(centring, faces.proud(-_PROUD_M / 2)))
     np.add.at(layers[2], inside, faces.area_m2)
 
-    reach = math.ceil(np.abs(faces.at - _middle(outline)).max() / cell_m)
+    reach = math.ceil(np.abs(faces.at - outline.middle).max() / cell_m)
     steps = np.arange(-reach, reach + 1)
     grid = placed(centring.inverse(), (steps[:, None] + 1j * steps) * cell_m)
     shares = count_by_band(outline.open[outline.columns.cells(grid)]) / BLOCK

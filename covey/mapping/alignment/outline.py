@@ -1,7 +1,7 @@
-"""A survey as it is compared: its upright surfaces, the way that they face, and its open space."""
+"""A map as it is compared: its upright surfaces, the way that they face, and its open space."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,10 +10,11 @@ from scipy.spatial import KDTree
 
 from covey.core.arrays import Floats, Ints, Mask
 from covey.mapping.alignment.columns import BANDS, Bits, Columns, count_by_band, grown
-from covey.mapping.alignment.survey import Landmark, Points, Survey
-from covey.mapping.blocks import BLOCK, VOXEL_M
+from covey.mapping.alignment.survey import Points
+from covey.mapping.blocks import BLOCK, VOXEL_M, Layer
 
 _LOOSE_CELLS = 13  # what stands alone and is no wider may be a robot or a person, and is left out
+_NOISE_CELLS, _DRIFT_CELLS = 2, 2
 _SIGHT_CELLS = 2
 _PATCH_M = 0.15
 _NEIGHBOURS_M = 0.45
@@ -46,24 +47,31 @@ class Outline:
     skin_bits: Bits
     patches: Faces  # the same surfaces in fewer pieces, with better normals
     patch_of: Ints  # each piece of skin
-    landmarks: list[Landmark]
 
     @classmethod
-    def of(cls, survey: Survey) -> Self:
-        columns = Columns.of(survey.voxels)
+    def of(cls, voxels: Layer) -> Self:
+        columns = Columns.of(voxels)
         skin, bits = _skin(columns)
         patches, patch_of = _patches(skin)
         return cls(
             columns,
             grown(columns.solid, 1),
-            ~grown(~columns.free, 2),
+            ~grown(~columns.free, _NOISE_CELLS),
             columns.free & _FLOOR_BITS != 0,
             skin,
             bits,
             patches,
             patch_of,
-            list(survey.landmarks),
         )
+
+    @property
+    def middle(self) -> complex:
+        at = self.patches.at if len(self.patches.at) else np.zeros(1, complex)
+        return complex(at.real.min() + at.real.max(), at.imag.min() + at.imag.max()) / 2
+
+    def forgiving(self) -> Self:
+        """With open space only where a map that has drifted badly has no surface either."""
+        return replace(self, open=~grown(~self.open, _DRIFT_CELLS))
 
 
 def sums(groups: Ints, values: Points, size: int) -> Points:

@@ -1,38 +1,91 @@
-"""Whether two maps fit in just one way. A wrong merge is far worse than a late one."""
+"""Whether two maps fit in just one way. A wrong merge is far worse than a late one.
+
+Support is counted in coincidences: planes and landmarks that agree, less what clashes. Buildings
+repeat their walls, so furniture counts for more, and bare walls must show more than any one room.
+"""
 
 import math
 
 from covey.core.geometry import Pose
 from covey.mapping.alignment import correlation
-from covey.mapping.alignment.evidence import Evidence, weigh
+from covey.mapping.alignment.evidence import Evidence, clash_m2, weigh
 from covey.mapping.alignment.landmarks import Matches
 from covey.mapping.alignment.outline import Outline
 from covey.mapping.alignment.registration import refined
 from covey.mapping.alignment.survey import Fit, Survey
 
-_LEAST_SURFACE_M2 = 4.0
+_LEAST_SURFACE_M2 = 3.0
+_MOST_CORRELATED = 8
+
+_ENOUGH_SUPPORT = 4.0
+_A_FACET = 0.5  # a low one earns 1 more, and so does a landmark
+_LEAST_LOW_FACETS = 0.4  # without them, landmarks are doors, windows or the detector's fancies
+_CLASH_COST_PER_M2 = 10.0
+_LEAST_OVERLAP_M2 = 4.0
+_LEAST_GRIP_M2 = 0.15
+_LEAST_SPREAD_M = 0.7
+_MOST_LEVERAGE = 10.0  # a turn that moves the agreed surface 3 cm moves the maps' middles 0.3 m
+
+_RIVAL_SHARE = 0.6  # of the best support
+_SAME_M, _SAME_RAD = 0.35, math.radians(4)
+_HARMLESS_CLASH_M2 = 0.6  # for a held transform: a teammate that was mapped, or a chair that moved
+_FORGIVEN_PER_FACET_M2 = 0.1
 
 
 def align(ours: Survey, theirs: Survey, held: Pose | None = None) -> Fit | None:
-    """The one way in which the maps fit, or None. A transform that is `held` is tried first."""
-    one, other = Outline.of(ours), Outline.of(theirs)
-    if held:
-        kept = weigh(one, other, refined(one, other, held))
-        if kept.clash_m2 < 0.5 + 0.05 * kept.agreed_m2:
-            return Fit(kept.pose if kept.facets > 5 else held, kept.overlap_m2)
-    if min(one.patches.area_m2.sum(), other.patches.area_m2.sum()) < _LEAST_SURFACE_M2:
-        return None
-    poses = correlation.proposals(one, other)[:5]
-    poses += Matches.between(one.landmarks, other.landmarks).proposals()
-    found = [weigh(one, other, refined(one, other, pose)) for pose in poses]
-    sound = [each for each in found if each.clash_m2 < 0.02 * each.agreed_m2]
-    best = max(sound, key=lambda each: each.facets, default=None)
-    if best is None or best.facets < 6 or any(_rivals(each, best, other) for each in sound):
-        return None
-    return Fit(best.pose, best.overlap_m2)
+    """The one way in which the maps fit, or None.
+
+    A transform that is `held` is kept unless the maps contradict it, or clearly fit another way.
+    """
+    outlines = Outline.of(ours.voxels), Outline.of(theirs.voxels)
+    matches = Matches.between(ours.landmarks, theirs.landmarks)
+
+    def tried(guess: Pose) -> Evidence:
+        pose = refined(*outlines, guess)
+        return weigh(*outlines, pose, matches.agreed(pose))
+
+    if held and _is_convincing(kept := tried(held)):
+        return Fit(kept.pose, kept.overlap_m2)
+    if min(each.patches.area_m2.sum() for each in outlines) >= _LEAST_SURFACE_M2:
+        guesses = correlation.proposals(*outlines)[:_MOST_CORRELATED] + matches.proposals()
+        if best := _undisputed([tried(guess) for guess in guesses], outlines[1].middle):
+            return Fit(best.pose, best.overlap_m2)
+    return _unless_contradicted(*outlines, held) if held else None
 
 
-def _rivals(one: Evidence, best: Evidence, theirs: Outline) -> bool:
-    middle = theirs.patches.at.mean()
-    off_m, off_rad = one.pose.gap_to(best.pose, (middle.real, middle.imag))
-    return (off_m > 0.4 or off_rad > math.radians(4)) and one.facets > 0.6 * best.facets
+def _support(evidence: Evidence) -> float:
+    facets, low_facets, _, _ = evidence.agreement
+    things = low_facets + evidence.landmarks if low_facets >= _LEAST_LOW_FACETS else 0.0
+    return _A_FACET * facets + things - _CLASH_COST_PER_M2 * evidence.clash_m2
+
+
+def _is_convincing(evidence: Evidence) -> bool:
+    """Whether it is no accident, and is pinned down well enough."""
+    _, _, grip_m2, spread_m = evidence.agreement
+    return (
+        _support(evidence) >= _ENOUGH_SUPPORT
+        and evidence.overlap_m2 >= _LEAST_OVERLAP_M2
+        and grip_m2 >= _LEAST_GRIP_M2
+        and spread_m >= max(_LEAST_SPREAD_M, evidence.lever_m / _MOST_LEVERAGE)
+    )
+
+
+def _undisputed(found: list[Evidence], their_middle: complex) -> Evidence | None:
+    """The best, if it is convincing and no other transform comes near to it in support."""
+    best = max(found, key=_support, default=None)
+    if best is None or not _is_convincing(best):
+        return None
+    for other in found:
+        off_m, off_rad = other.pose.gap_to(best.pose, (their_middle.real, their_middle.imag))
+        is_distinct = off_m > _SAME_M or off_rad > _SAME_RAD
+        if is_distinct and _support(other) >= _RIVAL_SHARE * _support(best):
+            return None
+    return best
+
+
+def _unless_contradicted(ours: Outline, theirs: Outline, held: Pose) -> Fit | None:
+    """It takes more to withdraw a transform than to refuse it, or one would come and go."""
+    evidence = weigh(ours, theirs, held, 0)
+    allowed_m2 = _HARMLESS_CLASH_M2 + _FORGIVEN_PER_FACET_M2 * evidence.agreement.facets
+    is_contradicted = clash_m2(ours.forgiving(), theirs.forgiving(), held) > allowed_m2
+    return None if is_contradicted else Fit(held, evidence.overlap_m2)

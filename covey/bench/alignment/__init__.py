@@ -1,0 +1,1 @@
+"""How well robots find the transform between their maps."""
