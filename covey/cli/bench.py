@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from covey.cli.bench_alignment import alignment
 from covey.cli.bench_faults import faults
 from covey.core.errors import InputError
 
@@ -18,6 +19,7 @@ _EPISODES, _RUNNING = "Episodes", "Running"
 
 bench = typer.Typer(no_args_is_help=True, help="Measure covey, and compare it with other methods.")
 bench.command()(faults)
+bench.command()(alignment)
 
 
 class Split(StrEnum):
