@@ -125,7 +125,7 @@ class Watch:
         if revived := self._gone & goals.keys():
             raise ViolationError(Invariant.FORWARD, f"the cancelled {min(revived)} came back")
         accepted = ledger.accepted[self._robot.name]
-        accepted |= goals.keys()
+        accepted.update(goals)
         self._gone = accepted - goals.keys()
         if lost := self._gone - ledger.cancelled:
             raise ViolationError(Invariant.GOALS_KEPT, f"{min(lost)} is not on its board")

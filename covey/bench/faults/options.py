@@ -62,6 +62,7 @@ class Options:
     tick_s: float
     storm_s: float
     budget_bytes_per_s: float  # each robot's own, which outlasts the storm
+    bulk_bytes_per_s: float  # about what each robot writes, which may be more than it can send
     loss: float
     repeats: float
     delay_s: float
@@ -96,6 +97,7 @@ class Options:
             tick_s=tick_s,
             storm_s=storm_s,
             budget_bytes_per_s=sometimes(200_000, 2500 * (len(names) - 1), 20_000),
+            bulk_bytes_per_s=sometimes(300, 1500, 5000),
             loss=sometimes(0.0, 0.05, 0.3, 0.3, 0.7),
             repeats=sometimes(0.0, 0.05, 0.3),
             delay_s=sometimes(0.0, 0.3, 1.0),

@@ -12,6 +12,7 @@ from covey.agent.knowledge import Address, Knowledge, run_name
 from covey.agent.radio import Radio
 from covey.bench.faults.journal import Event, Journal
 from covey.bench.faults.ledger import Ledger
+from covey.bench.faults.options import Options
 from covey.comms.records import Packet, Stream
 from covey.comms.replica import Replica
 from covey.coordination import allocation
@@ -27,10 +28,10 @@ _SPEED_MPS = 1.0
 _PROBABILITIES = 0.1, 0.6, 0.6, 0.9, 0.9
 _REVIEW_EVERY_S = 1.9
 _GOAL_IDS = [f"g{number}" for number in range(8)]  # few, so that two robots may post the same one
-_BULK_KEYS = 3
+_BULK_KEYS = 2
 
 # How often a robot does each thing of its own accord, per second.
-_POST_HZ, _CANCEL_HZ, _RECONSIDER_HZ, _MAP_HZ, _BULK_HZ = 0.15, 0.02, 0.15, 0.1, 0.4
+_POST_HZ, _CANCEL_HZ, _RECONSIDER_HZ, _MAP_HZ, _BULK_HZ = 0.15, 0.02, 0.15, 0.1, 0.8
 
 
 class _Opinions(Perceiver):
@@ -55,7 +56,7 @@ class Robot:
     """`replica` may hold records from before a restart."""
 
     def __init__(
-        self, replica: Replica, tick_s: float, random: Random, ledger: Ledger, journal: Journal
+        self, replica: Replica, options: Options, random: Random, ledger: Ledger, journal: Journal
     ) -> None:
         self.name, run = replica.name, run_name(replica.name, replica.incarnation)
         self.replica = replica
@@ -66,7 +67,8 @@ class Robot:
         self.place_m = float(random.choice(_PLACES_M))
         self.bid: Bid | None = None
         self.open_goals: list[Goal] = []
-        self._tick_s = tick_s
+        self._tick_s = options.tick_s
+        self._bulk_bytes = options.bulk_bytes_per_s / _BULK_HZ
         self._random = random
         self._ledger = ledger
         self._journal = journal
@@ -117,7 +119,8 @@ class Robot:
         if self._happens(_BULK_HZ):  # under another mission, so it is relayed but never read
             key = Address("bulk", _FRAME, str(random.randrange(_BULK_KEYS))).key
             stream = random.choice((Stream.OBJECTS, Stream.VOXELS))
-            self.replica.write(stream, key, random.randbytes(random.randrange(50, 2500)))
+            size_bytes = round(random.uniform(0, 2 * self._bulk_bytes))
+            self.replica.write(stream, key, random.randbytes(size_bytes))
 
     def _drive(self, now_s: float) -> None:
         target_m = self.bid.target[0] if self.bid else self._strolls_to_m

@@ -193,7 +193,7 @@ class Simulation:
         replica.restore(disk.saved)
         journal.say(name, f"starts as {replica.incarnation:x}, with {len(disk.records)} records")
         ledger.accepted[name] = set(disk.goal_ids)
-        robot = Robot(replica, options.tick_s, self._random, ledger, journal)
+        robot = Robot(replica, options, self._random, ledger, journal)
         watch = Watch(robot, replica, disk.records, options, ledger, journal, self._boards)
         self._up[name] = robot, watch
 
