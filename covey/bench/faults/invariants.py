@@ -73,7 +73,8 @@ class Watch:
         self._newest: dict[tuple[Origin, str], Record] = {(r.origin, r.key): r for r in restored}
         self._digest = self._board_state = ""
         self._gone: set[str] = set()  # goals that it has shown as cancelled
-        self._debt_bytes = self._largest_bytes = 0.0
+        self._debt_bytes = 0.0
+        self._largest_bytes = {True: 0, False: 0}  # by whether the packet was urgent
         self._stepped_s: float | None = None
 
     def check(self, now_s: float, packets: list[Packet]) -> None:
@@ -131,16 +132,18 @@ class Watch:
             raise ViolationError(Invariant.GOALS_KEPT, f"{min(lost)} is not on its board")
 
     def _check_budget(self, now_s: float, packets: list[Packet]) -> None:
-        """Over any span it may send its rate, a burst, and one overdraft from each bucket."""
+        """Over any span it may send its rate, a burst, and one overdraft for each stream."""
         rate = self._options.budget_bytes_per_s
         hearers = max(1, len(self._replica.neighbours(now_s)))
         sizes = [len(packet.data) * (1 if packet.to else hearers) for packet in packets]
         elapsed_s = 0.0 if self._stepped_s is None else max(0.0, now_s - self._stepped_s)
         self._stepped_s = now_s
         self._debt_bytes = max(0.0, self._debt_bytes - rate * elapsed_s) + sum(sizes)
-        self._largest_bytes = max([self._largest_bytes, *sizes])
+        largest = self._largest_bytes
+        for packet, size_bytes in zip(packets, sizes, strict=True):
+            largest[packet.urgent] = max(largest[packet.urgent], size_bytes)
         self._journal.counts[Event.BUDGET_SPENT] += self._debt_bytes > rate
-        if self._debt_bytes > rate * _BURST_S + 2 * self._largest_bytes:
+        if self._debt_bytes > rate * _BURST_S + largest[True] + 2 * largest[False]:
             detail = f"it is {self._debt_bytes:.0f} bytes ahead of its {rate:.0f} a second"
             raise ViolationError(Invariant.BUDGET, detail)
 

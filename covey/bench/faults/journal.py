@@ -25,6 +25,7 @@ class Event(StrEnum):
     CLOCK_BACK = "clock step back"
     CHAIN = "healed only to a chain"
 
+    SIGNED = "team with keys"
     GOAL = "goal posted"
     CANCELLATION = "goal cancelled"
     BID = "goal bid for"

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple, Self, TypeVar
 _DAY_S = 86_400.0
 _CLOCK_STEPS_S = 0.8, 5.0, 19 * _DAY_S
 _CLOCK_ORIGINS_S = 0.0, 1.8e9, 1.8e9 + 19 * _DAY_S
+_SIGNED_SHARE = 0.1  # of seeds, since signatures double the cost
 _LONG_STORM_SHARE = 0.02  # of seeds, which outlast what a replica remembers of an intent
 
 _Value = TypeVar("_Value")
@@ -59,6 +60,7 @@ class Options:
     """Times are on the simulator's true clock. Faults last for `storm_s`, and then heal."""
 
     clocks: dict[str, Clock]  # by robot
+    signed: bool
     tick_s: float
     storm_s: float
     budget_bytes_per_s: float  # each robot's own, which outlasts the storm
@@ -94,6 +96,7 @@ class Options:
         }
         return cls(
             clocks=clocks,
+            signed=random.random() < _SIGNED_SHARE,
             tick_s=tick_s,
             storm_s=storm_s,
             budget_bytes_per_s=sometimes(200_000, 2500 * (len(names) - 1), 20_000),

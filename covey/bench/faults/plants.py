@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 from unittest.mock import patch
 
+from covey.comms.clock import SteadyClock
 from covey.comms.intents import Intents
 from covey.comms.outbox import Budget
 from covey.comms.ranges import Ranges
@@ -67,9 +68,9 @@ def _free_voxels(budget: Budget, stream: Stream, size_bytes: int) -> None:
     _spend(budget, stream, 0 if stream is Stream.VOXELS else size_bytes)
 
 
-def _trusted_clock(replica: Replica, now_s: float) -> float:
+def _trusted_clock(clock: SteadyClock, body_s: float) -> float:
     """The body's clock is trusted never to step back."""
-    return now_s
+    return body_s
 
 
 def _lingering_intents(intents: Intents, now_s: float) -> dict[str, Announcement]:
@@ -88,7 +89,7 @@ PLANTS: dict[str, Plant] = {
     "saves-only-own": Plant(Replica, "take_unsaved", _saves_only_own),
     "arrival-order": Plant(Board, "_all", _arrival_order),
     "free-voxels": Plant(Budget, "spend", _free_voxels),
-    "trusted-clock": Plant(Replica, "_steady", _trusted_clock),
+    "trusted-clock": Plant(SteadyClock, "__call__", _trusted_clock),
     "lingering-intents": Plant(Intents, "live", _lingering_intents),
     "no-tie-break": Plant(allocation, "may_take", _no_tie_break),
 }

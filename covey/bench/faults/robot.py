@@ -28,7 +28,7 @@ _SPEED_MPS = 1.0
 _PROBABILITIES = 0.1, 0.6, 0.6, 0.9, 0.9
 _REVIEW_EVERY_S = 1.9
 _GOAL_IDS = [f"g{number}" for number in range(8)]  # few, so that two robots may post the same one
-_BULK_KEYS = 2
+_BULK_KEYS = 3
 
 # How often a robot does each thing of its own accord, per second.
 _POST_HZ, _CANCEL_HZ, _RECONSIDER_HZ, _MAP_HZ, _BULK_HZ = 0.15, 0.02, 0.15, 0.1, 0.8

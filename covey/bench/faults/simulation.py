@@ -13,6 +13,7 @@ from covey.bench.faults.agreement import check_outcome, disagreement
 from covey.bench.faults.disk import Disk
 from covey.bench.faults.invariants import Invariant, Shown, ViolationError, Watch
 from covey.bench.faults.journal import Event, Journal
+from covey.bench.faults.keyring import keys_of
 from covey.bench.faults.ledger import Ledger, WatchedReplica
 from covey.bench.faults.network import Network
 from covey.bench.faults.options import Options, Outage
@@ -95,6 +96,7 @@ class Simulation:
                 self._journal.say("", f"{option.name}: {part}")
         clocks = self._options.clocks.values()
         self._journal.counts[Event.CLOCK_SKEW] += sum(clock.rate != 1 for clock in clocks)
+        self._journal.counts[Event.SIGNED] += self._options.signed
 
     def _settle(self) -> float:
         """Run until the survivors agree and go on agreeing. Returns when they began to."""
@@ -188,7 +190,8 @@ class Simulation:
             self._journal,
             self._disks[name],
         )
-        replica = WatchedReplica(name, self._random.getrandbits(64), options.budget_bytes_per_s)
+        incarnation, keys = self._random.getrandbits(64), keys_of(name) if options.signed else None
+        replica = WatchedReplica(name, incarnation, options.budget_bytes_per_s, keys)
         replica.watch(ledger, journal)
         replica.restore(disk.saved)
         journal.say(name, f"starts as {replica.incarnation:x}, with {len(disk.records)} records")
