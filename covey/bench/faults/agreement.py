@@ -2,18 +2,51 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
 import numpy as np
 
 from covey.bench.faults.invariants import Invariant, ViolationError
 from covey.bench.faults.ledger import Ledger, label
+from covey.bench.faults.options import Options
 from covey.bench.faults.robot import Robot
+from covey.comms.records import Record, Stream
+
+_GRACE_S = 20.0
+_RECORDS_SHARE = 0.25  # of the budget, since heartbeats and intents may take most of a small one
 
 
-def disagreement(robots: Sequence[Robot]) -> ViolationError | None:
-    """Why the team has not settled yet. It is a violation only if it lasts."""
+class Deadline:
+    """The time that the survivors have to agree on `streams`, and when they came to."""
+
+    def __init__(
+        self, robots: Sequence[Robot], streams: Sequence[Stream], options: Options
+    ) -> None:
+        held = [_held(robot, streams) for robot in robots]
+        everything = set.union(*held)
+        backlog_bytes = sum(len(r.compressed) for each in held for r in everything - each)
+        backlog_s = backlog_bytes / (options.budget_bytes_per_s * _RECORDS_SHARE)
+        self._at_s = options.storm_s + _GRACE_S + backlog_s
+        self.agreed_s = options.storm_s
+
+    def check(self, disagreement: ViolationError | None, now_s: float) -> None:
+        if disagreement:
+            self.agreed_s = now_s
+            if now_s > self._at_s:
+                raise disagreement
+
+
+def disagreement_on_records(robots: Sequence[Robot]) -> ViolationError | None:
+    """Why the team has not settled yet. It is a violation only if it outlasts its deadline."""
     if len({robot.replica.digest() for robot in robots}) > 1:
-        return ViolationError(Invariant.DIGESTS, _who_lacks_what(robots))
+        return ViolationError(Invariant.DIGESTS, _who_lacks_what(robots, list(Stream)))
+    return None
+
+
+def disagreement_on_work(robots: Sequence[Robot]) -> ViolationError | None:
+    """The same for the board, and for who pursues what. These must not wait for the bulk."""
+    if len({robot.replica.digest(Stream.BOARD) for robot in robots}) > 1:
+        return ViolationError(Invariant.BOARD_FIRST, _who_lacks_what(robots, [Stream.BOARD]))
     pursuers = defaultdict(list)
     for robot in robots:
         pursuers[robot.bid and robot.bid.goal_id].append(robot.name)
@@ -47,11 +80,15 @@ def check_outcome(robots: Sequence[Robot], ledger: Ledger) -> None:
                 raise ViolationError(Invariant.MAPS, detail)
 
 
-def _who_lacks_what(robots: Sequence[Robot]) -> str:
-    held = {robot.name: set(robot.replica.records()) for robot in robots}
+def _held(robot: Robot, streams: Sequence[Stream]) -> set[Record]:
+    return {record for stream in streams for record in robot.replica.records(stream)}
+
+
+def _who_lacks_what(robots: Sequence[Robot], streams: Sequence[Stream]) -> str:
+    held = {robot.name: _held(robot, streams) for robot in robots}
     disputed = set.union(*held.values()) - set.intersection(*held.values())
     if not disputed:
         return "equal records have different digests"
-    record = max(disputed, key=lambda record: (record.sequence, label(record)))
+    record = max(disputed, key=attrgetter("sequence", "origin"))
     lacking = [name for name, records in held.items() if record not in records]
     return f"{label(record)} has not reached {' or '.join(lacking)}"

@@ -1,9 +1,10 @@
 """`covey bench faults`: many seeds, or one with its trace."""
 
+import logging
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ def run_benchmark(
     seeds: range, plant: str | None, trace: bool, workers: int | None, json_file: Path | None
 ) -> Summary:
     """If it is interrupted, it still reports the seeds that have finished."""
-    planted(plant)
+    planted(plant)  # to refuse an unknown name now
     if json_file:
         check_json_file(json_file, JSON_KEYS)
     starts = range(0, len(seeds), _SEEDS_PER_TASK)
@@ -55,6 +56,16 @@ def run_benchmark(
 def _simulate(task: _Task) -> Iterator[tuple[list[Outcome], float]]:
     """The outcomes, and their CPU time."""
     began_s = time.process_time()
-    with planted(task.plant):
+    with planted(task.plant), nullcontext() if task.trace else _hushed():
         outcomes = [Simulation(seed, print if task.trace else None).run() for seed in task.seeds]
     yield outcomes, time.process_time() - began_s
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """Robots that are cut off warn of it, which is news only in a trace."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)

@@ -25,11 +25,12 @@ class Invariant(StrEnum):
     BUDGET = "the byte budget holds"
     EXPIRY = "intents expire"
     # Once the faults have healed:
+    BOARD_FIRST = "equal boards, ahead of the bulk"
+    ONE_PURSUER = "at most one pursuer"
+    PURSUED = "open goals are pursued"
     DIGESTS = "equal digests"
     MAPS = "equal maps"
     ONE_CLAIM = "one standing claim"
-    ONE_PURSUER = "at most one pursuer"
-    PURSUED = "open goals are pursued"
 
 
 @dataclass
@@ -80,7 +81,7 @@ class Watch:
     def check(self, now_s: float, packets: list[Packet]) -> None:
         """`now_s` is on the robot's clock."""
         if self._robot.radio.malformed:
-            why = self._replica.last_malformed or "see the warning above"
+            why = self._replica.last_malformed or "the replay logs why"
             raise ViolationError(Invariant.NO_ERROR, f"it refused a teammate's message: {why}")
         self._check_records()
         self._check_board()

@@ -13,8 +13,10 @@ from typing import Literal, NamedTuple, Self, TypeVar
 _DAY_S = 86_400.0
 _CLOCK_STEPS_S = 0.8, 5.0, 19 * _DAY_S
 _CLOCK_ORIGINS_S = 0.0, 1.8e9, 1.8e9 + 19 * _DAY_S
-_SIGNED_SHARE = 0.1  # of seeds, since signatures double the cost
-_LONG_STORM_SHARE = 0.02  # of seeds, which outlast what a replica remembers of an intent
+# Shares of the seeds, which are small because each of these at least doubles a seed's cost.
+_FAST_TICK_SHARE = 0.04
+_SIGNED_SHARE = 0.08
+_LONG_STORM_SHARE = 0.01  # these outlast what a replica remembers of an intent
 
 _Value = TypeVar("_Value")
 
@@ -83,7 +85,7 @@ class Options:
             return random.choice(faulty) if random.random() < 0.5 else usual
 
         names = [f"r{number}" for number in range(random.choice((2, 3, 3, 3, 4, 4, 5)))]
-        tick_s = random.choice((0.5,) * 9 + (0.2,))
+        tick_s = 0.2 if random.random() < _FAST_TICK_SHARE else 0.5
         storm_s = 80 if random.random() < _LONG_STORM_SHARE else random.randint(6, 18)
         skew, spread_s = sometimes(0.0, 0.001, 0.05), sometimes(0.0, tick_s)
         clocks = {

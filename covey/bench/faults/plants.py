@@ -3,19 +3,21 @@
 Each is a mistake that a reasonable programmer might make, and most do no harm on a sound network.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 from unittest.mock import patch
 
 from covey.comms.clock import SteadyClock
 from covey.comms.intents import Intents
+from covey.comms.neighbours import Neighbour
 from covey.comms.outbox import Budget
 from covey.comms.ranges import Ranges
 from covey.comms.records import Announcement, Record, Saved, Stream
 from covey.comms.repair import Repair
 from covey.comms.replica import Replica
 from covey.comms.store import Log
+from covey.comms.wire import Pull
 from covey.coordination import allocation
 from covey.coordination.board import Board
 from covey.coordination.notes import Bid, Note
@@ -23,7 +25,7 @@ from covey.core.errors import InputError, suggest
 
 # As they are before any is replaced.
 _merge, _take_unsaved, _live = Log.merge, Replica.take_unsaved, Intents.live
-_spend, _may_take = Budget.spend, allocation.may_take
+_pulls, _spend, _may_take = Repair.pulls, Budget.spend, allocation.may_take
 
 
 class Plant(NamedTuple):
@@ -48,9 +50,11 @@ def _stale_record(log: Log, covered: Ranges, records: list[Record]) -> list[Reco
     return fresh + [record for record in unseen if record not in fresh]
 
 
-def _no_recheck(repair: Repair, offer: object) -> Iterator[object]:
-    """Equal version vectors are taken to mean equal records."""
-    yield from ()
+def _no_relay(
+    repair: Repair, neighbours: Collection[Neighbour], now_s: float
+) -> Iterable[tuple[str, Pull]]:
+    """A robot fetches records only from their author."""
+    return [(to, pull) for to, pull in _pulls(repair, neighbours, now_s) if to == pull.origin[0]]
 
 
 def _saves_only_own(replica: Replica) -> list[Saved]:
@@ -85,7 +89,7 @@ def _no_tie_break(name: str, wanted: Bid, announced: Bid | None, others: Mapping
 
 PLANTS: dict[str, Plant] = {
     "stale-record": Plant(Log, "merge", _stale_record),
-    "no-recheck": Plant(Repair, "_recheck", _no_recheck),
+    "no-relay": Plant(Repair, "pulls", _no_relay),
     "saves-only-own": Plant(Replica, "take_unsaved", _saves_only_own),
     "arrival-order": Plant(Board, "_all", _arrival_order),
     "free-voxels": Plant(Budget, "spend", _free_voxels),

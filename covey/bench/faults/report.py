@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from covey.bench.faults.invariants import Invariant
 from covey.bench.faults.journal import Event
-from covey.bench.faults.simulation import Outcome, Violation
+from covey.bench.faults.simulation import Outcome, Settling, Violation
 from covey.bench.output import table
 from covey.bench.provenance import code_version, hardware
 
@@ -22,7 +22,7 @@ class Summary:
         self._finished: set[int] = set()
         self._times: Counter[Event] = Counter()
         self._seeds_with: Counter[Event] = Counter()
-        self._settled_after_s: list[float] = []
+        self._settlings: list[Settling] = []
         self._cpu_s = self._simulated_s = 0.0
         self._fingerprint = 0
         self.violations: dict[int, Violation] = {}  # by seed
@@ -45,8 +45,8 @@ class Summary:
             self._seeds_with.update(outcome.counts.keys())
             self._simulated_s += outcome.simulated_s
             self._fingerprint ^= outcome.fingerprint
-            if outcome.settled_after_s is not None:
-                self._settled_after_s.append(outcome.settled_after_s)
+            if outcome.settling:
+                self._settlings.append(outcome.settling)
             if outcome.violation:
                 self.violations[outcome.seed] = outcome.violation
 
@@ -93,10 +93,9 @@ class Summary:
         yield f"Hardware: {hardware()}"
         yield f"Code: covey {code_version()}"
         yield f"Time: {self._simulated_s:,.0f} s simulated in {self._cpu_s:,.1f} s of CPU"
-        if settling_s := self._settling_s():
-            yield "From healing to agreement: median {median} s, worst {worst} s".format(
-                **settling_s
-            )
+        for what, spread in self._settling_s().items():
+            times = ", ".join(f"{name} {time_s} s" for name, time_s in spread.items())
+            yield f"From healing to agreement on {what}: {times}"
 
     def _verdict(self) -> Iterator[str]:
         if unfinished := len(self._seeds) - self.finished:
@@ -108,10 +107,12 @@ class Summary:
                 f"{violation.detail}. Replay it with\n\n    {self._replay(seed)}"
             )
 
-    def _settling_s(self) -> dict[str, float] | None:
-        if not (times_s := self._settled_after_s):
-            return None
-        return {"median": round(statistics.median(times_s), 1), "worst": round(max(times_s), 1)}
+    def _settling_s(self) -> dict[str, dict[str, float]]:
+        columns = zip(("work", "records"), zip(*self._settlings, strict=True), strict=False)
+        return {
+            what: {"median": round(statistics.median(times_s), 1), "worst": round(max(times_s), 1)}
+            for what, times_s in columns
+        }
 
     def _replay(self, seed: int) -> str:
         plant = f" --plant {self._plant}" if self._plant else ""

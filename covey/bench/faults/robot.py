@@ -1,7 +1,7 @@
 """One run of one robot: the production Radio, Knowledge, Claimant and `may_take`, and a script.
 
 The script stands in for the body, the models and the operator. The world is a corridor with a thing
-for each goal in it. Places and probabilities come from short lists, so that ties are common.
+for each goal in it. Places, costs and probabilities take few values, so ties are common.
 """
 
 import itertools
@@ -171,7 +171,7 @@ class Robot:
             self._journal.note(Event.BID, self.name, f"{self.bid.goal_id}, {self.bid.cost_m} m")
 
     def _cost_m(self, goal: Goal) -> float:
-        return round(abs(_place_m(goal.id) - self.place_m), 2)
+        return round(abs(_place_m(goal.id) - self.place_m))
 
     def _bid_for(self, goal: Goal) -> Bid:
         place = _place_m(goal.id), 0.0

@@ -8,8 +8,14 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from random import Random
+from typing import NamedTuple
 
-from covey.bench.faults.agreement import check_outcome, disagreement
+from covey.bench.faults.agreement import (
+    Deadline,
+    check_outcome,
+    disagreement_on_records,
+    disagreement_on_work,
+)
 from covey.bench.faults.disk import Disk
 from covey.bench.faults.invariants import Invariant, Shown, ViolationError, Watch
 from covey.bench.faults.journal import Event, Journal
@@ -18,8 +24,8 @@ from covey.bench.faults.ledger import Ledger, WatchedReplica
 from covey.bench.faults.network import Network
 from covey.bench.faults.options import Options, Outage
 from covey.bench.faults.robot import Robot
+from covey.comms.records import Stream
 
-_SETTLE_S = 20.0  # the limit, besides the time that the budget needs for the backlog
 _STAYS_SETTLED_S = 2.0
 _RESTARTS = {"kept": Event.RESTART_KEPT, "torn": Event.RESTART_TORN, "wiped": Event.RESTART_WIPED}
 
@@ -31,13 +37,20 @@ class Violation:
     detail: str
 
 
+class Settling(NamedTuple):
+    """How long after the storm the survivors agreed."""
+
+    work_s: float  # the board, and who pursues what
+    records_s: float
+
+
 @dataclass(frozen=True)
 class Outcome:
     seed: int
     violation: Violation | None
     counts: dict[Event, int]
     simulated_s: float
-    settled_after_s: float | None  # from the end of the storm
+    settling: Settling | None
     fingerprint: int  # of every byte that was sent
 
 
@@ -50,7 +63,7 @@ class Simulation:
         self._options = options = Options.drawn(self._random)
         self._journal = Journal(tell)
         self._ledger = Ledger()
-        self._network = Network(options, self._random, self._journal)
+        self._network = Network(options, Random(self._random.random()), self._journal)
         self._disks = {name: Disk() for name in options.clocks}
         self._saved_s = dict.fromkeys(options.clocks, 0.0)
         self._clock_steps = sorted(options.clock_steps, key=lambda step: step.at_s)
@@ -62,12 +75,12 @@ class Simulation:
         self._ticks = self._fingerprint = 0
 
     def run(self) -> Outcome:
-        violation, settled_after_s = None, None
+        violation, settling = None, None
         try:
             self._begin()
             while self._time_s < self._options.storm_s:
                 self._tick()
-            settled_after_s = self._settle() - self._options.storm_s
+            settling = self._settle()
             check_outcome(self._robots, self._ledger)
             self._count_perished_goals()
         except ViolationError as error:
@@ -76,9 +89,7 @@ class Simulation:
             self._journal.say("", traceback.format_exc())
             violation = Violation(Invariant.NO_ERROR, round(self._journal.now_s, 2), repr(error))
         counts = dict(+self._journal.counts)
-        return Outcome(
-            self._seed, violation, counts, self._time_s, settled_after_s, self._fingerprint
-        )
+        return Outcome(self._seed, violation, counts, self._time_s, settling, self._fingerprint)
 
     @property
     def _time_s(self) -> float:
@@ -98,28 +109,21 @@ class Simulation:
         self._journal.counts[Event.CLOCK_SKEW] += sum(clock.rate != 1 for clock in clocks)
         self._journal.counts[Event.SIGNED] += self._options.signed
 
-    def _settle(self) -> float:
-        """Run until the survivors agree and go on agreeing. Returns when they began to."""
+    def _settle(self) -> Settling:
+        """Run until the survivors agree, and go on agreeing."""
+        options, robots = self._options, self._robots
         self._journal.say("", "the storm is over")
-        if self._options.heals_to_chain and len(self._up) > 2:
+        if options.heals_to_chain and len(robots) > 2:
             self._journal.note(Event.CHAIN, "")
-        deadline_s = self._options.storm_s + _SETTLE_S + self._backlog_s()
-        agreed_s = self._time_s
+        work, records = (Deadline(robots, of, options) for of in ([Stream.BOARD], list(Stream)))
         # A message from the storm that is still on its way could undo an agreement.
-        while self._time_s < max(agreed_s, self._network.last_late_arrival_s) + _STAYS_SETTLED_S:
+        quiet_s = self._network.last_late_arrival_s
+        while self._time_s < max(work.agreed_s, records.agreed_s, quiet_s) + _STAYS_SETTLED_S:
             self._tick()
-            if unsettled := disagreement(self._robots):
-                agreed_s = self._time_s
-                if agreed_s > deadline_s:
-                    raise unsettled
-        self._journal.say("", f"the survivors have agreed since {agreed_s:.2f}")
-        return agreed_s
-
-    def _backlog_s(self) -> float:
-        """How long one robot would need to send all that the others lack, at half its budget."""
-        held = [set(robot.replica.records()) for robot in self._robots]
-        lacking = [record for each in held for record in set.union(*held) - each]
-        return 2 * sum(len(r.compressed) for r in lacking) / self._options.budget_bytes_per_s
+            work.check(disagreement_on_work(robots), self._time_s)
+            records.check(disagreement_on_records(robots), self._time_s)
+        self._journal.say("", "the survivors agree")
+        return Settling(work.agreed_s - options.storm_s, records.agreed_s - options.storm_s)
 
     def _tick(self) -> None:
         self._step_clocks()
