@@ -26,7 +26,8 @@ class Budget:
     What overflows one runs into the other, so either can have the whole rate. A message may
     overdraw its bucket, or one larger than the bucket could never go. With a bucket of their own,
     voxels neither starve nor leave a debt that a claim would have to wait out. Nor do objects:
-    the board's credit is what the second bucket would hold without them.
+    the board's credit is what the second bucket would hold without them. While the board is in
+    debt it earns the whole rate, since a relay's heartbeats and intents can use up its share.
     """
 
     def __init__(self, bytes_per_s: float) -> None:
@@ -41,10 +42,11 @@ class Budget:
         self._filled_s = now_s
         earned, burst = self._bytes_per_s * elapsed_s, self._bytes_per_s * _BURST_S
         total = self._voxels + self._others + earned
-        others = self._others + earned * (1 - _VOXEL_SHARE)
+        share = earned if self._board <= 0 else earned * (1 - _VOXEL_SHARE)
+        others = self._others + share
         self._others = min(max(others, total - burst), burst * (1 - _VOXEL_SHARE))
         self._voxels = min(total - self._others, burst)
-        board = max(self._board + earned * (1 - _VOXEL_SHARE), self._others)
+        board = max(self._board + share, self._others)
         self._board = min(board, burst * (1 - _VOXEL_SHARE))
 
     def credit_bytes(self, stream: Stream) -> float:

@@ -351,6 +351,18 @@ def test_a_claim_does_not_wait_for_a_record_that_overdrew_the_budget(stream):
     assert len(network["b"].records(stream)) == 1
 
 
+def test_a_goal_passes_voxels_when_intents_take_nearly_all_of_the_boards_share():
+    network = met("ab", budget_bytes_per_s=5000)
+    write_map(network, "a", tiles=100, tile_bytes=1000)
+    network["a"].write(Stream.BOARD, "photo", network.random.randbytes(8000))
+    for step in range(20):
+        network["a"].announce(bytes(1700), 2.0, network.clock("a"))
+        if step == 1:
+            network["a"].write(Stream.BOARD, "goal", b"sofa")
+        network.step()
+    assert ("a", "goal") in payloads(network["b"], Stream.BOARD)
+
+
 def test_a_backlog_of_pushes_sets_off_no_repair():
     network = met("abc", budget_bytes_per_s=5000)
     for _ in range(30):
