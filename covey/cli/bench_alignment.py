@@ -1,6 +1,5 @@
 """`covey bench alignment`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -35,11 +34,15 @@ def alignment(
     from covey.bench.search.drawn import Rules
     from covey.core.errors import InputError
     from covey.core.files import write_json
+    from covey.deploy.run_folder import check_folder
 
-    if json_file and (json_file.is_dir() or not os.access(json_file.parent / ".", os.W_OK)):
-        raise InputError(f"--json {json_file} cannot be written. Give a file in a writable folder.")
+    if json_file and not json_file.exists():
+        check_folder(json_file, "--json")
+    elif json_file and not json_file.is_file():
+        raise InputError(f"--json {json_file} is not a file. Name one.")
     rules = Rules(seed=seed, split="tuning" if tuning else "reporting", props=props)
     summary = run_benchmark(rules, pairs, scenes)
     print(markdown(summary), end="")
     if json_file:
-        write_json(json_file, summary.as_json())
+        json_file.parent.mkdir(parents=True, exist_ok=True)
+        write_json(json_file.resolve(), summary.as_json())

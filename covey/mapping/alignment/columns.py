@@ -46,6 +46,11 @@ class Columns:
                 free[i : i + TILE, j : j + TILE] = _packed(is_free(tile))
         return cls(complex(*(low * TILE - RIM) * VOXEL_M), solid, free)
 
+    def mirrored(self) -> Self:
+        """With y negated."""
+        corner = self.corner.conjugate() - 1j * self.solid.shape[1] * VOXEL_M
+        return type(self)(corner, self.solid[:, ::-1], self.free[:, ::-1])
+
     def centres(self, x: Ints, y: Ints) -> Points:
         return np.asarray(self.corner + (x + 0.5 + 1j * (y + 0.5)) * VOXEL_M)
 

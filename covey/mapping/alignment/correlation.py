@@ -22,7 +22,7 @@ _MOST_CELLS = 400  # along a side: larger maps get coarser cells
 _SHIFTS_AN_ANGLE = 3
 _SHIFTS_APART_CELLS = 4
 _PROUD_M = 0.1
-_CLASH_COST = 2.0
+_CLASH_COST, _SHARED_FLOOR_WORTH = 3.0, 0.5  # by area, where agreed surface is worth 1
 
 
 def proposals(ours: Outline, theirs: Outline) -> list[Pose]:
@@ -34,7 +34,10 @@ def proposals(ours: Outline, theirs: Outline) -> list[Pose]:
     our_centring = pose_of(-ours.middle, 0.0)
     facing, area, is_open = np.split(_spectra(ours, our_centring, cell_m, size), [2, 3])
     # What each layer of theirs is multiplied by. The blur forgives the cells' rounding.
-    wanted = np.concatenate([facing * _blur(size), -_CLASH_COST * is_open, -_CLASH_COST * area])
+    shared = _SHARED_FLOOR_WORTH * cell_m**2 / BANDS * is_open
+    wanted = np.concatenate(
+        [facing * _blur(size), -_CLASH_COST * is_open, shared - _CLASH_COST * area]
+    )
 
     found = []
     for yaw in _angles(ours.patches, theirs.patches):

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from covey.core.arrays import Floats, Ints, Mask
 from covey.mapping.alignment.columns import BANDS, Bits, Columns, count_by_band, grown
 from covey.mapping.alignment.survey import Points
-from covey.mapping.blocks import BLOCK, VOXEL_M, Layer
+from covey.mapping.blocks import BLOCK, VOXEL_M
 
 _LOOSE_CELLS = 13  # what stands alone and is no wider may be a robot or a person, and is left out
 _NOISE_CELLS, _DRIFT_CELLS = 2, 2
@@ -49,8 +49,7 @@ class Outline:
     patch_of: Ints  # each piece of skin
 
     @classmethod
-    def of(cls, voxels: Layer) -> Self:
-        columns = Columns.of(voxels)
+    def of(cls, columns: Columns) -> Self:
         skin, bits = _skin(columns)
         patches, patch_of = _patches(skin)
         return cls(

@@ -5,9 +5,11 @@ repeat their walls, so furniture counts for more, and bare walls must show more 
 """
 
 import math
+from typing import NamedTuple
 
 from covey.core.geometry import Pose
 from covey.mapping.alignment import correlation
+from covey.mapping.alignment.columns import Columns
 from covey.mapping.alignment.evidence import Evidence, clash_m2, weigh
 from covey.mapping.alignment.landmarks import Matches
 from covey.mapping.alignment.outline import Outline
@@ -19,14 +21,15 @@ _MOST_CORRELATED = 8
 
 _ENOUGH_SUPPORT = 4.0
 _A_FACET = 0.5  # a low one earns 1 more, and so does a landmark
-_LEAST_LOW_FACETS = 0.4  # without them, landmarks are doors, windows or the detector's fancies
+_LEAST_LOW_FACETS = 0.3  # without them, landmarks are doors, windows or the detector's fancies
 _CLASH_COST_PER_M2 = 10.0
 _LEAST_OVERLAP_M2 = 4.0
 _LEAST_GRIP_M2 = 0.15
 _LEAST_SPREAD_M = 0.7
 _MOST_LEVERAGE = 10.0  # a turn that moves the agreed surface 3 cm moves the maps' middles 0.3 m
 
-_RIVAL_SHARE = 0.6  # of the best support
+_RIVAL_SHARE, _REFLECTION_SHARE = 0.6, 0.9  # of the best support
+_BEYOND_SYMMETRY = 20.0
 _SAME_M, _SAME_RAD = 0.35, math.radians(4)
 _HARMLESS_CLASH_M2 = 0.6  # for a held transform: a teammate that was mapped, or a chair that moved
 _FORGIVEN_PER_FACET_M2 = 0.1
@@ -37,20 +40,30 @@ def align(ours: Survey, theirs: Survey, held: Pose | None = None) -> Fit | None:
 
     A transform that is `held` is kept unless the maps contradict it, or clearly fit another way.
     """
-    outlines = Outline.of(ours.voxels), Outline.of(theirs.voxels)
-    matches = Matches.between(ours.landmarks, theirs.landmarks)
-
-    def tried(guess: Pose) -> Evidence:
-        pose = refined(*outlines, guess)
-        return weigh(*outlines, pose, matches.agreed(pose))
-
-    if held and _is_convincing(kept := tried(held)):
+    our_outline, their_outline = (Outline.of(Columns.of(each.voxels)) for each in (ours, theirs))
+    maps = _Maps(our_outline, their_outline, Matches.between(ours.landmarks, theirs.landmarks))
+    if held and _is_convincing(kept := maps.tried(held)):
         return Fit(kept.pose, kept.overlap_m2)
-    if min(each.patches.area_m2.sum() for each in outlines) >= _LEAST_SURFACE_M2:
-        guesses = correlation.proposals(*outlines)[:_MOST_CORRELATED] + matches.proposals()
-        if best := _undisputed([tried(guess) for guess in guesses], outlines[1].middle):
-            return Fit(best.pose, best.overlap_m2)
-    return _unless_contradicted(*outlines, held) if held else None
+    best = _undisputed(maps.searched(), their_outline.middle)
+    if best and not _may_be_a_reflection(maps, _support(best)):
+        return Fit(best.pose, best.overlap_m2)
+    return _unless_contradicted(our_outline, their_outline, held) if held else None
+
+
+class _Maps(NamedTuple):
+    ours: Outline
+    theirs: Outline
+    matches: Matches
+
+    def tried(self, guess: Pose) -> Evidence:
+        pose = refined(self.ours, self.theirs, guess)
+        return weigh(self.ours, self.theirs, pose, self.matches.agreed(pose))
+
+    def searched(self) -> list[Evidence]:
+        if min(each.patches.area_m2.sum() for each in (self.ours, self.theirs)) < _LEAST_SURFACE_M2:
+            return []
+        by_surfaces = correlation.proposals(self.ours, self.theirs)[:_MOST_CORRELATED]
+        return [self.tried(guess) for guess in by_surfaces + self.matches.proposals()]
 
 
 def _support(evidence: Evidence) -> float:
@@ -78,9 +91,19 @@ def _undisputed(found: list[Evidence], their_middle: complex) -> Evidence | None
     for other in found:
         off_m, off_rad = other.pose.gap_to(best.pose, (their_middle.real, their_middle.imag))
         is_distinct = off_m > _SAME_M or off_rad > _SAME_RAD
-        if is_distinct and _support(other) >= _RIVAL_SHARE * _support(best):
+        is_merge = other.overlap_m2 >= _LEAST_OVERLAP_M2 / 2  # any two maps can touch at a corner
+        if is_distinct and is_merge and _support(other) >= _RIVAL_SHARE * _support(best):
             return None
     return best
+
+
+def _may_be_a_reflection(maps: _Maps, support: float) -> bool:
+    """Neighbouring flats are often mirror images, and a little of one is often symmetric."""
+    if support >= _BEYOND_SYMMETRY:
+        return False
+    theirs = Outline.of(maps.theirs.columns.mirrored())
+    reflected = _Maps(maps.ours, theirs, Matches(maps.matches.ours, maps.matches.theirs.conj()))
+    return any(_support(each) >= _REFLECTION_SHARE * support for each in reflected.searched())
 
 
 def _unless_contradicted(ours: Outline, theirs: Outline, held: Pose) -> Fit | None:
