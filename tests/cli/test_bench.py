@@ -199,7 +199,7 @@ def test_faults_are_reported_and_a_folder_does_not_resume_under_others(first, tm
         ("--variant absent --goals 1", "2 or more"),
         ("--episode-file notes.txt", "is damaged"),
         ("--episode-file notes.txt --seed 3", "--seed is for drawing"),
-        ("--json notes.txt", "is not a benchmark's summary"),
+        ("--json notes.txt", "is not this benchmark's summary"),
         ("--json -", "needs a file"),
         ("--json new --out new", "is a place that --out new needs"),
         ("--json new/settings.json --out new", "is a place that --out new needs"),

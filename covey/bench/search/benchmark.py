@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from covey.bench.output import check_json_file
 from covey.bench.search.contenders import Hardships, read_contenders, read_settings
 from covey.bench.search.folder import needs_place, opened
 from covey.bench.search.plots import plot
@@ -18,7 +19,6 @@ from covey.bench.search.sources import Selection
 from covey.bench.search.summary import GROUPINGS, Summary
 from covey.core.errors import InputError
 from covey.core.files import write_bytes, write_json
-from covey.deploy.run_folder import check_folder
 from covey.models.fetch import prepare_models
 from covey.sim.perceptions import REAL, lens_for
 from covey.sim.world import TICK_S
@@ -50,8 +50,12 @@ def run_benchmark(
                 f"--strategy {contender.label} takes the first {contender.robots} robots of each "
                 f"episode, and some have {selection.fewest_robots}. Raise that with --robots."
             )
+    if json_file and out and needs_place(out, json_file):
+        raise InputError(
+            f"--json {json_file} is a place that --out {out} needs. Name another file."
+        )
     if json_file:
-        _check_json_file(json_file, out)
+        check_json_file(json_file, {"format", "perception", "strategies"})
     common = sorted(read_settings(settings, "--set").items())
     options: dict[str, JsonValue] = {
         **selection.settings,
@@ -101,23 +105,3 @@ def _write_report(summary: Summary, folder: Path) -> None:
     write_bytes(folder / "report.md", report.encode())
     write_bytes(folder / "goals.csv", goals_csv(summary).encode())
     write_json(folder / "summary.json", summary.to_json())
-
-
-def _check_json_file(path: Path, out: Path | None) -> None:
-    """It may replace an earlier summary, and nothing else."""
-    if str(path) == "-":
-        raise InputError("--json needs a file, since the report takes standard output. Name one.")
-    if out and needs_place(out, path):
-        raise InputError(f"--json {path} is a place that --out {out} needs. Name another file.")
-    if not path.exists():
-        check_folder(path, "--json")
-    elif not (path.is_file() and (path.stat().st_size == 0 or _is_a_summary(path))):
-        raise InputError(
-            f"--json {path} exists, and is not a benchmark's summary. Name another file."
-        )
-
-
-def _is_a_summary(path: Path) -> bool:
-    with suppress(OSError, ValueError, AttributeError):
-        return bool(json.loads(path.read_bytes()).keys() >= {"format", "perception", "strategies"})
-    return False

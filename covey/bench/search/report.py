@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from covey.bench.intervals import Estimate
+from covey.bench.output import table
 from covey.bench.search.metrics import COMPARED, METRICS
 from covey.bench.search.results import CAUSES, GoalResult, RunResult
 from covey.bench.search.summary import Summary
@@ -114,10 +115,7 @@ def _shown(figure: Estimate, spec: str) -> str:
 
 
 def _table(summary: Summary, title: str, columns: Sequence[str], body: Iterator[list[str]]) -> str:
-    rows = [[f"{title} (modelled)" if summary.is_modelled else title, *columns], *body]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+    return table([[f"{title} (modelled)" if summary.is_modelled else title, *columns], *body])
 
 
 def _csv_row(run: RunResult, goal: GoalResult) -> dict[str, object]:
