@@ -14,13 +14,18 @@ from covey.mapping.surfels import Equations, Lens, Surfels, add_equation, fitted
 # The odometry's flaws: its error as a share of a distance and of a turn, and its veer in rad/m.
 _FLAW_SIGMAS = np.array([0.04, 0.04, 0.02])
 _FLAW_WANDER = np.diag((_FLAW_SIGMAS / 100) ** 2)  # over a metre or a radian, as floors change
-_LEAST_SLIP = 0.01  # what no flaw explains, in metres and radians, after one of either
+_SLIPS = 0.01**2, 0.2**2  # the variance that no flaw explains, over a metre or a radian
+_SLIP_LEARNING = 0.1
+# A pose that is stamped a little late errs by degrees as a turn begins, and nothing that moves in a
+# room can feign a turn. So the view has the last word on the heading.
+_ANY_HEADING = np.diag([0.0, 0.0, 0.05**2])
 _UNMEASURED = np.diag([0.1**2, 0.05**2, 0.1**2])  # of a step that the odometry missed
-_LEEWAYS = 1.0, 0.5, 0.25, 0.1, 0.0  # as shares of how far the guess may put a patch out
+_LEEWAYS = 1.0, 0.5, 0.2, 0.05, 0.0  # as shares of how far the guess may put a patch out
 _FINEST_M = 0.002
 _MOST_CHI2 = 25.0
 _LEAST_PAIRS = 20
-_POOR_AGREEMENT, _FULL_AGREEMENT = 0.4, 0.9
+_POOR_AGREEMENT, _FULL_AGREEMENT = 0.6, 0.9
+_FULL_SIZE_M = 3.0  # the depth at which a patch has its full weight
 _PARALLEL = 0.9
 
 
@@ -30,6 +35,7 @@ class DepthOdometry:
     def __init__(self) -> None:
         self._flaws: Floats = np.zeros(3)
         self._covariance: Floats = np.diag(_FLAW_SIGMAS**2)
+        self._slip = _SLIPS[0]
 
     @property
     def drift_share(self) -> float:
@@ -41,26 +47,38 @@ class DepthOdometry:
         effects = np.array([[reported.x, 0, 0], [reported.y, 0, 0], [0, reported.yaw, reported.x]])
         self._covariance = self._covariance + _FLAW_WANDER * travel
         expected = Pose(*np.subtract(reported, effects @ self._flaws).tolist())
-        slip = max(_LEAST_SLIP, self.drift_share / 2)  # a base that errs much errs erratically
-        spread = effects @ self._covariance @ effects.T + np.eye(3) * slip**2 * travel
-        step, information = _aligned(before, after, expected, spread)
+        spread = effects @ self._covariance @ effects.T + np.eye(3) * self._slip * travel
+        step, information = _aligned(before, after, expected, spread + _ANY_HEADING)
         if _agreement(before, after, step) < _POOR_AGREEMENT:
-            # The wheels spun, or something large moved. Only the whole view can prove the first.
-            step = unmeasured_step(before, after, expected)
-            return step if _agreement(before, after, step) > _FULL_AGREEMENT else expected
+            return _if_proven(before, after, unmeasured_step(before, after, expected), expected)
 
-        offset, prior = np.array(expected.inverse() @ step), np.linalg.inv(spread)
-        if offset @ prior @ offset > _MOST_CHI2:
-            return expected  # it was something in view that moved
-        gain = self._covariance @ effects.T @ prior
-        self._flaws = self._flaws - gain @ offset
-        self._covariance -= gain @ (spread - np.linalg.inv(prior + information)) @ gain.T
+        offset = np.array(expected.inverse() @ step)
+        slip = min(max(offset[2] ** 2 / travel, _SLIPS[0]), _SLIPS[1])
+        self._slip += _SLIP_LEARNING * (slip - self._slip)
+        if offset[:2] @ np.linalg.solve(spread[:2, :2], offset[:2]) > _MOST_CHI2:
+            return _if_proven(before, after, step, expected._replace(yaw=step.yaw))
+        self._learn(effects, spread, offset, information)
         return step
+
+    def _learn(self, effects: Floats, spread: Floats, offset: Floats, information: Floats) -> None:
+        """The Kalman update, in a form that allows for directions of which nothing was seen."""
+        weight = np.linalg.solve(np.eye(3) + information @ spread, information)
+        if offset @ weight @ offset < _MOST_CHI2:
+            gain = self._covariance @ effects.T @ weight
+            self._flaws = self._flaws - gain @ offset
+            self._covariance = self._covariance - gain @ effects @ self._covariance
 
 
 def unmeasured_step(before: Surfels, after: Surfels, guess: Pose) -> Pose:
     """The step between two views, given only a rough guess."""
     return _aligned(before, after, guess, _UNMEASURED)[0]
+
+
+def _if_proven(before: Surfels, after: Surfels, surprising: Pose, otherwise: Pose) -> Pose:
+    """The wheels spun, or something in view moved. Only the whole view can prove the first."""
+    is_needed = not _agreement(before, after, otherwise) > _POOR_AGREEMENT
+    is_proven = _agreement(before, after, surprising) > _FULL_AGREEMENT
+    return surprising if is_needed and is_proven else otherwise
 
 
 def _agreement(before: Surfels, after: Surfels, step: Pose) -> float:
@@ -95,7 +113,7 @@ def _equations(
 
     Also returns the share of the pairs that agree.
     """
-    equations, pairs, agreeing = (np.zeros((3, 3)), np.zeros(3)), 0, 0
+    equations, pairs, area, agreeing = (np.zeros((3, 3)), np.zeros(3)), 0, 0.0, 0.0
     cos, sin, (fx, fy, cx, cy) = math.cos(step_yaw), math.sin(step_yaw), lens
     for n in range(len(patches)):
         px, py, z = patches[n, 0], patches[n, 1], patches[n, 2]
@@ -116,9 +134,11 @@ def _equations(
         noise_m2 = noise_m(px, py) ** 2 + noise_m(old[0], old[1]) ** 2
         # Geman and McClure's weight, which all but ignores what has moved.
         belief = 1 / (1 + residual_m**2 / (4 * (noise_m2 + leeway**2 * doubt_m2))) ** 2
-        add_equation(equations, slope, residual_m, belief / noise_m2)
+        size = (ahead / _FULL_SIZE_M) ** 2  # patches count by area, so a wall outvotes a person
+        add_equation(equations, slope, residual_m, size * belief / noise_m2)
         pairs += 1
-        agreeing += belief > 0.1
+        area += size
+        agreeing += size * (belief > 0.1)
     if pairs < _LEAST_PAIRS:
         return (np.zeros((3, 3)), np.zeros(3)), np.nan
-    return equations, agreeing / pairs
+    return equations, agreeing / area

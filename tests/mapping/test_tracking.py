@@ -99,6 +99,16 @@ def test_drift_that_would_wreck_the_map_is_absorbed(drift, caplog):
     assert not caplog.records
 
 
+def test_a_heading_that_is_reported_late_does_no_lasting_harm():
+    rover = Rover()
+    for twist in TURN + [Twist(0.25, 0.25), AHEAD, Twist(0, -0.2), STILL, LEFT] * 6 + [AHEAD]:
+        rover.move(twist)
+        now = rover.robot.pose
+        rover.error = now @ Pose(0, 0, -0.1 * twist.turn_radps) @ now.inverse()
+        rover.look(twist)
+    assert rover.is_in_place()
+
+
 def test_a_full_size_image_serves_as_well():
     rover = Rover(drift=0.02, lens=LENS).drive(TURN[:8])
     assert rover.is_in_place(0.02)
