@@ -120,7 +120,9 @@ class Knowledge:
             self._views[record.stream].receive(author, address.name, record.payload, pose)
         except ValueError as error:
             self.malformed += 1
-            _log.warning("Dropped %r from %r: %.200s", record.key, record.author, error)
+            if self.malformed.bit_count() == 1:  # ever less often
+                about = record.key, record.author, error, self.malformed
+                _log.warning("Dropped %r from %r: %.200s (%d so far)", *about)
             return False
         return True
 

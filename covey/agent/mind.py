@@ -12,6 +12,7 @@ from covey.agent.config import RobotConfig
 from covey.agent.knowledge import Knowledge, run_name
 from covey.agent.own_frame import own_frame
 from covey.agent.radio import Heard, Radio
+from covey.agent.trail import Trail
 from covey.comms.records import Packet, Stream
 from covey.comms.replica import Replica
 from covey.coordination.notes import Intent, Start
@@ -83,6 +84,7 @@ class Mind:
         known.learn(replica.records())
         self.radio = Radio(replica, known, hears_bids=config.search.intents)
         self._tracker = Tracker(chassis, period_s, start_pose)
+        self._trail = Trail()
         self._aligner = Aligner(known)
         self.floor = FloorGrid(chassis)
         self._frontiers = Frontiers()
@@ -117,6 +119,7 @@ class Mind:
         self._aligner.accept(matches)
         heard = self.radio.teammates(now_s)
         self.search.hear({name: each.bid for name, (each, _) in self.radio.live(now_s).items()})
+        self._erase_ghosts(pose, heard, now_s)
         perceiver.accept(*results)
         jobs = perceiver.want(self.knowledge.board.goals)
 
@@ -169,6 +172,11 @@ class Mind:
         voxels, chassis = self.knowledge.voxels, self._config.chassis
         voxels.integrate(frame)
         voxels.vacate(pose.xy, chassis.radius_m, chassis.height_m)
+
+    def _erase_ghosts(self, pose: Pose, heard: Heard, now_s: float) -> None:
+        chassis = self._config.chassis
+        for place in self._trail.to_sweep(pose.xy, heard, now_s):
+            self.knowledge.voxels.erase_ghost(place, chassis.radius_m, chassis.height_m)
 
     def _flatten_map(self, pose: Pose) -> None:
         for start in self.knowledge.board.starts:

@@ -112,7 +112,7 @@ class Start(Payload):
     pose: Stance
     time_s: float  # on its own clock, for whoever scores the run
     camera_height_m: Size
-    slope: float
+    slope: Annotated[float, Field(ge=-1e3, le=1e3)]
 
     def moved(self, new_from_old: Pose) -> Self:
         return self._with(pose=new_from_old @ Pose(*self.pose))

@@ -65,13 +65,10 @@ class Layer:
                 _copy_out(self.tiles[x, y, z], np.array([x, y, z]) * TILE - low, voxels)
         return voxels
 
-    def occupied_voxels(self, also_in: "Layer | None" = None) -> Ints:
+    def occupied_voxels(self) -> Ints:
         found = [np.empty((0, 3), np.int64)]
         for key, tile in self.tiles.items():
-            occupied = is_occupied(tile)
-            if also_in is not None:
-                occupied &= is_occupied(also_in.tiles[key])
-            blocks, voxels = np.divmod(np.flatnonzero(occupied), BLOCK**3)
+            blocks, voxels = np.divmod(np.flatnonzero(is_occupied(tile)), BLOCK**3)
             found.append(np.multiply(key, TILE) + BLOCK_CORNERS[blocks] + VOXEL_OFFSETS[voxels])
         return np.concatenate(found)
 

@@ -1,7 +1,7 @@
 """A robot's own ghost: its body, as mapped by a teammate that did not know where it was.
 
-That happens before two frames are aligned, and while a robot is frozen or unheard. The ghost hugs
-the body, too near for the camera to see through, and would hem the robot in for good.
+That happens before two frames are aligned, and while a robot is frozen or unheard. A camera
+cannot see through the low parts of a ghost from nearby, so they would block doors for good.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The team's voxel map as one robot holds it: a layer for each author, and their fusion."""
+"""The team's voxel map as one robot holds it: its own layer, and the fusion of everyone's."""
 
 import itertools
 import math
@@ -20,6 +20,7 @@ from covey.mapping.blocks import (
     Codes,
     Layer,
     TileKey,
+    is_occupied,
     raise_to,
 )
 from covey.mapping.ghosts import GHOST_MARGIN_M, hearsay
@@ -28,6 +29,8 @@ from covey.mapping.resampling import resampled
 from covey.mapping.tiles import decode_tile, encode_tile, key_of, name_of
 from covey.mapping.view import Counts, count_hits, tiles_in_sight, view_of
 
+MAX_TILES = 16_384  # 1 GiB, or 14,000 m² of a building. Only teammates' tiles are refused.
+_PACKED_SHAPE = TILE_SHAPE[0], TILE_SHAPE[1] // 8
 _TILE_M = TILE * VOXEL_M
 _UNKNOWN_TILE = np.zeros(TILE_SHAPE, np.uint16)
 
@@ -44,8 +47,8 @@ class VoxelMap:
         self._range_m = range_m
         self._sparse = sparse
         self._own = Layer()
-        self._layers = defaultdict(Layer, {author: self._own})
         self._fused = Layer()  # the maximum of the layers, kept up to date as they change
+        self._seen_by: defaultdict[str, dict[TileKey, Counts]] = defaultdict(dict)  # packed bits
         # The frames in a row that saw through each occupied voxel.
         self._doubts: defaultdict[TileKey, Counts] = defaultdict(_no_doubts)
         self._unshared: Backlog[TileKey] = Backlog()
@@ -62,16 +65,20 @@ class VoxelMap:
 
     def vacate(self, centre: Point2, radius_m: float, height_m: float) -> None:
         """Mark free the space that the robot's own body fills, which its camera cannot see."""
+        self.erase_ghost(centre, radius_m, height_m)
+        for key, held, foot in self._tiles_under(centre, radius_m, height_m):
+            changed = vacate_tile(*held, foot, float(radius_m), float(height_m))
+            self._note_changes(key, changed, changed)
+
+    def erase_ghost(self, centre: Point2, radius_m: float, height_m: float) -> None:
+        """If teammates mapped an obstacle where the robot's body is or was, erase all of it."""
         body = float(radius_m), float(height_m)
-        under = list(self._tiles_under(centre, *body))
+        under = self._tiles_under(centre, *body)
         if any(hearsay(*held, foot, *body, False) for _, held, foot in under):
             ghost = radius_m + GHOST_MARGIN_M, height_m + VOXEL_M
             for key, held, foot in self._tiles_under(centre, *ghost):
                 erased = hearsay(*held, foot, *ghost, True)
                 self._note_changes(key, erased, erased)
-        for key, held, foot in under:
-            changed = vacate_tile(*held, foot, *body)
-            self._note_changes(key, changed, changed)
 
     def take_changes(self, only_due: bool = False) -> list[tuple[str, bytes]]:
         """The tiles of this robot's own layer that have changed since they were last taken."""
@@ -84,13 +91,16 @@ class VoxelMap:
         """Take a tile of `author`'s layer, if it can be placed. Raises ValueError if malformed."""
         theirs = key_of(key), *decode_tile(payload)
         for tile, blocks, codes in resampled(*theirs, ours_from_theirs) if ours_from_theirs else ():
-            raise_to(self._layers[author].tiles[tile], blocks, codes)
+            if len(self._fused.tiles) >= MAX_TILES and tile not in self._fused.tiles:
+                raise ValueError(f"the map is full, at {MAX_TILES} tiles")
+            seen = self._seen_by[author].setdefault(tile, np.zeros(_PACKED_SHAPE, np.uint8))
+            seen[blocks] |= np.packbits(is_occupied(codes), axis=1)
             self._note_changes(tile, raise_to(self._fused.tiles[tile], blocks, codes))
 
     def forget_teammates(self) -> None:
         """Keep only the own layer. A maximum cannot be undone, so a frame that moves needs this."""
         self._unread = dict.fromkeys(self._fused.tiles, np.uint64(ALL_BLOCKS))
-        self._layers = defaultdict(Layer, {self._author: self._own})
+        self._seen_by.clear()
         self._fused = Layer()
         self._fused.tiles.update({key: tile.copy() for key, tile in self._own.tiles.items()})
 
@@ -112,7 +122,12 @@ class VoxelMap:
 
     def points_seen_by(self, author: str) -> Floats:
         """The centres of the voxels that `author` saw occupied, and that still are."""
-        return (self._layers[author].occupied_voxels(also_in=self._fused) + 0.5) * VOXEL_M
+        seen = Layer()
+        for key, bits in self._seen_by[author].items():
+            seen.tiles[key] = self._fused.tiles[key] * np.unpackbits(bits, axis=1)
+        for key, tile in self._own.tiles.items() if author == self._author else ():
+            seen.tiles[key] = self._fused.tiles[key] * is_occupied(tile)
+        return (seen.occupied_voxels() + 0.5) * VOXEL_M
 
     def _tiles_under(
         self, centre: Point2, radius_m: float, height_m: float

@@ -25,6 +25,8 @@ _BEHIND_COSINE = -0.5  # from the next room, the wall behind a thing passes for 
 _STOP_SHORT_M = 0.35
 _FAIR_VIEW = 0.2  # of the best
 
+_MAX_REACH = np.array([300, 300, 100])  # voxels from a box's centre, whatever size a peer gave it
+
 _CLOSE_UP_M = 1.5
 _GLANCE_RAD = math.radians(30)
 _OUT_OF_VIEW_WORTH = 0.3
@@ -80,7 +82,9 @@ class Framing:
         target = box.grown(VOXEL_M)
         eyes = np.column_stack([stands, np.full(len(stands), self._height_m)])
         extent = voxel_of(np.vstack([eyes, target.low, target.high]))
-        low, high = extent.min(axis=0), extent.max(axis=0) + 1
+        middle = voxel_of(np.array([*box.xy, 0.0]))
+        low = np.maximum(extent.min(axis=0), middle - _MAX_REACH)
+        high = np.minimum(extent.max(axis=0) + 1, middle + _MAX_REACH)
         low[2] = 0
         codes, corner = self._voxels.codes(low, high.clip(min=low + 1)), low * VOXEL_M
         return [

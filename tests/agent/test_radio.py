@@ -1,9 +1,16 @@
 """What a mind does with records and intents that it should not trust or use."""
 
+import numpy as np
+import pytest
+
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
 from covey.coordination.notes import GoalNote, encode
-from covey.core.geometry import Pose
+from covey.core.geometry import Box, Pose
+from covey.mapping import voxel_map
+from covey.mapping.blocks import TILE_SHAPE
+from covey.mapping.tiles import encode_tile
+from covey.navigation.routes import find_routes
 from tests.harness import Team, rooms
 
 ROOM = rooms((0, 0, 4, 3))
@@ -26,3 +33,41 @@ def test_malformed_messages_records_and_intents_are_counted_and_dropped():
     team.run(4)
     assert mind.radio.malformed == 5
     assert [goal.text for goal in mind.knowledge.board.goals] == ["canoe", "sofa"]
+
+
+def test_a_robot_that_was_mapped_while_unheard_erases_its_ghost_once_it_is_heard():
+    starts = [Pose(1, 1.5, 0), Pose(3, 1.5, 0)]
+    team = Team(rooms((0, 0, 4, 5)), starts, faults=["partition:r0/r1@0-20"])
+    team.send("r0", None)
+    team.send("r1", None)
+    team.run(20)
+    team.minds["r0"]._map = lambda *_: None  # or it would see through the ghost itself
+    team.send("r1", (3, 3))
+    team.run(18)
+
+    def ghost():
+        points = team.minds["r0"].knowledge.voxels.occupied_points()
+        return points[(np.hypot(*(points[:, :2] - (3, 1.5)).T) < 0.4) & (points[:, 2] > 0.05)]
+
+    assert team.is_at("r1", (3, 3))
+    assert (ghost()[:, 2] < 1).sum() > 50
+    assert team.run(60, until=lambda: not (ghost()[:, 2] < 1.5).any())
+
+
+def test_a_teammates_tiles_are_refused_once_the_map_is_full(monkeypatch):
+    monkeypatch.setattr(voxel_map, "MAX_TILES", 2)
+    voxels, tile = voxel_map.VoxelMap("r0", 5.0), encode_tile(np.ones(TILE_SHAPE, np.uint16))
+    for key in ("0,0,0", "1,0,0", "0,0,0"):
+        voxels.receive("r1", key, tile)
+    with pytest.raises(ValueError, match="the map is full"):
+        voxels.receive("r1", "2,0,0", tile)
+
+
+def test_an_object_of_absurd_size_does_not_stop_the_search():
+    team = Team(ROOM, [Pose(1, 1, 0)])
+    team.run(18)
+    mind = team.minds["r0"]
+    routes = find_routes(mind.floor, (1, 1))
+    close_up = mind.search._finder._framing.close_up
+    assert len(close_up(routes, Box((2, 1, 1e7), (1, 1, 1)), (1, 1))) == 0
+    assert len(close_up(routes, Box((2, 1, 0), (1e3, 1e3, 1e3)), (1, 1))) > 0  # it fills the room
