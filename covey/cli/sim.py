@@ -71,6 +71,9 @@ def sim(
         int | None,
         Option(min=2000, max=10**9, metavar="BYTES_PER_S", help="The most that a robot may send."),
     ] = None,
+    secure: Annotated[
+        bool, Option("--secure", help="Give the team keys, for TLS and signed records.")
+    ] = False,
     unknown_starts: Annotated[
         bool, Option("--unknown-starts", help="The robots share no frame, and must align.")
     ] = False,
@@ -107,6 +110,7 @@ def sim(
         perception=perception,
         transport=transport.value,
         budget_bytes_per_s=budget or Team().budget_bytes_per_s,
+        secure=secure,
         unknown_starts=unknown_starts,
         faults=tuple(fault or ()),
         props=props,

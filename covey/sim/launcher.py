@@ -20,8 +20,10 @@ from covey.coordination.strategies import strategy_named
 from covey.core.errors import InputError
 from covey.core.files import write_bytes
 from covey.core.goals import Goal, read_goal
+from covey.deploy.keys import make_team
 from covey.deploy.run_folder import check_folder, claim_folder
 from covey.deploy.smart_camera import SmartCamera
+from covey.mapping.alignment import check_open3d
 from covey.models.fetch import prepare_models
 from covey.sim.broker import find_mosquitto, running_broker
 from covey.sim.episodes import Episode, draw_episode
@@ -45,6 +47,7 @@ _log = logging.getLogger(__name__)
 
 _MAX_GOALS = 10  # the work of finding the best routes exactly triples with each
 _PROCESS_GB = 0.9
+_KEYS, _BROKER = "keys", "broker"
 
 
 def simulate(options: SimOptions, out: Path | None) -> Outcome:
@@ -56,6 +59,8 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
     faults = read_faults(options.faults, len(options.robots), options.max_ticks * TICK_S)
     if options.transport == "mqtt":
         find_mosquitto()
+    if options.unknown_starts:
+        check_open3d()
     given = [read_goal(f"g{number}", text) for number, text in enumerate(options.goals)]
     for number, build in enumerate(options.robots):
         check_speeds(build.chassis, f"--team, r{number}")
@@ -81,9 +86,10 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
         began,
     )
     save_settings(options, run.folder / "config.toml")
+    broker_keys = _make_keys(run) if options.secure else None
     with ExitStack() as until_written, socket.create_server((LOOPBACK, 0)) as server:
         with (
-            running_broker() if options.transport == "mqtt" else nullcontext() as broker,
+            running_broker(keys=broker_keys) if options.transport == "mqtt" else nullcontext() as broker,
             agents_running(_write_configs(run, server.getsockname()[1], broker)) as agents,
         ):
             run.pids = {name: agent.process.pid for name, agent in agents.items()}
@@ -137,9 +143,16 @@ def _smart_cameras(options: SimOptions, world: World, episode: Episode) -> dict[
     return {name: SmartCamera(worker) for name, worker in workers.items()}
 
 
+def _make_keys(run: Run) -> Path:
+    """Returns the folder of those for a broker."""
+    make_team(run.folder / _KEYS, Team().name, [*run.world.robots, _BROKER])
+    return (run.folder / _KEYS / _BROKER).absolute()
+
+
 def _write_configs(run: Run, body_port: int, broker: str | None) -> list[Path]:
     robots = list(run.world.robots.values())
-    endpoints = [f"tcp/{LOOPBACK}:{port}" for port in free_ports(len(robots))]
+    protocol = "tls" if run.options.secure else "tcp"
+    endpoints = [f"{protocol}/{LOOPBACK}:{port}" for port in free_ports(len(robots))]
     goals = tuple(_goal_entry(wanted.goal, run.folder) for wanted in run.episode.goals)
     paths = [run.folder / f"{robot.name}.toml" for robot in robots]
     for number, robot in enumerate(robots):
@@ -154,6 +167,7 @@ def _write_configs(run: Run, body_port: int, broker: str | None) -> list[Path]:
                 broker=broker,
                 listen=() if broker else (endpoints[number],),
                 connect=() if broker else tuple(endpoints[:number]),
+                keys=f"{_KEYS}/{robot.name}" if run.options.secure else None,
                 budget_bytes_per_s=run.options.budget_bytes_per_s,
             ),
             chassis=robot.chassis,

@@ -34,6 +34,7 @@ class SimOptions(Settings):
     perception: str
     transport: Literal["zenoh", "mqtt"]
     budget_bytes_per_s: float
+    secure: bool
     unknown_starts: bool
     faults: tuple[str, ...]
     props: bool

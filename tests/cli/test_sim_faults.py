@@ -50,6 +50,21 @@ def test_a_team_works_through_a_kill_a_freeze_a_partition_and_a_restart(sim, tmp
     assert len({record.incarnation for record in records if record.author == "r2"}) == 2
 
 
+@pytest.mark.usefixtures("mosquitto")
+def test_a_team_with_keys_works_over_a_bad_mqtt_link_through_an_odometry_reset(sim, tmp_path):
+    faults = ["loss:0.3", "range:5", "odom-reset:r0@8", "jump:r1@8"]
+    process = sim(faults, "--robots", 2, "--transport", "mqtt", "--secure")
+    _, errors = process.communicate()
+    assert process.returncode == 0, errors
+
+    result = json.loads((tmp_path / "run" / "result.json").read_text())
+    r0, r1 = result["robots"]
+    assert (result["transport"], result["sr"]) == ("mqtt", 1)
+    assert (r0["map_digest"], r0["board_digest"]) == (r1["map_digest"], r1["board_digest"])
+    assert min(r0["messages_dropped"], r1["messages_dropped"]) > 5
+    assert all(record.seal for record in load_logbook(tmp_path / "run" / "r1")[1])
+
+
 def test_a_frozen_robot_does_not_outlive_a_launcher_that_is_killed(sim):
     process = sim(["freeze:r0@0.5-99999"], "--robots", 1, "--ticks", 999999)
     next(line for line in process.stderr if "r0 frozen" in line)
