@@ -89,7 +89,9 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
     broker_keys = _make_keys(run) if options.secure else None
     with ExitStack() as until_written, socket.create_server((LOOPBACK, 0)) as server:
         with (
-            running_broker(keys=broker_keys) if options.transport == "mqtt" else nullcontext() as broker,
+            running_broker(keys=broker_keys)
+            if options.transport == "mqtt"
+            else nullcontext() as broker,
             agents_running(_write_configs(run, server.getsockname()[1], broker)) as agents,
         ):
             run.pids = {name: agent.process.pid for name, agent in agents.items()}

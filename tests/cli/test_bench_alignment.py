@@ -13,7 +13,7 @@ def test_the_benchmark_aligns_maps_of_one_flat_and_no_others(covey, small_flat, 
     assert figures["groups"]["overlapping"]["pairs"] == figures["groups"]["unrelated"]["pairs"] == 4
     assert figures["right_share"] >= 0.75
     assert figures["wrong"] == 0
-    assert "5 tours of 1 flats" in table
+    assert "5 tours of 1 flat " in table
 
 
 def test_a_json_file_that_cannot_be_written_is_refused_before_the_work(covey, tmp_path):

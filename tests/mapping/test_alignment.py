@@ -116,6 +116,25 @@ def test_a_few_bare_walls_are_never_enough(corners):
     assert align(*both(stage(corners))) is None
 
 
+def test_look_alike_rooms_along_a_corridor_are_refused():
+    corners = [(4.2 * number, y) for number in range(8) for y in (0, -5.9)]
+    rooms = [Room("room", shapely.box(x, y, x + 4, y + 4)) for x, y in corners]
+    doors = [shapely.box(x + 0.6, y, x + 1.5, y + 0.2) for x, _ in corners for y in (-0.2, -1.9)]
+    corridor = Room("corridor", shapely.box(0, -1.7, 33.4, -0.2))
+    scene = Scene(assemble_plan("hotel", [corridor, *rooms], doors=doors))
+    ours, theirs = (
+        seen((scene, Renderer(scene)), frame, (x + 2, 2), (x + 1.05, 0.6), (x + 1.05, -0.9))
+        for frame, x in ((OURS, 8.4), (THEIRS, 21.0))
+    )
+    assert align(ours, theirs) is None
+
+
+def test_bare_walls_are_enough_where_there_are_many():
+    radii_m = np.resize([4.0, 2.2], 24) + np.random.default_rng(1).uniform(-0.4, 0.4, 24)
+    star = complex(*HERE) + 0.5 + radii_m * np.exp(1j * np.linspace(0, math.tau, 25)[:-1])
+    assert_fits(align(*both(stage(tuple(zip(star.real, star.imag, strict=True))))))
+
+
 def test_two_robots_that_map_each_other_in_a_bare_room_are_not_swapped():
     bare, there = stage(ROOM), (3.0, 2.0)
     ours = seen(bare, OURS, HERE, teammate=Pose(*there, 0))

@@ -117,8 +117,8 @@ def judged(pair: Pair) -> Outcome:
     fit = align(ours, theirs)
     cpu_s = time.process_time() - began_s
     centre = pair.theirs.floor.centre
-    errors = fit.ours_from_theirs.gap_to(truth, centre) if fit and truth else (None, None)
-    return Outcome(pair.kind, pair.flat, pair.overlap, fit is not None, *errors, cpu_s)
+    off_m, off_rad = fit.ours_from_theirs.gap_to(truth, centre) if fit and truth else (None, None)
+    return Outcome(pair.kind, pair.flat, pair.overlap, fit is not None, off_m, off_rad, cpu_s)
 
 
 def _toured(source: Source, rules: Rules) -> Flat:

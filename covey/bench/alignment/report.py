@@ -22,9 +22,9 @@ def markdown(summary: Summary) -> str:
         "",
         "Overlap is the floor that both maps know, over that of the smaller. In an early pair, a "
         f"map knows under {GROWN_M2:g} m². Errors are at the centre of the peer's map.",
-        f"{summary.tours} tours of {summary.flats} flats ({summary.scenes or 'generated'}; "
-        f"furniture: {rules.furniture}), --seed {rules.seed} of the {rules.split} split, modelled "
-        "perception.",
+        f"{summary.tours} tours of {summary.flats} flat{'s' * (summary.flats > 1)} "
+        f"({summary.scenes or 'generated'}; furniture: {rules.furniture}), --seed {rules.seed} of "
+        f"the {rules.split} split, modelled perception.",
         f"CPU time for a pair: median {statistics.median(cpu_s):.2f} s, most {max(cpu_s):.2f} s. "
         f"{hardware()}; covey {code_version()}.",
     ]

@@ -47,7 +47,7 @@ def _tour(
     poses = list(itertools.islice(_drive(places, start, rng), _SNAPSHOT_TICKS[-1]))
     phases = rng.uniform(0, math.tau, 3)
     beside = np.abs(places.distances_m(start) - _TEAMMATE_AWAY_M).argmin()
-    teammate = Pose(*places.xy[beside].tolist(), 0.0)
+    teammate = _pose_at(places, int(beside), 0.0)
     for tick, pose in enumerate(poses, 1):
         error = Pose(*(np.sin(phases + math.tau * tick / _DRIFT_TICKS) * _DRIFT).tolist())
         surveyor.look(
@@ -62,7 +62,7 @@ def _tour(
 
 def _drive(places: Geodesics, here: int, rng: np.random.Generator) -> Iterator[Pose]:
     """A look all round, and then on to some near place that is away from the stops so far."""
-    pose = Pose(*places.xy[here].tolist(), rng.uniform(-math.pi, math.pi))
+    pose = _pose_at(places, here, rng.uniform(-math.pi, math.pi))
     to_visit, glances = places.clearance_m >= _ROOMY_M, 12
     while True:
         for _ in range(glances):
@@ -83,3 +83,8 @@ def _drive(places: Geodesics, here: int, rng: np.random.Generator) -> Iterator[P
             for _ in range(turns - 1):
                 yield (pose := pose._replace(yaw=pose.yaw + turn / turns))
             yield (pose := Pose(x, y, pose.yaw + turn / turns))
+
+
+def _pose_at(places: Geodesics, place: int, yaw: float) -> Pose:
+    x, y = places.xy[place].tolist()
+    return Pose(x, y, yaw)

@@ -64,7 +64,7 @@ class Columns:
 
 def grown(grid: Bits, cells: int) -> Bits:
     """By this many cells sideways, and one up and down."""
-    grid = grid | grid << 1 | grid >> 1
+    grid = np.asarray(grid | grid << 1 | grid >> 1, np.uint32)
     for _ in range(cells):
         grid[1:-1] |= grid[2:] | grid[:-2]
         grid[:, 1:-1] |= grid[:, 2:] | grid[:, :-2]

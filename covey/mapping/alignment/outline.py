@@ -89,9 +89,9 @@ def _skin(columns: Columns) -> tuple[Faces, Bits]:
             pull += count_by_band(bits & free[x + i, y + j]) * (complex(i, j) / (i * i + j * j))
     voxels = count_by_band(bits)
     cell, band = np.nonzero(np.abs(pull) > voxels)
-    normal = pull[cell, band] / np.abs(pull[cell, band])
+    normal = np.exp(1j * np.angle(pull[cell, band]))
     skin = Faces(columns.centres(x[cell], y[cell]), normal, band, voxels[cell, band] * VOXEL_M**2)
-    return skin, bits[cell] & (0xFF << BLOCK * band).astype(np.uint32)
+    return skin, np.asarray(bits[cell] & 0xFF << BLOCK * band, np.uint32)
 
 
 def _fixed(is_solid: Mask) -> Mask:
@@ -107,7 +107,7 @@ def _patches(skin: Faces) -> tuple[Faces, Ints]:
     quadrant = np.rint(np.angle(skin.normal) / (np.pi / 2)).astype(np.int64) % 4
     keys = ((x * 2**20 + y) * 4 + quadrant) * BANDS + skin.band
     keys, patch_of = np.unique(keys, return_inverse=True)
-    area_m2, band = np.bincount(patch_of, skin.area_m2), keys % BANDS
+    area_m2, band = np.bincount(patch_of, skin.area_m2).astype(float), keys % BANDS
     at = sums(patch_of, skin.at * skin.area_m2, len(keys)) / area_m2
     pull = sums(patch_of, skin.normal * skin.area_m2, len(keys))
     return Faces(at, _normals(at, pull / np.abs(pull), band, area_m2), band, area_m2), patch_of

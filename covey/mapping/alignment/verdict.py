@@ -20,8 +20,9 @@ _LEAST_SURFACE_M2 = 3.0
 _MOST_CORRELATED = 8
 
 _ENOUGH_SUPPORT = 4.0
-_A_FACET = 0.5  # a low one earns 1 more, and so does a landmark
-_LEAST_LOW_FACETS = 0.3  # without them, landmarks are doors, windows or the detector's fancies
+_A_BARE_FACET = 1 / 3  # an empty room and the corridor outside it show 9 or so
+_A_FURNISHED_FACET = 0.5  # a low one earns 1 more, and so does a landmark
+_LEAST_LOW_FACETS = 0.3  # without them, landmarks are doors, windows or false detections
 _CLASH_COST_PER_M2 = 10.0
 _LEAST_OVERLAP_M2 = 4.0
 _LEAST_GRIP_M2 = 0.15
@@ -68,8 +69,11 @@ class _Maps(NamedTuple):
 
 def _support(evidence: Evidence) -> float:
     facets, low_facets, _, _ = evidence.agreement
-    things = low_facets + evidence.landmarks if low_facets >= _LEAST_LOW_FACETS else 0.0
-    return _A_FACET * facets + things - _CLASH_COST_PER_M2 * evidence.clash_m2
+    if low_facets < _LEAST_LOW_FACETS:
+        coincidences = _A_BARE_FACET * facets
+    else:
+        coincidences = _A_FURNISHED_FACET * facets + low_facets + evidence.landmarks
+    return coincidences - _CLASH_COST_PER_M2 * evidence.clash_m2
 
 
 def _is_convincing(evidence: Evidence) -> bool:
