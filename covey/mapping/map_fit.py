@@ -73,7 +73,8 @@ class MapFit:
 def thinned(patches: Floats) -> Floats:
     """As many of the patches as are worth comparing with voxels."""
     patches = patches[(patches[:, 2] > HEIGHTS_M[0]) & (patches[:, 2] < HEIGHTS_M[1])]
-    return patches[np.linspace(0, len(patches) - 1, min(len(patches), _MOST_PATCHES)).astype(int)]
+    rows = np.linspace(0, len(patches) - 1, min(len(patches), _MOST_PATCHES)).astype(int)
+    return patches.take(rows, axis=0)
 
 
 def _tiles_around(patches: Floats, pose: Pose, voxels: VoxelMap) -> Nearby:

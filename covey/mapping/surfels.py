@@ -55,7 +55,8 @@ def fitted(
     `finest_m` is the error that all patches share, which no number of them averages away.
     Returns the pose, and the information that the view gave about it.
     """
-    prior, offset, information = np.linalg.inv(covariance), np.zeros(3), np.zeros((3, 3))
+    prior, offset = np.linalg.inv(covariance), np.zeros(3)
+    information: Floats = np.zeros((3, 3))
     for leeway in leeways:
         raw = equations(guess @ Pose(*offset.tolist()), leeway)
         information, gradient = _credible(*raw, finest_m)

@@ -38,9 +38,9 @@ def decode_tile(payload: bytes) -> tuple[Ints, Codes]:
     """The tile's known blocks and their codes. Raises ValueError if it is malformed."""
     if len(payload) % _PLANE_BYTES or not 0 < len(payload) <= _MAX_PLANES * _PLANE_BYTES:
         raise ValueError(f"a map tile cannot have {len(payload)} bytes")
-    codes = np.zeros(TILE**3, np.uint16)
+    codes: Codes = np.zeros(TILE**3, np.uint16)
     for plane in np.frombuffer(payload, np.uint8).reshape(-1, _PLANE_BYTES)[::-1]:
-        codes = codes * 2 | (codes & 1 ^ np.unpackbits(plane))
+        codes = np.asarray(codes * 2 | (codes & 1 ^ np.unpackbits(plane)), np.uint16)
     tile = codes.reshape(_AS_SENT).transpose(np.argsort(_HELD_TO_SENT)).reshape(TILE_SHAPE)
     blocks = np.flatnonzero(tile.max(axis=1))
     return blocks, tile[blocks]
