@@ -23,9 +23,10 @@ _ENOUGH_SUPPORT = 4.0
 _A_BARE_FACET = 1 / 3  # an empty room and the corridor outside it show 9 or so
 _A_FURNISHED_FACET = 0.5  # a low one earns 1 more, and so does a landmark
 _LEAST_LOW_FACETS = 0.3  # without them, landmarks are doors, windows or false detections
-_CLASH_COST_PER_M2 = 10.0
+_A_SHARED_M2, _MOST_SHARED_M2 = 0.3, 8.0  # of floor, which few wrong fits share without a clash
+_CLASH_COST_PER_M2 = 13.0
 _LEAST_OVERLAP_M2 = 4.0
-_LEAST_GRIP_M2 = 0.15
+_LEAST_GRIP_M2 = 0.08
 _LEAST_SPREAD_M = 0.7
 _MOST_LEVERAGE = 10.0  # a turn that moves the agreed surface 3 cm moves the maps' middles 0.3 m
 
@@ -73,6 +74,7 @@ def _support(evidence: Evidence) -> float:
         coincidences = _A_BARE_FACET * facets
     else:
         coincidences = _A_FURNISHED_FACET * facets + low_facets + evidence.landmarks
+        coincidences += _A_SHARED_M2 * min(evidence.overlap_m2, _MOST_SHARED_M2)
     return coincidences - _CLASH_COST_PER_M2 * evidence.clash_m2
 
 
