@@ -1,6 +1,7 @@
 """The robot's mind. It does no I/O: the time, what was sensed and what was heard are handed in."""
 
 import itertools
+import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy as np
 from covey.agent.aligner import Aligner, Comparison, Match
 from covey.agent.config import RobotConfig
 from covey.agent.knowledge import Knowledge, run_name
-from covey.agent.own_frame import own_frame
+from covey.agent.own_frame import OwnFrame, own_frame, private_frame
 from covey.agent.radio import Heard, Radio
 from covey.agent.trail import Trail
 from covey.comms.records import Packet, Stream
@@ -34,6 +35,8 @@ from covey.navigation.pilot import Motion, Pilot
 from covey.navigation.traffic import Teammate
 from covey.navigation.viewpoints import Eyes
 from covey.perception.jobs import Job, Result
+
+_log = logging.getLogger(__name__)
 
 _LISTEN_FIRST_S = 1.0  # or teammates would be mapped as furniture before they had been heard from
 _PATH_STRIDE_CELLS = 4
@@ -67,23 +70,32 @@ class Mind:
         lens: Intrinsics,
         period_s: float,
     ) -> None:
-        name, chassis, camera = config.name, config.chassis, config.camera
-        incarnation, (frame, start_pose) = replica.incarnation, own_frame(config, replica)
         self._config = config
+        self._lens = lens
         self._period_s = period_s
-        self._ids = (f"{name}.{incarnation:x}.{number}" for number in itertools.count())
+        self._run = run_name(config.name, replica.incarnation)
+        self._ids = (f"{self._run}.{number}" for number in itertools.count())
         self._woke_s: float | None = None
+        self._has_started = False
         self._examining = False
         self._last_at: Point2 | None = None
         self._driven_m = 0.0
         self._commanded = Twist()
+        self._begin(own_frame(config, replica), replica)
+        for goal in goals:
+            self.knowledge.board.post_goal(goal)
 
+    def _begin(self, frame: OwnFrame, replica: Replica) -> None:
+        """Make all the parts that depend on the frame."""
+        config, lens, period_s = self._config, self._lens, self._period_s
+        name, chassis, camera = config.name, config.chassis, config.camera
+        self._must_confirm = frame.must_confirm
         self.knowledge = known = Knowledge(
-            run_name(name, incarnation), config.team, frame, camera.range_m, config.search
+            self._run, config.team, frame.name, camera.range_m, config.search
         )
         known.learn(replica.records())
         self.radio = Radio(replica, known, hears_bids=config.search.intents)
-        self._tracker = Tracker(chassis, period_s, start_pose)
+        self._tracker = Tracker(chassis, period_s, frame.start_pose)
         self._trail = Trail()
         self._aligner = Aligner(known)
         self.floor = FloorGrid(chassis)
@@ -100,10 +112,8 @@ class Mind:
             self._eyes,
             Framing(camera, lens, known.voxels),
             Glances(self._eyes, lens.horizontal_fov_rad) if config.search.glances else None,
-            np.random.default_rng(incarnation),
+            np.random.default_rng(replica.incarnation),
         )
-        for goal in goals:
-            known.board.post_goal(goal)
 
     def step(
         self,
@@ -116,17 +126,20 @@ class Mind:
         now_s, pose, perceiver = observation.time_s, observation.pose, self.knowledge.perceiver
 
         self.radio.listen(messages, now_s)
+        if self._must_confirm:
+            return self._confirm_place(observation)
+        self._announce_start(observation)
         self._aligner.accept(matches)
         heard = self.radio.teammates(now_s)
-        self.search.hear({name: each.bid for name, (each, _) in self.radio.live(now_s).items()})
+        bids = {name: each.bid for name, (each, _) in (self.radio.live(now_s) | heard).items()}
+        self.search.hear(bids, heard.keys(), now_s)
         self._erase_ghosts(pose, heard, now_s)
         perceiver.accept(*results)
         jobs = perceiver.want(self.knowledge.board.goals)
 
         motion: Motion | None = Motion()
-        if self._awake_s(observation) >= _LISTEN_FIRST_S and not self._can_doze(now_s, pose, heard):
-            frame = without(observation.frame, [_sweep(*teammate) for teammate in heard.values()])
-            pose, frame = self._tracker.correct(frame, self.knowledge.voxels)
+        if self._has_listened(now_s) and not self._can_doze(now_s, pose, heard):
+            pose, frame = self._located(observation, heard)
             self._map(frame, pose)
             jobs += self._look(frame, pose)
             # A turn on the spot is seen through before its views are weighed, all at once.
@@ -147,9 +160,38 @@ class Mind:
         self.radio.write_changes(*Stream)
         return self.radio.replica.poll(now_s)
 
-    def _awake_s(self, observation: Observation) -> float:
-        if self._woke_s is None:
-            self._woke_s = observation.time_s
+    def _confirm_place(self, observation: Observation) -> Decision:
+        """Turn, and map nothing, until the map shows whether the pose is still in its frame."""
+        now_s, pose = observation.time_s, observation.pose
+        turn: Motion | None = Motion()
+        if self._has_listened(now_s):
+            pose, _ = self._located(observation, self.radio.teammates(now_s))
+            turn = self._look_around.turn(pose)
+        motion = turn or Motion()
+        packets = self.radio.speak(self._intent(pose, motion), now_s)
+        self._commanded = motion.twist
+        if self._tracker.is_confirmed:
+            self._must_confirm = False
+        elif self._tracker.is_confirmed is False or turn is None:
+            _log.warning(
+                "The saved map does not confirm the robot's pose in the frame %r, so its odometry "
+                "may have been reset. It will map in a frame of its own, and align that.",
+                self.knowledge.frame,
+            )
+            self._begin(private_frame(self.radio.replica), self.radio.replica)
+        return Decision(motion.twist, packets, [], [], self._status(motion))
+
+    def _located(self, observation: Observation, heard: Heard) -> tuple[Pose, Frame]:
+        frame = without(observation.frame, [_sweep(*teammate) for teammate in heard.values()])
+        return self._tracker.correct(frame, self.knowledge.voxels)
+
+    def _has_listened(self, now_s: float) -> bool:
+        self._woke_s = now_s if self._woke_s is None else self._woke_s
+        return abs(now_s - self._woke_s) >= _LISTEN_FIRST_S  # a body's clock may step back
+
+    def _announce_start(self, observation: Observation) -> None:
+        if not self._has_started:
+            self._has_started = True
             start = Start(
                 id=next(self._ids),
                 pose=observation.pose,
@@ -158,7 +200,6 @@ class Mind:
                 slope=self._eyes.lower_edge_slope,
             )
             self.knowledge.board.post(start)
-        return abs(observation.time_s - self._woke_s)  # a body's clock may step back
 
     def _can_doze(self, now_s: float, pose: Pose, heard: Heard) -> bool:
         """A robot with nothing to do, and in nobody's way, looks and thinks only now and then."""

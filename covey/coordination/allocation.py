@@ -4,9 +4,6 @@ Nobody asks and nobody waits. A robot takes work and announces a bid. When two b
 robots compare the same two announced costs and so agree: the lower cost keeps the work, and at
 equal cost the first name does. A robot that does not hold the work must beat the holder by a margin
 before it tries, so work does not pass back and forth.
-
-A goal whose pursuer falls silent is an orphan. Every robot that is not after a goal of its own bids
-for it at once, whatever its strategy had planned, and the same rule picks one.
 """
 
 import math
@@ -35,8 +32,3 @@ def may_take(name: str, wanted: Bid, announced: Bid | None, others: Mapping[str,
         for other, bid in others.items()
         if conflict(wanted, bid)
     )
-
-
-def orphaned(before: Mapping[str, Bid | None], now: Mapping[str, Bid | None]) -> set[str]:
-    """The goals that robots which are no longer heard had bid for."""
-    return {bid.goal_id for name, bid in before.items() if bid and bid.goal_id and name not in now}

@@ -10,7 +10,7 @@ import numpy as np
 from covey.coordination.allocation import may_take
 from covey.coordination.claims import Claimant
 from covey.coordination.strategy import Peer, Prospect
-from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder, bid_for
+from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder, bid_for, way_to_lead
 from covey.core.arrays import Floats
 from covey.core.geometry import Point2
 from covey.core.goals import Goal
@@ -97,6 +97,17 @@ class LazyOutlook:
         """For the search itself, once no robot has anything else to do."""
         unreached = (goal for goal, doubt in self._doubts.items() if doubt >= 1)
         return self._free(self._finder.distant_claim(goal, self._situation) for goal in unreached)
+
+    def takeover(self, goal_id: str, lead: Point2 | None) -> Task | None:
+        """For the search itself: how to go on with a goal that a teammate has left, if it may."""
+        if not (goal := next((goal for goal in self._likely if goal.id == goal_id), None)):
+            return None
+        finder, situation = self._finder, self._situation
+        task = self._likely[goal] or (lead and finder.look_at_lead(goal, lead, situation))
+        if lead and not task:
+            ways = (way_to_lead(goal, lead, frontier) for frontier in self.frontiers)
+            task = min(ways, key=lambda way: way.cost_m, default=None)
+        return next(iter(self._free([task])), None)
 
     def is_free(self, prospect: Prospect) -> bool:
         return may_take(self._name, bid_for(prospect), self._announced, self._bids)

@@ -1,16 +1,16 @@
 """One robot's part in the search: finish the task in hand, then take the best one that is free."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from enum import StrEnum
 
 import numpy as np
 import shapely
 
-from covey.coordination.allocation import orphaned
 from covey.coordination.board import Board
 from covey.coordination.claims import Claimant
 from covey.coordination.notes import Bid, Dispute, Look
+from covey.coordination.orphans import Orphans
 from covey.coordination.outlook import LazyOutlook
 from covey.coordination.strategy import Strategy
 from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder
@@ -81,7 +81,7 @@ class Search:
         self._reviewed_revision = -1
         self._goals: list[Goal] | None = None  # as of the last step
         self._heard: Mapping[str, Bid | None] = {}
-        self._orphans: set[str] = set()  # by goal id
+        self._orphans = Orphans()
         self.task: Task | None = None
         self.state = State.STARTING
 
@@ -90,10 +90,9 @@ class Search:
         """Whether there is news that cannot wait for a turn or a doze to end."""
         return bool(self._orphans) and self._chose_s == -math.inf
 
-    def hear(self, bids: Mapping[str, Bid | None]) -> None:
-        """Take every live teammate's bid, in whatever frame it is."""
-        if orphans := orphaned(self._heard, bids):
-            self._orphans |= orphans
+    def hear(self, bids: Mapping[str, Bid | None], aligned: Collection[str], now_s: float) -> None:
+        """Take every live teammate's bid. Only those of the `aligned` are in this robot's frame."""
+        if self._orphans.hear(bids, aligned, now_s):
             self._chose_s = -math.inf
         self._heard = bids
 
@@ -125,7 +124,7 @@ class Search:
             self._chose_s = situation.now_s
             self._doubt = outlook.doubt
             self.task = (
-                self._adopt(outlook)
+                self._orphans.adopt(outlook)
                 or self._choose(outlook)
                 or self._last_resort(outlook, situation)
             )
@@ -181,13 +180,6 @@ class Search:
             or math.isinf(situation.routes.cost_to(task.stand))
             or bool(task.goal and not outlook.is_free(task))
         )
-
-    def _adopt(self, outlook: LazyOutlook) -> Task | None:
-        is_free = not (self.task and self.task.goal_id) or self.task.goal_id in self._orphans
-        sightings = outlook.sightings if self._orphans and is_free else []
-        adoptable = [task for task in sightings if task.goal_id in self._orphans]
-        self._orphans &= {task.goal_id for task in adoptable}
-        return min(adoptable, key=lambda task: task.cost_m, default=None)
 
     def _choose(self, outlook: LazyOutlook) -> Task | None:
         choice = self._strategy.choose(outlook)
@@ -258,9 +250,12 @@ class Search:
             self._post_look(task, situation)
 
     def _post_look(self, task: Task, situation: Situation) -> None:
+        goal_id = None if task.is_frontier else task.goal_id
         self._board.post(
-            Look(id=next(self._ids), stand=situation.pose.xy, at=task.target, goal_id=task.goal_id)
+            Look(id=next(self._ids), stand=situation.pose.xy, at=task.target, goal_id=goal_id)
         )
+        if goal_id:
+            self._orphans.followed_up(goal_id)
 
 
 def _is_among(place: Point2, others: Iterable[Point2], within_m: float) -> bool:

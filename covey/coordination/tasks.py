@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -31,6 +31,8 @@ _MISPLACED_M = 0.6
 _SAME_BOX_M = 0.15
 _FRAMING_LIFE_S = 30.0
 _MORE_ROOM = 1.2
+_LEAD_HEIGHT_M, _LEAD_RANGE_M = 0.5, 2.0
+_DETOUR = 2.0  # the way through unmapped space, over the straight line
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +70,16 @@ class Task(Prospect):
 
     @property
     def is_frontier(self) -> bool:
-        return self.goal is None and not self.needs_keyframe
+        return self.candidate is None and not self.needs_keyframe
 
     def is_examining(self, pose: Pose) -> bool:
         return self.needs_keyframe and self.viewpoint.is_reached(pose)
+
+
+def way_to_lead(goal: Goal, lead: Point2, frontier: Task) -> Task:
+    """A frontier as the start of the way to a place where the goal may be."""
+    cost_m = frontier.cost_m + _DETOUR * math.dist(frontier.target, lead)
+    return replace(frontier, cost_m=cost_m, goal_id=goal.id, goal=goal)
 
 
 def bid_for(prospect: Prospect) -> Bid:
@@ -137,6 +145,14 @@ class TaskFinder:
                     is_last_resort=True,
                 )
         return None
+
+    def look_at_lead(self, goal: Goal, lead: Point2, situation: Situation) -> Task | None:
+        """To examine a place where the goal may be, though no candidate is known there."""
+        point = np.array([(*lead, _LEAD_HEIGHT_M)])
+        (view,) = self._eyes.views_over(situation.routes, point, _LEAD_RANGE_M)
+        if view is None:
+            return None
+        return Task.at(view, situation, goal_id=goal.id, goal=goal, needs_keyframe=True)
 
     def explorations(self, situation: Situation) -> list[Task]:
         """The frontiers that this robot can look beyond."""

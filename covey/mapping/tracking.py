@@ -59,6 +59,7 @@ class Tracker:
         self._evidence = IDENTITY  # the corrections that were measured, and not yet believed
         self._is_drifting = False
         self._warned_s: dict[str, float] = {}
+        self.is_confirmed: bool | None = None  # by a map that it woke in; None while it checks
 
     def follow(self, observation: Observation, commanded: Twist) -> Observation:
         """The observation in the map's frame. `commanded` is what was asked since the last."""
@@ -106,13 +107,15 @@ class Tracker:
         if not self._key:
             pose = self._pose
             self._waking = Waking(pose) if is_mapped_near(pose, voxels) else None
+            self.is_confirmed = None if self._waking else False
         elif self._rivals:
             pose = self._believed(self._likeliest(self._key, view, voxels))
         else:
             pose = self._believed(self._measured(self._key, view))
         if self._waking:
             pose = self._waking.look(view, pose, voxels)
-            self._waking = None if self._waking.is_over else self._waking
+            if self._waking.is_over:
+                self.is_confirmed, self._waking = self._waking.is_confirmed, None
         elif self._is_drifting:
             pose = _map_fit(view, pose, voxels).refined().pose
         return pose

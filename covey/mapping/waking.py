@@ -18,7 +18,8 @@ _log = logging.getLogger(__name__)
 _TURN_RAD = math.radians(250)  # it must be over before the robot's first look around is
 _LEFT_THE_SPOT_M = 0.3
 _MOST_DENIED = 0.25
-_LEAST_CONFIRMED = 0.5
+_LEAST_KNOWN = 0.25  # a robot that drove here has not seen all round
+_LEAST_CONFIRMED = 0.5  # of a place that was searched for
 _SEARCH_M = 3.0
 _SEARCH_YAWS = np.radians(np.arange(-60, 61, 2.5))
 _SEARCH_STRIDE = 2  # voxels
@@ -30,6 +31,7 @@ _SAME_PLACE_M = 0.3
 class Waking:
     def __init__(self, pose: Pose) -> None:
         self.is_over = False
+        self.is_confirmed = False  # the map has much of what it saw, and where it saw it
         self.is_in_doubt = False  # so what the robot sees must stay out of the map
         self._first = self._last = pose
         self._turned_rad = 0.0
@@ -49,6 +51,7 @@ class Waking:
         self.is_over = True
         nearby = here.refined(is_a_guess=True)
         if nearby.denied <= _MOST_DENIED:
+            self.is_confirmed = nearby.confirmed > _LEAST_KNOWN
             return nearby.pose
         places = _likely_places(thinned(self._patches), pose, voxels)
         found = _clear_winner(
@@ -56,14 +59,15 @@ class Waking:
         )
         if found is None or found.score < nearby.score + CLEARLY_BETTER:
             _log.warning(
-                "What the robot sees does not fit its map within %g m of its pose, so it may spoil "
-                "the map. If its odometry was reset, start it with no frame in its config.",
+                "What the robot sees does not fit the map within %g m of its pose. If that pose is "
+                "not in the frame that its config names, remove `frame` from the config.",
                 _SEARCH_M,
             )
             return pose
         _log.warning(
             "The map puts the robot %.1f m from its pose.", math.dist(found.pose.xy, pose.xy)
         )
+        self.is_confirmed = True
         return found.pose
 
 

@@ -4,14 +4,17 @@ import math
 
 import numpy as np
 import pytest
+import shapely
 from scipy.spatial import KDTree
 
+from covey.agent.aligner import survey_of
 from covey.agent.mind import Mind
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
 from covey.coordination.search import GoalStatus
 from covey.core.geometry import Pose, transform
 from covey.core.robot import Observation
+from covey.mapping.blocks import VOXEL_M
 from covey.sim.world import TICK_S
 from tests.agent.test_claiming import CHAIR, staged
 from tests.harness import Team, rooms
@@ -59,7 +62,7 @@ def test_walls_coincide_once_the_frames_are_aligned_and_not_before(degrees):
     assert first.radio.teammates(12.0)["r1"][0].at == pytest.approx((4, 2))
 
 
-def test_a_wrong_transform_leaves_no_trace_once_it_is_revoked():
+def test_what_a_wrong_transform_brought_in_goes_once_it_is_revoked():
     team = strangers(0.0)
     known = team.minds["r0"].knowledge
     before = {*map(tuple, known.voxels.occupied_points())}
@@ -120,6 +123,23 @@ def test_a_restarted_robot_keeps_its_old_objects_and_claims_beside_its_new_ones(
     known = team.minds["r0"].knowledge
     assert known.board.standing("chair") == claim
     assert [thing.label for thing in known.perceiver.objects()] == ["chair"]
+
+
+@pytest.mark.parametrize(
+    ("start", "is_reset"),
+    [(Pose(14, 13, 1), False), (Pose(14, 13, 1), True), (Pose(2, 1, 2), True)],
+)
+def test_a_restart_keeps_its_declared_frame_only_if_the_map_confirms_its_pose(start, is_reset):
+    left, bottom = start.x - 1.5, start.y - 1.2
+    faults = ["restart:r0@10"] + ["odom-reset:r0@10"] * is_reset
+    scene = rooms((left, bottom, left + 5, bottom + 2.5), (left, bottom, left + 2.5, bottom + 4))
+    team = Team(scene, [start], faults=faults)
+    team.run(50)
+    known = team.minds["r0"].knowledge
+    assert known.frame.startswith("r0~") if is_reset else known.frame == "scene"
+    assert known.board.goals
+    x, y, _ = (survey_of(known.held("scene")).voxels.occupied_voxels() * VOXEL_M).T
+    assert scene.plan.floor.buffer(0.2).contains(shapely.multipoints(np.column_stack([x, y])))
 
 
 def restarted(team, name):

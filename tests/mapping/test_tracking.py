@@ -205,6 +205,7 @@ def test_a_restart_finds_its_place_in_the_saved_map_before_it_adds_to_it(drift):
     rover.restart()
     assert rover.drive(TURN[:10]).is_in_place(0.1 if drift else 1e-9)
     assert rover.stray_share < 0.01
+    assert rover.tracker.is_confirmed
 
 
 def test_a_restart_far_from_its_place_says_so(caplog):
@@ -212,7 +213,8 @@ def test_a_restart_far_from_its_place_says_so(caplog):
     rover.odometry.reset()
     rover.restart()
     rover.drive(TURN)
-    assert "does not fit its map" in caplog.text
+    assert "does not fit the map" in caplog.text
+    assert rover.tracker.is_confirmed is False
 
 
 def test_a_drifting_team_explores_a_flat_and_its_doors_stay_open():

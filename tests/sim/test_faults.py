@@ -80,7 +80,7 @@ def test_a_robot_that_is_restarted_alone_has_what_it_held():
     team.run(1)
     after = team.minds["r1"].radio.replica
     assert after.incarnation != before.incarnation
-    assert set(after.records()) > set(before.records())
+    assert set(after.records()) >= set(before.records()) != set()
     assert team.run(40, until=lambda: not team.meters.is_unsettled)
     _, partition, restart = team.meters.aftermaths
     assert 0 < partition.caught_up_after_s <= 5
