@@ -22,7 +22,6 @@ _log = logging.getLogger(__name__)
 
 _EVERY_S = 3.0
 _GROWTH_TO_RETRY = 1.1
-_GROWTH_TO_REFINE = 1.3
 _NOTABLE_M, _NOTABLE_RAD = 0.03, math.radians(0.3)  # every robot redraws its map for a change
 
 
@@ -54,6 +53,9 @@ class Comparison:
             fit = align(survey_of(self.ours), survey_of(self.theirs), self.held)
         except CoveyError as error:
             return Match(self.frame, self.evidence, None, str(error))
+        except (RuntimeError, MemoryError):  # as Open3D raises; the robot can work on unaligned
+            _log.exception("Comparing the map with that of %s failed.", self.frame)
+            fit = None if self.held is None else Fit(self.held, 0.0)
         return Match(self.frame, self.evidence, fit)
 
 
@@ -108,8 +110,7 @@ class Aligner:
         known, frame = self._knowledge, comparison.frame
         note = known.board.frames.alignments.get(pair_of(known.frame, frame))
         before = max(self._tried.get(frame, 1), note.evidence if note else 1, 1)
-        growth = _GROWTH_TO_REFINE if frame in known.placements else _GROWTH_TO_RETRY
-        return comparison.evidence / (before * growth)
+        return comparison.evidence / (before * _GROWTH_TO_RETRY)
 
 
 def middle_of(held: Iterable[Record]) -> Point2:

@@ -2,28 +2,47 @@
 
 import hashlib
 import logging
+import math
 import tomllib
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import tomli_w
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from covey.coordination.strategies import strategy_named
 from covey.coordination.tactics import Tactics
 from covey.core.errors import InputError, suggest
 from covey.core.files import read_text, write_bytes
+from covey.core.geometry import Pose
 from covey.core.goals import Goal, read_goal
 from covey.core.robot import Camera, Chassis, Settings
 
 _log = logging.getLogger(__name__)
 
 _LOOKS_UP_RAD = -0.35
+_FARTHEST_M = 1e7
 
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,31}$")]
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,31}"
+Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
 _Settings = TypeVar("_Settings", bound=Settings)
+
+
+def checked_pose(numbers: object) -> Pose:
+    """A pose as a person gave it. Raises ValueError, with the remedy."""
+    match numbers:
+        case [int() | float() as x, int() | float() as y, int() | float() as yaw] if math.hypot(
+            x, y
+        ) < _FARTHEST_M and not math.isnan(yaw):
+            if abs(yaw) > math.tau:
+                raise ValueError(f"A yaw of {yaw:g} is over a whole turn. Give it in radians")
+            return Pose(x, y, yaw)
+    raise ValueError("Give three numbers, X,Y,YAW, in metres and radians")
+
+
+_GivenPose = Annotated[tuple[float, float, float], BeforeValidator(checked_pose)]
 
 
 class BodyAddress(Settings):
@@ -64,7 +83,7 @@ class RobotConfig(Settings):
     format: Literal[1] = 1
     name: Name
     frame: Name | None = None  # robots that name the same one vouch for a shared origin
-    start_pose: tuple[float, float, float] | None = None  # where in that frame it is put down
+    start_pose: _GivenPose | None = None  # where in that frame it is put down
     strategy: str = "covey"
     state: str | None = None  # the folder for its records, by default its name
     body: BodyAddress
@@ -98,6 +117,11 @@ def load_config(path: Path) -> tuple[RobotConfig, list[Goal]]:
             config.camera.pitch_rad,
         )
     return config, goals
+
+
+def beside(config_path: Path, named: str) -> Path:
+    """A path that a config names."""
+    return Path.home() / named[2:] if named.startswith("~/") else config_path.parent / named
 
 
 def save_settings(settings: Settings, path: Path) -> None:
@@ -137,6 +161,8 @@ def _explain(root: type[BaseModel], problem: ErrorDetails) -> str:
             need = "Use up to 32 letters, digits, '_', '.' and '-'"
         case "tuple_type":
             need = "It should be a list in square brackets"
+        case "value_error":
+            need = str(problem["ctx"]["error"]).rstrip(".")
         case "model_type":
             need = "It should be a table"
         case _:

@@ -143,6 +143,15 @@ class Logbook:
             )
         if accepted:
             _log.info("Restored %d records from %s.", len(accepted), self._disk.path)
+        held = {record.key.partition("/")[0] for record in accepted}
+        for mission in sorted(set(self._team.builds_on) - held):
+            _log.warning(
+                "team.builds_on names %r, of which %s has nothing (its missions: %s). Check the "
+                "spelling, unless a teammate holds that mission.",
+                mission,
+                self._disk.path,
+                ", ".join(sorted(held)) or "none",
+            )
 
     def _keep_saving(self) -> None:
         with closing(self._disk):

@@ -73,7 +73,10 @@ class Radio:
 
     def write_changes(self, *streams: Stream, only_due: bool = False) -> None:
         for stream in streams:
-            for key, payload in self._knowledge.take_changes(stream, only_due):
+            changes = list(self._knowledge.take_changes(stream, only_due))
+            if stream is Stream.BOARD:  # so that words do not wait for photos and crops
+                changes.sort(key=lambda change: len(change[1]))
+            for key, payload in changes:
                 self._knowledge.keep(self.replica.write(stream, key, payload))
 
     def _decode(self, payload: bytes) -> Intent | None:

@@ -18,8 +18,9 @@ class Settling:
     def __init__(self, replica: Replica, mission: str, stopped_s: float) -> None:
         self._replica = replica
         self._stopped_s = stopped_s
-        board = replica.records(Stream.BOARD)  # every robot posts its start there
-        self._teammates = {each.author for each in board if each.key.startswith(f"{mission}/")}
+        # A robot's start is in its frame. An operator's notes have none.
+        placed = (r for r in replica.records(Stream.BOARD) if not r.key.startswith(f"{mission}//"))
+        self._teammates = {each.author for each in placed if each.key.startswith(f"{mission}/")}
         self._agreed = {replica.name}  # those that were seen to hold the same as we did
         self._neighbours: set[str] = set()
         self._digest = replica.digest()

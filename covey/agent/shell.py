@@ -19,6 +19,7 @@ from covey.agent.settling import Settling
 from covey.comms.records import Packet, Record, Stream
 from covey.comms.replica import Replica
 from covey.comms.transport import Transport
+from covey.core.geometry import Pose
 from covey.core.goals import Goal
 from covey.core.robot import Observation
 from covey.perception.jobs import Job, Result
@@ -82,6 +83,7 @@ class Shell:
         self._aligning = Background(Comparison.run, body.clock_waits)
         self._thinking = ThreadPoolExecutor(1, "mind")
         self._status: Status | None = None
+        self._placed: dict[str, Pose | None] = {}  # by frame, as last logged
 
     async def run(self, mission: str) -> None:
         try:
@@ -110,6 +112,7 @@ class Shell:
             self._aligning.start(decision.comparisons, now_s)
             await self._body.act(decision.twist, decision.status)
             self._log_change(decision.status, now_s)
+            self._log_frames(now_s)
         return now_s
 
     async def _settle(self, mission: str, stopped_s: float) -> None:
@@ -166,3 +169,12 @@ class Shell:
             doing = f"{status.state} {status.goal_in_hand or ''}".strip()
             _log.info("%.1f s: %s; goals: %s", now_s, doing, goals or "none")
         self._status = status
+
+    def _log_frames(self, now_s: float) -> None:
+        known, before = self._mind.knowledge, self._placed
+        self._placed = {frame: known.placements.get(frame) for frame in known.other_frames}
+        for frame, pose in sorted(self._placed.items() - before.items()):
+            if pose:
+                _log.info("%.1f s: the frame %s is aligned, at %.2f,%.2f,%.3f", now_s, frame, *pose)
+            else:
+                _log.info("%.1f s: the frame %s is not aligned, so its map is unused", now_s, frame)

@@ -15,7 +15,7 @@ def agent(
     import asyncio
     import secrets
 
-    from covey.agent.config import load_config
+    from covey.agent.config import beside, load_config
     from covey.agent.shell import run_agent
     from covey.cli.leaving import leaving_promptly
     from covey.comms.interference import Interference, Probe
@@ -28,7 +28,7 @@ def agent(
     try:
         keys = None
         if config.team.keys is not None:
-            keys = load_keys(path.parent / config.team.keys, config.name, config.team.name)
+            keys = load_keys(beside(path, config.team.keys), config.name, config.team.name)
         connection = connect_team(config.team, config.name, keys)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
@@ -36,7 +36,7 @@ def agent(
     interference = Interference()
     team = interference.around(connection)
     body = connect_body(config, Probe(replica, interference))
-    state = path.parent / (config.state or config.name)
+    state = beside(path, config.state or config.name)
     if config.perception.device != "body":
         from covey.models.fetch import prepare_models
 

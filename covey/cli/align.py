@@ -1,6 +1,5 @@
 """`covey align`."""
 
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,8 +10,6 @@ from covey.core.errors import InputError
 if TYPE_CHECKING:
     from covey.core.geometry import Pose
     from covey.team.visit import Visit
-
-_FARTHEST_M = 1e7
 
 
 def align(
@@ -56,21 +53,20 @@ def align(
 
 
 def _read_pose(text: str) -> "Pose":
-    from covey.core.geometry import Pose
+    from covey.agent.config import checked_pose
 
     try:
-        x, y, yaw = map(float, text.split(","))
+        numbers = [float(part) for part in text.split(",")]
     except ValueError:
-        x = y = yaw = math.nan
-    if not math.hypot(x, y) < _FARTHEST_M or math.isnan(yaw):
-        raise InputError(f"--pose {text!r} is not X,Y,YAW. Write it like 2.5,-1,1.57.")
-    if abs(yaw) > math.tau:
-        raise InputError(f"--pose has a yaw of {yaw:g}, over a whole turn. Give it in radians.")
-    return Pose(x, y, yaw)
+        numbers = []
+    try:
+        return checked_pose(numbers)
+    except ValueError as error:
+        raise InputError(f"--pose cannot be {text!r}. {error}.") from None
 
 
 async def _rule(visit: "Visit", first: str, second: str, pose: "Pose | None", auto: bool) -> None:
-    from covey.team.frames import frame_named
+    from covey.team.frames import checked_ruling, frame_named
 
     one, other = frame_named(first, visit), frame_named(second, visit)
     if one == other:
@@ -78,7 +74,7 @@ async def _rule(visit: "Visit", first: str, second: str, pose: "Pose | None", au
             f"{first} and {second} are both the frame {one!r}. If their origins differ, remove "
             "`frame` from a config, or give it another name, and restart that robot."
         )
-    holders = await visit.post(visit.knowledge.board.frames.ruling(one, other, pose, auto))
+    holders = await visit.post(checked_ruling(visit.knowledge.board.frames, one, other, pose, auto))
     typer.echo(f"Held by {', '.join(holders)}, and passed on from there.", err=True)
 
 
@@ -97,9 +93,11 @@ def _print_frames(visit: "Visit", as_json: bool) -> None:
         where = f"at {row.pose.x:.2f},{row.pose.y:.2f},{row.pose.yaw:.3f} in {row.anchor}"
         standing = "the anchor" if row.frame == row.anchor else where
         print(f"{row.frame} ({', '.join(row.robots)}): {'not aligned' if is_alone else standing}")
-    for ruling in visit.knowledge.board.frames.rulings.values():
+    frames = visit.knowledge.board.frames
+    for ruling in frames.rulings.values():
         if not ruling.lifted:
             verdict = "set" if ruling.first_from_second else "kept apart"
-            print(f"{ruling.first} and {ruling.second} are {verdict} by hand")
+            caveat = ", but other rulings overrule that" * (ruling in frames.broken_rulings())
+            print(f"{ruling.first} and {ruling.second} are {verdict} by hand{caveat}")
     if not rows:
         print("No robot has begun this mission. Check team.mission in the config.")

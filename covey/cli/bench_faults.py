@@ -32,5 +32,7 @@ def faults(
     count = seeds or (1 if trace else _DEFAULT_SEEDS)
     summary = run_benchmark(range(seed, seed + count), plant, trace, workers, json_file)
     print(summary.markdown(), end="")
+    if plant and summary.passed:
+        typer.echo(f"These seeds did not catch {plant}. Try more, such as --seeds 200.", err=True)
     if not summary.passed:
         raise typer.Exit(1)

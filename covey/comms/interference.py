@@ -82,10 +82,7 @@ class Probe:
             replica.bytes_sent,
             self.interference.dropped,
             replica.digest(),
-            {
-                "/".join(map(str, origin)): log.covered
-                for origin, log in replica._store.logs.items()
-            },
+            {"/".join(map(str, origin)): held for origin, held in replica.coverage().items()},
         )
 
 

@@ -13,6 +13,8 @@ from typing import Any
 from covey.coordination.notes import Alignment, FramePair, Ruling
 from covey.core.geometry import IDENTITY, Pose
 
+_AGREE_M, _AGREE_RAD = 0.1, 0.02  # as closely as a transform can be measured by hand
+
 Pair = tuple[str, str]
 Tree = dict[str, Pose]  # each frame's pose in a common one
 
@@ -40,6 +42,10 @@ class Frames:
         frame_from_root = tree[frame].inverse()
         return {other: frame_from_root @ pose for other, pose in tree.items()} | {frame: IDENTITY}
 
+    def broken_rulings(self) -> list[Ruling]:
+        """Those in force that other rulings overrule, by joining their frames in another way."""
+        return [r for r in self.rulings.values() if not r.lifted and not self._holds(r)]
+
     def is_ruled(self, one: str, other: str) -> bool:
         ruling = self.rulings.get(pair_of(one, other))
         return ruling is not None and not ruling.lifted
@@ -51,6 +57,13 @@ class Frames:
         last = self.rulings.get(pair_of(one, other))
         revision = last.revision + 1 if last else 0
         return Ruling(**_fields(one, other, one_from_other), revision=revision, lifted=lifted)
+
+    def _holds(self, ruling: Ruling) -> bool:
+        placed = self.placements(ruling.first).get(ruling.second)
+        if placed is None or ruling.first_from_second is None:
+            return placed is None
+        off_m, off_rad = placed.gap_to(Pose(*ruling.first_from_second))
+        return off_m < _AGREE_M and off_rad < _AGREE_RAD
 
     def _tree(self, frame: str) -> Tree:
         return self._trees.get(frame, {frame: IDENTITY})

@@ -15,6 +15,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
+from covey.agent.config import NAME_PATTERN
 from covey.comms.keys import (
     AUTHORITY_FILE,
     CERTIFICATE_FILE,
@@ -35,7 +36,6 @@ AUTHORITY = "_authority"  # its folder, under a name that no member can have
 # A robot's clock may be at 1970 or years out, so certificates are valid at any time.
 _VALID_FROM = datetime(1970, 1, 1, tzinfo=UTC)
 _VALID_UNTIL = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,31}")
 
 
 class Role(StrEnum):
@@ -86,13 +86,17 @@ def list_members(folder: Path) -> tuple[str, list[Member]]:
         try:
             certificate = read_certificate(path)
             certificate.verify_directly_issued_by(issuer)
-            _, role, name = (str(part.value) for part in certificate.subject)
-            members.append(Member(name, Role(role)))
+            members.append(_member_of(certificate))
         except DAMAGE:
             raise InputError(
                 f"{path} is damaged, or is of another team. Move its folder elsewhere."
             ) from None
     return authority.membership.team, members
+
+
+def member_in(folder: Path) -> Member:
+    """Whose keys these are, once they have loaded."""
+    return _member_of(read_certificate(folder / CERTIFICATE_FILE))
 
 
 def check_new(folder: Path, members: list[Member]) -> None:
@@ -110,8 +114,13 @@ def check_new(folder: Path, members: list[Member]) -> None:
         raise InputError(f"{folder} is a file. Give a folder for the keys.")
 
 
+def _member_of(certificate: x509.Certificate) -> Member:
+    _, role, name = (str(part.value) for part in certificate.subject)
+    return Member(name, Role(role))
+
+
 def _check_name(name: str) -> None:
-    if not _NAME.fullmatch(name):
+    if not re.fullmatch(NAME_PATTERN, name):
         raise InputError(
             f"{name!r} cannot be a name. Use up to 32 letters, digits, '_', '.' and '-', starting "
             "with a letter or digit."

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from pydantic import ConfigDict
 
-from covey.agent.config import Team, read_settings
+from covey.agent.config import Team, beside, read_settings
 from covey.comms.keys import Keys, load_keys
 from covey.comms.replica import Replica
 from covey.core.errors import InputError
 from covey.core.robot import Settings
+from covey.deploy.keys import Role, member_in
 from covey.deploy.team_link import connect_team
 from covey.team.visit import Visit
 
@@ -25,7 +26,6 @@ class _AnyConfig(Settings):
     model_config = ConfigDict(extra="ignore")
 
     team: Team
-    body: object = None
 
 
 @asynccontextmanager
@@ -48,10 +48,12 @@ def _dialling(team: Team) -> Team:
 
 
 def _keys(path: Path, config: _AnyConfig, given: Path | None) -> Keys | None:
-    if given is None and config.team.keys and config.body is not None:
+    if not (folder := given or (config.team.keys and beside(path, config.team.keys))):
+        return None
+    keys = load_keys(folder, team=config.team.name)
+    if member_in(folder).role is not Role.OPERATOR:
         raise InputError(
-            f"The keys in {path} are a robot's, and two members cannot share a name. Make an "
-            "operator's with `covey keys add`, and give their folder with --keys."
+            f"The keys in {folder} are a robot's, and two members cannot share a name. Make an "
+            "operator's with `covey keys add --operator NAME`, and give their folder with --keys."
         )
-    folder = given or (config.team.keys and path.parent / config.team.keys)
-    return load_keys(folder, team=config.team.name) if folder else None
+    return keys

@@ -20,7 +20,7 @@ from covey.coordination.strategies import strategy_named
 from covey.core.errors import InputError
 from covey.core.files import write_bytes
 from covey.core.goals import Goal, read_goal
-from covey.deploy.keys import make_team
+from covey.deploy.keys import Member, Role, add_members, make_team
 from covey.deploy.run_folder import check_folder, claim_folder
 from covey.deploy.smart_camera import SmartCamera
 from covey.mapping.alignment import check_open3d
@@ -147,7 +147,8 @@ def _smart_cameras(options: SimOptions, world: World, episode: Episode) -> dict[
 
 def _make_keys(run: Run) -> Path:
     """Returns the folder of those for a broker."""
-    make_team(run.folder / _KEYS, Team().name, [*run.world.robots, _BROKER])
+    make_team(run.folder / _KEYS, Team().name, run.world.robots)
+    add_members(run.folder / _KEYS, [Member(_BROKER, Role.BROKER)])
     return (run.folder / _KEYS / _BROKER).absolute()
 
 

@@ -142,4 +142,8 @@ class Meters:
 
 
 def _after(what: str, delay_s: float | None) -> str:
-    return f"not {what}" if delay_s is None else f"{what} after {delay_s:g} s"
+    return (
+        f"not {what} before the robots stopped"
+        if delay_s is None
+        else f"{what} after {delay_s:g} s"
+    )

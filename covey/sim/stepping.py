@@ -19,6 +19,8 @@ from covey.sim.world import TICK_S
 _log = logging.getLogger(__name__)
 
 _SETTLE_S = 640.0  # agents leave by themselves, once they have synced or stopped making headway
+_SLOW_SYNC_S = 10.0
+_STILL_SYNCING = "The robots have stopped, and are still syncing. Their budget sets the pace."
 _REAL_TIME_S = 5.0  # after an outage, since a transport reconnects on the real clock
 
 
@@ -45,7 +47,11 @@ async def play(
                 progress.refresh()
             for agent in agents.values():
                 agent.thaw()
-        await exited(agents.values(), _SETTLE_S)
+        notice = asyncio.get_running_loop().call_later(_SLOW_SYNC_S, _log.warning, _STILL_SYNCING)
+        try:
+            await exited(agents.values(), _SETTLE_S)
+        finally:
+            notice.cancel()
 
 
 class _Team:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from covey.coordination.frames import Frames
+from covey.coordination.notes import Ruling
 from covey.core.errors import InputError, suggest
 from covey.core.geometry import Pose
 from covey.team.visit import Visit
@@ -22,6 +24,24 @@ def list_frames(visit: Visit) -> list[FrameRow]:
         robots = sorted({record.author for record in known.held(frame)})
         rows.append(FrameRow(frame, robots, anchor, known.board.frames.placements(anchor)[frame]))
     return rows
+
+
+def checked_ruling(frames: Frames, one: str, other: str, pose: Pose | None, lifted: bool) -> Ruling:
+    """Raises InputError if it and the rulings in force cannot all hold."""
+    ruling = frames.ruling(one, other, pose, lifted)
+    after = Frames(frames.alignments.values(), [*frames.rulings.values(), ruling])
+    if lifted or all(broken in frames.broken_rulings() for broken in after.broken_rulings()):
+        return ruling
+    joined = after.placements(one).keys() | after.placements(other).keys()
+    others = [
+        f"{each.first} and {each.second}"
+        for each in after.rulings.values()
+        if each is not ruling and not each.lifted and {each.first, each.second} <= joined
+    ]
+    raise InputError(
+        f"That contradicts what is set by hand for {'; '.join(others)}. Lift one of those with "
+        "--auto first."
+    )
 
 
 def frame_named(name: str, visit: Visit) -> str:

@@ -29,6 +29,9 @@ def load(tmp_path, text):
         (ROBOT + '[[goals]]\nfind = "sofa.jpg"', "sofa.jpg does not exist"),
         (ROBOT.replace("r0", "r/0"), "letters, digits"),
         ('strategy = "best"\n' + ROBOT, "Choose from: covey"),
+        ("start_pose = [2, 1, 90]\n" + ROBOT, "Give it in radians"),
+        ("start_pose = [2, 1]\n" + ROBOT, "three numbers, X,Y,YAW"),
+        ("start_pose = [1e9, 0, 0]\n" + ROBOT, "three numbers, X,Y,YAW"),
         ("format = 2\n" + ROBOT, "format cannot be 2"),
     ],
 )

@@ -95,6 +95,17 @@ def test_a_restart_holds_the_same_records_and_fetches_none_again(saved, caplog):
     assert not warnings(caplog)
 
 
+def test_a_mission_to_build_on_that_is_not_held_is_reported(tmp_path, caplog):
+    with keeping(tmp_path, replica := Replica("a", 1)) as logbook:
+        replica.write(Stream.BOARD, "monday//goal/g0", b"")
+        logbook.note()
+    restarted(tmp_path, builds_on=["monday"])
+    assert not warnings(caplog)
+    restarted(tmp_path, builds_on=["mondya"])
+    assert "names 'mondya'" in caplog.text
+    assert "its missions: monday" in caplog.text
+
+
 def test_the_summary_of_a_running_robot_counts_this_missions_runs(tmp_path):
     assert load_logbook(tmp_path / "never") == (Summary(), [])
     for incarnation, (mission, total) in enumerate(

@@ -7,6 +7,7 @@ from covey.comms.records import Stream
 from covey.comms.replica import Replica
 from covey.coordination.notes import GoalNote, encode
 from covey.core.geometry import Box, Pose
+from covey.core.goals import Goal, encode_jpeg
 from covey.mapping import voxel_map
 from covey.mapping.blocks import TILE_SHAPE
 from covey.mapping.tiles import encode_tile
@@ -71,3 +72,15 @@ def test_an_object_of_absurd_size_does_not_stop_the_search():
     close_up = mind.search._finder._framing.close_up
     assert len(close_up(routes, Box((2, 1, 1e7), (1, 1, 1)), (1, 1))) == 0
     assert len(close_up(routes, Box((2, 1, 0), (1e3, 1e3, 1e3)), (1, 1))) > 0  # it fills the room
+
+
+def test_a_goal_in_words_does_not_wait_for_a_photo_on_a_small_budget():
+    noise = encode_jpeg(np.random.default_rng(0).integers(0, 256, (240, 320, 3), np.uint8), 320)
+    photo = Goal("g0", "photo", "a photo", noise)
+    goals, slow = [photo, Goal("g1", "category", "canoe")], {"budget_bytes_per_s": 2000}
+    team = Team(ROOM, [Pose(1, 1, 0), Pose(3, 2, 0)], [], team=slow)
+    team.run(4)
+    for goal in goals:
+        team.minds["r0"].knowledge.board.post_goal(goal)
+    team.run(4)
+    assert goals[1] in team.minds["r1"].knowledge.board.goals

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from covey.comms.zenoh_transport import ZenohTransport
+from covey.deploy.keys import make_team
 from covey.sim.processes import free_ports
 from tests.agent.test_frames import strangers
 
@@ -52,7 +53,7 @@ def test_a_transform_is_set_listed_and_revoked_on_a_live_robot(covey, config):
     [
         ("--timeout 0.5", 1, "No robot of the team 'covey' answered"),
         ("r0 r1", 2, "one of --pose, --revoke and --auto"),
-        ("r0 r1 --pose 1,2", 2, "is not X,Y,YAW"),
+        ("r0 r1 --pose 1,2", 2, "Give three numbers"),
         ("r0 r1 --pose 1,2,90", 2, "Give it in radians"),
     ],
 )
@@ -60,3 +61,10 @@ def test_what_cannot_be_done_is_explained(covey, config, arguments, status, mess
     process = covey("align", "r0.toml", *arguments.split())
     assert message in process.communicate()[1]
     assert process.returncode == status
+
+
+def test_a_robots_keys_are_refused(covey, config, tmp_path):
+    make_team(tmp_path / "keys", "covey", ["r0", "r1"])
+    process = covey("align", "r0.toml", "--keys", "keys/r1")
+    assert "are a robot's" in process.communicate()[1]
+    assert process.returncode == 2

@@ -4,7 +4,9 @@ import math
 import pytest
 
 from covey.coordination.frames import Frames, alignment
+from covey.core.errors import InputError
 from covey.core.geometry import IDENTITY, Pose
+from covey.team.frames import checked_ruling
 
 A_FROM_B, B_FROM_C = Pose(1, 2, math.pi / 2), Pose(3, 0, math.radians(37))
 WRONG = Pose(9, 9, 1)
@@ -43,3 +45,12 @@ def test_a_ruling_outranks_the_robots_until_it_is_lifted():
 
 def test_frames_that_are_ruled_apart_do_not_meet_through_a_third():
     assert set(Frames([AB, BC], [NONE.ruling("c", "a", None)]).placements("a")) == {"a", "b"}
+
+
+@pytest.mark.parametrize("pose", [None, WRONG])
+def test_a_ruling_that_contradicts_others_is_refused(pose):
+    frames = Frames([], [NONE.ruling("a", "b", A_FROM_B), NONE.ruling("b", "c", B_FROM_C)])
+    with pytest.raises(InputError, match="a and b; b and c"):
+        checked_ruling(frames, "a", "c", pose, lifted=False)
+    assert checked_ruling(frames, "a", "c", A_FROM_B @ B_FROM_C, lifted=False)
+    assert checked_ruling(frames, "a", "b", pose, lifted=False).revision == 1
