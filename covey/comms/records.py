@@ -18,7 +18,7 @@ class _Zstandard(threading.local):
     """Contexts cost more to make than to use, and cannot be shared between threads."""
 
     def __init__(self) -> None:
-        self.compressor = zstandard.ZstdCompressor(write_checksum=True)
+        self.compressor = zstandard.ZstdCompressor(level=9, write_checksum=True)
         self.decompressor = zstandard.ZstdDecompressor()
 
 

@@ -35,7 +35,7 @@ _TILE_M = TILE * VOXEL_M
 _UNKNOWN_TILE = np.zeros(TILE_SHAPE, np.uint16)
 
 # The rounds of sharing that a tile waits for more changes.
-_WAIT_FOR_NEWS, _WAIT_FOR_DETAIL, _WAIT_FOR_THE_REST = 0, 2, 8
+_WAIT_FOR_NEWS, _WAIT_FOR_DETAIL, _WAIT_FOR_THE_REST = 1, 4, 8
 _NEWS_BLOCKS = 12  # of a tile's 64
 
 
