@@ -9,10 +9,15 @@ import typer
 
 from covey.core.errors import InputError
 
+_IF_SEVERAL = "For a bag in which several fit."
+
 
 def replay(
     path: Annotated[
-        Path, typer.Argument(metavar="PATH", help="A TUM RGB-D, 7-Scenes or 3DMatch folder.")
+        Path,
+        typer.Argument(
+            metavar="PATH", help="A ROS 2 bag, or a TUM RGB-D, 7-Scenes or 3DMatch folder."
+        ),
     ],
     intrinsics: Annotated[
         str | None,
@@ -20,7 +25,7 @@ def replay(
     ] = None,
     depth_scale: Annotated[
         float | None,
-        typer.Option(metavar="UNITS_PER_M", help="By default 5000 for TUM, and otherwise 1000."),
+        typer.Option(metavar="UNITS_PER_M", help="By default 1000, 5000 for TUM, 1 for floats."),
     ] = None,
     goal: Annotated[
         list[str] | None,
@@ -33,13 +38,19 @@ def replay(
         Path | None,
         typer.Option(metavar="DIR", help="A new or empty folder. By default, one under runs/."),
     ] = None,
+    colour_topic: Annotated[
+        str | None,
+        typer.Option("--colour-topic", "--color-topic", metavar="TOPIC", help=_IF_SEVERAL),
+    ] = None,
+    depth_topic: Annotated[str | None, typer.Option(metavar="TOPIC", help=_IF_SEVERAL)] = None,
+    fixed_frame: Annotated[str | None, typer.Option(metavar="FRAME", help=_IF_SEVERAL)] = None,
 ) -> None:
     """Map a recorded RGB-D sequence and find goals in it, as a robot would."""
     from rich.console import Console
     from rich.progress import track
 
     from covey.core.goals import read_goal
-    from covey.deploy.recordings import open_recording
+    from covey.deploy.recordings import Choices, open_recording
     from covey.deploy.run_folder import check_folder, claim_folder
 
     if not 1 <= range_m <= 15:
@@ -47,7 +58,8 @@ def replay(
     pinhole = None if intrinsics is None else _read_pinhole(intrinsics)
     goals = [read_goal(f"g{number}", given) for number, given in enumerate(goal or [])]
     check_folder(out)
-    recording = open_recording(path, pinhole, depth_scale)
+    choices = Choices(colour_topic, depth_topic, fixed_frame)
+    recording = open_recording(path, pinhole, depth_scale, choices)
     folder = claim_folder(out, "replay")
     for note in recording.notes:
         typer.echo(note, err=True)

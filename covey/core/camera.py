@@ -37,6 +37,15 @@ class Intrinsics:
     def vertical_fov_rad(self) -> float:
         return 2 * math.atan(self.height / 2 / self.fy)
 
+    def has_shape_of(self, size: tuple[int, int]) -> bool:
+        return math.isclose(self.width * size[1], self.height * size[0], rel_tol=0.02)
+
+    def resized(self, size: tuple[int, int]) -> Self:
+        """For the same view at another width and height."""
+        across, down = size[0] / self.width, size[1] / self.height
+        cx, cy = self.cx * across + (across - 1) / 2, self.cy * down + (down - 1) / 2
+        return type(self)(*size, self.fx * across, self.fy * down, cx, cy)
+
     def rays(self, stride: int = 1) -> Floats:
         """The direction of every `stride`-th pixel, scaled to a depth of 1: (rows, columns, 3)."""
         right = (np.arange(0, self.width, stride) - self.cx) / self.fx
@@ -72,16 +81,23 @@ def base_from_camera(height_m: float, pitch_rad: float) -> Floats:
 
 
 def depth_in_metres(raw: NDArray[Any], units_per_m: float | None = None) -> Floats:
-    """A sensor's depth image as `Frame.depth_m`.
+    """A sensor's depth image as `Frame.depth_m`. Raises InputError if its units must be wrong."""
+    scale = units_per_m or usual_units_per_m(raw)
+    depth = scaled_depth(raw, scale)
+    _check_units(depth, raw, scale)
+    return depth
 
-    Unless `units_per_m` says otherwise, integers are millimetres and floats are metres (REP 118).
-    """
+
+def usual_units_per_m(raw: NDArray[Any]) -> float:
+    """Integers are millimetres, and floats are metres (REP 118)."""
+    return 1000.0 if np.issubdtype(raw.dtype, np.integer) else 1.0
+
+
+def scaled_depth(raw: NDArray[Any], units_per_m: float) -> Floats:
     is_integer = np.issubdtype(raw.dtype, np.integer)
-    scale = units_per_m or (1000.0 if is_integer else 1.0)
     saturated = np.iinfo(raw.dtype).max if is_integer else np.finfo(raw.dtype).max
     readings = np.where((raw > 0) & (raw != saturated), raw, np.float32(np.nan))
-    depth: Floats = readings.astype(np.float32, copy=False) / np.float32(scale)
-    _check_units(depth, raw, scale)
+    depth: Floats = readings.astype(np.float32, copy=False) / np.float32(units_per_m)
     return depth
 
 

@@ -33,9 +33,9 @@ def tilted_world(seed):
     return moved
 
 
-def render(room_from_camera, world_from_room=None, noisy=False):
+def render(room_from_camera, world_from_room=None, noisy=False, lens=LENS):
     origin = room_from_camera[:3, 3]
-    rays = LENS.rays() @ room_from_camera[:3, :3].T + 1e-12
+    rays = lens.rays() @ room_from_camera[:3, :3].T + 1e-12
     walls, table = (np.array([box.low - origin, box.high - origin]) for box in (ROOM, TABLE))
     walls, table = walls[:, None, None] / rays, table[:, None, None] / rays
     enters, leaves = table.min(axis=0).max(axis=-1), table.max(axis=0).min(axis=-1)
@@ -45,7 +45,7 @@ def render(room_from_camera, world_from_room=None, noisy=False):
         depth_m += np.random.default_rng(0).normal(size=depth_m.shape) * 0.002 * depth_m**2
     rgb = np.where(on_table[..., None], (200, 40, 40), (220, 220, 220)).astype(np.uint8)
     pose = room_from_camera if world_from_room is None else world_from_room @ room_from_camera
-    return Frame(rgb, depth_m.astype(np.float32), LENS, pose)
+    return Frame(rgb, depth_m.astype(np.float32), lens, pose)
 
 
 def save_images(frame, colour, depth, units_per_m):

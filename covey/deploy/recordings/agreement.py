@@ -4,7 +4,7 @@ Poses are in metres. So when the camera moves, a surface stays in place only if 
 too. That tells 1000 units a metre from 5000, where the depths alone look plausible either way.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Agreement:
         return float((errors < _SAME_DEPTH_SHARE).sum() / max(len(errors), _MIN_POINTS))
 
 
-def _overlapping(shots: list[Shot]) -> list[tuple[Shot, Shot]]:
+def _overlapping(shots: list[Shot[Any]]) -> list[tuple[Shot[Any], Shot[Any]]]:
     poses = np.array([shot.world_from_camera for shot in shots])
     least_m, best_m, most_m = _BASELINE_M
     pairs = []

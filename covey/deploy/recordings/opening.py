@@ -1,4 +1,4 @@
-"""From a folder and the user's options to a recording, with everything checked up front."""
+"""From a path and the user's options to a recording, with everything checked up front."""
 
 import math
 from pathlib import Path
@@ -8,32 +8,32 @@ import numpy as np
 from covey.core.camera import Intrinsics
 from covey.core.errors import InputError
 from covey.deploy.recordings.agreement import Agreement
-from covey.deploy.recordings.recording import (
-    Listing,
-    Pinhole,
-    Recording,
-    Size,
-    check_images,
-    spread,
-)
+from covey.deploy.recordings.bag import open_bag
+from covey.deploy.recordings.bag_choices import Choices
+from covey.deploy.recordings.bag_reading import is_bag
+from covey.deploy.recordings.image_files import ImageFiles, Listing, check_images
+from covey.deploy.recordings.pinholes import checked_pinhole, read_pinhole
+from covey.deploy.recordings.recording import Pinhole, Recording, Size, spread
 from covey.deploy.recordings.seven_scenes import list_seven_scenes, sequences_in
-from covey.deploy.recordings.tables import read_numbers
 from covey.deploy.recordings.tum import LISTS, list_tum
 
 _VGA = (640, 480)
 _USUAL_UNITS_PER_M = (1000.0, 5000.0, 4000.0, 10000.0, 6553.5, 256.0, 100.0, 1.0)
 _PLAUSIBLE_MEDIAN_M = (0.1, 20.0)
-_PLAUSIBLE_FOV_RAD = (math.radians(10), math.radians(150))
 _FARTHEST_POSE_M = 1e4  # beyond it, map.ply's 32-bit floats no longer hold millimetres
 _SOUND_AGREEMENT = 0.4
+_NO_CHOICES = Choices()
 
 
 def open_recording(
-    path: Path, intrinsics: Pinhole | None = None, depth_scale: float | None = None
+    path: Path,
+    intrinsics: Pinhole | None = None,
+    depth_scale: float | None = None,
+    choices: Choices = _NO_CHOICES,
 ) -> Recording:
-    """Open a TUM RGB-D, 7-Scenes or 3DMatch folder, or raise InputError.
+    """Open a TUM RGB-D, 7-Scenes or 3DMatch folder or a ROS 2 bag, or raise InputError.
 
-    `depth_scale` is in units a metre. What is not given is read from the folder or else assumed,
+    `depth_scale` is in units a metre. What is not given is read from it or else assumed,
     and the recording's `notes` say which.
     """
     if depth_scale is not None and not 1e-6 < depth_scale < 1e9:
@@ -41,17 +41,30 @@ def open_recording(
             f"--depth-scale {depth_scale:g} is not a usable number of units a metre. "
             "Give 1000 for millimetres, or 5000 for TUM's images."
         )
-    listing = _list(path)
-    _check_reach(listing, path)
+    if (listing := _list(path)) is None:
+        recording = open_bag(path, choices, intrinsics, depth_scale)
+    elif any(choices):
+        raise InputError(f"{path} is no ROS 2 bag, so leave out the options for topics and frames.")
+    else:
+        recording = _open_folder(listing, path, intrinsics, depth_scale)
+    _check_reach(recording, path)
+    _check_median_depth(recording, path)
+    recording.notes.extend(_check_agreement(recording, path, depth_scale is not None))
+    return recording
+
+
+def _open_folder(
+    listing: Listing, path: Path, intrinsics: Pinhole | None, depth_scale: float | None
+) -> Recording:
     colour_size = check_images([shot.colour for shot in listing.shots], is_depth=False)
     depth_size = check_images([shot.depth for shot in listing.shots], is_depth=True)
     notes = [*listing.notes, *_compare_sizes(colour_size, depth_size, path)]
 
     colour_crop = 1.0
     if intrinsics is not None:
-        lens = _lens(intrinsics, "--intrinsics", depth_size, colour_size)
+        lens = checked_pinhole(intrinsics, "--intrinsics", depth_size, colour_size)
     elif file := _intrinsics_file(path):
-        lens = _lens(_read_intrinsics(file), str(file), depth_size, colour_size)
+        lens = checked_pinhole(read_pinhole(file), str(file), depth_size, colour_size)
         notes.append(f"Using the intrinsics in {file}.")
     else:
         lens, colour_crop = _usual_lens(listing, depth_size, path), listing.colour_crop
@@ -66,36 +79,40 @@ def open_recording(
 
     # Coarse depth is enlarged, so that the detector keeps the detail of the colour image.
     zoom = max(1, min(colour_size[0], _VGA[0]) // depth_size[0])
-    lens = _resized(lens, (depth_size[0] * zoom, depth_size[1] * zoom))
-    recording = Recording(
-        listing.shots, lens, depth_scale or listing.units_per_m, colour_crop, notes
-    )
-    _check_median_depth(recording, path)
-    notes += _check_agreement(recording, path, scale_was_given=depth_scale is not None)
-    return recording
+    lens = lens.resized((depth_size[0] * zoom, depth_size[1] * zoom))
+    units_per_m = depth_scale or listing.units_per_m
+    pictures = ImageFiles(lens, units_per_m, colour_crop)
+    return Recording(listing.shots, pictures, lens, units_per_m, notes)
 
 
-def _list(path: Path) -> Listing:
+def _list(path: Path) -> Listing | None:
+    """None for a bag."""
     try:
         if not path.exists():
             raise InputError(f"The recording {path} does not exist. Check the path.")
-        if not path.is_dir():
-            raise InputError(
-                f"The recording {path} is a file. Give a TUM RGB-D, 7-Scenes or 3DMatch folder, "
-                "unpacking it first if this is an archive."
-            )
         if _is_tum(path):
             return list_tum(path)
-        if sequences_in(path):
+        if path.is_dir() and sequences_in(path):
             return list_seven_scenes(path)
-        inside = [each for each in sorted(path.iterdir()) if _is_tum(each) or sequences_in(each)]
+        if is_bag(path):
+            return None
+        if not path.is_dir():
+            raise InputError(
+                f"The recording {path} is a file, but no .mcap or .db3. Unpack an archive first, "
+                "and convert a ROS 1 bag with `rosbags-convert`."
+            )
+        inside = [
+            each
+            for each in sorted(path.iterdir())
+            if _is_tum(each) or sequences_in(each) or is_bag(each)
+        ]
     except OSError as error:
         raise InputError(
             f"{error.filename or path} cannot be read ({error.strerror}). Give a readable folder."
         ) from None
     raise InputError(
         f"{path} is not a recording: it has neither TUM's {', '.join(LISTS)}, nor the frame-N "
-        "files of 7-Scenes and 3DMatch. "
+        "files of 7-Scenes and 3DMatch, nor a ROS 2 bag's. "
         + (
             f"Did you mean {inside[0]}?"
             if inside
@@ -108,8 +125,8 @@ def _is_tum(folder: Path) -> bool:
     return any((folder / name).exists() for name in LISTS[:2])
 
 
-def _check_reach(listing: Listing, path: Path) -> None:
-    reach_m = max(abs(shot.world_from_camera[:3, 3]).max() for shot in listing.shots)
+def _check_reach(recording: Recording, path: Path) -> None:
+    reach_m = max(abs(shot.world_from_camera[:3, 3]).max() for shot in recording.shots)
     if reach_m > _FARTHEST_POSE_M:
         raise InputError(
             f"The poses in {path} lie up to {reach_m:.3g} m from their origin. Give them in "
@@ -135,53 +152,13 @@ def _intrinsics_file(folder: Path) -> Path | None:
     return next((file for file in files if file.exists()), None)
 
 
-def _read_intrinsics(file: Path) -> Pinhole:
-    match read_numbers(file, "intrinsics file", per_row=3).tolist():
-        case (
-            [fx, fy, cx, cy]
-            | [fx, _, cx, 0, fy, cy, 0, 0, 1]
-            | [fx, _, cx, 0, 0, fy, cy, 0, 0, 0, 1, 0, 0, 0, 0, 1]
-        ):
-            return fx, fy, cx, cy
-    raise InputError(
-        f"{file} is not a camera matrix. Write its three rows as 'fx 0 cx', '0 fy cy' and "
-        "'0 0 1', or give --intrinsics."
-    )
-
-
-def _lens(pinhole: Pinhole, source: str, *sizes: Size) -> Intrinsics:
-    """The pinhole belongs to whichever of the image sizes has its centre nearest."""
-    width, height = min(sizes, key=lambda size: math.dist(np.divide(size, 2), pinhole[2:]))
-    lens = Intrinsics(width, height, *pinhole)
-    least_rad, most_rad = _PLAUSIBLE_FOV_RAD
-    if not (
-        min(pinhole) > 0
-        and least_rad < lens.horizontal_fov_rad < most_rad
-        and least_rad < lens.vertical_fov_rad < most_rad
-        and 0.25 < lens.cx / width < 0.75
-        and 0.25 < lens.cy / height < 0.75
-    ):
-        raise InputError(
-            f"{source} gives FX,FY,CX,CY as {','.join(f'{value:g}' for value in pinhole)}, which "
-            f"does not fit images of {width}x{height}. Give them in pixels and in that order, with "
-            f"CX,CY near {width // 2},{height // 2}."
-        )
-    return lens
-
-
 def _usual_lens(listing: Listing, size: Size, path: Path) -> Intrinsics:
     if not _same_shape(size, _VGA):
         raise InputError(
             f"The images in {path} are {size[0]}x{size[1]}, so they are not from {listing.camera}. "
             "Give --intrinsics FX,FY,CX,CY."
         )
-    return _resized(Intrinsics(*_VGA, *listing.vga_pinhole), size)
-
-
-def _resized(lens: Intrinsics, size: Size) -> Intrinsics:
-    across, down = size[0] / lens.width, size[1] / lens.height
-    cx, cy = lens.cx * across + (across - 1) / 2, lens.cy * down + (down - 1) / 2
-    return Intrinsics(*size, lens.fx * across, lens.fy * down, cx, cy)
+    return Intrinsics(*_VGA, *listing.vga_pinhole).resized(size)
 
 
 def _same_shape(one: Size, other: Size) -> bool:

@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from covey.core.arrays import Floats
 from covey.core.errors import InputError
-from covey.deploy.recordings.recording import Listing, Shot
+from covey.deploy.recordings.image_files import Listing
+from covey.deploy.recordings.recording import Shot
 from covey.deploy.recordings.tables import read_numbers
 
 _UNITS_PER_M = 1000.0

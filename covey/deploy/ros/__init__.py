@@ -1,0 +1,1 @@
+"""ROS 2's sensor messages, read with no ROS installed."""
