@@ -19,7 +19,7 @@ from covey.perception.things import Things
 
 _NOTABLE_SHIFT_M = 0.08
 _NOTABLE_RATIO = 1.2
-_UNCHECKED_WAIT_ROUNDS = 14
+_UNCHECKED_WAIT_ROUNDS = 6
 
 
 class Memory:
