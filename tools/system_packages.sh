@@ -3,7 +3,7 @@
 # cannot be installed is named, and only the features or tests that need it go without.
 #
 #   system_packages.sh libraries     what Open3D loads
-#   system_packages.sh tests VENV    a broker, and the tools that make network namespaces
+#   system_packages.sh tests VENV    a broker, a browser, and the tools that make network namespaces
 PATH=$PATH:/usr/sbin:/sbin
 [ "$(uname)" = Linux ] || exit 0
 
@@ -52,5 +52,8 @@ tests)
         without "the tests of MQTT will skip" mosquitto
     { have ip && have nft; } || apt_install iproute2 nftables ||
         without "the test in network namespaces will skip" iproute2 nftables
+    have chromium || have chromium-browser || have google-chrome ||
+        apt_install chromium fonts-dejavu-core ||
+        without "the tests of the console's page will skip" chromium
     ;;
 esac

@@ -17,6 +17,7 @@ def agent(
 
     from covey.agent.config import Hardware, load_config
     from covey.agent.shell import run_agent
+    from covey.agent.team_link import connect_team
     from covey.cli.leaving import leaving_promptly
     from covey.comms.interference import Interference, Probe
     from covey.comms.keys import load_keys
@@ -25,7 +26,6 @@ def agent(
     from covey.deploy.bodies import body_settings
     from covey.deploy.hardware.body import connect_hardware
     from covey.deploy.link import connect_body
-    from covey.deploy.team_link import connect_team
 
     config, goals = load_config(path)
     try:

@@ -33,7 +33,7 @@ def align(
     """List a live team's frames, or set or revoke the transform between two."""
     import asyncio
 
-    from covey.deploy.operator import visiting
+    from covey.team.operator import visiting
 
     changes = (pose is not None) + revoke + auto
     if (changes, second is not None) != (1, True) and (changes or first is not None):

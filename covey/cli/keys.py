@@ -9,7 +9,7 @@ from typer import Argument, Option
 from covey.core.errors import InputError
 
 if TYPE_CHECKING:
-    from covey.deploy.keys import Member
+    from covey.comms.authority import Member
 
 keys = typer.Typer(no_args_is_help=True, help="Make the keys that let only the team in.")
 
@@ -35,7 +35,7 @@ def init(
     brokers: _Brokers = None,
 ) -> None:
     """Make a team's authority, and a folder of keys for each member."""
-    from covey.deploy.keys import AUTHORITY, add_members, check_new, make_team
+    from covey.comms.authority import AUTHORITY, add_members, check_new, make_team
 
     members = _members(robots, operators, brokers)
     check_new(folder, members)
@@ -50,7 +50,7 @@ def add(
     folder: _Folder, robots: _Robots = None, operators: _Operators = None, brokers: _Brokers = None
 ) -> None:
     """Make keys for more members. The others need nothing new."""
-    from covey.deploy.keys import add_members
+    from covey.comms.authority import add_members
 
     if not (members := _members(robots, operators, brokers)):
         raise InputError("No member is named. Give --robot, --operator or --broker.")
@@ -61,7 +61,7 @@ def add(
 @keys.command("list")
 def list_(folder: _Folder) -> None:
     """Show who has keys."""
-    from covey.deploy.keys import list_members
+    from covey.comms.authority import list_members
 
     team, members = list_members(folder)
     print(f"The team {team!r}:")
@@ -72,7 +72,7 @@ def list_(folder: _Folder) -> None:
 def _members(
     robots: list[str] | None, operators: list[str] | None, brokers: list[str] | None
 ) -> list["Member"]:
-    from covey.deploy.keys import Member, Role
+    from covey.comms.authority import Member, Role
 
     named = {Role.ROBOT: robots, Role.OPERATOR: operators, Role.BROKER: brokers}
     return [Member(name, role) for role, names in named.items() for name in names or ()]

@@ -104,8 +104,8 @@ def resume(
 
     from covey.agent.duty import NOT_STARTED
     from covey.coordination.notes import STOPPED
-    from covey.deploy.operator import visiting
     from covey.team import orders
+    from covey.team.operator import visiting
 
     async def run() -> "list[Answer]":
         async with visiting(config, keys, timeout) as visit:

@@ -46,7 +46,7 @@ class Stopping:
     async def announce(self, keys: Path | None, timeout_s: float) -> "tuple[Visit, list[Answer]]":
         """Send it to the team as soon as it is given."""
         from covey.coordination.notes import Stop
-        from covey.deploy.operator import visiting
+        from covey.team.operator import visiting
 
         order = Stop(id=self._id, robots=self._robots)
         is_given = self.given.is_set()

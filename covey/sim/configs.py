@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from covey.agent.config import GoalEntry, RobotConfig, Team, save_settings
+from covey.comms.authority import Member, Role, add_members, make_team
 from covey.core.files import write_bytes
 from covey.core.goals import Goal
-from covey.deploy.keys import Member, Role, add_members, make_team
 from covey.sim.processes import LOOPBACK, free_ports
 from covey.sim.run import FRAME, MISSION, Run
 

@@ -20,13 +20,13 @@ import pytest
 
 from covey.agent.config import Team
 from covey.agent.logbook import Logbook, Summary, load_logbook
+from covey.comms.authority import make_team
 from covey.comms.disk import Disk
 from covey.comms.disk_ledger import Ledger
 from covey.comms.keys import load_keys
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
 from covey.core.errors import InputError
-from covey.deploy.keys import make_team
 
 PATIENCE_S = 60.0
 

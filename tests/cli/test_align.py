@@ -5,8 +5,8 @@ import json
 
 import pytest
 
+from covey.comms.authority import make_team
 from covey.comms.zenoh_transport import ZenohTransport
-from covey.deploy.keys import make_team
 from covey.sim.processes import free_ports
 from tests.agent.test_frames import strangers
 

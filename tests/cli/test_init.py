@@ -4,11 +4,11 @@ import subprocess
 import pytest
 
 from covey.agent.config import load_config
+from covey.agent.team_link import connect_team
 from covey.cli.init import init
 from covey.core.errors import InputError
 from covey.deploy.profiles import PROFILES
 from covey.deploy.ros.settings import RosBody
-from covey.deploy.team_link import connect_team
 
 
 @pytest.mark.parametrize("profile", PROFILES)

@@ -5,9 +5,9 @@ import pytest
 from typer.testing import CliRunner
 
 from covey.cli.main import app
+from covey.comms.authority import make_team
 from covey.comms.keys import load_keys, read_certificate
 from covey.core.errors import InputError
-from covey.deploy.keys import make_team
 
 
 def keys_command(*arguments):

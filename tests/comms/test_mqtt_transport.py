@@ -11,11 +11,11 @@ from contextlib import AsyncExitStack
 import aiomqtt
 import pytest
 
+from covey.comms.authority import Member, Role, add_members, make_team
 from covey.comms.keys import load_keys
 from covey.comms.records import Packet, Stream
 from covey.comms.replica import Replica
 from covey.comms.wire import MAX_MESSAGE_BYTES
-from covey.deploy.keys import Member, Role, add_members, make_team
 from covey.sim.broker import running_broker
 from covey.sim.processes import LOOPBACK
 from tests.comms.links import (

@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from covey.comms import wire
+from covey.comms.authority import make_team
 from covey.comms.keys import load_keys
 from covey.comms.notary import Notary
 from covey.comms.ranges import Ranges
 from covey.comms.records import Stream, compress
 from covey.comms.replica import Replica
-from covey.deploy.keys import make_team
 from tests.comms.network import Faults, Network
 from tests.mutants import mutants, spliced
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pytest
 
+from covey.comms.authority import make_team
 from covey.comms.keys import load_keys
 from covey.comms.records import Packet
 from covey.comms.zenoh_transport import ZenohTransport
 from covey.core.errors import InputError
-from covey.deploy.keys import make_team
 
 
 @pytest.fixture

@@ -14,7 +14,9 @@ import tomli_w
 from typer.testing import CliRunner
 
 from covey.agent.config import Team, load_config
+from covey.agent.team_link import connect_team
 from covey.cli.main import app
+from covey.comms.authority import make_team
 from covey.comms.keys import load_keys
 from covey.comms.replica import Replica
 from covey.core.errors import InputError
@@ -24,12 +26,10 @@ from covey.deploy import doctor
 from covey.deploy.doctor import timing
 from covey.deploy.doctor.models import check_models, judge_speed
 from covey.deploy.doctor.team import check_team
-from covey.deploy.keys import make_team
 from covey.deploy.ros import composing, messages
 from covey.deploy.ros.dialects import Bridge, RmwZenoh
 from covey.deploy.ros.node import Node
 from covey.deploy.ros.session import router
-from covey.deploy.team_link import connect_team
 from tests.deploy import rover
 from tests.deploy.room import LENS, render
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from covey.deploy.keys import Member, Role, add_members, make_team
+from covey.comms.authority import Member, Role, add_members, make_team
 from covey.sim.processes import free_ports
 from tests.deploy.rover import install
 

@@ -7,11 +7,11 @@ from contextlib import AsyncExitStack, ExitStack
 
 from covey.agent.config import BodyAddress, GoalEntry, Perception, RobotConfig, Team, save_settings
 from covey.agent.logbook import load_logbook
+from covey.comms.authority import make_team
 from covey.comms.records import Stream
 from covey.core.geometry import Pose
 from covey.core.robot import Chassis
 from covey.core.sensors import Camera
-from covey.deploy.keys import make_team
 from covey.deploy.link import Command, Hello, Link, Sensed, Welcome
 from covey.deploy.smart_camera import SmartCamera
 from covey.sim.render import Renderer

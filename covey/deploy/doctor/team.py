@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from covey.agent.config import RobotConfig, Team
+from covey.agent.team_link import connect_team
 from covey.comms.keys import Keys, load_keys
 from covey.comms.notary import Notary, Unsigned
 from covey.comms.wire import MalformedError
 from covey.core.errors import InputError
 from covey.core.files import beside
 from covey.deploy.doctor.findings import Check, Finding
-from covey.deploy.operator import dialling
-from covey.deploy.team_link import connect_team
+from covey.team.operator import dialling
 
 _POLL_S = 0.05
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 from pydantic import ConfigDict
 
 from covey.agent.config import Team, read_settings
+from covey.agent.team_link import connect_team
+from covey.comms.authority import Role, member_in
 from covey.comms.keys import Keys, load_keys
 from covey.comms.replica import Replica
 from covey.coordination.notes import Stop
 from covey.core.errors import InputError
 from covey.core.files import beside
 from covey.core.robot import Settings
-from covey.deploy.keys import Role, member_in
-from covey.deploy.team_link import connect_team
 from covey.team.herald import proclaim
 
 if TYPE_CHECKING:

@@ -3,12 +3,12 @@
 import pytest
 
 from covey.agent.config import Team
+from covey.agent.team_link import connect_team
+from covey.comms.authority import make_team
 from covey.comms.keys import load_keys
 from covey.comms.mqtt_transport import MqttTransport
 from covey.comms.zenoh_transport import ZenohTransport
 from covey.core.errors import InputError
-from covey.deploy.keys import make_team
-from covey.deploy.team_link import connect_team
 
 ON_LOOPBACK = ["127.0.0.1", "127.8.9.1", "[::1]", "localhost", "LocalHost"]
 BEYOND = ["0.0.0.0", "[::]", "192.0.2.7", "[fe80::1%wlan0]", "r1.invalid", "127.0.0.1.invalid"]
