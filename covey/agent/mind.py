@@ -336,6 +336,10 @@ class Mind:
             bid=bid_for(self.search.task) if self.search.task else None,
             paused=self._paused,
             heeds=self.knowledge.board.latest_orders,
+            yaw=round(pose.yaw, 3),
+            time_s=self._now_s,
+            state=State.GIVING_WAY if motion.giving_way else self.search.state,
+            returning=self._duty.returning,
         )
 
     def _status(self, motion: Motion) -> Status:

@@ -224,6 +224,11 @@ class Intent(Payload):
     ground_m: Metres = 0.0  # the height of the floor under it
     paused: Name | None = None  # why it stands still, and will not give way
     heeds: Annotated[tuple[Name, ...], Field(max_length=16)] = ()  # operators' latest orders, by id
+    # The rest is for operators.
+    yaw: float = 0.0
+    time_s: float = 0.0  # on its own clock
+    state: Name | None = None
+    returning: Name | None = None  # why it goes back to its start
 
     def moved(self, new_from_old: Pose) -> Self:
         place = new_from_old.place
@@ -232,6 +237,7 @@ class Intent(Payload):
             heading_for=place(self.heading_for),
             path=tuple(map(place, self.path)),
             bid=self.bid and self.bid.moved(new_from_old),
+            yaw=(new_from_old @ Pose(0.0, 0.0, self.yaw)).yaw,
         )
 
 

@@ -1,0 +1,1 @@
+"""The operator's page. It draws what a `Source` shows, and is a passing peer like any other."""

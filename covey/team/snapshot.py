@@ -1,0 +1,122 @@
+"""The team at one moment, as an operator sees it. Coordinates are in `Snapshot.frame`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from covey.core.arrays import Floats, Mask
+from covey.core.geometry import Box, Point2, Pose
+from covey.core.goals import GoalKind
+
+GoalStatus = Literal["searching", "claimed", "found", "not found", "cancelled"]
+OrderKind = Literal["stop", "resume", "home", "send"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frontier:
+    at: Point2
+    score: float  # from 0 to 1, how much its robot wants to go there
+
+
+@dataclass(frozen=True, kw_only=True)
+class RobotState:
+    """What the robot has not reported is None or empty."""
+
+    name: str
+    frame: str  # its own
+    is_aligned: bool  # with the snapshot's frame. If not, it has no coordinates here
+    is_live: bool
+    link_age_s: float | None = None  # since it was last heard, directly or through a teammate
+    state: str = ""  # "exploring", "inspecting", "waiting", ...
+    why: str = ""  # in a line, what it is doing and for what reason
+    goal_id: str | None = None  # that it is going to see about
+    paused: str | None = None  # why it stands still
+    returning: str | None = None  # why it goes back to its start
+    pose: Pose | None = None
+    ground_m: float = 0.0
+    radius_m: float = 0.0
+    height_m: float = 0.0
+    target: Point2 | None = None  # what it is going to look at
+    path: tuple[Point2, ...] = ()
+    trail: tuple[Point2, ...] = field(default=(), repr=False)
+    frontiers: tuple[Frontier, ...] = field(default=(), repr=False)
+    driven_m: float = 0.0
+    battery: float | None = None  # from 0 to 1
+    sent_bytes_per_s: float | None = None
+    neighbours: tuple[str, ...] = ()  # the teammates that it hears directly
+    troubles: tuple[str, ...] = ()  # empty when it is healthy
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimState:
+    id: str
+    robot: str
+    probability: float
+    box: Box | None  # None while the robot's frame is not aligned
+    seen_from: Pose | None
+    crop: bytes | None = field(default=None, repr=False)  # a JPEG
+
+
+@dataclass(frozen=True, kw_only=True)
+class GoalState:
+    id: str
+    kind: GoalKind
+    text: str
+    status: GoalStatus  # "claimed" is on doubtful evidence, so the search goes on
+    photo: bytes | None = field(default=None, repr=False)  # a JPEG
+    robots: tuple[str, ...] = ()  # that are going to see about it
+    why: str = ""
+    claim: ClaimState | None = None  # the one that stands
+    rejected: tuple[ClaimState, ...] = ()  # by operators
+
+    @property
+    def is_settled(self) -> bool:
+        return self.status not in ("searching", "claimed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObjectState:
+    id: str
+    label: str
+    box: Box
+
+
+@dataclass(frozen=True, kw_only=True)
+class OrderState:
+    """An operator's order that is in force."""
+
+    id: str
+    kind: OrderKind
+    acknowledged: tuple[str, ...]
+    unacknowledged: tuple[str, ...]  # these may still be moving
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    team: str
+    mission: str
+    frame: str
+    robots: tuple[RobotState, ...] = ()
+    goals: tuple[GoalState, ...] = ()
+    objects: tuple[ObjectState, ...] = ()
+    orders: tuple[OrderState, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class MapPiece:
+    points: Floats  # the centres of its occupied voxels, of shape (n, 3)
+    seen_by: Mapping[str, Mask]  # by robot, which of them it mapped
+
+
+@dataclass(frozen=True, eq=False)
+class TeamMap:
+    """A piece that has not changed since an earlier map is the same object as in that."""
+
+    voxel_m: float
+    pieces: Mapping[tuple[int, int, int], MapPiece]
+
+    @property
+    def points(self) -> Floats:
+        return np.concatenate([np.empty((0, 3)), *(each.points for each in self.pieces.values())])
