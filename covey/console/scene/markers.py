@@ -1,0 +1,127 @@
+"""What is drawn over the map for one snapshot."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+
+from covey.console.scene.palette import DOUBTFUL, FOUND, QUIET, REJECTED, Colour, Palette
+from covey.console.scene.shapes import Label, Lines, Puck, Shape
+from covey.core.arrays import Floats
+from covey.core.geometry import Box, Point2
+from covey.team.snapshot import GoalState, ObjectState, RobotState, Snapshot
+
+Layer = Literal["map", "trails", "paths", "frontiers", "objects"]
+_Keyed = Iterator[tuple[str, Shape]]
+
+_LIFT_M = 0.16  # above the floor's voxels
+_PIN_M = 2.1  # above the walls, as they are cut
+_MAX_TRAIL_POINTS = 1500
+_SCORED_FRONTIERS = 3
+_NAMED_OBJECTS = 60
+_OBJECT: Colour = (226, 232, 240)
+
+_CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
+_EDGES = _CORNERS[[(one, one | bit) for one in range(8) for bit in (1, 2, 4) if not one & bit], :]
+
+
+def markers(snapshot: Snapshot, layers: Collection[Layer], palette: Palette) -> dict[str, Shape]:
+    shapes: dict[str, Shape] = {}
+    for robot in snapshot.robots:
+        colour = palette.of(robot.name)
+        parts = [*_body(robot, colour)]
+        if "trails" in layers:
+            parts += _trail(robot, colour)
+        if "paths" in layers and robot.is_live:
+            parts += _intent(robot, colour)
+        if "frontiers" in layers and robot.is_live:
+            parts += _frontiers(robot, colour)
+        shapes |= {f"robot {part} {robot.name}": shape for part, shape in parts}
+    for goal in snapshot.goals:
+        shapes |= {f"goal {part} {goal.id}": shape for part, shape in _claims(goal)}
+    if "objects" in layers:
+        shapes |= dict(_objects(snapshot.objects))
+    return shapes
+
+
+def _body(robot: RobotState, colour: Colour) -> _Keyed:
+    if robot.pose is None:
+        return
+    (x, y, yaw), ground_m = robot.pose, robot.ground_m
+    radius_m, height_m = max(robot.radius_m, 0.18), max(robot.height_m, 0.3)
+    doing = (robot.paused or robot.state) if robot.is_live else "silent"
+    colour, top = colour if robot.is_live else QUIET, (x, y, ground_m + _PIN_M)
+    yield "body", Puck((x, y, ground_m), yaw, radius_m, height_m, colour)
+    yield "mast", Lines(np.array([[(x, y, ground_m + height_m), top]]), colour, 2)
+    yield "name", Label(f"{robot.name} · {doing}" if doing else robot.name, top, scale=1.25)
+
+
+def _trail(robot: RobotState, colour: Colour) -> _Keyed:
+    points = robot.trail[:: math.ceil(len(robot.trail) / _MAX_TRAIL_POINTS) or 1]
+    if points and robot.pose:
+        yield "trail", Lines(_joined([*points, robot.pose.xy], robot.ground_m), colour, 3)
+
+
+def _intent(robot: RobotState, colour: Colour) -> _Keyed:
+    red, green, blue = ((each + 2 * 255) // 3 for each in colour)
+    if robot.path and robot.pose:
+        path = _joined([robot.pose.xy, *robot.path], robot.ground_m + 0.02)
+        yield "path", Lines(_dashed(path), (red, green, blue), 4)
+    if robot.target:
+        rings = [_ring(robot.target, radius_m, robot.ground_m) for radius_m in (0.1, 0.4)]
+        yield "target", Lines(np.concatenate(rings), (red, green, blue), 3)
+
+
+def _frontiers(robot: RobotState, colour: Colour) -> _Keyed:
+    """Diamonds that grow with the score. Only the best have theirs in figures."""
+    best_first = sorted(robot.frontiers, key=lambda each: -each.score)
+    diamonds = [_ring(f.at, 0.1 + 0.2 * f.score, robot.ground_m, sides=4) for f in best_first]
+    if diamonds:
+        yield "frontiers", Lines(np.concatenate(diamonds), colour, 2.5)
+    for rank, frontier in enumerate(best_first[:_SCORED_FRONTIERS]):
+        at = *frontier.at, robot.ground_m + 2 * _LIFT_M
+        yield f"score{rank}", Label(f"{robot.name} {frontier.score:.2f}", at, scale=0.8)
+
+
+def _claims(goal: GoalState) -> _Keyed:
+    if goal.status == "cancelled":
+        return
+    if rejected := [claim.box for claim in goal.rejected if claim.box]:
+        yield "rejected", Lines(_boxes(rejected), REJECTED, 2.5)
+    if goal.claim and (box := goal.claim.box):
+        (x, y, z), is_found = box.center, goal.status == "found"
+        lid_m = z + box.size[2] / 2
+        top = x, y, max(lid_m + 0.4, _PIN_M + 0.4)
+        lines = np.concatenate([_boxes([box]), [[(x, y, lid_m), top]]])
+        yield "claim", Lines(lines, FOUND if is_found else DOUBTFUL, 4)
+        yield "name", Label(f"{'✓' if is_found else '?'} {goal.text}", top, scale=1.25)
+
+
+def _objects(objects: Sequence[ObjectState]) -> _Keyed:
+    if objects:
+        yield "objects", Lines(_boxes([each.box for each in objects]), _OBJECT, 1)
+    for each in sorted(objects, key=lambda each: -math.prod(each.box.size))[:_NAMED_OBJECTS]:
+        (x, y, z), height_m = each.box.center, each.box.size[2]
+        yield f"object {each.id}", Label(each.label, (x, y, z + height_m / 2), shrinks=True)
+
+
+def _joined(points: Sequence[Point2] | Floats, ground_m: float) -> Floats:
+    lifted = np.column_stack([points, np.full(len(points), ground_m + _LIFT_M)])
+    return np.stack([lifted[:-1], lifted[1:]], axis=1)
+
+
+def _dashed(segments: Floats) -> Floats:
+    starts, ends = segments[:, 0], segments[:, 1]
+    return np.stack([starts, starts + 0.55 * (ends - starts)], axis=1)
+
+
+def _ring(at: Point2, radius_m: float, ground_m: float, sides: int = 24) -> Floats:
+    angles = np.linspace(0, math.tau, sides + 1)
+    return _joined(np.column_stack([np.cos(angles), np.sin(angles)]) * radius_m + at, ground_m)
+
+
+def _boxes(boxes: Sequence[Box]) -> Floats:
+    centers, sizes = np.array([b.center for b in boxes]), np.array([b.size for b in boxes])
+    segments: Floats = centers[:, None, None] + sizes[:, None, None] * _EDGES
+    return segments.reshape(-1, 2, 3)
