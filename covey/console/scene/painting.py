@@ -15,6 +15,8 @@ from covey.team.snapshot import MapPiece
 
 Colouring = Literal["robot", "height"]
 
+HEIGHT_RAMP: NDArray[np.uint8] = colormaps["turbo"](np.linspace(0.04, 0.92, 32), bytes=True)[:, :3]
+
 _FACE_LIGHT = np.array((0.66, 0.86, 1.0))  # of faces across x, y and z
 _FLOOR_LIGHT = 0.3  # dim, so that trails and robots stand out on it
 _FLOOR_M = 0.1
@@ -45,12 +47,11 @@ def paint(
 
     above_m, span_m = points[kept, 2] - style.floor_m, style.top_m - style.floor_m
     if style.colouring == "height":
-        hues = colormaps["turbo"](0.04 + 0.88 * np.clip(above_m / span_m, 0, 1))[:, :3] * 255
+        steps = np.clip(above_m / span_m, 0, 1) * (len(HEIGHT_RAMP) - 1)
+        hues = HEIGHT_RAMP[steps.round().astype(int)].astype(float)
     else:
-        hues = _by_robot(pieces, kept, palette)
-        hues *= np.interp(above_m, (_FLOOR_M, 2 * _FLOOR_M, span_m), (_FLOOR_LIGHT, 0.55, 1))[
-            :, None
-        ]
+        glow = np.interp(above_m, (_FLOOR_M, 2 * _FLOOR_M, span_m), (_FLOOR_LIGHT, 0.55, 1))
+        hues = _by_robot(pieces, kept, palette) * glow[:, None]
     return points[kept], (hues * _light(filled)[:, None]).astype(np.uint8)
 
 

@@ -4,6 +4,7 @@ import colorsys
 
 Colour = tuple[int, int, int]
 
+BACKGROUND: Colour = (11, 14, 20)
 OVERLAP: Colour = (196, 202, 214)  # what several robots have mapped
 FOUND: Colour = (74, 222, 128)
 DOUBTFUL: Colour = (250, 204, 21)

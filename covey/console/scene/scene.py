@@ -10,7 +10,7 @@ from covey.console.scene.clouds import Clouds
 from covey.console.scene.framing import Framing
 from covey.console.scene.markers import Layer, markers
 from covey.console.scene.painting import Colouring
-from covey.console.scene.palette import Palette
+from covey.console.scene.palette import BACKGROUND, Palette
 from covey.console.scene.shapes import Canvas
 from covey.core.geometry import Point2
 from covey.team.snapshot import Snapshot, TeamMap
@@ -34,6 +34,7 @@ class Scene:
         self._framing = Framing(server)
         self._ground_m = np.zeros(2)  # the lowest and the highest that robots stand on
         self._robots_at: list[Point2] = []
+        server.scene.set_background_image(np.array([[BACKGROUND]], np.uint8), format="png")
         server.scene.configure_environment_map(None)
         server.scene.configure_default_lights(cast_shadow=False)
         server.scene.add_light_hemisphere("/sky", ground_color=(90, 90, 90), intensity=2.2)
