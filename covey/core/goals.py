@@ -3,22 +3,28 @@
 import io
 import os
 import re
-import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from PIL import Image as Pillow
-from PIL import ImageOps
 
 from covey.core.arrays import Image
 from covey.core.errors import InputError
+from covey.core.photos import is_picture, prepare_photo, read_photo
+from covey.core.text import shown, tidied
 
 GoalKind = Literal["category", "photo", "description"]
 
 MAX_TEXT_CHARS = 500
-_PHOTO_SIDE_PX = 512
+_PHOTO_SUFFIX = re.compile(
+    r"\.(jpe?g|jpe|jfif|mpo|a?png|webp|avif|hei[cf]|hif|gif|tiff?|bmp|p[bgnp]m|jp2|tga"
+    r"|jxl|dng|cr[23]|nef|arw|psd|svg|pdf|mov|mp4)$",  # so that these get an error, not a search
+    re.IGNORECASE,
+)
+_PLAINLY_A_PATH = re.compile(r"(\.{0,2}|~)/|[A-Za-z]:\\|[\w.~-]+(/[\w.-]*)+$")
+_ADDRESS = re.compile(r"(https?|file)://\S+$", re.IGNORECASE)
 _LONGEST_CATEGORY_WORDS = 3
 _REQUEST = re.compile(
     r"^((please|can you|could you) )*"
@@ -46,24 +52,50 @@ class Goal:
 
     @property
     def title(self) -> str:
-        return self.kind if self.text == self.kind else f'{self.kind} "{self.text}"'
+        return self.kind if self.text == self.kind else f'{self.kind} "{shown(self.text)}"'
 
 
 def read_goal(goal_id: str, given: str, folder: Path = Path()) -> Goal:
     """A goal from a category, a description, or the path of a photo relative to `folder`."""
-    text = " ".join(unicodedata.normalize("NFC", given).split())
-    if not any(character.isalnum() for character in text):
+    if _ADDRESS.match(given.strip()):
         raise InputError(
-            f"The goal {given!r} has no words. Give a category, a description or a photo's path."
+            f"The goal {given[:80]!r} is a web address. Save the photo, and give its path."
         )
+    path = photo_path(given, folder)
+    return photo_goal(goal_id, path) if path else text_goal(goal_id, given)
+
+
+def text_goal(goal_id: str, given: str) -> Goal:
+    """A category or a description. It reads no file, whatever the words look like."""
+    text = tidied(given)
+    if not any(character.isalnum() for character in text):
+        problem = f"{given[:40]!r} has no words" if text else "is empty"
+        raise InputError(f"The goal {problem}. Give a category, a description or a photo.")
     if len(text) > MAX_TEXT_CHARS:
         raise InputError(
             f"The goal {text[:40]!r}... has {len(text)} characters. Keep it to {MAX_TEXT_CHARS}."
         )
-    if _is_path(given.strip(), folder):
-        path = folder / os.path.expanduser(given.strip())  # noqa: PTH111 (Path's can raise)
-        return Goal(goal_id, "photo", path.name, _read_photo(path))
     return Goal(goal_id, kind_of_text(text), text)
+
+
+def photo_goal(goal_id: str, photo: Path | bytes, name: str | None = None) -> Goal:
+    """From a file or its content. People know it by `name`, or else by the file's."""
+    if isinstance(photo, Path):
+        name, jpeg = name or photo.name, read_photo(photo)
+    else:
+        jpeg = prepare_photo(photo, name or "that was given")
+    return Goal(goal_id, "photo", tidied(name or "")[:MAX_TEXT_CHARS] or "photo", jpeg)
+
+
+def photo_path(given: str, folder: Path = Path()) -> Path | None:
+    """The file that is meant, which need not exist, or None if these are words."""
+    given = given.strip()
+    path = folder / os.path.expanduser(given.replace("\0", ""))  # noqa: PTH111 (Path's can raise)
+    # A bare word stays a category if a file that is no picture happens to have its name.
+    if os.path.isfile(path) and (re.search(r"[./]", given) or is_picture(path)):  # noqa: PTH113
+        return path
+    looks_like_one = _PHOTO_SUFFIX.search(given) or _PLAINLY_A_PATH.match(given)
+    return path if looks_like_one and len(given) <= MAX_TEXT_CHARS else None
 
 
 def thing_asked(text: str) -> str:
@@ -88,29 +120,3 @@ def encode_jpeg(image: Image, longest_side_px: int) -> bytes:
 
 def decode_jpeg(encoded: bytes) -> Image:
     return np.array(Pillow.open(io.BytesIO(encoded), formats=["JPEG"]).convert("RGB"))
-
-
-def _is_path(given: str, folder: Path) -> bool:
-    if Path(given).suffix.lower() in {".heic", *Pillow.registered_extensions()}:
-        return True
-    if given.startswith(("/", "./", "../", "~/")) or ("/" in given and " " not in given):
-        return True
-    # A bare word stays a category even if a file happens to have its name.
-    return bool(re.search(r"[./]", given)) and len(given) < 200 and (folder / given).is_file()
-
-
-def _read_photo(path: Path) -> bytes:
-    try:
-        with Pillow.open(path) as opened:
-            upright = ImageOps.exif_transpose(opened)
-            if upright.mode.startswith("I"):  # 16-bit grey, which converting would clip to white
-                upright = Pillow.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-            picture = upright.convert("RGBA")
-    except FileNotFoundError:
-        raise InputError(f"The photo {path} does not exist. Check the path.") from None
-    except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError) as error:
-        raise InputError(
-            f"The photo {path} cannot be read as a picture ({error}). Save it as JPEG or PNG."
-        ) from None
-    on_white = Pillow.alpha_composite(Pillow.new("RGBA", picture.size, "white"), picture)
-    return encode_jpeg(np.array(on_white.convert("RGB")), _PHOTO_SIDE_PX)

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from covey.core.errors import InputError
-from covey.core.goals import decode_jpeg, read_goal, thing_asked
+from covey.core.goals import decode_jpeg, read_goal, text_goal, thing_asked
 
 
 @pytest.mark.parametrize(
@@ -44,17 +44,47 @@ def test_a_request_is_dropped_from_the_thing_asked_for(text):
     assert thing_asked(text) == "red mug"
 
 
-def test_a_16_bit_photo_keeps_its_brightness(tmp_path):
-    Image.fromarray(np.full((32, 32), 0x4000, np.uint16)).save(tmp_path / "grey.png")
-    assert decode_jpeg(read_goal("g0", "grey.png", tmp_path).photo).mean() == pytest.approx(
-        64, abs=1
-    )
-
-
-@pytest.mark.parametrize("given", ["mug.jfif", "photos/mug", "~nobody-here/mug.png", "photos/"])
+@pytest.mark.parametrize(
+    "given",
+    ["mug.jfif", "my mug.HEIC", "photos/mug", "~nobody-here/mug.png", "photos/", "./", "C:\\mug"],
+)
 def test_what_looks_like_a_path_is_never_taken_for_words(tmp_path, given):
     with pytest.raises(InputError, match="photo"):
         read_goal("g0", given, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "given", ["[red]mug[/red]", "<b>mug</b>", "mug/**/$*#+?", "washer / dryer", "notes", "میز"]
+)
+def test_words_stay_words_whatever_they_mean_elsewhere(tmp_path, given):
+    (tmp_path / "notes").write_text("not a picture")
+    goal = read_goal("g0", given, tmp_path)
+    assert (goal.text, goal.photo) == (given, None)
+
+
+def test_a_text_goal_reads_no_file(tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "mug.png")
+    assert text_goal("g0", str(tmp_path / "mug.png")).photo is None
+
+
+def test_a_goal_is_one_line_that_can_be_sent():
+    assert read_goal("g0", "\ufeff red\x1b\r\n\u202emug\0 \udce9").text == "red mug \ufffd"
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ("", "is empty"),
+        (" \t\n\u00a0\u200b", "is empty"),
+        ("**", "has no words"),
+        ("mug " * 200, "799 characters"),
+        ("m" * 5000 + ".jpg", "5004 characters"),
+        ("https://example.org/mug.jpg", "web address"),
+    ],
+)
+def test_what_is_no_goal_is_refused_with_its_cause(given, cause):
+    with pytest.raises(InputError, match=cause):
+        read_goal("g0", given)
 
 
 def test_accents_are_the_same_however_they_were_typed():
