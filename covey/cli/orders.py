@@ -1,15 +1,23 @@
 """`covey stop` and `covey resume`."""
 
 import logging
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from covey.cli.reaching import (
+    CONFIG_HELP,
+    Json,
+    Keys,
+    Timeout,
+    config_first,
+    robot_names,
+    team_config,
+)
 from covey.cli.stopping import Stopping, say_armed
 from covey.core.errors import CoveyError, InputError
-from covey.core.names import NAME_PATTERN
+from covey.core.text import shown
 
 if TYPE_CHECKING:
     from covey.team.orders import Answer
@@ -22,31 +30,23 @@ OTHER_STOPS = (
 )
 _MAY_MOVE = "may still be moving"
 
-_Config = Annotated[
-    Path, typer.Argument(metavar="CONFIG", help="A file with a \\[team] table, as a robot has.")
+_Whom = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[CONFIG] [ROBOT]...", help=f"By default, all robots. {CONFIG_HELP}"),
 ]
-_Robots = Annotated[
-    list[str] | None, typer.Argument(metavar="[ROBOT]...", help="By default, all of them.")
-]
-_Keys = Annotated[Path | None, typer.Option(metavar="DIR", help="An operator's keys.")]
-_Timeout = Annotated[
-    float, typer.Option(metavar="S", min=0.1, help="How long to wait for a robot.")
-]
-_Json = Annotated[bool, typer.Option("--json", help="List the answers as JSON.")]
 
 
 def stop(
-    config: _Config,
-    robots: _Robots = None,
-    keys: _Keys = None,
-    timeout: _Timeout = 10.0,
-    as_json: _Json = False,
+    whom: _Whom = None,
+    keys: Keys = None,
+    timeout: Timeout = 10.0,
+    as_json: Json = False,
     armed: Annotated[
         bool, typer.Option("--armed", help="Connect now, and stop when Enter is pressed.")
     ] = False,
 ) -> None:
     """Stop a live team, or some of its robots, until `covey resume`."""
-    names = _checked(robots)
+    config, names = _read(whom)
     stopping = Stopping(config, names)
     stopping.give_on_enter() if armed else stopping.give()
 
@@ -93,13 +93,14 @@ def _report_own(robot: str, names: tuple[str, ...], error: CoveyError, as_json: 
 
 
 def resume(
-    config: _Config,
-    robots: _Robots = None,
-    keys: _Keys = None,
-    timeout: _Timeout = 10.0,
-    as_json: _Json = False,
+    whom: _Whom = None,
+    keys: Keys = None,
+    timeout: Timeout = 10.0,
+    as_json: Json = False,
 ) -> None:
     """Let a live team move, or some of its robots, after a start or a stop."""
+    config, names = _read(whom)
+
     import asyncio
 
     from covey.agent.duty import NOT_STARTED
@@ -109,7 +110,7 @@ def resume(
 
     async def run() -> "list[Answer]":
         async with visiting(config, keys, timeout) as visit:
-            return await orders.resume(visit, _checked(robots))
+            return await orders.resume(visit, names)
 
     answers = asyncio.run(run())
     _print(answers, "resume", as_json)
@@ -121,11 +122,10 @@ def resume(
         )
 
 
-def _checked(robots: list[str] | None) -> tuple[str, ...]:
-    for name in robots or ():
-        if not re.fullmatch(NAME_PATTERN, name):
-            raise InputError(f"{name!r} cannot be a robot's name. Give names with spaces between.")
-    return tuple(robots or ())
+def _read(whom: list[str] | None) -> tuple[Path, tuple[str, ...]]:
+    config, words = config_first(whom)
+    names = robot_names(words)
+    return team_config(config), names
 
 
 def _print(answers: "list[Answer]", order: str, as_json: bool) -> None:
@@ -137,7 +137,7 @@ def _print(answers: "list[Answer]", order: str, as_json: bool) -> None:
         return
     for answer in answers:
         state = f"paused ({answer.paused})" if answer.paused else "at work"
-        print(f"{answer.robot}: {state if answer.acknowledged else 'NO ANSWER'}")
+        print(shown(f"{answer.robot}: {state if answer.acknowledged else 'NO ANSWER'}"))
 
 
 def _insist(answers: "list[Answer]", risk: str) -> None:
