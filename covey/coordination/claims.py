@@ -15,7 +15,7 @@ _CLOSE_CALL = 0.2  # worth a second look, from another side
 _WORTH_A_LOOK = 0.3
 _KEEP = 0.4  # under the bar for claiming, so that a claim does not flicker
 _CLAIM = 0.5
-_SURE = 0.8
+SURE = 0.8
 
 _PUT_RIGHT_SHARE = 0.2  # of wrong claims, those that more searching replaces with a right one
 _MAX_LOOKS = 2  # at one candidate
@@ -79,7 +79,7 @@ class Claimant:
         worthy = filter(is_worth_it, self._perceiver.candidates(goal))
         ranked = sorted(worthy, key=lambda each: (not convincing(each), -promise(each)))
         # Any instance of a category will do, so there is nothing to choose between sure ones.
-        least = max(_SURE, ranked[0].probability - _NOTABLE_CHANGE) if ranked else _SURE
+        least = max(SURE, ranked[0].probability - _NOTABLE_CHANGE) if ranked else SURE
         sure = [
             c for c in ranked if goal.kind == "category" and c.checked and c.probability >= least
         ]
@@ -102,7 +102,7 @@ class Claimant:
         best = max([claim.probability if claim else 0.0, *backed])
         if best == 0:
             return 1.0
-        return 0.0 if best >= _SURE else _PUT_RIGHT_SHARE * (1 - best)
+        return 0.0 if best >= SURE else _PUT_RIGHT_SHARE * (1 - best)
 
     def has_left(self, goal: Goal, candidate: Candidate) -> bool:
         """Whether it is someone who has since been seen to have walked on."""
@@ -160,7 +160,7 @@ class Claimant:
 
     def _is_settled(self, goal: Goal) -> bool:
         claim = self._board.standing(goal.id)
-        if claim is None or claim.probability < _SURE:
+        if claim is None or claim.probability < SURE:
             return False
         return not any(
             each.checked
@@ -175,7 +175,7 @@ class Claimant:
         if evidence is None or evidence.probability < _KEEP:
             self._board.post(Dispute(id=claim.id, reason="withdrawn after further views"))
             return
-        now_sure = claim.probability < _SURE <= evidence.probability
+        now_sure = claim.probability < SURE <= evidence.probability
         if now_sure or abs(evidence.probability - claim.probability) > _NOTABLE_CHANGE:
             self._board.post(claim.model_copy(update={"probability": evidence.probability}))
 

@@ -81,6 +81,7 @@ class Search:
         self._last_work_s = -math.inf  # when it last knew of any robot at work
         self._doubt = 1.0  # as of the last choice
         self._settled: set[str] = set()  # by goal id
+        self._reviewed_claims: dict[str, str | None] = {}  # the id of each goal's standing one
         self._reviewed_revision = -1
         self._goals: list[Goal] | None = None  # as of the last step
         self._heard: Mapping[str, Bid | None] = {}
@@ -116,6 +117,7 @@ class Search:
         self._withdraw_misplaced_claims(situation)
         open_goals = self._claimant.open_goals()
         self._settled = {goal.id for goal in self._board.goals if goal not in open_goals}
+        self._reviewed_claims = self._standing_claims()
         if self._board.goals and not open_goals:
             self.task, self.state, self._chose_s = None, State.FINISHED, situation.now_s
             return None
@@ -152,14 +154,19 @@ class Search:
         )
 
     def goal_statuses(self) -> dict[str, GoalStatus]:
+        """A robot gives no verdict on news that it has yet to weigh, as while it is stopped."""
         statuses = {}
-        for goal in self._board.goals:
-            claimed = self._board.standing(goal.id) is not None
-            if self.state is not State.FINISHED and not (claimed and goal.id in self._settled):
-                statuses[goal.id] = GoalStatus.CLAIMED if claimed else GoalStatus.SEARCHING
+        for goal_id, claim_id in self._standing_claims().items():
+            is_over = self.state is State.FINISHED or goal_id in self._settled
+            if is_over and (goal_id, claim_id) in self._reviewed_claims.items():
+                statuses[goal_id] = GoalStatus.FOUND if claim_id else GoalStatus.NOT_FOUND
             else:
-                statuses[goal.id] = GoalStatus.FOUND if claimed else GoalStatus.NOT_FOUND
+                statuses[goal_id] = GoalStatus.CLAIMED if claim_id else GoalStatus.SEARCHING
         return statuses
+
+    def _standing_claims(self) -> dict[str, str | None]:
+        claims = {goal.id: self._board.standing(goal.id) for goal in self._board.goals}
+        return {goal_id: claim.id if claim else None for goal_id, claim in claims.items()}
 
     def _withdraw_misplaced_claims(self, situation: Situation) -> None:
         """Whoever is best placed then claims the thing anew. Once for a goal is enough."""

@@ -65,6 +65,7 @@ class Perceiver:
         self._single_frame = SingleFrameCheck() if single_frame else None
         self._wanted: tuple[Goal, ...] = ()
         self._queries: dict[Goal, Query | None] = {}
+        self._recalled: set[Goal] = set()
         self._rankings = Rankings()
         self._fully_checked: WeakSet[Ranking] = WeakSet()
         self._pending: dict[int, partial[None]] = {}
@@ -75,6 +76,11 @@ class Perceiver:
     @property
     def busy(self) -> bool:
         return bool(self._pending)
+
+    @property
+    def recalling(self) -> tuple[str, ...]:
+        """The ids of the goals that it has yet to read, or to check its stored crops for."""
+        return tuple(goal.id for goal in self._wanted if goal not in self._recalled)
 
     @property
     def cameras(self) -> Cameras:
@@ -137,6 +143,8 @@ class Perceiver:
                 jobs += itertools.islice(filter(None, checks), room - len(jobs))
                 if len(jobs) < room:
                     self._fully_checked.add(ranking)
+        if not (self._in_flight(self._note_check) or self._in_flight(self._learn_goals)):
+            self._recalled.update(self._wanted)
         return jobs
 
     def candidates(self, goal: Goal) -> list[Candidate]:

@@ -48,6 +48,7 @@ class Shot(NamedTuple):
     depth_m: Floats
     object_index: Ints  # or -1
     people: Sequence[Placed] = ()  # numbered after the scene's objects
+    furniture: Sequence[Placed] = ()  # the scene's objects as they now stand, if any may be moved
 
     def window(self, box: Floats) -> tuple[slice, slice]:
         """The rows and columns of a box, and at least one of each."""

@@ -37,6 +37,7 @@ class Setting:
     photographed: Mapping[str, Named]  # by the id of a photo goal
     impressions: Impressions
     lexicon: Lexicon
+    recognise: Callable[[Goal], Named | None] = lambda goal: None  # a photo that is given later
 
 
 class StandIn:
@@ -63,7 +64,7 @@ class StandIn:
     def _detect(self, job: Detect) -> tuple[Detection, ...]:
         if (shot := self._shot_at(job.taken_s, job.eye)) is None:
             return ()
-        objects = [*self._setting.objects, *shot.people]
+        objects = self._in_scene(shot)
         if not (proposed := propose(shot, glimpses(shot, objects), objects, self._impressions)):
             return ()
         boxes = np.array([one.box for one in proposed])
@@ -90,11 +91,15 @@ class StandIn:
         return nearest.crop()
 
     def _vista(self, shot: Shot) -> Floats:
-        objects = [*self._setting.objects, *shot.people]
+        objects = self._in_scene(shot)
         seen = glimpses(shot, objects)
         things = [objects[one.object_index] for one in seen]
         return self._impressions.vista(things, [one.size_px for one in seen], occasion_of(shot))
 
+    def _in_scene(self, shot: Shot) -> list[Placed]:
+        return [*(shot.furniture or self._setting.objects), *shot.people]
+
     def _pictured(self, goal: Goal, noun: Embeddings | None) -> Pictured:
-        thing = self._setting.photographed.get(goal.id) or Stranger(f"photo {goal.id}")
+        known = self._setting.photographed.get(goal.id) or self._setting.recognise(goal)
+        thing = known or Stranger(f"photo {goal.id}")
         return picture(thing, goal.id, self._setting.objects, self._impressions)
