@@ -2,26 +2,41 @@
 
 import math
 from collections.abc import Iterable
+from typing import Protocol
+
+from pydantic import TypeAdapter
 
 from covey.agent.knowledge import Knowledge
-from covey.comms.records import Packet, Stream
+from covey.comms.records import Packet, Record, Stream
 from covey.comms.replica import Replica
-from covey.coordination.notes import INTENTS, Bid, Intent, decode, encode
+from covey.coordination.notes import Bid, Intent, decode, encode
+from covey.coordination.reports import Inquiry
 
 _INTENT_LIFE_S = 3.0
+_INQUIRY_LIFE_S = 5.0
+_ANNOUNCED: TypeAdapter[Intent | Inquiry] = TypeAdapter(Intent | Inquiry)
 # A tile changes with nearly every frame, so its rewrites are gathered in rounds.
 _SHARE_EVERY_S = {Stream.BOARD: 0.0, Stream.OBJECTS: 0.95, Stream.VOXELS: 1.95}
 
 Heard = dict[str, tuple[Intent, float]]  # by robot, each with its age in seconds
 
 
+class Witness(Protocol):
+    """Whoever keeps the journal."""
+
+    def note(self, records: Iterable[Record]) -> None: ...
+
+    def flush(self) -> None: ...
+
+
 class Radio:
     def __init__(self, replica: Replica, knowledge: Knowledge, hears_bids: bool = True) -> None:
         self.replica = replica
+        self.witness: Witness | None = None
         self._knowledge = knowledge
         self._hears_bids = hears_bids
         self._shared_s = dict.fromkeys(Stream, -math.inf)
-        self._decoded: dict[bytes, Intent | None] = {}  # the live intents, by payload
+        self._decoded: dict[bytes, Intent | Inquiry | None] = {}  # those that live, by payload
         self._bad_intents = 0
 
     @property
@@ -29,22 +44,23 @@ class Radio:
         return self.replica.malformed + self._knowledge.malformed + self._bad_intents
 
     def listen(self, messages: Iterable[bytes], now_s: float) -> None:
-        self._knowledge.learn(
-            record for message in messages for record in self.replica.receive(message, now_s)
-        )
+        records = [each for message in messages for each in self.replica.receive(message, now_s)]
+        self._knowledge.learn(records)
+        if self.witness:
+            self.witness.note(records)
 
     def live(self, now_s: float) -> Heard:
-        """Every live intent, in its own frame."""
-        announced, known = self.replica.intents(now_s), self._decoded
-        self._decoded = {
-            payload: known[payload] if payload in known else self._decode(payload)
-            for payload, _ in announced.values()
-        }
-        return {
-            name: (intent, age_s)
-            for name, (payload, age_s) in announced.items()
-            if (intent := self._decoded[payload])
-        }
+        """Every robot's live intent, in its own frame."""
+        announced = self._announced(now_s)
+        return {name: (each, age_s) for name, each, age_s in announced if isinstance(each, Intent)}
+
+    def inquiries(self, now_s: float) -> dict[str, Inquiry]:
+        """What each operator that is watching wants to know."""
+        return {name: each for name, each, _ in self._announced(now_s) if isinstance(each, Inquiry)}
+
+    def ask(self, inquiry: Inquiry, now_s: float) -> None:
+        """For an operator, about once a second and when it changes. The next poll sends it."""
+        self.replica.announce(encode(inquiry), _INQUIRY_LIFE_S, now_s)
 
     def teammates(self, now_s: float) -> Heard:
         """The live intents that can be put in this robot's frame."""
@@ -73,16 +89,34 @@ class Radio:
 
     def write_changes(self, *streams: Stream, only_due: bool = False) -> None:
         for stream in streams:
-            changes = list(self._knowledge.take_changes(stream, only_due))
-            if stream is Stream.BOARD:  # so that words do not wait for photos and crops
-                changes.sort(key=lambda change: len(change[1]))
-            for key, payload in changes:
-                self._knowledge.keep(self.replica.write(stream, key, payload))
+            if stream is not Stream.JOURNAL:
+                self._write_changes(stream, only_due)
+            elif self.witness:
+                self.witness.flush()
 
-    def _decode(self, payload: bytes) -> Intent | None:
+    def _write_changes(self, stream: Stream, only_due: bool) -> None:
+        changes = list(self._knowledge.take_changes(stream, only_due))
+        if stream is Stream.BOARD:  # so that words do not wait for photos and crops
+            changes.sort(key=lambda change: len(change[1]))
+        records = [self.replica.write(stream, key, payload) for key, payload in changes]
+        for record in records:
+            self._knowledge.keep(record)
+        if self.witness:
+            self.witness.note(records)
+
+    def _announced(self, now_s: float) -> list[tuple[str, Intent | Inquiry | None, float]]:
+        announced, known = self.replica.intents(now_s), self._decoded
+        self._decoded = {
+            payload: known[payload] if payload in known else self._decode(payload)
+            for payload, _ in announced.values()
+        }
+        return [(name, self._decoded[each.payload], each.age_s) for name, each in announced.items()]
+
+    def _decode(self, payload: bytes) -> Intent | Inquiry | None:
         try:
-            intent = decode(INTENTS, payload)
+            said = decode(_ANNOUNCED, payload)
         except ValueError:
             self._bad_intents += 1
             return None
-        return intent if self._hears_bids else intent.model_copy(update={"bid": None})
+        hides_bid = isinstance(said, Intent) and not self._hears_bids
+        return said.model_copy(update={"bid": None}) if hides_bid else said

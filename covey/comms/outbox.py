@@ -17,6 +17,8 @@ from covey.comms.wire import (
 MAX_DEBTS = 128  # origins that one neighbour is owed at a time
 _BURST_S = 1.0
 _VOXEL_SHARE = 0.25
+JOURNAL_SHARE = 0.1
+_JOURNAL_BURST_S = 0.25
 _BATCH_BYTES = 16 * 1024
 
 
@@ -28,6 +30,9 @@ class Budget:
     voxels neither starve nor leave a debt that a claim would have to wait out. Nor do objects:
     the board's credit is what the second bucket would hold without them. While the board is in
     debt it earns the whole rate, since a relay's heartbeats and intents can use up its share.
+
+    The journal has a third bucket, which is filled from the second's share until it is full, and
+    by what overflows both. So it costs nothing while it is idle, and its debts are its own.
     """
 
     def __init__(self, bytes_per_s: float) -> None:
@@ -35,26 +40,32 @@ class Budget:
         self._voxels = bytes_per_s * _BURST_S * _VOXEL_SHARE
         self._others = bytes_per_s * _BURST_S - self._voxels
         self._board = self._others
+        self._journal = bytes_per_s * _JOURNAL_BURST_S
         self._filled_s: float | None = None
 
     def refill(self, now_s: float) -> None:
         elapsed_s = 0.0 if self._filled_s is None else now_s - self._filled_s
         self._filled_s = now_s
         earned, burst = self._bytes_per_s * elapsed_s, self._bytes_per_s * _BURST_S
-        total = self._voxels + self._others + earned
-        share = earned if self._board <= 0 else earned * (1 - _VOXEL_SHARE)
+        journal_room = self._bytes_per_s * _JOURNAL_BURST_S - self._journal
+        set_aside = 0.0 if self._board <= 0 else min(earned * JOURNAL_SHARE, journal_room)
+        total = self._voxels + self._others + earned - set_aside
+        share = earned if self._board <= 0 else earned * (1 - _VOXEL_SHARE) - set_aside
         others = self._others + share
         self._others = min(max(others, total - burst), burst * (1 - _VOXEL_SHARE))
         self._voxels = min(total - self._others, burst)
         board = max(self._board + share, self._others)
         self._board = min(board, burst * (1 - _VOXEL_SHARE))
+        self._journal += min(set_aside + total - self._others - self._voxels, journal_room)
 
     def credit_bytes(self, stream: Stream) -> float:
-        return (self._board, self._others, self._voxels)[stream]
+        return (self._board, self._others, self._voxels, self._journal)[stream]
 
     def spend(self, stream: Stream, size_bytes: int) -> None:
         if stream is Stream.VOXELS:
             self._voxels -= size_bytes
+        elif stream is Stream.JOURNAL:
+            self._journal -= size_bytes
         else:
             self._others -= size_bytes
         if stream is Stream.BOARD:

@@ -31,6 +31,7 @@ class Stream(IntEnum):
     BOARD = 0  # goals, claims and disputes
     OBJECTS = 1
     VOXELS = 2
+    JOURNAL = 3  # for operators. Robots relay and store it, and never read it
 
 
 class Origin(NamedTuple):

@@ -3,8 +3,8 @@
 Every record has one author, so merging is a union in which a key's higher sequence number wins.
 Records travel in two ways:
 
-- **Push.** An author sends its fresh records to all its neighbours. Intents and the board are also
-  forwarded, to the neighbours that do not hear the robot that they came from.
+- **Push.** An author sends its fresh records to all its neighbours. Intents, the board and the
+  journal are also forwarded, to the neighbours that do not hear the robot that they came from.
 - **Repair.** Heartbeats carry a digest. Neighbours that differ swap version vectors, and each pulls
   what it lacks, from any author. Loss, late joiners, restarts and relaying are all this one case.
 
@@ -33,6 +33,8 @@ from covey.comms.wire import Batch, Envelope, Heartbeat, Intent, Message, Pull, 
 _HEARTBEAT_S = 0.45  # just under the simulator's tick, so that rounding never skips one
 _HEARD_LATELY_S = 1.0  # short, so that a relay steps in soon after a direct link fails
 _INTRODUCE_EVERY = 16  # heartbeats, for a robot that hears us and that we do not hear
+# A pull for a report would come after the report was superseded, time after time.
+_FORWARDED = Stream.BOARD, Stream.JOURNAL
 
 
 class Replica:
@@ -51,7 +53,8 @@ class Replica:
         _require(keys is None or keys.name == name, f"These are not the keys of {name!r}.")
         self.name = name
         self.incarnation = incarnation
-        self.bytes_sent = 0  # a message to every neighbour counts once for each
+        # A message to every neighbour counts once for each. What is no batch counts as the board's.
+        self.bytes_sent_of = dict.fromkeys(Stream, 0)
         self.malformed = 0
         self.last_malformed: str | None = None  # why the last one was dropped
         self._store = Store()
@@ -67,6 +70,10 @@ class Replica:
         self._heartbeat: Heartbeat | None = None
         self._heartbeat_s = -math.inf
         self._steady = SteadyClock()
+
+    @property
+    def bytes_sent(self) -> int:
+        return sum(self.bytes_sent_of.values())
 
     def write(self, stream: Stream, key: str, payload: bytes) -> Record:
         """Supersede this incarnation's last record of `key`."""
@@ -208,7 +215,7 @@ class Replica:
             return []
         before = self._store.covered(origin)
         fresh = self._store.merge(origin, covered, records)
-        if origin.stream is Stream.BOARD:
+        if origin.stream in _FORWARDED:
             for name in self._neighbours.beyond(sender, origin.author):
                 self._outbox.add(name, origin, covered - before)
         return fresh
@@ -249,7 +256,7 @@ class Replica:
         data = self._notary.encode(Envelope(self.name, self.incarnation, message))
         size_bytes = len(data) * (1 if to else max(len(self._neighbours.known), 1))
         self._budget.spend(charge_to, size_bytes)
-        self.bytes_sent += size_bytes
+        self.bytes_sent_of[charge_to] += size_bytes
         return Packet(to, data, urgent=charge_to is Stream.BOARD)
 
     def _live(self, now_s: float) -> Iterable[Neighbour]:

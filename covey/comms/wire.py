@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, TypeAdapter
 from covey.comms.ranges import Ranges
 from covey.comms.records import MAX_PAYLOAD_BYTES, Origin, Record, Stream
 
-VERSION = 1
+VERSION = 2
 MAX_MESSAGE_BYTES = 640 * 1024
 MAX_BATCH_PAYLOAD_BYTES = 4 * 2**20
 MAX_INTENT_BYTES = 4096

@@ -88,6 +88,9 @@ class Moment(Payload):
     paused: Name | None
     goal_id: Name | None
     target: Place | None
+    returning: Name | None = None
+    ground_m: Metres = 0.0
+    why: Line | None = None  # None while it is as in the moment before
 
     def moved(self, new_from_old: Pose) -> Self:
         target = self.target and new_from_old.place(self.target)
@@ -100,8 +103,13 @@ class Leg(Payload):
     entry: Literal["leg"] = "leg"
     number: int
     moments: tuple[Moment, ...]
-    mapped: tuple[tuple[int, int, int, int], ...]  # a tile, and the blocks of it first seen now
-    learnt: tuple[tuple[float, Line], ...]  # when it first held each note, by the note's name
+    # A tile, and a bit for each block of it in which the robot has now first seen a surface.
+    mapped: tuple[tuple[int, int, int, int], ...]
+    # When it first held each note, and first shared each of its own objects, by name.
+    learnt: tuple[tuple[float, Line], ...]
+    goals: tuple[tuple[float, Name, Name], ...] = ()  # when each goal took on a status
+    radius_m: Size = 0.0
+    height_m: Size = 0.0
 
     def moved(self, new_from_old: Pose) -> Self:
         """`mapped` stays in the author's frame."""

@@ -159,13 +159,13 @@ def test_a_neighbour_that_cannot_hear_us_is_not_asked():
     assert network["c"].records() == network["a"].records()
 
 
-def test_the_board_and_intents_cross_a_hop_each_tick_and_the_rest_follows():
+def test_the_board_the_journal_and_intents_cross_a_hop_each_tick_and_the_rest_follows():
     network = chain("abcd")
     for stream in Stream:
         network["a"].write(stream, stream.name, b"news")
     network["a"].announce(b"kitchen", 5.0, network.clock("a"))
     network.run(2)
-    assert payloads(network["d"]) == {("a", "BOARD"): b"news"}
+    assert payloads(network["d"]) == {("a", "BOARD"): b"news", ("a", "JOURNAL"): b"news"}
     assert network["d"].intents(network.clock("d"))["a"].payload == b"kitchen"
     assert network["d"].neighbours(network.clock("d")) == ["c"]
     network.settle(limit_s=12)

@@ -46,10 +46,10 @@ MALFORMED = {
         wire.Batch(ORIGIN, (0, 300), tuple((n, str(n), GOOD[2]) for n in range(257)))
     ),
     "too many runs": sent(wire.Vector((wire.Holding(ORIGIN, tuple(range(66)), 0),))),
-    "another version": msgpack.packb((2, "a", 7, 0, MESSAGES[0])),
-    "unknown kind": msgpack.packb((1, "a", 7, 5, ())),
-    "nameless sender": msgpack.packb((1, "", 7, 0, MESSAGES[0])),
-    "unknown stream": sent(wire.Pull(("a", 7, 3), (0, 1))),
+    "another version": msgpack.packb((1, "a", 7, 0, MESSAGES[0])),
+    "unknown kind": msgpack.packb((2, "a", 7, 5, ())),
+    "nameless sender": msgpack.packb((2, "", 7, 0, MESSAGES[0])),
+    "unknown stream": sent(wire.Pull(("a", 7, 4), (0, 1))),
     "falling range": sent(wire.Pull(ORIGIN, (5, 2))),
     "open range": sent(wire.Pull(ORIGIN, (5,))),
     "immortal intent": sent(wire.Intent("a", 7, 0, 0.0, float("inf"), b"")),
@@ -76,7 +76,7 @@ def test_a_message_survives_the_wire(message):
 
 def test_the_bytes_are_as_documented():
     assert (
-        sent(wire.Pull(ORIGIN, (0, 7))).hex(" ") == "95 01 a1 61 07 03 92 93 a1 61 07 00 92 00 07"
+        sent(wire.Pull(ORIGIN, (0, 7))).hex(" ") == "95 02 a1 61 07 03 92 93 a1 61 07 00 92 00 07"
     )
 
 
@@ -91,9 +91,9 @@ def test_a_malformed_message_is_counted_and_dropped_whole(case):
 def test_another_version_is_logged_once_with_the_remedy(body, caplog):
     replica = Replica("b", 1)
     for _ in range(3):
-        replica.receive(msgpack.packb((2, "a", 7, 0, body)), 0.0)
+        replica.receive(msgpack.packb((3, "a", 7, 0, body)), 0.0)
     assert caplog.messages == [
-        "Refused a message from 'a': it has wire version 2, and ours is 1. Install the same "
+        "Refused a message from 'a': it has wire version 3, and ours is 2. Install the same "
         "version of covey on every robot."
     ]
 
