@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from covey.core.errors import CoveyError
+from tests.live_team import running_team
 
 
 @pytest.fixture(scope="session")
@@ -11,6 +12,13 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data is not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="module")
+def live_team(tmp_path_factory):
+    """Two simulated robots with no goal yet. A module's tests share them, and what they know."""
+    with running_team(tmp_path_factory.mktemp("live")) as team:
+        yield team
 
 
 @pytest.fixture(scope="session")

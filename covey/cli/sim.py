@@ -101,7 +101,11 @@ def sim(
     ] = None,
     ticks: Annotated[
         int | None,
-        Option(min=1, metavar="N", help="The time limit, at 0.5 s each: 500, or 2400 with --ros2."),
+        Option(
+            min=1,
+            metavar="N",
+            help="The time limit, at 0.5 s each: 500, 2400 with --ros2, and none with --stay.",
+        ),
     ] = None,
     props: Annotated[
         bool, Option("--props", help="Furnish with the built-in props, which need no download.")
@@ -109,6 +113,16 @@ def sim(
     realtime: Annotated[
         bool, Option("--realtime", help="Go no faster than the wall clock.")
     ] = False,
+    stay: Annotated[
+        bool, Option("--stay", help="Keep the team alive for more goals, until Ctrl-C.")
+    ] = False,
+    no_goals: Annotated[
+        bool, Option("--no-goals", help="With --stay: draw none, and wait for yours.")
+    ] = False,
+    view: Annotated[bool, Option("--view", help="Watch and direct it in a browser.")] = False,
+    port: Annotated[
+        int | None, Option(min=0, max=65535, metavar="N", help="With --view: the page's port.")
+    ] = None,
     ros2: Annotated[
         bool, Option("--ros2", help="Rehearse: each robot speaks ROS 2, in wall-clock time.")
     ] = False,
@@ -137,6 +151,10 @@ def sim(
 
     if not ros2 and (profile or width or agents is not Agents.RUNNING):
         raise InputError("--profile, --agents and --width are for a rehearsal. Add --ros2.")
+    if no_goals and (goal or not stay):
+        raise InputError("--no-goals waits for an operator's. Add --stay, and leave out --goal.")
+    if port is not None and not view:
+        raise InputError("--port is the page's. Add --view.")
     if ros2 and team:
         raise InputError("--team does not go with --ros2. Give each robot with --profile.")
     profiles = profile or ["generic"] * ros2
@@ -155,6 +173,7 @@ def sim(
         up=up.value if up else None,
         seed=seed,
         goals=tuple(goal or ()),
+        draws_goals=not no_goals,
         strategy=strategy or (parts[0].config.strategy if parts else "covey"),
         perception=perception,
         transport=transport.value,
@@ -163,8 +182,11 @@ def sim(
         unknown_starts=unknown_starts,
         faults=tuple(fault or ()),
         props=props,
-        max_ticks=ticks or (_REHEARSAL_TICKS if ros2 else _DEFAULT_TICKS),
-        realtime=realtime or ros2,
+        max_ticks=ticks or (None if stay else _REHEARSAL_TICKS if ros2 else _DEFAULT_TICKS),
+        realtime=realtime or ros2 or stay or view,
+        stay=stay,
+        view=view,
+        port=port,
         profiles=tuple(profiles),
         people=people,
         robots=builds,
@@ -182,15 +204,14 @@ def sim(
 
 
 def _report(outcome: "Outcome") -> None:
-    run, verdict = outcome.run, outcome.verdict
+    run = outcome.run
     for each in outcome.goals:
         print(f"{each.wanted.goal.id}  {each.wanted.goal.title}: {each.summary}")
     for aftermath in run.meters.aftermaths:
         print(f"{aftermath.fault}: {aftermath.summary}")
     collisions = sum(robot.collisions for robot in run.world.robots.values())
-    score = f"SR {verdict.sr:.2f}, SPL {verdict.spl:.2f}" if run.is_judged else "not scored"
     print(
-        f"{str(run.ended).capitalize()} after {run.world.ticks} ticks: {score}, "
+        f"{str(run.ended).capitalize()} after {run.world.ticks} ticks: {outcome.score}, "
         f"{collisions} collisions."
     )
     for robot in run.world.robots.values():

@@ -3,15 +3,22 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from covey.agent.config import GoalEntry, RobotConfig, Team, save_settings
 from covey.comms.authority import Member, Role, add_members, make_team
 from covey.core.files import write_bytes
 from covey.core.goals import Goal
+from covey.core.robot import Settings
 from covey.sim.processes import LOOPBACK, free_ports
 from covey.sim.run import FRAME, MISSION, Run
 
 _KEYS, _BROKER, _OPERATOR = "keys", "broker", "operator"
+
+
+class _OperatorsConfig(Settings):
+    format: Literal[1] = 1
+    team: Team
 
 
 def make_keys(run: Run) -> Path:
@@ -30,31 +37,34 @@ def write_configs(run: Run, own: Sequence[RobotConfig], broker: str | None) -> l
     endpoints = [f"{protocol}/{LOOPBACK}:{port}" for port in free_ports(len(own))]
     goals = tuple(_goal_entry(wanted.goal, run.folder) for wanted in run.episode.goals)
     paths = [run.folder / f"{name}.toml" for name in run.world.robots]
-    for number, (name, config) in enumerate(zip(run.world.robots, own, strict=True)):
-        team = Team(
+
+    def team_for(name: str, listen: Sequence[str], connect: Sequence[str]) -> Team:
+        return Team(
             mission=MISSION,
             transport=options.transport,
             broker=broker,
-            listen=() if broker else (endpoints[number],),
-            connect=() if broker else tuple(endpoints[:number]),
+            listen=() if broker else tuple(listen),
+            connect=() if broker else tuple(connect),
             keys=f"{_KEYS}/{name}" if options.secure else None,
             budget_bytes_per_s=options.budget_bytes_per_s,
         )
+
+    save_settings(_OperatorsConfig(team=team_for(_OPERATOR, (), endpoints)), operators_config(run))
+    for number, (name, config) in enumerate(zip(run.world.robots, own, strict=True)):
         shared = {
             "name": name,
             "frame": None if options.unknown_starts else FRAME,
             "strategy": options.strategy,
-            "team": team,
+            "team": team_for(name, [endpoints[number]], endpoints[:number]),
             "goals": goals if name == run.schedule.operators_robot else (),  # the rest hear
         }
         save_settings(config.model_copy(update=shared), paths[number])
     return paths
 
 
-def operators_way_in(run: Run) -> list[str]:
-    """The arguments by which an operator's command reaches every robot."""
-    last = run.folder / f"{list(run.world.robots)[-1]}.toml"  # which lists all the others
-    return [str(last), *["--keys", str(run.folder / _KEYS / _OPERATOR)] * run.options.secure]
+def operators_config(run: Run) -> Path:
+    """By which an operator's command reaches every robot."""
+    return run.folder / f"{_OPERATOR}.toml"
 
 
 def threads_for_each(robots: int) -> int:

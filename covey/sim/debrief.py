@@ -11,8 +11,9 @@ from covey.agent.aligner import middle_of
 from covey.agent.config import Team
 from covey.agent.knowledge import Address, Knowledge
 from covey.comms.records import Record, Stream
-from covey.coordination.notes import NOTES, Claim, Start, decode
+from covey.coordination.notes import NOTES, Claim, GoalNote, Start, decode
 from covey.core.geometry import Pose
+from covey.core.goals import Goal
 from covey.core.sensors import Camera
 from covey.sim.run import FRAME, MISSION
 from covey.sim.world import World
@@ -38,6 +39,12 @@ class Debrief:
         if self._scene_from and FRAME not in self._scene_from:
             anchor = max(self._scene_from, key=lambda frame: len(frames.placements(frame)))
             self.knowledge.post(frames.ruling(FRAME, anchor, self._scene_from[anchor]))
+
+    def goals(self) -> list[Goal]:
+        """All that were given, the cancelled too."""
+        notes = (decode(NOTES, r.payload) for r in self.knowledge.held(""))
+        given = {note.id: note.goal for note in notes if isinstance(note, GoalNote)}
+        return list((given | {goal.id: goal for goal in self.knowledge.board.goals}).values())
 
     def claim(self, goal_id: str) -> Claim | None:
         """The standing claim, from where its robot truly stood."""

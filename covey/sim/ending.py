@@ -1,5 +1,6 @@
 """When a simulated run is over. It goes by what the robots say of themselves, never the truth."""
 
+import math
 from collections.abc import Iterable
 
 from covey.agent.decision import Status
@@ -7,6 +8,7 @@ from covey.agent.duty import TIME_LIMIT
 from covey.coordination.search import State
 
 OUT_OF_TIME = "out of time"
+STOPPED = "stopped"  # a team that stays, by its user
 
 _AGREED_TICKS = 6  # long enough for the last records to arrive, and for idle robots to weigh them
 _STUCK_TICKS = 60
@@ -19,8 +21,9 @@ def state_of(status: Status) -> State:
 
 
 class Ending:
-    def __init__(self, max_ticks: int) -> None:
-        self._max_ticks = max_ticks
+    def __init__(self, max_ticks: int | None, stays: bool = False) -> None:
+        self._max_ticks = max_ticks or math.inf
+        self._stays = stays
         self._ticks = self._finished_ticks = self._idle_ticks = 0
 
     def after_tick(self, states: Iterable[State], awaits_faults: bool = False) -> str | None:
@@ -29,9 +32,9 @@ class Ending:
         self._ticks += 1
         self._finished_ticks = self._finished_ticks + 1 if seen == {State.FINISHED} else 0
         self._idle_ticks = self._idle_ticks + 1 if seen <= {State.FINISHED, State.STUCK} else 0
-        if awaits_faults:
+        if awaits_faults or self._stays:
             self._finished_ticks = self._idle_ticks = 0
-        elif not seen:
+        if not (seen or awaits_faults):
             return "robots died"
         if self._finished_ticks >= _AGREED_TICKS:
             return "finished"

@@ -57,15 +57,16 @@ def draw_episode(
     robots: int,
     given: Sequence[Goal] = (),
     bodies: Sequence[Chassis] = (ROBOT,),
+    kinds: Sequence[GoalKind] = KINDS,
 ) -> Episode:
-    """An episode with the `given` goals, or else with one of each kind."""
+    """An episode with the `given` goals, or else with one of each of `kinds`."""
     # Separate streams, so that a seed has the same goals whatever the size of the team.
     for_starts, for_goals = np.random.default_rng([seed, *b"episode"]).spawn(2)
     spacing_m = SPACINGS_M[seed % len(SPACINGS_M)]
     starts = draw_starts(scene, renderer, robots, spacing_m, for_starts, bodies=bodies)
     if given:
         return Episode(starts, tuple(_resolve(goal, scene) for goal in given))
-    return Episode(starts, draw_goals(scene, renderer, KINDS, for_goals, body=ablest(bodies)))
+    return Episode(starts, draw_goals(scene, renderer, kinds, for_goals, body=ablest(bodies)))
 
 
 def draw_goals(

@@ -6,6 +6,7 @@ never speaks on the team's transport.
 
 import asyncio
 import logging
+import math
 import os
 import signal
 import socket
@@ -26,10 +27,11 @@ from covey.deploy.run_folder import check_folder, claim_folder
 from covey.deploy.smart_camera import SmartCamera
 from covey.mapping.alignment import check_open3d
 from covey.models.fetch import prepare_models
+from covey.sim import album
 from covey.sim.broker import find_mosquitto, running_broker
 from covey.sim.builds import check_perception
 from covey.sim.configs import make_keys, threads_for_each, write_configs
-from covey.sim.episodes import Episode
+from covey.sim.episodes import KINDS, Episode
 from covey.sim.faults import read_faults
 from covey.sim.furniture import load_library
 from covey.sim.meters import Meters
@@ -38,8 +40,10 @@ from covey.sim.perceptions import MODELLED, REAL, lens_for, workers_for
 from covey.sim.population import populate
 from covey.sim.processes import LOOPBACK, AgentProcess, agents_running
 from covey.sim.props import prop_library
+from covey.sim.referee import MAX_GOALS
 from covey.sim.results import write_results
 from covey.sim.run import Outcome, Run
+from covey.sim.scene import SceneObject
 from covey.sim.schedule import Schedule
 from covey.sim.stages import is_building, open_scene
 from covey.sim.stepping import play
@@ -47,7 +51,6 @@ from covey.sim.world import TICK_S, World, check_speeds
 
 _log = logging.getLogger(__name__)
 
-_MAX_GOALS = 10  # the work of finding the best routes exactly triples with each
 _PROCESS_GB = 0.9
 
 
@@ -56,7 +59,7 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
         check_speeds(build.chassis, f"--team, r{number}")
         check_perception(build, options.perception == MODELLED, f"--team, r{number}")
     run = set_up(options, out, lens_for(options.perception))
-    cameras = _smart_cameras(options, run.world, run.episode)
+    cameras = _smart_cameras(run)
     with socket.create_server((LOOPBACK, 0)) as server:
         configs = _linked_configs(run, server.getsockname()[1])
         return conduct(run, configs, lambda agents: asyncio.run(play(run, server, agents, cameras)))
@@ -69,14 +72,16 @@ def set_up(
     began = time.monotonic()
     strategy_named(options.strategy)
     _check_size(options)
-    faults = read_faults(options.faults, len(options.robots), options.max_ticks * TICK_S)
+    limit_s = (options.max_ticks or math.inf) * TICK_S
+    faults = read_faults(options.faults, len(options.robots), limit_s)
     if options.transport == "mqtt":
         find_mosquitto()
     if options.unknown_starts:
         check_open3d()
     given = [read_goal(f"g{number}", text) for number, text in enumerate(options.goals)] or goals
     check_folder(out)
-    if is_building(options.scene) and (not given or options.perception != REAL):
+    must_draw = options.draws_goals and not given
+    if is_building(options.scene) and (must_draw or options.perception != REAL):
         raise InputError(
             f"The building {options.scene} has no labels, so no goals can be drawn in it and no "
             f"perception modelled. Say what to find with --goal, and use --perception {REAL}."
@@ -86,7 +91,10 @@ def set_up(
         for chosen in {build.perception for build in options.robots if build.all_cameras}:
             prepare_models(chosen.detector, chosen.device)
     meters = Meters(Schedule(faults, world, options.seed))
-    run = Run(options, world, episode, meters, claim_folder(out, "sim"), began)
+    folder, photos = claim_folder(out, "sim"), album.album_of(episode.goals)
+    if options.has_operator and world.scene.is_labelled:
+        photos = album.show_things(world, photos, folder / album.FOLDER)
+    run = Run(options, world, episode, meters, folder, began, photos)
     save_settings(options, run.folder / "config.toml")
     return run
 
@@ -117,10 +125,10 @@ def conduct(
 
 
 def _check_size(options: SimOptions) -> None:
-    if len(options.goals) > _MAX_GOALS:
+    if len(options.goals) > MAX_GOALS:
         raise InputError(
             f"--goal is given {len(options.goals)} times, and the referee can score at most "
-            f"{_MAX_GOALS} goals. Split them over several runs."
+            f"{MAX_GOALS} goals. Split them over several runs."
         )
     memory_gb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
     if (needed_gb := (len(options.robots) + 1) * _PROCESS_GB) > memory_gb:
@@ -134,18 +142,25 @@ def _build(options: SimOptions, given: Sequence[Goal], lens: Intrinsics) -> tupl
     library = prop_library if options.props else cache(load_library)
     scene = open_scene(options.scene, options.seed, library, options.up)
     robots = [build.robot(f"r{n}", IDENTITY, lens) for n, build in enumerate(options.robots)]
-    world, episode = populate(scene, robots, options.seed, given, options.people, library, lens)
+    kinds = KINDS if options.draws_goals else ()
+    world, episode = populate(
+        scene, robots, options.seed, given, options.people, library, lens, kinds
+    )
     if options.unknown_starts:
         for robot in world.robots.values():
             robot.odometry.reset()
     return world, episode
 
 
-def _smart_cameras(options: SimOptions, world: World, episode: Episode) -> dict[str, SmartCamera]:
+def _smart_cameras(run: Run) -> dict[str, SmartCamera]:
     """The stand-in works from the truth, so it runs here. Real models run in each agent."""
-    if options.perception != MODELLED:
+    if run.options.perception != MODELLED:
         return {}
-    workers = workers_for(MODELLED, world, episode, options.seed)
+
+    def recognise(goal: Goal) -> SceneObject | None:
+        return run.album.subject(goal, run.world.scene.objects)
+
+    workers = workers_for(MODELLED, run.world, run.episode, run.options.seed, recognise)
     return {name: SmartCamera(worker) for name, worker in workers.items()}
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from covey.core.goals import thing_asked
-from covey.sim.catalogue import names_of
+from covey.sim.catalogue import labels, names_of
 from covey.sim.scene import SceneObject
 
 # The labels say nothing of sizes, rooms or parts, so those can rule nothing out.
@@ -26,6 +26,16 @@ def objects_meant(phrase: str, objects: Sequence[SceneObject]) -> tuple[SceneObj
         anchors = objects_meant(neighbour[0], objects)
         meant = [thing for thing in meant if any(_is_near(thing, each) for each in anchors)]
     return tuple(meant)
+
+
+def is_understood(phrase: str) -> bool:
+    """Whether each thing that it names is of a kind that some flat may hold, in words of a look."""
+    kinds = {_words(name) for label in labels() for name in names_of(label.category)}
+    looks = {word for label in labels() for word in _words(label.look)}
+    return all(
+        any(words[at:] in kinds and set(words[:at]) <= looks for at in range(len(words)))
+        for words in (_words(thing_asked(part)) for part in _NEIGHBOUR.split(thing_asked(phrase)))
+    )
 
 
 def gap_m(thing: SceneObject, other: SceneObject) -> float:

@@ -15,6 +15,7 @@ class SimOptions(Settings):
     up: Literal["y", "z"] | None = None
     seed: int
     goals: tuple[str, ...]
+    draws_goals: bool = True  # if none is given
     strategy: str
     perception: str
     transport: Literal["zenoh", "mqtt"]
@@ -23,8 +24,15 @@ class SimOptions(Settings):
     unknown_starts: bool
     faults: tuple[str, ...]
     props: bool
-    max_ticks: int
+    max_ticks: int | None
     realtime: bool = False
+    stay: bool = False  # the run goes on when the team has finished
+    view: bool = False
+    port: int | None = None  # of the page
     profiles: tuple[str, ...] = ()  # of a rehearsal over ROS 2
     people: int = 0
     robots: tuple[Build, ...]
+
+    @property
+    def has_operator(self) -> bool:
+        return self.stay or self.view

@@ -61,7 +61,7 @@ def draw_overview(outcome: Outcome, path: Path) -> None:
 
 
 def _draw_map(axes: Axes, outcome: Outcome) -> None:
-    world, verdict = outcome.run.world, outcome.verdict
+    world = outcome.run.world
     colours = {
         name: to_rgb(_ROBOT_COLOURS[number % len(_ROBOT_COLOURS)])
         for number, name in enumerate(world.robots)
@@ -100,12 +100,12 @@ def _draw_map(axes: Axes, outcome: Outcome) -> None:
     axes.set(xlim=corners[:, 0], ylim=corners[:, 1], aspect="equal")
     axes.tick_params(colors="#888", labelsize=8)
     axes.spines[:].set_visible(False)
-    found = sum(bool(goal.found) for goal in outcome.goals)
+    found = list(outcome.verdict.found.values()) if outcome.verdict else []
     caveat = ", with modelled perception" if outcome.run.options.perception == MODELLED else ""
     took = f"{world.ticks * TICK_S:.0f} s of robot time"
     axes.figure.suptitle(
-        f"{found} of {len(outcome.goals)} goals found in {took}, SPL {verdict.spl:.2f}{caveat}"
-        if outcome.run.is_judged
+        f"{sum(found)} of {len(found)} goals found in {took}: {outcome.score}{caveat}"
+        if found
         else f"{took}, not scored",
         x=0.02,
         ha="left",

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from covey.core.camera import Intrinsics
-from covey.core.goals import Goal
+from covey.core.goals import Goal, GoalKind
 from covey.sim.crowds import draw_people
-from covey.sim.episodes import Episode, draw_episode
+from covey.sim.episodes import KINDS, Episode, draw_episode
 from covey.sim.library import Library
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene
@@ -21,10 +21,11 @@ def populate(
     people: int,
     library: Callable[[], Library],
     lens: Intrinsics = LENS,
+    kinds: Sequence[GoalKind] = KINDS,
 ) -> tuple[World, Episode]:
     """The world has copies of `robots`, each at a start that suits its body."""
     renderer, bodies = Renderer(scene), [robot.chassis for robot in robots]
-    episode = draw_episode(scene, renderer, seed, len(robots), given, bodies)
+    episode = draw_episode(scene, renderer, seed, len(robots), given, bodies, kinds)
     placed = [
         replace(robot, pose=start, trajectory=[])
         for robot, start in zip(robots, episode.starts, strict=True)

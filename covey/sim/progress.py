@@ -7,7 +7,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from covey.coordination.search import GoalStatus
+from covey.coordination.search import GoalStatus, State
 from covey.sim.run import Run
 from covey.sim.world import TICK_S
 
@@ -46,11 +46,15 @@ class Progress:
         for blow in run.schedule.blows[self._blows_told :]:
             self._console.print(f"At {blow.time_s:g} s: {blow.fault.text}")
         self._blows_told = len(run.schedule.blows)
-        statuses = {each.goal.id: run.goal_status(each.goal.id) for each in run.episode.goals}
+        heard = sorted({goal_id for status in run.statuses.values() for goal_id in status.goals})
+        statuses = {goal_id: run.goal_status(goal_id) for goal_id in heard}
         changed, self._statuses = statuses != self._statuses, statuses
+        is_idle = run.options.stay and all(
+            status.paused or status.state is State.FINISHED for status in run.statuses.values()
+        )
         if self._console.is_interactive:
             self._live.update(self._tables(), refresh=True)
-        elif changed or run.world.ticks % _LINE_EVERY_TICKS == 0:
+        elif changed or (run.world.ticks % _LINE_EVERY_TICKS == 0 and not is_idle):
             robots = ", ".join(f"{name} {self._doing(name)}" for name in run.world.robots)
             goals = ", ".join(f"{goal_id} {status}" for goal_id, status in statuses.items())
             self._console.print(f"tick {run.world.ticks:3}  {robots}  |  {goals}")
@@ -61,11 +65,12 @@ class Progress:
         for name, robot in run.world.robots.items():
             robots.add_row(name, self._doing(name).ljust(14), f"{robot.path_m:.1f} m")
         goals = Table("Goal", "Status", "", box=None)
-        for wanted in run.episode.goals:
-            status = self._statuses[wanted.goal.id]
+        titles = {wanted.goal.id: wanted.goal.title for wanted in run.episode.goals}
+        for goal_id, status in self._statuses.items():
             shown = Text(status.ljust(14), _STYLES.get(status, ""))
-            goals.add_row(wanted.goal.id.ljust(5), shown, Text(wanted.goal.title))
-        clock = f"Tick {run.world.ticks} of {run.options.max_ticks}, {run.world.ticks * TICK_S} s"
+            goals.add_row(Text(goal_id.ljust(5)), shown, Text(titles.get(goal_id, "an operator's")))
+        limit = f" of {run.options.max_ticks}" if run.options.max_ticks else ""
+        clock = f"Tick {run.world.ticks}{limit}, {run.world.ticks * TICK_S} s"
         return Group(clock, robots, goals)
 
     def _doing(self, name: str) -> str:

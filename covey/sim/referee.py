@@ -17,6 +17,8 @@ from covey.sim.render import Renderer
 from covey.sim.scene import Scene, SceneObject
 from covey.sim.viewpoints import Views
 
+MAX_GOALS = 10  # the work of finding the best routes exactly triples with each
+
 _LEEWAY_M = 0.05
 _LEAST_OVERLAP = 0.3
 _FITS_MUCH_BETTER = 2.0
@@ -48,15 +50,21 @@ class Referee:
     ) -> Verdict:
         """`claim_poses` has, by goal id, where the robot stood for each claim that still stands."""
         found = {
-            each.goal.id: each.goal.id in claim_poses
-            and self.path_to_view_m(claim_poses[each.goal.id], each) <= each.success_m
+            each.goal.id: self.is_found(each, claim_poses.get(each.goal.id))
             for each in episode.goals
         }
         sr = sum(found.values()) / max(len(found), 1)
+        if sum(bool(each.targets) for each in episode.goals) > MAX_GOALS:
+            return Verdict(found, sr, math.nan, math.nan)
         d_star_m = self.d_star_m(episode)
         longest_m = max(path_lengths_m, default=0.0)
         efficiency = d_star_m / longest_m if longest_m > d_star_m else 1.0
         return Verdict(found, sr, sr * efficiency, d_star_m)
+
+    def is_found(self, goal: EpisodeGoal, claimed_from: Pose | None) -> bool:
+        return (
+            claimed_from is not None and self.path_to_view_m(claimed_from, goal) <= goal.success_m
+        )
 
     def path_to_view_m(self, pose: Pose, goal: EpisodeGoal) -> float:
         """How far it is by path to the nearest of the targets' viewpoints, or inf if none."""

@@ -2,16 +2,15 @@
 
 import math
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from covey.agent.logbook import Summary, load_logbook
 from covey.comms.records import Record
 from covey.core.files import write_json
 from covey.deploy.run_folder import FORMAT, box_fields, rounded, write_objects, write_ply
-from covey.sim.crowds import with_people
 from covey.sim.debrief import Debrief
+from covey.sim.judging import judge
 from covey.sim.overview import draw_overview
-from covey.sim.referee import Referee
 from covey.sim.run import GoalOutcome, Outcome, Run
 from covey.sim.world import Robot
 
@@ -20,7 +19,7 @@ def write_results(run: Run) -> Outcome:
     robots = list(run.world.robots.values())
     logbooks = {robot.name: load_logbook(run.folder / robot.name) for robot in robots}
     # What only a dead robot knew, its team could tell nobody.
-    outcome = _judge(run, {record for name in run.schedule.living for record in logbooks[name][1]})
+    outcome = judge(run, {record for name in run.schedule.living for record in logbooks[name][1]})
     knowledge, verdict = outcome.knowledge, outcome.verdict
 
     write_ply(run.folder / "map.ply", knowledge.voxels.occupied_points())
@@ -33,9 +32,9 @@ def write_results(run: Run) -> Outcome:
         "transport": run.options.transport,
         "seed": run.options.seed,
         "ended": run.ended,
-        "sr": round(verdict.sr, 4) if run.is_judged else None,
-        "spl": round(verdict.spl, 4) if run.is_judged else None,
-        "d_star_m": round(verdict.d_star_m, 3) if run.is_judged else None,
+        "sr": verdict and round(verdict.sr, 4),
+        "spl": verdict and _if_known(verdict.spl, 4),
+        "d_star_m": verdict and _if_known(verdict.d_star_m, 3),
         "ticks": run.world.ticks,
         "wall_s": round(time.monotonic() - run.began, 1),
         "unknown_starts": run.options.unknown_starts,
@@ -52,33 +51,8 @@ def write_results(run: Run) -> Outcome:
     return outcome
 
 
-def _judge(run: Run, records: set[Record]) -> Outcome:
-    debrief = Debrief(records, run.world)
-    knowledge, board, world = debrief.knowledge, debrief.knowledge.board, run.world
-    claims = {wanted.goal.id: debrief.claim(wanted.goal.id) for wanted in run.episode.goals}
-    referee = Referee(world.scene, world.renderer, [one.chassis for one in world.robots.values()])
-    # People are where they were at the claim's time, or without one where they began.
-    times_s = [world.time_of(one.robot, one.time_s) if one else 0.0 for one in claims.values()]
-    wanted_then = tuple(
-        with_people(wanted, world.people_at(time_s), referee.places)
-        for wanted, time_s in zip(run.episode.goals, times_s, strict=True)
-    )
-    verdict = referee.judge(
-        replace(run.episode, goals=wanted_then),
-        {goal_id: claim.made_at for goal_id, claim in claims.items() if claim},
-        [robot.path_m for robot in world.robots.values()],
-    )
-    goals = [
-        GoalOutcome(
-            wanted,
-            run.goal_status(goal_id),
-            claim,
-            board.crop(claim) if claim else None,
-            verdict.found[goal_id] if run.is_judged else None,
-        )
-        for wanted, (goal_id, claim) in zip(wanted_then, claims.items(), strict=True)
-    ]
-    return Outcome(run, knowledge, goals, verdict)
+def _if_known(figure: float, digits: int) -> float | None:
+    return round(figure, digits) if math.isfinite(figure) else None
 
 
 def _robot_fields(
@@ -92,7 +66,7 @@ def _robot_fields(
         "collisions": robot.collisions,
         "teammate_collisions": robot.teammate_collisions,
         "fell": robot.has_fallen,
-        "nearest_person_m": round(nearest_m, 3) if math.isfinite(nearest_m) else None,
+        "nearest_person_m": _if_known(nearest_m, 3),
         "battery": round(robot.battery, 3) if robot.battery_s else None,
         "bytes_sent": max(summary.bytes_sent, traffic.bytes_sent),  # a kill cuts the summary short
         "kb_per_s": round(traffic.kb_per_s, 2) if traffic.awake_s else None,
@@ -118,8 +92,9 @@ def _goal_fields(outcome: GoalOutcome) -> dict[str, object]:
         "id": goal.id,
         "kind": goal.kind,
         "text": goal.text,
-        "status": outcome.status,
+        "status": "cancelled" if outcome.is_cancelled else outcome.status,
         "found": outcome.found,
+        "unjudged": outcome.unjudged and f"The referee {outcome.unjudged}.",
         "claim": claim
         and {
             "robot": claim.robot,

@@ -1,5 +1,6 @@
 """A simulated run as it goes on, and what came of it."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from covey.agent.decision import Status
 from covey.agent.knowledge import Knowledge
 from covey.coordination.notes import Claim
 from covey.coordination.search import GoalStatus
+from covey.sim.album import Album
 from covey.sim.episodes import Episode, EpisodeGoal
 from covey.sim.meters import Meters
 from covey.sim.options import SimOptions
@@ -26,6 +28,7 @@ class Run:
     meters: Meters
     folder: Path
     began: float  # on the monotonic clock
+    album: Album
     pids: dict[str, int] = field(default_factory=dict)  # of each robot's last process
     statuses: dict[str, Status] = field(default_factory=dict)  # of the living, as they last said
     crashed: set[str] = field(default_factory=set)  # those that died of no injected fault
@@ -39,6 +42,11 @@ class Run:
     def is_judged(self) -> bool:
         """The referee knows nothing of what a building without labels holds."""
         return self.world.scene.is_labelled
+
+    def end(self, why: str | None) -> None:
+        """The first reason holds."""
+        if why and not self.ended:
+            self.ended = why
 
     def goal_status(self, goal_id: str) -> GoalStatus:
         """The team's word on a goal. It is "not found" only when every robot says so."""
@@ -56,12 +64,20 @@ class GoalOutcome:
     claim: Claim | None
     crop: bytes | None
     found: bool | None  # the referee's verdict, if it can give one
+    unjudged: str | None = None  # why it cannot
+    is_cancelled: bool = False
 
     @property
     def summary(self) -> str:
-        if self.found is None:
+        if self.is_cancelled:
+            return f"{self._outcome}, and cancelled" if self.claim else "cancelled"
+        return self._outcome
+
+    @property
+    def _outcome(self) -> str:
+        if self.unjudged:
             said = f"claimed by {self.claim.robot}" if self.claim else "not claimed"
-            return f"{said}; the referee cannot judge a building without labels"
+            return f"{said}; the referee {self.unjudged}"
         if self.claim is None:
             return "not found" if self.status is GoalStatus.NOT_FOUND else "not found yet"
         if self.found:
@@ -80,4 +96,11 @@ class Outcome:
     run: Run
     knowledge: Knowledge  # from the records that the survivors left
     goals: list[GoalOutcome]
-    verdict: Verdict
+    verdict: Verdict | None  # if any goal counts
+
+    @property
+    def score(self) -> str:
+        if self.verdict is None:
+            return "not scored"
+        spl = "" if math.isnan(self.verdict.spl) else f", SPL {self.verdict.spl:.2f}"
+        return f"SR {self.verdict.sr:.2f}{spl}"

@@ -12,6 +12,7 @@ from covey.deploy.link_rig import SentRig
 from covey.deploy.smart_camera import Results, SmartCamera
 from covey.sim.ending import Ending, state_of
 from covey.sim.faults import Kind
+from covey.sim.hosting import hosting
 from covey.sim.processes import AgentProcess, connected, exited, linking
 from covey.sim.progress import Progress
 from covey.sim.run import Run
@@ -31,7 +32,7 @@ async def play(
     agents: Mapping[str, AgentProcess],
     cameras: Mapping[str, SmartCamera],
 ) -> None:
-    ending, schedule = Ending(run.options.max_ticks), run.schedule
+    ending, schedule = Ending(run.options.max_ticks, run.options.stay), run.schedule
     welcomes = {
         name: Welcome(
             version=2,
@@ -46,13 +47,17 @@ async def play(
         async with linking(server, welcomes) as links:
             await connected(agents.values(), links)
             team = _Team(run, agents, links, cameras)
-            while not run.ended:
+
+            async def step() -> None:
                 await team.tick()
                 states = map(state_of, run.statuses.values())
-                run.ended = ending.after_tick(
-                    states, awaits_faults=run.meters.is_unsettled or schedule.is_to_come
-                )
+                run.end(ending.after_tick(states, run.meters.is_unsettled or schedule.is_to_come))
                 progress.refresh()
+
+            await step()  # only now can every robot answer an operator
+            with hosting(run):
+                while not run.ended:
+                    await step()
             for agent in agents.values():
                 agent.thaw()
         notice = asyncio.get_running_loop().call_later(_SLOW_SYNC_S, _log.warning, _STILL_SYNCING)

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from tests.live_team import SMALL_FLAT
+
 
 @pytest.fixture
 def covey(tmp_path):
@@ -24,15 +26,6 @@ def covey(tmp_path):
 
 @pytest.fixture
 def small_flat(tmp_path):
-    """A kitchen and a bathroom, with a door between them."""
-    plan = {
-        "areas": [
-            {"type": "KITCHEN", "poly": [0, 0, 4.5, 0, 4.5, 4, 0, 4]},
-            {"type": "BATHROOM", "poly": [4.6, 0, 7.6, 0, 7.6, 4, 4.6, 4]},
-        ],
-        "walls": [[4.5, 0, 4.6, 0, 4.6, 4, 4.5, 4]],
-        "doors": [[4.48, 1.5, 4.62, 1.5, 4.62, 2.5, 4.48, 2.5]],
-    }
     path = tmp_path / "flat.json"
-    path.write_text(json.dumps(plan))
+    path.write_text(json.dumps(SMALL_FLAT))
     return path

@@ -37,10 +37,10 @@ def rehearse(
 
 def present(options: SimOptions, parts: Sequence[Part], out: Path | None, width_px: int) -> World:
     """Only the bodies, until Ctrl-C or the time limit. Each answers where its own config says."""
-    if options.faults or options.secure or options.transport != "zenoh":
+    if options.faults or options.secure or options.transport != "zenoh" or options.view:
         raise InputError(
-            "With --agents none the team is yours to run. Leave out --fault, --secure and "
-            "--transport."
+            "With --agents none the team is yours to run. Leave out --fault, --secure, "
+            "--transport and --view."
         )
     with rehearsing(options, parts, out, width_px, as_given=True) as (run, stage, configs):
         for path, part, config in zip(
@@ -51,7 +51,7 @@ def present(options: SimOptions, parts: Sequence[Part], out: Path | None, width_
             _log.info("%s answers at %s. Try: covey doctor %s", path.stem, endpoint, usable)
         stage.begin()
         with suppress(KeyboardInterrupt):
-            while run.world.ticks < options.max_ticks:
+            while run.world.ticks < (options.max_ticks or math.inf):
                 stage.step()
     return run.world
 

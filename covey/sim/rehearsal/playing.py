@@ -4,7 +4,7 @@ import logging
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import partial
 
@@ -12,9 +12,10 @@ from covey.agent.decision import Status
 from covey.comms.threads import in_thread
 from covey.coordination.search import State
 from covey.core.errors import CoveyError
-from covey.sim.configs import operators_way_in
+from covey.sim.configs import operators_config
 from covey.sim.ending import Ending, state_of
 from covey.sim.faults import Kind
+from covey.sim.hosting import hosting
 from covey.sim.processes import AgentProcess, signalled_if_we_die
 from covey.sim.progress import Progress
 from covey.sim.rehearsal.lights import Light
@@ -28,7 +29,7 @@ _RESUMES = 5
 
 
 def play(run: Run, stage: Stage, agents: Mapping[str, AgentProcess], paused: bool) -> None:
-    team = operators_way_in(run)
+    team = str(operators_config(run))
     lights = {name: Light(agent.log) for name, agent in agents.items()}
     with Progress(run) as progress, ExitStack() as watched:
         for agent in agents.values():  # which would wait for ever for a body that had gone
@@ -36,10 +37,11 @@ def play(run: Run, stage: Stage, agents: Mapping[str, AgentProcess], paused: boo
         _step_until(lambda: all(light.read() for light in lights.values()), stage, agents)
         began_s = stage.begin()
         if paused:
-            _log.info("The robots are paused. Let them go with: covey resume %s", " ".join(team))
+            _log.info("The robots are paused. Let them go with: covey resume %s", team)
         else:
             _resume(stage, agents, team)
-        ending, ticks = Ending(run.options.max_ticks), run.world.ticks
+        watched.enter_context(hosting(run))
+        ending, ticks = Ending(run.options.max_ticks, run.options.stay), run.world.ticks
         while not run.ended:
             stage.step()
             if run.world.ticks > ticks:
@@ -49,13 +51,13 @@ def play(run: Run, stage: Stage, agents: Mapping[str, AgentProcess], paused: boo
                 for name, light in lights.items():
                     run.world.clock_zero_s[name] = began_s - light.clock_zero_s
                 states = map(state_of, run.statuses.values())
-                run.ended = ending.after_tick(states, run.meters.schedule.is_to_come)
+                run.end(ending.after_tick(states, run.meters.schedule.is_to_come))
                 progress.refresh()
 
 
-def _resume(stage: Stage, agents: Mapping[str, AgentProcess], team: Sequence[str]) -> None:
+def _resume(stage: Stage, agents: Mapping[str, AgentProcess], team: str) -> None:
     """On a slow machine a robot may answer too late, and the order is then repeated."""
-    command = [sys.executable, "-m", "covey", "resume", *team]
+    command = [sys.executable, "-m", "covey", "resume", team]
     run = partial(subprocess.run, command, capture_output=True, text=True)
     for _ in range(_RESUMES):
         operator = in_thread(run)

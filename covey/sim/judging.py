@@ -1,0 +1,54 @@
+"""The referee's word on each goal of a run, from the records that its robots left."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from covey.comms.records import Record
+from covey.sim.added_goals import resolve, why_unjudged
+from covey.sim.crowds import with_people
+from covey.sim.debrief import Debrief
+from covey.sim.episodes import EpisodeGoal
+from covey.sim.referee import Referee
+from covey.sim.run import GoalOutcome, Outcome, Run
+
+
+def judge(run: Run, records: Collection[Record]) -> Outcome:
+    """A goal that is cancelled, or that the referee cannot judge, is left out of the score."""
+    world, debrief = run.world, Debrief(records, run.world)
+    board = debrief.knowledge.board
+    referee = Referee(world.scene, world.renderer, [one.chassis for one in world.robots.values()])
+    first = {wanted.goal.id: wanted for wanted in run.episode.goals}
+    heard = {goal.id: goal for goal in debrief.goals()}
+    added = [
+        resolve(heard[goal_id], world.scene, run.album) for goal_id in heard if goal_id not in first
+    ]
+
+    def outcome_of(wanted: EpisodeGoal) -> GoalOutcome:
+        goal_id = wanted.goal.id
+        claim = debrief.claim(goal_id)
+        # People are where they were at the claim's time, or without one where they began.
+        time_s = world.time_of(claim.robot, claim.time_s) if claim else 0.0
+        wanted = with_people(wanted, world.people_at(time_s), referee.places)
+        unjudged = None if goal_id in first else why_unjudged(wanted, run.album)
+        if not run.is_judged:
+            unjudged = "cannot judge a building without labels"
+        return GoalOutcome(
+            wanted,
+            run.goal_status(goal_id),
+            claim,
+            board.crop(claim) if claim else None,
+            None if unjudged else referee.is_found(wanted, claim.made_at if claim else None),
+            unjudged,
+            is_cancelled=goal_id in heard and heard[goal_id] not in board.goals,
+        )
+
+    goals = [outcome_of(wanted) for wanted in (*first.values(), *added)]
+    counted = [each for each in goals if not (each.unjudged or each.is_cancelled)]
+    if not counted:
+        return Outcome(run, debrief.knowledge, goals, None)
+    verdict = referee.judge(
+        replace(run.episode, goals=tuple(each.wanted for each in counted)),
+        {each.wanted.goal.id: each.claim.made_at for each in counted if each.claim},
+        [robot.path_m for robot in world.robots.values()],
+    )
+    return Outcome(run, debrief.knowledge, goals, verdict)
