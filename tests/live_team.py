@@ -38,7 +38,7 @@ class LiveTeam:
     @property
     def config(self):
         """An operator's."""
-        return self.folder / "operator.toml"
+        return self.folder / "team.toml"
 
     @property
     def things(self):

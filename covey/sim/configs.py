@@ -64,7 +64,7 @@ def write_configs(run: Run, own: Sequence[RobotConfig], broker: str | None) -> l
 
 def operators_config(run: Run) -> Path:
     """By which an operator's command reaches every robot."""
-    return run.folder / f"{_OPERATOR}.toml"
+    return run.folder / "team.toml"
 
 
 def threads_for_each(robots: int) -> int:

@@ -4,6 +4,7 @@ import math
 import time
 from dataclasses import asdict
 
+from covey.agent.config import Team
 from covey.agent.logbook import Summary, load_logbook
 from covey.comms.records import Record
 from covey.core.files import write_json
@@ -11,8 +12,9 @@ from covey.deploy.run_folder import FORMAT, box_fields, rounded, write_objects, 
 from covey.sim.debrief import Debrief
 from covey.sim.judging import judge
 from covey.sim.overview import draw_overview
-from covey.sim.run import GoalOutcome, Outcome, Run
+from covey.sim.run import FRAME, MISSION, GoalOutcome, Outcome, Run
 from covey.sim.world import Robot
+from covey.team.archive import write_archive
 
 
 def write_results(run: Run) -> Outcome:
@@ -22,6 +24,9 @@ def write_results(run: Run) -> Outcome:
     outcome = judge(run, {record for name in run.schedule.living for record in logbooks[name][1]})
     knowledge, verdict = outcome.knowledge, outcome.verdict
 
+    everything = (record for _, records in logbooks.values() for record in records)
+    rulings = knowledge.board.frames.rulings.values()  # which place the map in the scene
+    write_archive(run.folder, Team(mission=MISSION), everything, FRAME, rulings)
     write_ply(run.folder / "map.ply", knowledge.voxels.occupied_points())
     objects = [(known.label, known.box) for known in knowledge.perceiver.objects()]
     write_objects(run.folder / "objects.json", robots[0].pose, objects)
