@@ -48,7 +48,7 @@ class LiveTeam:
     @property
     def pictured(self):
         """The one of `things` that `photo` shows."""
-        return max((each for each in self.things if each["photo"]), key=lambda e: min(e["size"]))
+        return next(each for each in self.things if each["photo"])
 
     @property
     def photo(self):

@@ -12,6 +12,7 @@ from covey.core.goals import Goal
 from covey.core.robot import Settings
 from covey.sim.processes import LOOPBACK, free_ports
 from covey.sim.run import FRAME, MISSION, Run
+from covey.team.whereabouts import TEAM_FILE
 
 _KEYS, _BROKER, _OPERATOR = "keys", "broker", "operator"
 
@@ -64,7 +65,7 @@ def write_configs(run: Run, own: Sequence[RobotConfig], broker: str | None) -> l
 
 def operators_config(run: Run) -> Path:
     """By which an operator's command reaches every robot."""
-    return run.folder / "team.toml"
+    return run.folder / TEAM_FILE
 
 
 def threads_for_each(robots: int) -> int:

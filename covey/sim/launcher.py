@@ -48,6 +48,7 @@ from covey.sim.schedule import Schedule
 from covey.sim.stages import is_building, open_scene
 from covey.sim.stepping import play
 from covey.sim.world import TICK_S, World, check_speeds
+from covey.team.whereabouts import running
 
 _log = logging.getLogger(__name__)
 
@@ -108,7 +109,7 @@ def conduct(
     options = run.options
     broker_keys = make_keys(run) if options.secure else None
     radio = running_broker(keys=broker_keys) if options.transport == "mqtt" else nullcontext()
-    with ExitStack() as until_written:
+    with running(run.folder), ExitStack() as until_written:
         with (
             radio as broker,
             agents_running(write_configs(run, configs, broker), bool(options.profiles)) as agents,
