@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol, Self
 
 from covey.agent.config import Team
+from covey.agent.missions import TRIALS, trial_notes
 from covey.comms.records import Origin, Record, Stream
 from covey.coordination.board import Board
-from covey.coordination.notes import Note
+from covey.coordination.missions import Missions
+from covey.coordination.notes import Note, Trial, TrialEnd
 from covey.coordination.tactics import Tactics
 from covey.core.geometry import IDENTITY, Pose
 from covey.mapping.voxel_map import VoxelMap
@@ -16,9 +18,11 @@ from covey.perception.perceiver import Perceiver
 
 _log = logging.getLogger(__name__)
 _USUAL = Tactics()
-ORDERS = ("stop/", "resume/")  # which hold whatever the mission
-_FRAMELESS = ("goal/", "cancellation/", "dispute/", "crop/", "alignment/", "ruling/", *ORDERS)
-_OUTLASTS_A_MISSION = ("start/", "alignment/", "ruling/")  # of the board
+_OF_THE_MAP = Stream.OBJECTS, Stream.VOXELS
+_IN_EVERY_MISSION = ("stop/", "resume/", *TRIALS)
+_ON_FRAMES = ("alignment/", "ruling/")
+ORDERS = ("send/", "home/", *_IN_EVERY_MISSION)
+_FRAMELESS = ("goal/", "cancellation/", "dispute/", "rejection/", "crop/", *_ON_FRAMES, *ORDERS)
 
 
 class Address(NamedTuple):
@@ -56,21 +60,42 @@ class Knowledge:
 
     A record of another frame is transformed as it is read, and is kept out while no transform is
     known. Records of another mission are relayed like any other, but only orders are read.
+
+    When a trial begins, `mission` changes and the views are replaced by new ones. It stays with
+    the mission that `only` names, if that is given.
     """
 
     def __init__(
-        self, run: str, team: Team, frame: str, range_m: float, tactics: Tactics = _USUAL
+        self,
+        run: str,
+        team: Team,
+        frame: str,
+        range_m: float,
+        tactics: Tactics = _USUAL,
+        only: str | None = None,
     ) -> None:
         self._run = run
         self._team = team
-        self._heeded = set(Stream) if tactics.shared_map else {Stream.BOARD}
-        self._held: defaultdict[str, dict[tuple[Origin, str], Record]] = defaultdict(dict)
+        self._range_m = range_m
+        self._tactics = tactics
+        self._only = only
+        self._heeded = {Stream.BOARD, *(_OF_THE_MAP if tactics.shared_map else ())}
+        self._records: dict[tuple[Origin, str], Record] = {}  # of every mission
+        self._trial_notes: list[Trial | TrialEnd] = []
+        self._unwritten: defaultdict[Stream, list[tuple[str, bytes]]] = defaultdict(list)
         self.frame = frame
-        self.placements = {frame: IDENTITY}  # ours from theirs, for each frame that is aligned
-        self.voxels = VoxelMap(run, range_m)
-        self.perceiver = Perceiver(run, range_m, single_frame=tactics.check == "single-frame")
-        self.board = Board(run)
         self.malformed = 0
+        self.missions = Missions(team.mission, team.builds_on)
+        self.mission = self.missions.named(only) if only else self.missions.current
+        self._make_views()
+
+    def _make_views(self) -> None:
+        run, is_single = self._run, self._tactics.check == "single-frame"
+        self._held: defaultdict[str, dict[tuple[Origin, str], Record]] = defaultdict(dict)
+        self.placements = {self.frame: IDENTITY}  # ours from theirs, for each aligned frame
+        self.voxels = VoxelMap(run, self._range_m)
+        self.perceiver = Perceiver(run, self._range_m, single_frame=is_single)
+        self.board = Board(run)
         self._frames = self.board.frames  # as of the placements
         self._views: dict[Stream, _View] = {
             Stream.BOARD: self.board,
@@ -87,14 +112,22 @@ class Knowledge:
         return list(self._held[frame].values())
 
     def learn(self, records: Iterable[Record]) -> None:
-        for record in records:
+        news = {(record.origin, record.key): record for record in records}
+        self._records |= news
+        has_switched = self._follow_trials(news.values())
+        for record in (self._records if has_switched else news).values():
             if self._read(record):
-                self.keep(record)
+                self._hold(record)
         self._follow_frames()
 
     def keep(self, record: Record) -> None:
-        """Hold a record that the views have already, to read it again if its frame moves."""
-        self._held[Address.of(record.key).frame][record.origin, record.key] = record
+        """Take a record that was written from `take_changes`."""
+        address = Address.of(record.key)
+        if address.mission != self.mission.name or address.name.startswith(TRIALS):
+            self.learn([record])
+        else:  # the views have it already
+            self._records[record.origin, record.key] = record
+            self._hold(record)
 
     def post(self, note: Note) -> None:
         """Post a note that may move frames."""
@@ -103,9 +136,28 @@ class Knowledge:
 
     def take_changes(self, stream: Stream, only_due: bool = False) -> Iterator[tuple[str, bytes]]:
         """The key and payload of each of this robot's own records that needs writing."""
+        yield from self._unwritten.pop(stream, ())
         for name, payload in self._views[stream].take_changes(only_due):
             frame = "" if name.startswith(_FRAMELESS) else self.frame
-            yield Address(self._team.mission, frame, name).key, payload
+            yield Address(self.mission.name, frame, name).key, payload
+
+    def _hold(self, record: Record) -> None:
+        """To read it again if its frame moves."""
+        self._held[Address.of(record.key).frame][record.origin, record.key] = record
+
+    def _follow_trials(self, records: Iterable[Record]) -> bool:
+        """Whether the views are new."""
+        if not (notes := trial_notes(records)):
+            return False
+        self._trial_notes += notes
+        self.missions = Missions(self._team.mission, self._team.builds_on, self._trial_notes)
+        mission = self.missions.named(self._only) if self._only else self.missions.current
+        if has_switched := not mission.reads_as(self.mission):
+            for stream in self._views:  # the old mission's last words
+                self._unwritten[stream] = list(self.take_changes(stream))
+            self._make_views()
+        self.mission = mission
+        return has_switched
 
     def _read(self, record: Record) -> bool:
         """Whether it is sound, and of any concern here."""
@@ -116,8 +168,7 @@ class Knowledge:
             if (address.frame == "") != address.name.startswith(_FRAMELESS):
                 raise ValueError("it lacks a frame, or has one that it should not")
             pose = self.placements.get(address.frame or self.frame)
-            # The map is shown by robot. Other keys start afresh with each run.
-            author = record.author if record.stream is Stream.VOXELS else _run_of(record)
+            author = self._author_of(record, address)
             self._views[record.stream].receive(author, address.name, record.payload, pose)
         except ValueError as error:
             self.malformed += 1
@@ -128,11 +179,23 @@ class Knowledge:
         return True
 
     def _concerns(self, address: Address, stream: Stream) -> bool:
-        outlasts = stream is not Stream.BOARD or address.name.startswith(_OUTLASTS_A_MISSION)
-        inherited = outlasts and address.mission in self._team.builds_on
-        is_order = stream is Stream.BOARD and address.name.startswith(ORDERS)
-        is_current = address.mission == self._team.mission or inherited or is_order
-        return stream in self._heeded and is_current
+        mission, name = self.mission, address.name
+        if stream not in self._heeded:
+            return False
+        if address.mission == mission.name:
+            return True
+        if stream is not Stream.BOARD or name.startswith("start/"):
+            return address.mission in mission.builds_on
+        if name.startswith(_ON_FRAMES):
+            return address.mission in (*mission.builds_on, *mission.follows)
+        return name.startswith(_IN_EVERY_MISSION)
+
+    def _author_of(self, record: Record, address: Address) -> str:
+        """The map is shown by robot. Other keys start afresh with each run, and each mission."""
+        if record.stream is Stream.VOXELS:
+            return record.author
+        is_inherited = record.stream is Stream.OBJECTS and address.mission != self.mission.name
+        return f"{_run_of(record)}@{address.mission}" if is_inherited else _run_of(record)
 
     def _follow_frames(self) -> None:
         if self._frames is self.board.frames:

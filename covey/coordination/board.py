@@ -2,7 +2,7 @@
 
 - A goal exists once anyone has posted it, until anyone cancels it. If two authors post one id, the
   first by name counts.
-- Anyone may dispute a claim, a dead robot's too, and a dispute is final.
+- Anyone may dispute a claim, a dead robot's too, and a dispute is final. So is a rejection.
 - A goal's standing claim is the undisputed one of highest probability, then of lowest id.
 - A claim counts even from a frame that is not aligned with ours, though we cannot say where it is.
 
@@ -23,11 +23,15 @@ from covey.coordination.notes import (
     Crop,
     Dispute,
     GoalNote,
+    Home,
     Look,
     Note,
     Obstacle,
+    Order,
+    Rejection,
     Resume,
     Ruling,
+    Send,
     Start,
     Stop,
     decode,
@@ -52,35 +56,45 @@ class Board:
 
     @cached_property
     def goals(self) -> list[Goal]:
-        first = {note.id: note for note in reversed(self._all(GoalNote))}
-        cancelled = {note.id for note in self._all(Cancellation)}
+        first = {note.id: note for note in reversed(self.notes(GoalNote))}
+        cancelled = {note.id for note in self.notes(Cancellation)}
         return [first[goal_id].goal for goal_id in sorted(first.keys() - cancelled)]
 
     @cached_property
     def looks(self) -> list[Look]:
-        return self._all(Look)
+        return self.notes(Look)
 
     @cached_property
     def frames(self) -> Frames:
-        return Frames(self._all(Alignment), self._all(Ruling))
+        return Frames(self.notes(Alignment), self.notes(Ruling))
 
     @cached_property
     def orders(self) -> Orders:
-        return Orders(self._all(Stop), self._all(Resume))
+        return Orders(self.notes(Stop), self.notes(Resume), [*self.notes(Send), *self.notes(Home)])
 
     @property
     def obstacles(self) -> list[Obstacle]:
-        return self._all(Obstacle)
+        return self.notes(Obstacle)
 
     @property
     def starts(self) -> list[Start]:
-        return self._all(Start)
+        return self.notes(Start)
+
+    def notes(self, kind: type[_Kind]) -> list[_Kind]:
+        """By id, then by author."""
+        filed = sorted(self._notes.get(kind, {}).items())
+        return [note for _, note in filed if isinstance(note, kind)]
 
     def undisputed(self, goal_id: str) -> list[Claim]:
         """The goal's live claims, the standing one first."""
-        disputed = {dispute.id for dispute in self._all(Dispute)}
-        claims = [c for c in self._all(Claim) if c.goal_id == goal_id and c.id not in disputed]
+        disputed = {note.id for note in (*self.notes(Dispute), *self.notes(Rejection))}
+        claims = [c for c in self.notes(Claim) if c.goal_id == goal_id and c.id not in disputed]
         return sorted(claims, key=lambda claim: (-claim.probability, claim.id))
+
+    def rejected(self, goal_id: str) -> list[Claim]:
+        """The goal's claims that operators have rejected, by id."""
+        rejected = {rejection.id for rejection in self.notes(Rejection)}
+        return [c for c in self.notes(Claim) if c.goal_id == goal_id and c.id in rejected]
 
     def standing(self, goal_id: str) -> Claim | None:
         return next(iter(self.undisputed(goal_id)), None)
@@ -93,7 +107,7 @@ class Board:
         return claim.id not in self._unplaced
 
     def crop(self, claim: Claim) -> bytes | None:
-        return next((crop.jpeg for crop in self._all(Crop) if crop.id == claim.id), None)
+        return next((crop.jpeg for crop in self.notes(Crop) if crop.id == claim.id), None)
 
     def post(self, note: Note) -> None:
         self._file(self._author, note)
@@ -132,11 +146,7 @@ class Board:
             self.__dict__.pop(stale, None)
         if isinstance(note, Alignment | Ruling):
             self.__dict__.pop("frames", None)
-        if isinstance(note, Stop | Resume):
+        if isinstance(note, Order):
             self.__dict__.pop("orders", None)
-            if isinstance(note, Resume) or note.cause == STOPPED:
+            if not isinstance(note, Stop) or note.cause == STOPPED:
                 self.latest_orders = (*self.latest_orders, note.id)[-_LATEST_ORDERS:]
-
-    def _all(self, kind: type[_Kind]) -> list[_Kind]:
-        filed = sorted(self._notes.get(kind, {}).items())
-        return [note for _, note in filed if isinstance(note, kind)]

@@ -1,5 +1,6 @@
 """What robots tell each other about the search. Each note is the payload of one record."""
 
+from enum import StrEnum
 from typing import Annotated, Literal, Self, TypeVar
 
 import msgpack
@@ -7,9 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from covey.core.geometry import Box, Pose
 from covey.core.goals import MAX_TEXT_CHARS, Goal, GoalKind
+from covey.core.names import NAME_PATTERN
 from covey.navigation.priority import Priority
 
 Name = Annotated[str, Field(min_length=1, max_length=128)]
+MissionName = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
 Metres = Annotated[float, Field(ge=-1e8, le=1e8)]
 Size = Annotated[float, Field(ge=0, le=30)]
 Place = tuple[Metres, Metres]
@@ -85,6 +88,13 @@ class Dispute(Payload):
     reason: Annotated[str, Field(max_length=200)]
 
 
+class Rejection(Payload):
+    """An operator's dispute: the thing claimed is not the goal, and is not to be claimed again."""
+
+    note: Literal["rejection"] = "rejection"
+    id: Name  # the claim's
+
+
 class Crop(Payload):
     """The picture that a claim rests on, as a JPEG."""
 
@@ -112,6 +122,7 @@ class Look(Payload):
     at: Place
     goal_id: Name | None = None
     robot: Name | None = None  # what one body could not see, another may
+    epoch: Annotated[int, Field(ge=0)] = 0  # see perception.records.GoneRecord
 
     def moved(self, new_from_old: Pose) -> Self:
         return self._with(stand=new_from_old.place(self.stand), at=new_from_old.place(self.at))
@@ -128,6 +139,8 @@ class Start(Payload):
     slope: Annotated[float, Field(ge=-1e3, le=1e3)]
     robot: Name | None = None
     build: Build | None = None
+    mission: Name | None = None
+    restarts: Annotated[int, Field(ge=0)] = 0  # of this robot in that mission, before this start
 
     def moved(self, new_from_old: Pose) -> Self:
         return self._with(pose=new_from_old @ Pose(*self.pose))
@@ -171,7 +184,7 @@ class Obstacle(Payload):
 
 
 class Order(Payload):
-    """It is for the robots that it names, or for all if it names none, in every mission."""
+    """It is for the robots that it names, or for all if it names none."""
 
     id: Name
     robots: tuple[Name, ...] = ()
@@ -187,12 +200,76 @@ class Stop(Order):
 
 class Resume(Order):
     note: Literal["resume"] = "resume"
-    clears: tuple[Name, ...] = ()  # by stop id
+    clears: tuple[Name, ...] = ()  # stops and errands, by id
+    spares: tuple[Name, ...] = ()  # robots that keep their errand, which had waited for this
 
 
-Note = (GoalNote | Cancellation | Claim | Dispute | Crop | Look | Start | Alignment | Ruling) | (
-    Obstacle | Stop | Resume
+class Errand(Order):
+    """Leave the work to others, go somewhere, and stay there. It ends with its mission."""
+
+    revision: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    behind: tuple[Name, ...] = ()  # the stops that were in force when it was given, by id
+
+
+class Send(Errand):
+    note: Literal["send"] = "send"
+    frame: Name
+    to: Place  # in that frame, whoever reads it
+
+
+class Home(Errand):
+    note: Literal["home"] = "home"
+
+
+class Trial(Order):
+    """A new mission, for every robot whose config names it or one that it follows."""
+
+    note: Literal["trial"] = "trial"
+    mission: MissionName
+    follows: Annotated[tuple[MissionName, ...], Field(min_length=1)]  # the oldest first
+    builds_on: tuple[MissionName, ...] = ()
+    repositioned: bool = False  # the robots have been carried, so their poses are void
+
+
+class TrialEnd(Order):
+    note: Literal["trial-end"] = "trial-end"
+    mission: MissionName
+
+
+Note = (
+    (GoalNote | Cancellation | Claim | Dispute | Rejection | Crop | Look | Obstacle)
+    | (Start | Alignment | Ruling)
+    | (Stop | Resume | Send | Home | Trial | TrialEnd)
 )
+
+
+class Stage(StrEnum):
+    """How an errand stands."""
+
+    HELD = "held"  # by a stop or a fault, or it must first go back to its start
+    UNDER_WAY = "under way"
+    ARRIVED = "arrived"
+    NO_WAY = "no way"  # it is as near as it can get, and keeps trying
+    NOT_ALIGNED = "not aligned"  # it cannot tell where the place is
+    FORBIDDEN = "forbidden"  # by its zones, so it stays where it is
+
+
+class Progress(Payload):
+    errand_id: Name
+    stage: Stage
+    left_m: Annotated[float, Field(ge=0)] | None = None  # in a straight line
+
+    def __str__(self) -> str:
+        """For an operator."""
+        left = "" if self.left_m is None else f"{self.left_m:.1f} m"
+        return {
+            Stage.HELD: "will go when it may move",
+            Stage.UNDER_WAY: f"on its way, {left} off",
+            Stage.ARRIVED: "arrived, and stays until it is resumed",
+            Stage.NO_WAY: f"knows no way there, and waits {left} off",
+            Stage.NOT_ALIGNED: "cannot tell where that is until its frame is aligned",
+            Stage.FORBIDDEN: "will not go, since its zones forbid that place",
+        }[self.stage]
 
 
 class Bid(Payload):
@@ -224,11 +301,14 @@ class Intent(Payload):
     ground_m: Metres = 0.0  # the height of the floor under it
     paused: Name | None = None  # why it stands still, and will not give way
     heeds: Annotated[tuple[Name, ...], Field(max_length=16)] = ()  # operators' latest orders, by id
+    recalling: Annotated[tuple[Name, ...], Field(max_length=16)] = ()  # goals with crops to check
     # The rest is for operators.
     yaw: float = 0.0
     time_s: float = 0.0  # on its own clock
     state: Name | None = None
     returning: Name | None = None  # why it goes back to its start
+    mission: Name | None = None
+    errand: Progress | None = None
 
     def moved(self, new_from_old: Pose) -> Self:
         place = new_from_old.place
