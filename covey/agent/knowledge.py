@@ -81,6 +81,7 @@ class Knowledge:
         self._only = only
         self._heeded = {Stream.BOARD, *(_OF_THE_MAP if tactics.shared_map else ())}
         self._records: dict[tuple[Origin, str], Record] = {}  # of every mission
+        self._robots: defaultdict[str, set[str]] = defaultdict(set)  # by mission
         self._trial_notes: list[Trial | TrialEnd] = []
         self._unwritten: defaultdict[Stream, list[tuple[str, bytes]]] = defaultdict(list)
         self.frame = frame
@@ -106,6 +107,18 @@ class Knowledge:
     @property
     def other_frames(self) -> list[str]:
         return sorted(self._held.keys() - {"", self.frame})
+
+    @property
+    def roster(self) -> set[str]:
+        """The robots of this mission, and of the last, which may not have heard of this trial."""
+        mission = self.mission
+        return set().union(*(self._robots[each] for each in (mission.name, *mission.follows[-1:])))
+
+    @property
+    def mission_names(self) -> set[str]:
+        """Of every mission that has left a record, and of the config's."""
+        trials = (trial.mission for trial in self.missions.trials)
+        return {self._team.mission, *trials, *(key.partition("/")[0] for _, key in self._records)}
 
     def held(self, frame: str) -> list[Record]:
         """The records of one frame, this robot's own among them."""
@@ -163,6 +176,8 @@ class Knowledge:
         """Whether it is sound, and of any concern here."""
         try:
             address = Address.of(record.key)
+            if address.frame and record.stream is Stream.BOARD:
+                self._robots[address.mission].add(record.author)
             if not self._concerns(address, record.stream):
                 return False
             if (address.frame == "") != address.name.startswith(_FRAMELESS):

@@ -122,8 +122,9 @@ class Mind:
             motion = self._reflex(pose, now_s)
         self._way.arrive(pose, odometry, self._commanded, feedback, now_s)
         self._way.ground_m = self._senses.ground_m
-        if motion is None:
+        if motion is None or self.knowledge.perceiver.recalling:
             jobs += self.knowledge.perceiver.checks()
+        if motion is None:
             motion = self._drive(now_s, pose, heard)
         motion = self._way.sparing(self._senses.people, pose, motion)
         return self._decide(motion, jobs, self._aligner.comparisons(now_s))
@@ -340,6 +341,8 @@ class Mind:
             time_s=self._now_s,
             state=State.GIVING_WAY if motion.giving_way else self.search.state,
             returning=self._duty.returning,
+            recalling=self.knowledge.perceiver.recalling[:16],
+            mission=self.knowledge.mission.name,
         )
 
     def _status(self, motion: Motion) -> Status:

@@ -3,10 +3,14 @@
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from pydantic import ValidationError
 
 from covey.agent.duty import NOT_STARTED
-from covey.coordination.notes import Intent, Order, Resume
+from covey.coordination.notes import Home, Intent, Order, Progress, Resume, Send
 from covey.core.errors import InputError, suggest
+from covey.core.geometry import Point2
 from covey.team.visit import Visit
 
 _ROLL_CALL_S = 2.0  # in which every robot that is in reach is heard
@@ -19,41 +23,106 @@ class Answer:
     paused: str | None  # why, if it has acknowledged
 
 
-async def resume(visit: Visit, robots: Sequence[str]) -> list[Answer]:
-    """Clear the stops that hold these robots, or all. One that is given meanwhile holds."""
-    board, given = visit.knowledge.board, []
+class Receipt(NamedTuple):
+    order: Order
+    answers: list[Answer]
+    errands: dict[str, Progress]  # of the robots that have acknowledged it, and are on one
 
-    def give(stop_ids: list[str]) -> None:
-        given.append(Resume(id=secrets.token_hex(4), robots=tuple(robots), clears=tuple(stop_ids)))
-        visit.tell(given[-1])
+
+async def resume(visit: Visit, robots: Sequence[str]) -> Receipt:
+    """Clear the stops and errands of these robots, or all. One that is given meanwhile holds."""
 
     def newest() -> Order:
         """The first robot that answered may not have known that another had started."""
-        if late := [s.id for s in board.orders.in_force(robots) if s.cause == NOT_STARTED]:
-            give(late)
-        return given[-1]
+        nonlocal order
+        in_force = visit.knowledge.board.orders.in_force(robots)
+        if late := tuple(stop.id for stop in in_force if stop.cause == NOT_STARTED):
+            visit.tell(order := Resume(id=new_id(), robots=tuple(robots), clears=late))
+        return order
 
-    await visit.until(lambda: set(robots) <= _roster(visit), _ROLL_CALL_S)
-    check_names(visit, robots)
-    give([stop.id for stop in board.orders.in_force(robots)])
-    return await _answers(visit, newest, lambda intent: intent.paused != NOT_STARTED)
+    await _call_roll(visit, robots)
+    order = visit.knowledge.board.orders.resume(new_id(), robots, roster(visit))
+    visit.tell(order)
+    return await _receipt(visit, newest, lambda intent: intent.paused != NOT_STARTED)
+
+
+async def send(visit: Visit, robot: str, to: Point2, frame: str | None = None) -> Receipt:
+    """`to` is in `frame`, or else in the robot's own. A stopped robot waits for a resume."""
+    await _call_roll(visit, [robot])
+    await check_mission(visit, [robot])
+    frames = {*visit.knowledge.other_frames, *visit.frames_in_use().values()}
+    if not (frame := frame or visit.frames_in_use().get(robot)):
+        raise InputError(f"{robot} is not heard, so its frame is unknown. Name the point's frame.")
+    if not frames & visit.knowledge.board.frames.placements(frame).keys():
+        raise InputError(f"The team knows no frame {frame!r}. {suggest(frame, frames)}")
+    try:
+        order = visit.knowledge.board.orders.send(new_id(), robot, frame, to)
+    except ValidationError:
+        raise InputError(f"{to!r} is not a place. Give two numbers, X and Y, in metres.") from None
+    return await _give_errand(visit, order)
+
+
+async def home(visit: Visit, robots: Sequence[str]) -> Receipt:
+    """Send these robots, or all, to where they began. A stopped one waits for a resume."""
+    await _call_roll(visit, robots)
+    await check_mission(visit, robots)
+    return await _give_errand(visit, visit.knowledge.board.orders.home(new_id(), robots))
 
 
 async def acknowledgements(visit: Visit, order: Order) -> list[Answer]:
-    return await _answers(visit, lambda: order, lambda intent: True)
+    return (await receipt(visit, order)).answers
+
+
+async def receipt(visit: Visit, order: Order) -> Receipt:
+    """For an order that has been told."""
+    return await _receipt(visit, lambda: order, lambda intent: True)
+
+
+def new_id() -> str:
+    return secrets.token_hex(4)
+
+
+def roster(visit: Visit) -> set[str]:
+    """The robots that are heard, or have taken part in the mission."""
+    return visit.knowledge.roster | visit.intents().keys()
 
 
 def check_names(visit: Visit, robots: Sequence[str]) -> None:
-    known = _roster(visit)
+    known = roster(visit)
     for name in robots:
         if name not in known:
             remedy = suggest(name, known) if known else "Check team.mission in the config."
             raise InputError(f"The team knows no robot {name!r}. {remedy}")
 
 
-async def _answers(
+async def check_mission(visit: Visit, robots: Sequence[str] = ()) -> None:
+    """Raises InputError if those that are heard would all ignore an order of this mission."""
+
+    def missions() -> set[str]:
+        heard = (each for name, each in visit.intents().items() if name in robots or not robots)
+        return {intent.mission or visit.knowledge.mission.name for intent in heard}
+
+    is_shared = await visit.until(lambda: visit.knowledge.mission.name in missions(), _ROLL_CALL_S)
+    if not is_shared and (theirs := missions()):
+        raise InputError(
+            f"This config leads to the mission {visit.knowledge.mission.name!r}, but the robots "
+            f"are on {', '.join(map(repr, sorted(theirs)))}. Give it their team.mission."
+        )
+
+
+async def _call_roll(visit: Visit, robots: Sequence[str]) -> None:
+    await visit.until(lambda: set(robots) <= roster(visit), _ROLL_CALL_S)
+    check_names(visit, robots)
+
+
+async def _give_errand(visit: Visit, order: Send | Home) -> Receipt:
+    visit.tell(order)
+    return await receipt(visit, order)
+
+
+async def _receipt(
     visit: Visit, order_now: Callable[[], Order], is_final: Callable[[Intent], bool]
-) -> list[Answer]:
+) -> Receipt:
     """It waits for each robot that is heard, and for a little while for those that are not."""
     heeding: dict[str, Intent] = {}
 
@@ -65,18 +134,13 @@ async def _answers(
         )
 
     def expected() -> set[str]:
-        return set(order_now().robots) or _roster(visit)
+        return set(order_now().robots) or roster(visit)
 
     if not await visit.until(lambda: have_answered(expected()) and bool(heeding), _ROLL_CALL_S):
         await visit.until(lambda: have_answered(set(visit.intents())))
-    return [
-        Answer(name, name in heeding, heeding[name].paused if name in heeding else None)
-        for name in sorted(expected())
-    ]
-
-
-def _roster(visit: Visit) -> set[str]:
-    """The robots that are heard, or have taken part in the mission."""
-    known = visit.knowledge
-    authors = {record.author for frame in known.other_frames for record in known.held(frame)}
-    return authors | visit.intents().keys()
+    heard = {name: heeding.get(name) for name in sorted(expected())}
+    return Receipt(
+        order_now(),
+        [Answer(name, bool(each), each.paused if each else None) for name, each in heard.items()],
+        {name: each.errand for name, each in heard.items() if each and each.errand},
+    )

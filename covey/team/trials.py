@@ -1,0 +1,50 @@
+"""Beginning and ending a live team's trials."""
+
+import itertools
+import re
+
+from covey.coordination.notes import TrialEnd
+from covey.core.errors import InputError
+from covey.core.names import NAME_PATTERN
+from covey.team.orders import Receipt, check_mission, new_id, receipt
+from covey.team.visit import Visit
+
+
+async def start(
+    visit: Visit, name: str | None = None, keep_map: bool = False, repositioned: bool = False
+) -> Receipt:
+    """Begin a new mission, by default `trial-N`.
+
+    With `keep_map` it starts with the present one's map and objects. `repositioned` says that the
+    robots have been carried, each to its `start_pose` if it has one. If another operator's trial
+    has won, `visit.knowledge.mission.trial` is then not the receipt's order.
+    """
+    if name is not None and not re.fullmatch(NAME_PATTERN, name):
+        raise InputError(
+            f"{name!r} cannot be a trial's name. Use up to 32 letters, digits, '_', '.' and '-', "
+            "starting with a letter or digit."
+        )
+    await check_mission(visit)
+    taken = visit.knowledge.mission_names
+    if name in taken:
+        raise InputError(
+            f"The team has had a mission {name!r} already, and keeps its data. Give another name."
+        )
+    free = (each for number in itertools.count(1) if (each := f"trial-{number}") not in taken)
+    trial = visit.knowledge.missions.trial(new_id(), name or next(free), keep_map, repositioned)
+    visit.tell(trial)
+    return await receipt(visit, trial)
+
+
+async def end(visit: Visit) -> Receipt:
+    """Halt the work until the next trial. To end a trial again does no harm."""
+    await check_mission(visit)
+    mission = visit.knowledge.mission
+    if mission.trial is None:
+        raise InputError(
+            f"The mission {mission.name!r} is not a trial, so there is none to end. Begin one with "
+            "`covey trial start`, or halt the team with `covey stop`."
+        )
+    if (order := mission.end) is None:
+        visit.tell(order := TrialEnd(id=new_id(), mission=mission.name))
+    return await receipt(visit, order)
