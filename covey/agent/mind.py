@@ -16,6 +16,7 @@ from covey.agent.feedback import Feedback
 from covey.agent.knowledge import Knowledge, run_name
 from covey.agent.own_frame import OwnFrame, own_frame, private_frame
 from covey.agent.radio import Heard, Radio
+from covey.agent.reporter import Reporter
 from covey.agent.senses import Senses, range_of
 from covey.agent.stillness import Stillness
 from covey.agent.wayfinder import Wayfinder
@@ -92,6 +93,7 @@ class Mind:
             senses.glances if config.search.glances else None,
             np.random.default_rng(replica.incarnation),
         )
+        self._reporter = Reporter(config, rig, self.radio, known, self.search)
 
     def step(
         self,
@@ -102,6 +104,7 @@ class Mind:
         feedback: Feedback | None = None,
     ) -> Decision:
         """Without `feedback`, the body is taken to have done as it was told."""
+        self._reporter.sense(observation)
         odometry, now_s, battery = observation.pose, observation.time_s, observation.battery
         observation = self._senses.follow(observation, self._commanded_step(feedback))
         pose = observation.pose
@@ -203,6 +206,7 @@ class Mind:
         heard = self.radio.teammates(now_s)
         bids = {name: each.bid for name, (each, _) in (self.radio.live(now_s) | heard).items()}
         self.search.hear(bids, heard.keys(), now_s)
+        self._reporter.accept(results := list(results))
         self.knowledge.perceiver.accept(*results)
         goals = self.knowledge.board.goals
         return heard, self.knowledge.perceiver.want(goals) if self._rig.eyes else []
@@ -223,14 +227,16 @@ class Mind:
 
     def _decide(self, motion: Motion, jobs: list[Job], comparisons: list[Comparison]) -> Decision:
         pose, self._commanded = self._way.pose, motion.twist
-        if pose is None:  # it has yet to sense anything
-            return Decision(Twist(), self.settle((), self._now_s), jobs, [], self._status(motion))
+        intent, status = self._intent(pose, motion) if pose else None, self._status(motion)
+        self._reporter.tell(self._now_s, intent, status, jobs)
+        if intent is None:  # it has yet to sense anything
+            return Decision(Twist(), self.settle((), self._now_s), jobs, [], status)
         return Decision(
             motion.twist,
-            self.radio.speak(self._intent(pose, motion), self._now_s),
+            self.radio.speak(intent, self._now_s),
             jobs,
             comparisons,
-            self._status(motion),
+            status,
             self._way.waypoint(motion),
             self._way.zones_from_odometry,
             self._duty.resumes,

@@ -110,7 +110,7 @@ def resume(
 
     async def run() -> "list[Answer]":
         async with visiting(config, keys, timeout) as visit:
-            return await orders.resume(visit, names)
+            return (await orders.resume(visit, names)).answers
 
     answers = asyncio.run(run())
     _print(answers, "resume", as_json)
