@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from covey.cli.reaching import Keys, Timeout, team_config
 from covey.core.errors import InputError
+from covey.core.text import shown
 
 if TYPE_CHECKING:
     from covey.core.geometry import Pose
@@ -24,10 +26,8 @@ def align(
     ] = None,
     revoke: Annotated[bool, typer.Option("--revoke", help="Keep the two frames apart.")] = False,
     auto: Annotated[bool, typer.Option("--auto", help="Leave them to the robots again.")] = False,
-    keys: Annotated[Path | None, typer.Option(metavar="DIR", help="An operator's keys.")] = None,
-    timeout: Annotated[
-        float, typer.Option(metavar="S", min=0.1, help="How long to wait for a robot.")
-    ] = 15.0,
+    keys: Keys = None,
+    timeout: Timeout = 15.0,
     as_json: Annotated[bool, typer.Option("--json", help="List the frames as JSON.")] = False,
 ) -> None:
     """List a live team's frames, or set or revoke the transform between two."""
@@ -44,7 +44,7 @@ def align(
     first_from_second = None if pose is None else _read_pose(pose)
 
     async def run() -> None:
-        async with visiting(config, keys, timeout) as visit:
+        async with visiting(team_config(config), keys, timeout) as visit:
             if first is not None and second is not None:
                 await _rule(visit, first, second, first_from_second, auto)
             _print_frames(visit, as_json)
@@ -75,7 +75,7 @@ async def _rule(visit: "Visit", first: str, second: str, pose: "Pose | None", au
             "`frame` from a config, or give it another name, and restart that robot."
         )
     holders = await visit.post(checked_ruling(visit.knowledge.board.frames, one, other, pose, auto))
-    typer.echo(f"Held by {', '.join(holders)}, and passed on from there.", err=True)
+    typer.echo(f"Held by {shown(', '.join(holders))}, and passed on from there.", err=True)
 
 
 def _print_frames(visit: "Visit", as_json: bool) -> None:
@@ -92,12 +92,13 @@ def _print_frames(visit: "Visit", as_json: bool) -> None:
         is_alone = sum(other.anchor == row.anchor for other in rows) == 1
         where = f"at {row.pose.x:.2f},{row.pose.y:.2f},{row.pose.yaw:.3f} in {row.anchor}"
         standing = "the anchor" if row.frame == row.anchor else where
-        print(f"{row.frame} ({', '.join(row.robots)}): {'not aligned' if is_alone else standing}")
+        title = f"{row.frame} ({', '.join(row.robots)})"
+        print(shown(f"{title}: {'not aligned' if is_alone else standing}"))
     frames = visit.knowledge.board.frames
     for ruling in frames.rulings.values():
         if not ruling.lifted:
             verdict = "set" if ruling.first_from_second else "kept apart"
             caveat = ", but other rulings overrule that" * (ruling in frames.broken_rulings())
-            print(f"{ruling.first} and {ruling.second} are {verdict} by hand{caveat}")
+            print(shown(f"{ruling.first} and {ruling.second} are {verdict} by hand{caveat}"))
     if not rows:
         print("No robot has begun this mission. Check team.mission in the config.")

@@ -11,6 +11,7 @@ from typer import Option
 from covey.cli import replay
 from covey.cli.models import DetectorName, Device
 from covey.core.errors import InputError
+from covey.core.text import shown
 
 if TYPE_CHECKING:
     from covey.core.geometry import Box
@@ -115,6 +116,6 @@ def _name(heading: str, things: "list[tuple[str, Box]]") -> None:
     if things:
         typer.echo(heading)
     for label, box in things[:_NAMED_AT_MOST]:
-        typer.echo(f"  {label} at ({', '.join(f'{along:.2f}' for along in box.center)})")
+        typer.echo(f"  {shown(label)} at ({', '.join(f'{along:.2f}' for along in box.center)})")
     if len(things) > _NAMED_AT_MOST:
         typer.echo(f"  and {len(things) - _NAMED_AT_MOST} more")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from covey.core.errors import InputError
+from covey.core.text import shown
 
 if TYPE_CHECKING:
     from covey.deploy.doctor import Finding
@@ -45,5 +46,5 @@ def doctor(
 def _shown(finding: "Finding") -> str:
     status = typer.style(f"{finding.status:<8}", fg=_COLOURS[finding.status])
     subject = f"{finding.subject}: " if finding.subject else ""
-    remedy = f"\n{'':<21}{finding.remedy}" if finding.remedy else ""
-    return f"{status}{finding.check:<13}{subject}{finding.detail}{remedy}"
+    remedy = f"\n{'':<21}{shown(finding.remedy)}" if finding.remedy else ""
+    return f"{status}{finding.check:<13}{shown(subject + finding.detail)}{remedy}"

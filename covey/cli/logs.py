@@ -1,4 +1,4 @@
-"""Logs for programs to read: one JSON object a line, on standard error."""
+"""Logs on standard error, one line each: plain for people, or a JSON object for programs."""
 
 import json
 import logging
@@ -6,7 +6,15 @@ import math
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
+from covey.core.text import shown
+
 _NOT_EXTRA = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+
+
+def use_plain_logs() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_PlainLines())
+    logging.basicConfig(handlers=[handler])
 
 
 def use_json_logs() -> None:
@@ -14,6 +22,13 @@ def use_json_logs() -> None:
     handler.setFormatter(_JsonLines())
     logging.basicConfig(handlers=[handler], force=True)
     logging.captureWarnings(True)
+
+
+class _PlainLines(logging.Formatter):
+    """A message may quote a peer, whose words must neither drive the terminal nor forge a line."""
+
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
+        return shown(record.message)
 
 
 class _JsonLines(logging.Formatter):

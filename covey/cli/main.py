@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors become messages and exit statuses."""
 
+import io
 import logging
 import os
 import signal
@@ -15,12 +16,13 @@ from covey.cli.calibrate import calibrate
 from covey.cli.doctor import doctor
 from covey.cli.init import init
 from covey.cli.keys import keys
-from covey.cli.logs import use_json_logs
+from covey.cli.logs import use_json_logs, use_plain_logs
 from covey.cli.models import models
 from covey.cli.orders import OTHER_STOPS, resume, stop
 from covey.cli.replay import replay
 from covey.cli.sim import sim
 from covey.core.errors import CoveyError, InputError
+from covey.core.text import shown
 
 _log = logging.getLogger(__name__)
 
@@ -59,7 +61,9 @@ def _covey(
 def main() -> None:
     # Before numpy loads. Our matrices are small, and its spare threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a goal may have letters that the terminal lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
+    use_plain_logs()
     logging.getLogger("covey").setLevel(logging.INFO)
     # Being told to stop is handled as Ctrl-C is, so that results are saved and children stopped.
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -76,7 +80,7 @@ def main() -> None:
         if "--json-logs" in sys.argv:
             _log.error("%s", error)
         else:
-            print(f"covey: {error}", file=sys.stderr)
+            print(*map(shown, f"covey: {error}".split("\n")), sep="\n", file=sys.stderr)
         _name_other_stops()
         sys.exit(2 if isinstance(error, InputError) else 1)
 

@@ -35,3 +35,12 @@ def test_each_line_is_one_object_with_its_extra_fields():
     }
     assert "ZeroDivisionError" in broke["exception"]
     assert "A library's" in warned["message"]
+
+
+def test_a_plain_log_line_cannot_be_forged_or_drive_the_terminal():
+    program = (
+        "import logging; from covey.cli.logs import use_plain_logs; use_plain_logs();"
+        r"logging.warning('Heard %s.', 'r1\x1b[2J\nBack at work')"
+    )
+    logged = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert logged.stderr == "Heard r1\\x1b[2J\\nBack at work.\n"
