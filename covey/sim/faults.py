@@ -21,10 +21,13 @@ class Kind(StrEnum):
     DRIFT = "drift"
     JUMP = "jump"
     ODOM_RESET = "odom-reset"
+    MOVE = "move"
+    REMOVE = "remove"
 
 
 _NUMBER = r"(?:\d{1,9}(?:\.\d*)?|\.\d+)"
 _ROBOT = r"(?P<robots>[^@:,/]+)"
+_THING = r"(?P<thing>[^@]*[^@\s][^@]*)"
 _AMOUNT = rf"(?P<amount>-?{_NUMBER})"
 _AT = rf"@(?P<start>{_NUMBER})"
 _DURING = rf"{_AT}-(?P<end>{_NUMBER})"
@@ -38,8 +41,10 @@ _FORMS = {  # what follows the colon, and an example of it
     Kind.DRIFT: (rf"(?:{_ROBOT}:)?{_AMOUNT}(?:{_DURING})?", "r1:0.02"),
     Kind.JUMP: (_ROBOT + _AT, "r1@20"),
     Kind.ODOM_RESET: (_ROBOT + _AT, "r1@20"),
+    Kind.MOVE: (_THING + _AT, "g0@60"),
+    Kind.REMOVE: (_THING + _AT, "g0@60"),
 }
-_SUDDEN = (Kind.KILL, Kind.RESTART, Kind.JUMP, Kind.ODOM_RESET)
+_SUDDEN = (Kind.KILL, Kind.RESTART, Kind.JUMP, Kind.ODOM_RESET, Kind.MOVE, Kind.REMOVE)
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,7 @@ class Fault:
     amount: float  # a share of messages or of distance, or a range in metres
     start_s: float
     end_s: float  # the start of a sudden fault, and infinite for one that lasts the whole run
+    thing: str | None = None  # that is moved or removed: a goal's id, or words for it
 
     @property
     def robots(self) -> list[str]:
@@ -61,15 +67,28 @@ class Fault:
 
 
 def read_faults(
-    texts: Sequence[str], robots: int, limit_s: float = math.inf, option: str = "--fault"
+    texts: Sequence[str],
+    robots: int,
+    limit_s: float = math.inf,
+    option: str = "--fault",
+    *,
+    movable: bool = False,
 ) -> tuple[Fault, ...]:
-    """In order of time, for a team of up to `robots` and a run of up to `limit_s`."""
+    """In order of time, for a team of up to `robots` and a run of up to `limit_s`.
+
+    Things are `movable` only where the referee follows them.
+    """
     names, faults = [f"r{number}" for number in range(robots)], list[Fault]()
     for text in texts:
         try:
             fault = _parsed(text.strip())
             _check_robots(fault, names)
             _check_numbers(fault, limit_s)
+            if fault.thing and not movable:
+                raise ValueError(
+                    "things cannot be moved here. Use `covey sim` without --ros2, or `covey bench "
+                    "later`, which moves things itself."
+                )
             if fault in faults:
                 raise ValueError("it is given twice. Remove one.")
         except ValueError as error:
@@ -99,6 +118,7 @@ def _parsed(text: str) -> Fault:
         float(said.get("amount", 0)),
         start_s,
         start_s if kind in _SUDDEN else float(said.get("end", math.inf)),
+        said["thing"].strip() if "thing" in said else None,
     )
 
 

@@ -53,6 +53,8 @@ class Aftermath:
     def summary(self) -> str:
         if self.struck_s is None:
             return "never struck"
+        if self.fault.startswith((Kind.MOVE, Kind.REMOVE)):
+            return f"done at {self.struck_s:g} s"
         said = [f"struck {self.robot or 'the team'} at {self.struck_s:g} s"]
         if self.goal:
             said.append(f"its goal {self.goal} was {_after('taken over', self.taken_over_after_s)}")

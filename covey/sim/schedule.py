@@ -1,18 +1,27 @@
 """A run's faults as they fall due, for real processes and for minds in lockstep alike.
 
-It spoils odometry itself, and says what each radio fails to hear. Its caller ends, starts and
-pauses the robots' minds.
+It spoils odometry and moves things itself, and says what each radio fails to hear. Its caller ends,
+starts and pauses the robots' minds.
 """
 
+import logging
 import math
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from covey.agent.decision import Status
 from covey.comms.interference import Conditions
+from covey.core.errors import InputError, suggest
+from covey.sim.episodes import EpisodeGoal
 from covey.sim.faults import PURSUER, Fault, Kind
+from covey.sim.naming import objects_meant
+from covey.sim.scene import Scene, SceneObject
 from covey.sim.world import TICK_S, World
+
+_log = logging.getLogger(__name__)
 
 _PURSUED_TICKS = 4  # by when its teammates have heard what it is after, and left that to it
 
@@ -28,14 +37,17 @@ class Blow:
 
 
 class Schedule:
-    """A fault on a robot that the world lacks does nothing."""
+    """A fault on a robot that the world lacks does nothing. One on a thing may name `goals`."""
 
-    def __init__(self, faults: Sequence[Fault], world: World, seed: int) -> None:
+    def __init__(
+        self, faults: Sequence[Fault], world: World, seed: int, goals: Sequence[EpisodeGoal] = ()
+    ) -> None:
         self.faults = faults
         self.blows: list[Blow] = []
         self.dead: set[str] = set()
         self._world = world
         self._seed = seed
+        self._things = {f: _things_of(f, goals, world.scene) for f in faults if f.thing}
         self._due = [fault for fault in faults if self._can_strike(fault)]
         self._pursuits: dict[str, tuple[str, int]] = {}  # a goal, and since which tick
 
@@ -120,10 +132,19 @@ class Schedule:
             self._due.remove(fault)
             if robot in self.dead and fault.kind not in (Kind.RESTART, Kind.DRIFT):
                 continue
+            if fault.thing and not self._rearrange(fault):
+                _log.warning("--fault %s did nothing: it is gone, or fits nowhere else.", fault.text)
+                continue
             if robot:
                 self._befall(robot, fault.kind)
             goal, _ = self._pursuits.get(robot or "", (None, 0))
             yield Blow(fault, self.now_s, robot, goal)
+
+    def _rearrange(self, fault: Fault) -> bool:
+        if fault.kind is Kind.REMOVE:
+            return self._world.remove(self._things[fault])
+        rng = np.random.default_rng([self._seed, self._world.ticks, *b"move"])
+        return self._world.move(self._things[fault], rng)
 
     def _pursuer(self) -> str | None:
         ripe_tick = self._world.ticks - _PURSUED_TICKS
@@ -140,3 +161,12 @@ class Schedule:
                 self._world.robots[name].odometry.jump()
             case Kind.ODOM_RESET:
                 self._world.robots[name].odometry.reset()
+
+
+def _things_of(fault: Fault, goals: Sequence[EpisodeGoal], scene: Scene) -> Sequence[SceneObject]:
+    named, targets = fault.thing or "", {each.goal.id: each.targets for each in goals}
+    if things := targets.get(named, objects_meant(named, scene.objects)):
+        return things
+    known = [*filter(targets.get, targets), *sorted({each.category for each in scene.objects})]
+    remedy = suggest(named, known) if known else "Use a floor plan, whose things have names."
+    raise InputError(f"--fault {fault.text}: the scene holds nothing that is {named!r}. {remedy}")

@@ -8,11 +8,12 @@ import numpy as np
 import shapely
 from scipy import ndimage
 
+from covey.core.arrays import Floats
 from covey.core.geometry import Pose, wrap_angle
 from covey.sim.floor import Plan, Room, Span
 from covey.sim.layout import Piece, Spot
 from covey.sim.library import Model
-from covey.sim.relief import CELL_M
+from covey.sim.relief import CELL_M, Relief
 
 _GAP_M = 0.012
 _STEP_M = 0.15
@@ -78,20 +79,24 @@ def around(table: Piece, chair: Model, rng: np.random.Generator) -> list[Spot]:
 
 def on_top(host: Piece, model: Model, rng: np.random.Generator) -> Iterator[Spot]:
     """On a level part of the host's top. Clear of its edges, and facing roughly as it does."""
-    relief = host.thing.relief
-    top_m = np.nan_to_num(relief.top_m, neginf=0)
-    # A thing's foot is usually smaller than the thing.
-    foot = max(3, round(0.75 * min(model.depth_m, model.width_m) / CELL_M))
-    highest_m = ndimage.maximum_filter(top_m, foot, mode="constant")
-    lowest_m = ndimage.minimum_filter(top_m, foot, mode="constant")
-    is_shelf = (highest_m - lowest_m < 0.015) & (lowest_m > _SHELF_HEIGHTS_M[0])
-    is_shelf &= highest_m < _SHELF_HEIGHTS_M[1]
-    centres, heights_m = relief.centres(is_shelf), highest_m[is_shelf]
+    centres, heights_m = level_places(host.thing.relief, min(model.depth_m, model.width_m))
     looseness_rad = 0.3 if model.width_m < 0.35 else 0.0
     for index in rng.permutation(len(centres))[:40]:
         yaw = wrap_angle(host.spot.pose.yaw + rng.normal(0, looseness_rad))
         x, y = centres[index].tolist()
         yield Spot(Pose(x, y, yaw), float(heights_m[index]))
+
+
+def level_places(relief: Relief, width_m: float) -> tuple[Floats, Floats]:
+    """Where on a top a thing of this width could stand, (n, 2), and how high each place is."""
+    top_m = np.nan_to_num(relief.top_m, neginf=0)
+    # A thing's foot is usually smaller than the thing.
+    foot = max(3, round(0.75 * width_m / CELL_M))
+    highest_m = ndimage.maximum_filter(top_m, foot, mode="constant")
+    lowest_m = ndimage.minimum_filter(top_m, foot, mode="constant")
+    is_shelf = (highest_m - lowest_m < 0.015) & (lowest_m > _SHELF_HEIGHTS_M[0])
+    is_shelf &= highest_m < _SHELF_HEIGHTS_M[1]
+    return relief.centres(is_shelf), highest_m[is_shelf]
 
 
 @lru_cache(maxsize=32)

@@ -15,6 +15,7 @@ from covey.core.robot import Chassis
 from covey.core.sensors import Eye, Observation, Rig
 from covey.sim.driving import drive
 from covey.sim.figures import Figure
+from covey.sim.moving import moved, taken_away, where_now
 from covey.sim.people import Person
 from covey.sim.render import Renderer, Rendering
 from covey.sim.robots import Robot
@@ -135,6 +136,29 @@ class World:
         while (self.ticks + 1) * TICK_S <= self.time_s + 1e-9:
             self.ticks += 1
             self._note_poses()
+
+    def move(self, things: Sequence[SceneObject], rng: np.random.Generator) -> bool:
+        """Put each somewhere else. Nothing changes unless there is room for them all."""
+        scene, bodies = self.scene, [body.pose.xy for body in self._bodies]
+        for thing in things:
+            for present in where_now([thing], scene):
+                if (after := moved(scene, present, bodies, rng)) is None:
+                    return False
+                scene = after
+        return self._rearrange(scene)
+
+    def remove(self, things: Sequence[SceneObject]) -> bool:
+        """Whether any was there to take away."""
+        scene = self.scene
+        for thing in things:
+            for present in where_now([thing], scene):
+                scene = taken_away(scene, present)
+        return self._rearrange(scene)
+
+    def _rearrange(self, scene: Scene) -> bool:
+        if is_new := scene is not self.scene:
+            self.scene, self.renderer = scene, Renderer(scene)
+        return is_new
 
     @property
     def _bodies(self) -> list[Robot | Person]:

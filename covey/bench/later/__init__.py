@@ -1,0 +1,1 @@
+"""The benchmark of goals that are given after the team has explored."""
