@@ -1,5 +1,6 @@
 """One member's keys, as `covey keys` leaves them in a folder."""
 
+import secrets
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
@@ -20,6 +21,7 @@ PRIVATE_KEY_FILE = "private-key.pem"
 MEMBERSHIP_FILE = "membership.json"
 PUBLIC_KEY_BYTES = 32
 SECRET_BYTES = 32
+_SEAT = "+"  # which no member's name has
 
 DAMAGE = (ValueError, TypeError, InvalidSignature, UnsupportedAlgorithm, x509.InvalidVersion)
 
@@ -84,6 +86,15 @@ def load_keys(folder: Path, name: str | None = None, team: str | None = None) ->
             "Correct team.name, or use that team's keys."
         )
     return keys
+
+
+def seat_of(member: str) -> str:
+    """A name for one of the consoles that a member has open. Its keys sign for all of them."""
+    return f"{member}{_SEAT}{secrets.token_hex(3)}"
+
+
+def member_of(name: str) -> str:
+    return name.partition(_SEAT)[0]
 
 
 def vouching(name: str, public_key: bytes) -> bytes:

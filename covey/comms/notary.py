@@ -15,7 +15,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from covey.comms import wire
-from covey.comms.keys import PUBLIC_KEY_BYTES, Keys, vouching
+from covey.comms.keys import PUBLIC_KEY_BYTES, Keys, member_of, vouching
 from covey.comms.records import Record
 from covey.comms.wire import (
     CREDENTIAL_BYTES,
@@ -138,7 +138,7 @@ class Notary(Unsigned):
     def _vouched_key(self, name: str, credential: bytes) -> Ed25519PublicKey:
         public_key, signature = credential[:PUBLIC_KEY_BYTES], credential[PUBLIC_KEY_BYTES:]
         try:
-            self._keys.authority_key.verify(signature, vouching(name, public_key))
+            self._keys.authority_key.verify(signature, vouching(member_of(name), public_key))
         except InvalidSignature:
             raise _forged(name) from None
         return Ed25519PublicKey.from_public_bytes(public_key)

@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from covey.comms.neighbours import Neighbour, Offer
 from covey.comms.outbox import MAX_DEBTS, Outbox
 from covey.comms.ranges import Ranges
-from covey.comms.records import Origin
+from covey.comms.records import Origin, Stream
 from covey.comms.store import Store
 from covey.comms.wire import MAX_ITEMS, MAX_RUNS, MAX_VECTOR_RUNS, Holding, Pull, Vector
 
@@ -41,8 +41,20 @@ class _Pending:
 
 
 class Repair:
-    def __init__(self, name: str, store: Store, outbox: Outbox, budget_bytes_per_s: float) -> None:
+    """It pulls only `streams`. Unless it `relays`, it offers only what `name` wrote."""
+
+    def __init__(
+        self,
+        name: str,
+        store: Store,
+        outbox: Outbox,
+        budget_bytes_per_s: float,
+        streams: Collection[Stream],
+        relays: bool,
+    ) -> None:
         self._name = name
+        self._streams = streams
+        self._relays = relays
         self._store = store
         self._outbox = outbox
         self._pending: dict[Origin, _Pending] = {}
@@ -85,7 +97,7 @@ class Repair:
         asked = Counter(pending.source.name for pending in self._pending.values())
         for origin in sorted(offered - self._pending.keys(), key=_most_urgent_first):
             sources = [each for each in neighbours if self.missing(each.offer, origin)]
-            if sources and self._store.has_room(origin):
+            if sources and origin.stream in self._streams and self._store.has_room(origin):
                 source = min(sources, key=lambda each: self._rank(each, origin))
                 if asked[source.name] < MAX_DEBTS:
                     asked[source.name] += 1
@@ -99,7 +111,10 @@ class Repair:
 
     def _vector(self, page: int) -> Vector:
         """All our origins, or after hundreds of restarts a different share of them each time."""
-        logs = list(self._store.logs.items())
+        held = self._store.logs.items()
+        logs = [
+            (origin, log) for origin, log in held if self._relays or origin.author == self._name
+        ]
         pages = len(logs) // MAX_ITEMS + 1
         holdings = []
         for origin, log in logs[page % pages :: pages]:

@@ -13,14 +13,14 @@ message depends on the arrival of another. No message carries a time of day, onl
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count
 
 from covey.comms import wire
 from covey.comms.clock import SteadyClock
 from covey.comms.complaints import Complaints
 from covey.comms.intents import Intents
-from covey.comms.keys import Keys
+from covey.comms.keys import Keys, member_of
 from covey.comms.neighbours import Neighbour, Neighbours, Offer
 from covey.comms.notary import Notary, Unsigned
 from covey.comms.outbox import Budget, Outbox
@@ -38,7 +38,11 @@ _FORWARDED = Stream.BOARD, Stream.JOURNAL
 
 
 class Replica:
-    """`incarnation` is drawn at random, below 2**64, at each start of the process."""
+    """`incarnation` is drawn at random, below 2**64, at each start of the process.
+
+    One that is `visiting` takes only those streams, and passes on nothing that is not its own. So
+    no robot comes to depend on it as a bridge.
+    """
 
     def __init__(
         self,
@@ -46,11 +50,12 @@ class Replica:
         incarnation: int,
         budget_bytes_per_s: float = 200_000,
         keys: Keys | None = None,
+        visiting: Collection[Stream] | None = None,
     ) -> None:
         _require(0 < len(name) <= wire.MAX_NAME_CHARS, f"The name {name!r} is empty or too long.")
         _require(0 <= incarnation < 2**64, "An incarnation is an unsigned 64-bit integer.")
         _require(0 < budget_bytes_per_s < math.inf, "The byte budget must be positive and finite.")
-        _require(keys is None or keys.name == name, f"These are not the keys of {name!r}.")
+        _require(not keys or keys.name == member_of(name), f"These are not the keys of {name!r}.")
         self.name = name
         self.incarnation = incarnation
         # A message to every neighbour counts once for each. What is no batch counts as the board's.
@@ -59,7 +64,11 @@ class Replica:
         self.last_malformed: str | None = None  # why the last one was dropped
         self._store = Store()
         self._outbox = Outbox(self._store)
-        self._repair = Repair(name, self._store, self._outbox, budget_bytes_per_s)
+        self.streams = tuple(each for each in Stream if visiting is None or each in visiting)
+        self._relays = visiting is None
+        self._repair = Repair(
+            name, self._store, self._outbox, budget_bytes_per_s, self.streams, self._relays
+        )
         self._budget = Budget(budget_bytes_per_s)
         self._intents = Intents()
         self._notary = Notary(keys) if keys else Unsigned()
@@ -126,7 +135,7 @@ class Replica:
             case Pull(origin, wanted):
                 self._outbox.add(sender, Origin(*origin), Ranges(wanted))
             case Intent(author) if author != self.name:
-                self._intents.accept(message, [*self._neighbours.beyond(sender, author)], now_s)
+                self._intents.accept(message, [*self._pass_to(sender, author)], now_s)
             case Batch(origin) if origin[:2] != (self.name, self.incarnation):
                 return self._take_batch(message, sender)
         return []
@@ -177,8 +186,8 @@ class Replica:
         agreed = all(each.shows(digest) for each in self._live(now_s))
         return shown and agreed and not self._outbox
 
-    def has_caught_up(self, stream: Stream, now_s: float) -> bool:
-        """Whether we hold all of `stream` that some live neighbour has lately said it holds."""
+    def has_caught_up(self, stream: Stream, now_s: float, names: Collection[str]) -> bool:
+        """Whether we hold all of `stream` that one of these neighbours has lately said it holds."""
 
         def has_no_more(offer: Offer | None) -> bool:
             return offer is not None and not any(
@@ -187,7 +196,9 @@ class Replica:
 
         digest = self._store.digest()
         return any(
-            each.shows(digest) or has_no_more(each.latest_offer) for each in self._live(now_s)
+            each.shows(digest) or has_no_more(each.latest_offer)
+            for each in self._live(now_s)
+            if each.name in names
         )
 
     def holders(self, record: Record, now_s: float) -> list[str]:
@@ -208,6 +219,8 @@ class Replica:
 
     def _take_batch(self, batch: Batch, sender: str) -> list[Record]:
         origin, records = Origin(*batch.origin), batch.records()
+        if origin.stream not in self.streams:
+            return []
         if not (covered := self._store.proven(origin, Ranges(batch.covered), records)):
             return []
         if not self._store.has_room(origin):
@@ -216,9 +229,12 @@ class Replica:
         before = self._store.covered(origin)
         fresh = self._store.merge(origin, covered, records)
         if origin.stream in _FORWARDED:
-            for name in self._neighbours.beyond(sender, origin.author):
+            for name in self._pass_to(sender, origin.author):
                 self._outbox.add(name, origin, covered - before)
         return fresh
+
+    def _pass_to(self, sender: str, author: str) -> list[str]:
+        return self._neighbours.beyond(sender, author) if self._relays else []
 
     def _compare_digests(self, now_s: float) -> None:
         digest = self._store.digest()

@@ -9,6 +9,7 @@ from operator import attrgetter, xor
 
 import msgpack
 
+from covey.comms.keys import member_of
 from covey.comms.ranges import Ranges
 from covey.comms.records import Origin, Record, Saved, Stream
 
@@ -108,7 +109,7 @@ class Store:
     def has_room(self, origin: Origin) -> bool:
         return (
             self._stream_bytes[origin.stream] < MAX_STREAM_BYTES
-            and self._author_bytes[origin.author, origin.stream] < MAX_AUTHOR_BYTES
+            and self._author_bytes[member_of(origin.author), origin.stream] < MAX_AUTHOR_BYTES
         )
 
     def proven(self, origin: Origin, covered: Ranges, records: list[Record]) -> Ranges:
@@ -136,7 +137,7 @@ class Store:
         growth_bytes = log.size_bytes - size_bytes
         self._digests[origin.stream] ^= digest ^ log.digest
         self._stream_bytes[origin.stream] += growth_bytes
-        self._author_bytes[origin.author, origin.stream] += growth_bytes
+        self._author_bytes[member_of(origin.author), origin.stream] += growth_bytes
         return fresh
 
     def take_unsaved(self) -> list[Saved]:

@@ -3,6 +3,7 @@
 import asyncio
 
 from covey.agent.config import Team
+from covey.comms.keys import member_of
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
 from covey.comms.transport import Transport
@@ -13,6 +14,11 @@ _REPEAT_S = 0.05
 _LINKS_UP_S = 0.6  # by when those to the other robots in reach should be too
 
 
+def robots_in_reach(replica: Replica, now_s: float) -> list[str]:
+    """Through a broker, other consoles are neighbours too."""
+    return [name for name in replica.neighbours(now_s) if member_of(name) == name]
+
+
 async def proclaim(
     stop: Stop, team: Team, replica: Replica, transport: Transport, timeout_s: float
 ) -> None:
@@ -21,10 +27,10 @@ async def proclaim(
     clock = asyncio.get_running_loop().time
     began_s = clock()
     cry = replica.poll(clock())  # a heartbeat with our credential, and the stop
-    while (since_s := clock() - began_s) < timeout_s or replica.neighbours(clock()):
+    while (since_s := clock() - began_s) < timeout_s or robots_in_reach(replica, clock()):
         for message in transport.drain():
             replica.receive(message, clock())
-        is_linked = bool(replica.neighbours(clock()))
+        is_linked = bool(robots_in_reach(replica, clock()))
         for packet in cry:
             transport.send(packet)
         await asyncio.sleep(_REPEAT_S)

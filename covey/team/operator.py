@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,13 +12,15 @@ from pydantic import ConfigDict
 from covey.agent.config import Team, read_settings
 from covey.agent.team_link import connect_team
 from covey.comms.authority import Role, member_in
-from covey.comms.keys import Keys, load_keys
+from covey.comms.keys import Keys, load_keys, seat_of
+from covey.comms.records import Stream
 from covey.comms.replica import Replica
 from covey.coordination.notes import Stop
 from covey.core.errors import InputError
 from covey.core.files import beside
 from covey.core.robot import Settings
 from covey.team.herald import proclaim
+from covey.team.whereabouts import config_in
 
 if TYPE_CHECKING:
     from covey.team.visit import Visit
@@ -36,13 +38,18 @@ class _AnyConfig(Settings):
 
 @asynccontextmanager
 async def visiting(
-    path: Path, keys_folder: Path | None, timeout_s: float, stop: Stop | None = None
+    path: Path,
+    keys_folder: Path | None,
+    timeout_s: float,
+    stop: Stop | None = None,
+    streams: Collection[Stream] = (Stream.BOARD,),
 ) -> AsyncIterator["Visit"]:
     """A visit that has caught up with the team's board. A `stop` goes out before all else."""
+    path = config_in(path)
     config = read_settings(path, _AnyConfig)
     team, keys = dialling(config.team), _keys(path, config, keys_folder)
-    name = keys.name if keys else f"operator-{secrets.token_hex(3)}"
-    replica = Replica(name, secrets.randbits(63), team.budget_bytes_per_s, keys)
+    name = seat_of(keys.name if keys else "operator")
+    replica = Replica(name, secrets.randbits(63), team.budget_bytes_per_s, keys, streams)
     async with connect_team(team, name, keys) as transport:
         if stop:
             await proclaim(stop, team, replica, transport, timeout_s)

@@ -2,46 +2,67 @@
 
 import asyncio
 import math
-from collections.abc import Callable
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 
 from covey.agent.config import Team
 from covey.agent.knowledge import Knowledge, run_name
-from covey.agent.radio import Radio
+from covey.agent.radio import Heard, Radio
 from covey.comms.records import Record, Stream
 from covey.comms.replica import Replica
 from covey.comms.transport import Transport
 from covey.coordination.notes import Intent, Note
+from covey.coordination.reports import Inquiry
 from covey.coordination.tactics import Tactics
 from covey.core.errors import CoveyError
 from covey.core.sensors import Camera
+from covey.team.herald import robots_in_reach
 
+NO_FRAME = "~"  # which no config can name
 _POLL_S = 0.05
-_NO_FRAME = "~"  # which no config can name
+_ASK_EVERY_S = 1.0
 
 
 class Visit:
-    """Each wait gives up after `timeout_s`."""
+    """Records are exchanged during waits, which may overlap. Each gives up after `timeout_s`."""
 
     def __init__(
         self, team: Team, replica: Replica, transport: Transport, timeout_s: float
     ) -> None:
         run, board_only = run_name(replica.name, replica.incarnation), Tactics(shared_map=False)
-        self.knowledge = Knowledge(run, team, _NO_FRAME, Camera().range_m, board_only)
+        self.knowledge = Knowledge(run, team, NO_FRAME, Camera().range_m, board_only)
         self.knowledge.learn(replica.records())
+        self.replica = replica
+        self.team = team
+        self.timeout_s = timeout_s
         self._radio = Radio(replica, self.knowledge)
-        self._team = team
         self._transport = transport
-        self._timeout_s = timeout_s
         self._clock = asyncio.get_running_loop().time
+        self._questions: list[Inquiry] = []
+        self._asked_s = -math.inf
 
-    async def catch_up(self) -> None:
-        replica = self._radio.replica
-        if not await self.until(lambda: replica.has_caught_up(Stream.BOARD, self._clock())):
-            raise CoveyError(
-                f"No robot of the team {self._team.name!r} answered within {self._timeout_s:g} s. "
-                "Check that one is in reach and has finished starting, and that [team] matches "
-                "its config."
-            )
+    async def catch_up(self, *streams: Stream) -> None:
+        """With the board and these streams, however long that takes while records keep coming."""
+        for stream in (Stream.BOARD, *streams):
+            before = self.replica.digest(stream)
+            while not await self.until(partial(self._has_caught_up, stream)):
+                if before == self.replica.digest(stream):
+                    raise self.nobody_answered()
+                before = self.replica.digest(stream)
+
+    def nobody_answered(self) -> CoveyError:
+        return CoveyError(
+            f"No robot of the team {self.team.name!r} answered within {self.timeout_s:g} s. "
+            "Check that one is in reach and has finished starting, and that [team] matches "
+            "its config."
+        )
+
+    def show_to(self, learn: Callable[[Iterable[Record]], None]) -> None:
+        """Hand over every record that is held, and from now on each that comes or is written."""
+        learn(self.replica.records())
+        self._radio.witness = _Onlooker(learn)
 
     def tell(self, note: Note) -> None:
         """It goes out during the next wait."""
@@ -49,36 +70,88 @@ class Visit:
         self._radio.write_changes(Stream.BOARD)
 
     async def post(self, note: Note) -> list[str]:
-        """The teammates that hold the note. It returns once there is one."""
+        """The robots that hold the note. It returns once there is one."""
         self.tell(note)
-        replica = self._radio.replica
-        *_, record = (each for each in self.knowledge.held("") if self._is_own(each))
-        if not await self.until(lambda: bool(replica.holders(record, self._clock()))):
+        own = (each for each in self.replica.records(Stream.BOARD) if self._is_own(each))
+        record = max(own, key=lambda each: each.sequence)
+
+        def holders() -> list[str]:
+            return sorted({*self.replica.holders(record, self._clock())} & {*self.in_reach()})
+
+        if not await self.until(lambda: bool(holders())):
             raise CoveyError(
-                f"No robot confirmed it within {self._timeout_s:g} s, so it may not have arrived. "
+                f"No robot confirmed it within {self.timeout_s:g} s, so it may not have arrived. "
                 "Move closer to one, and try again."
             )
-        return replica.holders(record, self._clock())
+        return holders()
+
+    @contextmanager
+    def asking(self, cameras: Sequence[str] = (), reasons: Sequence[str] = ()) -> Iterator[str]:
+        """Keep robots reporting, and answering this. Ask for reasons one question at a time."""
+        question = Inquiry(
+            inquiry=secrets.token_hex(4), cameras=tuple(cameras), reasons=tuple(reasons)
+        )
+        self._questions.append(question)
+        self._asked_s = -math.inf
+        try:
+            yield question.inquiry
+        finally:
+            self._questions.remove(question)
+            self._asked_s = -math.inf
+
+    def in_reach(self) -> list[str]:
+        """The robots that are heard directly."""
+        return robots_in_reach(self.replica, self._clock())
+
+    def heard(self) -> Heard:
+        return self._radio.live(self._clock())
 
     def intents(self) -> dict[str, Intent]:
         """By robot, of those that are alive."""
-        return {name: intent for name, (intent, _) in self._radio.live(self._clock()).items()}
+        return {name: intent for name, (intent, _) in self.heard().items()}
 
     def frames_in_use(self) -> dict[str, str]:
         return {name: intent.frame for name, intent in self.intents().items()}
 
-    def _is_own(self, record: Record) -> bool:
-        replica = self._radio.replica
-        return (record.author, record.incarnation) == (replica.name, replica.incarnation)
-
     async def until(self, is_done: Callable[[], bool], within_s: float = math.inf) -> bool:
         """Exchange records until it is true, or the time is up."""
-        deadline_s = self._clock() + min(within_s, self._timeout_s)
-        while (now_s := self._clock()) < deadline_s:
-            self._radio.listen(self._transport.drain(), now_s)
-            for packet in self._radio.replica.poll(now_s):
-                self._transport.send(packet)
+        deadline_s = self._clock() + min(within_s, self.timeout_s)
+        while self._clock() < deadline_s:
+            self.exchange()
             if is_done():
                 return True
             await asyncio.sleep(_POLL_S)
         return False
+
+    def exchange(self) -> None:
+        now_s = self._clock()
+        self._radio.listen(self._transport.drain(), now_s)
+        if self._questions and now_s - self._asked_s >= _ASK_EVERY_S:
+            self._asked_s = now_s
+            self._radio.ask(_as_one(self._questions), now_s)
+        for packet in self.replica.poll(now_s):
+            self._transport.send(packet)
+
+    def _has_caught_up(self, stream: Stream) -> bool:
+        return self.replica.has_caught_up(stream, self._clock(), self.in_reach())
+
+    def _is_own(self, record: Record) -> bool:
+        return (record.author, record.incarnation) == (self.replica.name, self.replica.incarnation)
+
+
+class _Onlooker:
+    def __init__(self, learn: Callable[[Iterable[Record]], None]) -> None:
+        self._learn = learn
+
+    def note(self, records: Iterable[Record]) -> None:
+        self._learn(records)
+
+    def flush(self) -> None:
+        """It writes nothing."""
+
+
+def _as_one(questions: list[Inquiry]) -> Inquiry:
+    """A peer has one intent. It bears the id that answers about reasons are to quote."""
+    leading = next((each for each in questions if each.reasons), questions[-1])
+    cameras = tuple(sorted({robot for each in questions for robot in each.cameras}))
+    return leading.model_copy(update={"cameras": cameras})

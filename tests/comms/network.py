@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from covey.comms import wire
-from covey.comms.keys import load_keys
+from covey.comms.keys import load_keys, member_of
 from covey.comms.replica import Replica
 
 TICK_S = 0.5
@@ -38,9 +38,11 @@ class Network:
     def __getitem__(self, name):
         return self.replicas[name]
 
-    def start(self, name):
-        keys = self._keys and load_keys(self._keys / name, name)
-        self.replicas[name] = Replica(name, self.random.getrandbits(64), keys=keys, **self._options)
+    def start(self, name, visiting=None):
+        keys = self._keys and load_keys(self._keys / member_of(name), member_of(name))
+        self.replicas[name] = Replica(
+            name, self.random.getrandbits(64), keys=keys, visiting=visiting, **self._options
+        )
         self.clock_offsets_s[name] = self.random.randrange(2 * 10**9)
         self.applied[name] = {}
         return self.replicas[name]

@@ -235,7 +235,7 @@ def test_a_passing_peer_can_tell_when_it_has_the_board_and_when_it_was_heard():
     for step in range(12):
         network["a"].write(Stream.VOXELS, "tile", bytes(step))  # so digests never stay equal
         now_s = network.clock("p")
-        states.append((peer.has_caught_up(Stream.BOARD, now_s), peer.holders(ruling, now_s)))
+        states.append((peer.has_caught_up(Stream.BOARD, now_s, "a"), peer.holders(ruling, now_s)))
         assert not states[-1][0] or len(peer.records(Stream.BOARD)) == 2
         network.step()
     assert (states[0], states[-1]) == ((False, []), (True, ["a"]))
