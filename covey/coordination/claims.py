@@ -40,6 +40,11 @@ def promise(candidate: Candidate) -> float:
     return (2 * candidate.probability + candidate.hope) / 3
 
 
+def is_promising(candidate: Candidate) -> bool:
+    """Whether it would be worth a visit, were there no claim to beat."""
+    return promise(candidate) >= _WORTH_A_LOOK
+
+
 class Claimant:
     """Makes this robot's claims, and holds everyone's to the evidence as it changes."""
 

@@ -97,6 +97,11 @@ class LazyOutlook:
         return self._unshelved(self._finder.close_looks(self._situation, self._doubts))
 
     @property
+    def frontiers_read(self) -> list[Task] | None:
+        """`frontiers`, if anyone has had them worked out."""
+        return self.__dict__.get("frontiers")
+
+    @property
     def last_resorts(self) -> list[Task]:
         """For the search itself, once no robot has anything else to do."""
         unreached = (goal for goal, doubt in self._doubts.items() if doubt >= 1)

@@ -11,12 +11,26 @@ from pydantic import Field, TypeAdapter
 from covey.coordination.notes import Metres, Name, Payload, Place, Size, Stance
 from covey.core.geometry import Box, Pose
 
-Line = Annotated[str, Field(max_length=300)]
+MAX_LINE_CHARS = 300
+
+Line = Annotated[str, Field(max_length=MAX_LINE_CHARS)]
 Share = Annotated[float, Field(ge=0, le=1)]
+# What has become of a candidate. Where robots differ, the one that is listed first is believed.
+Verdict = Literal[
+    "rejected",
+    "claimed",
+    "gone",
+    "pursued",
+    "pending",
+    "out of reach",
+    "outranked",
+    "failed check",
+    "too unlikely",
+]
 
 
 class Inquiry(Payload):
-    """While any is live, every robot keeps its `Report` fresh."""
+    """While any is live, every robot keeps its `Report` fresh. Each id is answered once."""
 
     inquiry: Name  # an id, which answers quote
     cameras: Annotated[tuple[Name, ...], Field(max_length=32)] = ()  # by robot
@@ -40,17 +54,20 @@ class Report(Payload):
 
 
 class Mark(Payload):
-    """A detection in a picture."""
+    """A thing in a picture."""
 
     label: Line
-    score: Share
+    score: Share | None  # the detector's, or None for a known object that is in view
     box: tuple[Share, Share, Share, Share]  # left, top, right, bottom
 
 
 class CameraView(Payload):
+    """What all of a robot's cameras see, side by side."""
+
     entry: Literal["camera"] = "camera"
-    time_s: float
-    jpeg: bytes
+    inquiries: tuple[Name, ...]  # that it answers
+    age_s: float  # of its oldest part, when it was written
+    jpeg: bytes | None  # None from a robot that has no camera, or has had no picture from one
     marks: tuple[Mark, ...]
 
 
@@ -60,11 +77,16 @@ class Considered(Payload):
     size: tuple[Size, Size, Size]
     probability: Share
     checked: bool
-    verdict: Line  # why it is claimed, or was passed over
+    verdict: Verdict
+    reason: Line
     crop: bytes | None  # only the robot that saw it best has one
 
+    @property
+    def box(self) -> Box:
+        return Box(self.center, self.size)
+
     def moved(self, new_from_old: Pose) -> Self:
-        box = Box(self.center, self.size).moved(new_from_old)
+        box = self.box.moved(new_from_old)
         return self._with(center=box.center, size=box.size)
 
 

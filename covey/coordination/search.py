@@ -8,13 +8,15 @@ import numpy as np
 import shapely
 
 from covey.coordination.abilities import Abilities
+from covey.coordination.appraisal import Appraisal
 from covey.coordination.board import Board
 from covey.coordination.claims import Claimant
 from covey.coordination.notes import Bid, Dispute, Look
 from covey.coordination.orphans import Orphans
 from covey.coordination.outlook import LazyOutlook
 from covey.coordination.strategy import Strategy
-from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder
+from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder, bid_for
+from covey.coordination.verdicts import Weighed, weigh
 from covey.core.errors import CoveyError
 from covey.core.geometry import Point2
 from covey.core.goals import Goal
@@ -86,6 +88,7 @@ class Search:
         self._goals: list[Goal] | None = None  # as of the last step
         self._heard: Mapping[str, Bid | None] = {}
         self._orphans = Orphans()
+        self.appraisal = Appraisal()
         self.task: Task | None = None
         self.state = State.STARTING
 
@@ -120,6 +123,7 @@ class Search:
         self._reviewed_claims = self._standing_claims()
         if self._board.goals and not open_goals:
             self.task, self.state, self._chose_s = None, State.FINISHED, situation.now_s
+            self.appraisal = Appraisal(situation.frontiers)
             return None
 
         shelved = self._shelved.shunned(situation.now_s)
@@ -132,7 +136,7 @@ class Search:
             self._doubt = outlook.doubt
             self.task = (
                 self._orphans.adopt(outlook)
-                or self._choose(outlook)
+                or self._choose(outlook, situation)
                 or self._last_resort(outlook, situation)
             )
             if self.task is None:
@@ -168,6 +172,12 @@ class Search:
         claims = {goal.id: self._board.standing(goal.id) for goal in self._board.goals}
         return {goal_id: claim.id if claim else None for goal_id, claim in claims.items()}
 
+    def weigh(self, goal: Goal, bids: Mapping[str, Bid]) -> list[Weighed]:
+        """What has become of each candidate, for operators. `bids` are in this robot's frame."""
+        own = {self._name: bid_for(self.task)} if self.task else {}
+        candidates, setbacks = self._perceiver.candidates(goal), self._finder.setbacks
+        return weigh(goal, candidates, self._board, self._claimant, setbacks, {**bids, **own})
+
     def _withdraw_misplaced_claims(self, situation: Situation) -> None:
         """Whoever is best placed then claims the thing anew. Once for a goal is enough."""
         if abs(situation.now_s - self._checked_claims_s) < _REVIEW_STANDS_S:
@@ -193,9 +203,11 @@ class Search:
             or bool(task.goal and not outlook.is_free(task))
         )
 
-    def _choose(self, outlook: LazyOutlook) -> Task | None:
+    def _choose(self, outlook: LazyOutlook, situation: Situation) -> Task | None:
         choice = self._strategy.choose(outlook)
         if choice is None or isinstance(choice, Task):
+            scores = getattr(self._strategy, "scores", None)
+            self.appraisal = Appraisal(situation.frontiers, outlook.frontiers_read, choice, scores)
             return choice
         raise CoveyError(
             f"{type(self._strategy).__name__}.choose returned {choice!r}. It must return one of "

@@ -90,7 +90,10 @@ class Outlook(Protocol):
 
 
 class Strategy(Protocol):
-    """Each robot makes one, with no arguments."""
+    """Each robot makes one, with no arguments.
+
+    `choose` may leave behind `scores`, a mapping from prospects to numbers, for operators to see.
+    """
 
     def choose(self, outlook: Outlook) -> Prospect | None:
         """One of the outlook's prospects, or None if none is worth this robot's while.

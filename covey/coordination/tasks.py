@@ -15,6 +15,7 @@ from covey.coordination.stands import Stands
 from covey.coordination.strategy import Prospect
 from covey.coordination.unsearched import Spots, recognition_range_m, unsearched_spots
 from covey.coordination.unviewed import unviewed_spots
+from covey.coordination.verdicts import LEFT_TO_A_TEAMMATE, NO_WAY, Setbacks
 from covey.coordination.whereabouts import room_odds
 from covey.core.arrays import Floats
 from covey.core.geometry import Point2, Pose
@@ -108,6 +109,7 @@ class TaskFinder:
         self._perceiver = perceiver
         self._eyes = eyes
         self._stands = Stands(framing)
+        self.setbacks = Setbacks()
 
     def inspection(self, goal: Goal, situation: Situation, long_shot: bool = False) -> Task | None:
         """The goal's best candidate in reach, or the nearest of several that are as good."""
@@ -123,8 +125,7 @@ class TaskFinder:
                     needs_keyframe=not self._claimant.would_claim(goal, candidate),
                 )
                 for candidate in equals
-                if not self._leaves(goal, candidate, situation)
-                and (viewpoint := self._viewpoint_of(goal, candidate, situation))
+                if (viewpoint := self._way_to(goal, candidate, situation))
             ]
             if tasks:
                 return min(tasks, key=lambda task: task.cost_m)
@@ -236,6 +237,13 @@ class TaskFinder:
             if opening and len(tried) < (3 if opening.gain_m2 > _LARGE_UNSEEN_M2 else 1):
                 openings.append(opening)
         return openings
+
+    def _way_to(self, goal: Goal, candidate: Candidate, situation: Situation) -> Viewpoint | None:
+        leaves = self._leaves(goal, candidate, situation)
+        viewpoint = None if leaves else self._viewpoint_of(goal, candidate, situation)
+        setback = LEFT_TO_A_TEAMMATE if leaves else None if viewpoint else NO_WAY
+        self.setbacks.note(goal, candidate, setback)
+        return viewpoint
 
     def _viewpoint_of(
         self, goal: Goal, candidate: Candidate, situation: Situation

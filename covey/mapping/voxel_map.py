@@ -60,6 +60,7 @@ class VoxelMap:
         self._doubts: defaultdict[TileKey, Counts] = defaultdict(_no_doubts)
         self._unshared: Backlog[TileKey] = Backlog()
         self._unread: dict[TileKey, BlockSet] = {}
+        self._unsurveyed: set[TileKey] = set()
 
     def integrate(self, frame: Frame, range_m: float | None = None) -> None:
         view = view_of(frame, range_m or self._range_m)
@@ -124,6 +125,13 @@ class VoxelMap:
         changed, self._unread = self._unread, {}
         return changed
 
+    def take_own_surfaces(self) -> dict[TileKey, int]:
+        """The blocks that hold an occupied voxel, of each own tile changed since the last call."""
+        keys, self._unsurveyed = sorted(self._unsurveyed), set()
+        held = (is_occupied(self._own.tiles[key]).any(axis=1) for key in keys)
+        bits = (np.packbits(blocks, bitorder="little").tobytes() for blocks in held)
+        return {key: int.from_bytes(each, "little") for key, each in zip(keys, bits, strict=True)}
+
     def tile(self, key: TileKey) -> Codes:
         """A tile of the fused map, to be read only."""
         return self._fused.tiles.get(key, _UNKNOWN_TILE)
@@ -166,6 +174,7 @@ class VoxelMap:
         if fused:
             self._unread[key] = self._unread.get(key, 0) | fused
         if own:
+            self._unsurveyed.add(key)
             self._unshared.add(key, _wait_rounds(key, fused))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -21,11 +21,15 @@ class FrontierScorer(ABC):
     # The frontier in hand scores this many times more, or a robot would dither between two.
     loyalty: ClassVar[float]
 
+    def __init__(self) -> None:
+        self.scores: Mapping[Prospect, float] = {}
+
     @abstractmethod
     def score(self, outlook: Outlook) -> Floats:
         """A positive number for each frontier."""
 
     def choose(self, outlook: Outlook) -> Prospect | None:
+        self.scores = {}
         if outlook.sightings or not outlook.is_searching:  # as published, a claim ends the search
             return _nearest(outlook.sightings)
         if not outlook.frontiers:
@@ -33,6 +37,7 @@ class FrontierScorer(ABC):
         scores = self.score(outlook)
         if (held := _in_hand(outlook)) is not None:
             scores[held] *= self.loyalty
+        self.scores = dict(zip(outlook.frontiers, scores.tolist(), strict=True))
         return outlook.frontiers[int(scores.argmax())]
 
 

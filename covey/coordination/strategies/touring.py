@@ -6,13 +6,14 @@ other, the one that tires of waiting first plans without its teammate.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from covey.coordination.strategies.chances import SAME_AREA_M, Chances, chances_in, own_areas_m2
 from covey.coordination.strategies.tours import Problem, plan_tours
 from covey.coordination.strategy import Outlook, Peer, Prospect
+from covey.core.arrays import Floats
 
 _MAX_STOPS = 24
 _NEAR_M = 3.0  # within which nearness is no great merit
@@ -33,10 +34,13 @@ _DETOUR_SHARE = 0.1  # of the pilot's own cost, which knows of tight places and 
 class Touring:
     def __init__(self) -> None:
         self._awaited_since_s: dict[str, float] = {}
+        self.scores: Mapping[Prospect, float] = {}
 
     def choose(self, outlook: Outlook) -> Prospect | None:
         chances = chances_in(outlook)
-        if not (rows := _shortlist(outlook, chances)):
+        values = chances.yields / [prospect.cost_m + _NEAR_M for prospect in chances.prospects]
+        self.scores = dict(zip(chances.prospects, values.tolist(), strict=True))
+        if not (rows := _shortlist(outlook, chances, values)):
             return None
         peers = self._helpers(outlook)
         own, *theirs = plan_tours(_problem(outlook, peers, chances, rows))
@@ -58,11 +62,11 @@ class Touring:
         return sorted(willing, key=lambda peer: math.dist(peer.at, outlook.at))[:_MAX_PEERS]
 
 
-def _shortlist(outlook: Outlook, chances: Chances) -> list[int]:
+def _shortlist(outlook: Outlook, chances: Chances, values: Floats) -> list[int]:
     """The prospects to plan for: those that must not be left out, and then the best value."""
     prospects = chances.prospects
     free = [row for row, prospect in enumerate(prospects) if outlook.is_free(prospect)]
-    free.sort(key=lambda row: -chances.yields[row] / (prospects[row].cost_m + _NEAR_M))
+    free.sort(key=lambda row: -values[row])
     free.sort(key=lambda row: not _is_a_must(prospects[row], outlook))
     return free[:_MAX_STOPS]
 

@@ -1,0 +1,91 @@
+"""Why each candidate for a goal was taken up or passed over. It decides nothing itself.
+
+The rules are the claimant's, which is asked what it would do. Ways are as the search last found.
+"""
+
+import itertools
+import math
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from covey.coordination.board import Board
+from covey.coordination.claims import Claimant, convincing, is_promising, same_object
+from covey.coordination.notes import Bid
+from covey.coordination.reports import Verdict
+from covey.core.geometry import Box
+from covey.core.goals import Goal
+from covey.perception.perceiver import Candidate
+
+NO_WAY = "No known way leads to a place from which to see it."
+LEFT_TO_A_TEAMMATE = "This robot cannot get near it, and a teammate of another build may."
+
+_SAME_PLACE_M = 0.35
+_REMEMBERED_SETBACKS = 32  # for each goal
+
+
+class Weighed(NamedTuple):
+    candidate: Candidate
+    verdict: Verdict
+    reason: str
+
+
+class Setbacks:
+    """The candidates that the search wanted to visit, and could not."""
+
+    def __init__(self) -> None:
+        self._by_goal: defaultdict[str, deque[tuple[Box, str]]] = defaultdict(
+            lambda: deque(maxlen=_REMEMBERED_SETBACKS)
+        )
+
+    def note(self, goal: Goal, candidate: Candidate, setback: str | None) -> None:
+        noted = self._by_goal[goal.id]
+        for older in [each for each in noted if same_object(each[0], candidate.box)]:
+            noted.remove(older)
+        if setback:
+            noted.append((candidate.box, setback))
+
+    def of(self, goal: Goal, candidate: Candidate) -> str | None:
+        noted = self._by_goal[goal.id]
+        return next((setback for box, setback in noted if same_object(box, candidate.box)), None)
+
+
+def weigh(
+    goal: Goal,
+    candidates: Sequence[Candidate],
+    board: Board,
+    claimant: Claimant,
+    setbacks: Setbacks,
+    bids: Mapping[str, Bid],
+) -> list[Weighed]:
+    standing, is_open = board.standing(goal.id), goal in claimant.open_goals()
+    worthy, long_shots = (
+        list(itertools.chain(*claimant.worth_visiting(goal, long_shot))) if is_open else []
+        for long_shot in (False, True)
+    )
+
+    def judge(candidate: Candidate) -> tuple[Verdict, str]:
+        if standing and board.is_placed(standing) and same_object(standing.box, candidate.box):
+            return "claimed", f"{standing.robot} has claimed it."
+        for name, bid in sorted(bids.items()):
+            if bid.goal_id == goal.id and math.dist(bid.target, candidate.box.xy) < _SAME_PLACE_M:
+                return "pursued", f"{name} is on its way to it."
+        is_wanted = candidate in worthy or candidate in long_shots
+        if is_wanted and (setback := setbacks.of(goal, candidate)):
+            return "out of reach", setback
+        if candidate in worthy:
+            return "pending", "It is worth a visit, which nobody has begun."
+        looks = len(claimant.examined_from(goal, candidate))
+        if standing and (convincing(candidate) or (is_promising(candidate) and not looks)):
+            return (
+                "outranked",
+                f"It does not clearly beat the claim, at {standing.probability:.0%}.",
+            )
+        hedge = " It may yet get a look as a long shot." if is_wanted else ""
+        if looks:
+            return "failed check", f"A robot went to look at it, and was not convinced.{hedge}"
+        if candidate.checked:
+            return "failed check", f"The second model saw its crop, and was not convinced.{hedge}"
+        return "too unlikely", f"Even a good view would make it about {candidate.hope:.0%}.{hedge}"
+
+    return [Weighed(candidate, *judge(candidate)) for candidate in candidates]
