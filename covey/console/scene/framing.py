@@ -8,9 +8,9 @@ import viser
 from covey.core.arrays import Floats
 
 _FOV_RAD = math.radians(32)
-_DOWN_RAD = math.radians(56)
-_ASIDE_RAD = math.radians(14)  # so that walls of both directions show a face
-_MARGIN = 1.08
+_DOWN_RAD = math.radians(64)
+_ASIDE_RAD = math.radians(10)  # so that walls of both directions show a face
+_MARGIN = 1.02
 _LEAST_HALF_M = 3.0
 _USUAL_ASPECT = 1.3
 

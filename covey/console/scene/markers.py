@@ -12,15 +12,16 @@ from covey.core.arrays import Floats
 from covey.core.geometry import Box, Point2
 from covey.team.snapshot import GoalState, ObjectState, RobotState, Snapshot
 
-Layer = Literal["map", "trails", "paths", "frontiers", "objects"]
+Layer = Literal["map", "trails", "paths", "frontiers", "objects", "names"]
 _Keyed = Iterator[tuple[str, Shape]]
 
 _LIFT_M = 0.16  # above the floor's voxels
-_PIN_M = 2.1  # above the walls, as they are cut
+_PIN_M = 1.8  # above the walls, as they are cut
 _MAX_TRAIL_POINTS = 1500
 _SCORED_FRONTIERS = 3
-_NAMED_OBJECTS = 60
-_OBJECT: Colour = (226, 232, 240)
+_NAMES_ACROSS = 7  # of the largest objects, so that names do not hide the map
+_MAX_NAMES = 300
+_OBJECT: Colour = (170, 180, 196)
 
 _CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 _EDGES = _CORNERS[[(one, one | bit) for one in range(8) for bit in (1, 2, 4) if not one & bit], :]
@@ -40,8 +41,9 @@ def markers(snapshot: Snapshot, layers: Collection[Layer], palette: Palette) -> 
         shapes |= {f"robot {part} {robot.name}": shape for part, shape in parts}
     for goal in snapshot.goals:
         shapes |= {f"goal {part} {goal.id}": shape for part, shape in _claims(goal)}
-    if "objects" in layers:
-        shapes |= dict(_objects(snapshot.objects))
+    if "objects" in layers and snapshot.objects:
+        shapes["objects"] = Lines(_boxes([each.box for each in snapshot.objects]), _OBJECT, 1)
+        shapes |= dict(_names(snapshot.objects, of_all="names" in layers))
     return shapes
 
 
@@ -98,12 +100,19 @@ def _claims(goal: GoalState) -> _Keyed:
         yield "name", Label(f"{'✓' if is_found else '?'} {goal.text}", top, scale=1.25)
 
 
-def _objects(objects: Sequence[ObjectState]) -> _Keyed:
-    if objects:
-        yield "objects", Lines(_boxes([each.box for each in objects]), _OBJECT, 1)
-    for each in sorted(objects, key=lambda each: -math.prod(each.box.size))[:_NAMED_OBJECTS]:
+def _names(objects: Sequence[ObjectState], of_all: bool) -> _Keyed:
+    """All names are small, to be read from close by. Otherwise only a few are shown, well apart."""
+    largest_first = sorted(objects, key=lambda each: -math.prod(each.box.size))[:_MAX_NAMES]
+    places = np.array([each.box.center[:2] for each in largest_first])
+    apart_m = max(np.ptp(places, axis=0).max() / _NAMES_ACROSS, 1.5)
+    is_crowded = np.zeros(len(places), bool)
+    for number, each in enumerate(largest_first):
         (x, y, z), height_m = each.box.center, each.box.size[2]
-        yield f"object {each.id}", Label(each.label, (x, y, z + height_m / 2), shrinks=True)
+        if of_all:
+            yield f"name {each.id}", Label(each.label, (x, y, z + height_m / 2), shrinks=True)
+        elif not is_crowded[number]:
+            is_crowded |= np.hypot(*(places - (x, y)).T) < apart_m
+            yield f"object {each.id}", Label(each.label, (x, y, z + height_m / 2), scale=0.8)
 
 
 def _joined(points: Sequence[Point2] | Floats, ground_m: float) -> Floats:

@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from covey.console.scene.palette import OVERLAP, Palette
-from covey.core.arrays import Floats, Ints
+from covey.core.arrays import Floats
 from covey.team.snapshot import MapPiece
 
 Colouring = Literal["robot", "height"]
 
 HEIGHT_RAMP: NDArray[np.uint8] = colormaps["turbo"](np.linspace(0.04, 0.92, 32), bytes=True)[:, :3]
 
-_FACE_LIGHT = np.array((0.66, 0.86, 1.0))  # of faces across x, y and z
-_FLOOR_LIGHT = 0.3  # dim, so that trails and robots stand out on it
-_FLOOR_M = 0.1
+_FACE_LIGHT = np.array((0.6, 0.8, 1.0))  # of faces across x, y and z
+# The map is duller than the robots, and the floor dullest, so that they stand out on it.
+_GREYED = 0.22
+_GLOW_BY_HEIGHT = (0.1, 0.2, 1.3), (0.27, 0.5, 0.88)
 
 
 @dataclass(frozen=True)
@@ -43,28 +44,31 @@ def paint(
     voxel_in = np.full(cells.max(axis=0) + 1, -1, np.int32)
     voxel_in[tuple(cells.T)] = shown
     filled = voxel_in >= 0
-    kept = voxel_in[filled]
+    kept = points[voxel_in[filled]]
 
-    above_m, span_m = points[kept, 2] - style.floor_m, style.top_m - style.floor_m
+    above_m = kept[:, 2] - style.floor_m
     if style.colouring == "height":
-        steps = np.clip(above_m / span_m, 0, 1) * (len(HEIGHT_RAMP) - 1)
+        steps = np.clip(above_m / (style.top_m - style.floor_m), 0, 1) * (len(HEIGHT_RAMP) - 1)
         hues = HEIGHT_RAMP[steps.round().astype(int)].astype(float)
     else:
-        glow = np.interp(above_m, (_FLOOR_M, 2 * _FLOOR_M, span_m), (_FLOOR_LIGHT, 0.55, 1))
-        hues = _by_robot(pieces, kept, palette) * glow[:, None]
-    return points[kept], (hues * _light(filled)[:, None]).astype(np.uint8)
+        hues = _by_robot(pieces, voxel_in, palette) * np.interp(above_m, *_GLOW_BY_HEIGHT)[:, None]
+    light = _light(filled)
+    light[kept[:, 2] > style.top_m - style.cell_m] = 1.13  # the cut, which outlines the rooms
+    return kept, np.minimum(hues * light[:, None], 255).astype(np.uint8)
 
 
-def _by_robot(pieces: Sequence[MapPiece], kept: Ints, palette: Palette) -> Floats:
-    robots = sorted({robot for piece in pieces for robot in piece.seen_by})
-    hues, mappers = np.zeros((len(kept), 3)), np.zeros(len(kept), int)
-    for robot in robots:
+def _by_robot(pieces: Sequence[MapPiece], voxel_in: NDArray[np.int32], palette: Palette) -> Floats:
+    """Two robots mark one surface in slightly different voxels, so neighbours count too."""
+    filled = voxel_in >= 0
+    count = int(filled.sum())
+    hues, mappers = np.zeros((count, 3)), np.zeros(count, int)
+    for robot in sorted({robot for piece in pieces for robot in piece.seen_by}):
         masks = [piece.seen_by.get(robot, np.zeros(len(piece.points), bool)) for piece in pieces]
-        seen = np.concatenate(masks)[kept]
+        seen = ndimage.maximum_filter(np.concatenate(masks)[voxel_in] & filled, 3)[filled]
         hues[seen] = palette.of(robot)
         mappers += seen
     hues[mappers != 1] = OVERLAP
-    return hues
+    return hues + _GREYED * (np.array(OVERLAP) - hues)
 
 
 def _light(filled: NDArray[np.bool_]) -> Floats:

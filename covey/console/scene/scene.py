@@ -25,8 +25,8 @@ class Scene:
 
     def __init__(self, server: viser.ViserServer) -> None:
         self.colouring: Colouring = "robot"
-        self.layers: Collection[Layer] = LAYERS
-        self.cut_m = 1.6  # how far above the floor the map is cut away
+        self.layers: Collection[Layer] = set(LAYERS) - {"names"}
+        self.cut_m = 1.3  # how far above the floor the map is cut away
         self.palette = Palette()
         self._server = server
         self._canvas = Canvas(server.scene)
@@ -51,10 +51,10 @@ class Scene:
     def show_map(self, team_map: TeamMap) -> bool:
         """A large change takes several calls. True once all of it is drawn."""
         floor_m, top_m = float(self._ground_m[0]), float(self._ground_m[1]) + self.cut_m
-        samples = [piece.points[0, :2] for piece in team_map.pieces.values() if len(piece.points)]
+        samples = [each.points[-1, :2] for each in team_map.pieces.values() if len(each.points)]
         if places := [*samples, *self._robots_at]:
             low, high = np.floor(np.min(places, axis=0)), np.ceil(np.max(places, axis=0))
-            self._framing.follow(np.append(low, floor_m), np.append(high + 1, top_m))
+            self._framing.follow(np.append(low - 0.5, floor_m), np.append(high, top_m))
         shown = team_map if "map" in self.layers else TeamMap(team_map.voxel_m, {})
         return self._clouds.show(shown, self.colouring, floor_m, top_m)
 
