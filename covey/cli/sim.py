@@ -211,7 +211,7 @@ def _report(outcome: "Outcome") -> None:
         print(f"{aftermath.fault}: {aftermath.summary}")
     collisions = sum(robot.collisions for robot in run.world.robots.values())
     print(
-        f"{str(run.ended).capitalize()} after {run.world.ticks} ticks: {outcome.score}, "
+        f"{str(run.ended).capitalize()} after {run.world.ticks} ticks: {outcome.verdict or 'not scored'}, "
         f"{collisions} collisions."
     )
     for robot in run.world.robots.values():

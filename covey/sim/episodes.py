@@ -12,6 +12,7 @@ from covey.core.errors import InputError
 from covey.core.geometry import Point2, Pose
 from covey.core.goals import Goal, GoalKind, encode_jpeg, kind_of_text
 from covey.core.robot import Chassis
+from covey.deploy.rules.scores import SUCCESS_M
 from covey.sim.descriptions import distractors, neighbour_description, unique_description
 from covey.sim.geodesics import ROBOT, ablest
 from covey.sim.naming import objects_meant
@@ -39,7 +40,7 @@ class EpisodeGoal:
     targets: tuple[SceneObject, ...]
     viewpoints: tuple[tuple[Point2, ...], ...] | None = None  # of each target, if a file gives them
     pictured: Pictured | None = None  # what an absent goal was drawn from
-    success_m: float = 1.0  # how near to a viewpoint, by path, a claim must be made
+    success_m: float = SUCCESS_M
     is_ranked: bool = True  # the best route visits a target's first viewpoint, and not just any
 
 

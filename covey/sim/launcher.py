@@ -23,6 +23,7 @@ from covey.core.camera import Intrinsics
 from covey.core.errors import InputError
 from covey.core.geometry import IDENTITY
 from covey.core.goals import Goal, read_goal
+from covey.deploy.rules.scores import MAX_GOALS
 from covey.deploy.run_folder import check_folder, claim_folder
 from covey.deploy.smart_camera import SmartCamera
 from covey.mapping.alignment import check_open3d
@@ -40,7 +41,6 @@ from covey.sim.perceptions import MODELLED, REAL, lens_for, workers_for
 from covey.sim.population import populate
 from covey.sim.processes import LOOPBACK, AgentProcess, agents_running
 from covey.sim.props import prop_library
-from covey.sim.referee import MAX_GOALS
 from covey.sim.results import write_results
 from covey.sim.run import Outcome, Run
 from covey.sim.scene import SceneObject

@@ -104,7 +104,7 @@ def _draw_map(axes: Axes, outcome: Outcome) -> None:
     caveat = ", with modelled perception" if outcome.run.options.perception == MODELLED else ""
     took = f"{world.ticks * TICK_S:.0f} s of robot time"
     axes.figure.suptitle(
-        f"{sum(found)} of {len(found)} goals found in {took}: {outcome.score}{caveat}"
+        f"{sum(found)} of {len(found)} goals found in {took}: {outcome.verdict}{caveat}"
         if found
         else f"{took}, not scored",
         x=0.02,

@@ -2,34 +2,25 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
-from itertools import compress, product
 
 import numpy as np
 
 from covey.core.arrays import Ints
 from covey.core.geometry import Box, Point2, Pose
 from covey.core.robot import Chassis
+from covey.deploy.rules.scores import Verdict, best_longest_route_m, path_to_view_m
 from covey.sim.episodes import Episode, EpisodeGoal
 from covey.sim.geodesics import Geodesics, ablest, geodesics_of
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene, SceneObject
 from covey.sim.viewpoints import Views
 
-MAX_GOALS = 10  # the work of finding the best routes exactly triples with each
+__all__ = ["Referee", "Verdict", "is_on_target"]
 
 _LEEWAY_M = 0.05
 _LEAST_OVERLAP = 0.3
 _FITS_MUCH_BETTER = 2.0
-
-
-@dataclass(frozen=True)
-class Verdict:
-    found: dict[str, bool]
-    sr: float
-    spl: float
-    d_star_m: float
 
 
 class Referee:
@@ -53,13 +44,7 @@ class Referee:
             each.goal.id: self.is_found(each, claim_poses.get(each.goal.id))
             for each in episode.goals
         }
-        sr = sum(found.values()) / max(len(found), 1)
-        if sum(bool(each.targets) for each in episode.goals) > MAX_GOALS:
-            return Verdict(found, sr, math.nan, math.nan)
-        d_star_m = self.d_star_m(episode)
-        longest_m = max(path_lengths_m, default=0.0)
-        efficiency = d_star_m / longest_m if longest_m > d_star_m else 1.0
-        return Verdict(found, sr, sr * efficiency, d_star_m)
+        return Verdict.of(found, self.d_star_m(episode), path_lengths_m)
 
     def is_found(self, goal: EpisodeGoal, claimed_from: Pose | None) -> bool:
         return (
@@ -68,10 +53,8 @@ class Referee:
 
     def path_to_view_m(self, pose: Pose, goal: EpisodeGoal) -> float:
         """How far it is by path to the nearest of the targets' viewpoints, or inf if none."""
-        place, off_lattice_m = self.places.nearest(pose.xy)
         viewpoints = [place for places in self._viewpoints(goal) for place in places]
-        paths_m = self.places.distances_m(place)[viewpoints]
-        return off_lattice_m + float(paths_m.min(initial=math.inf))
+        return path_to_view_m(self.places, pose.xy, viewpoints)
 
     def d_star_m(self, episode: Episode) -> float:
         """The longest route of a team that knows everything, and splits the goals best.
@@ -81,34 +64,11 @@ class Referee:
         """
         ranges = self._ranges or [self.places] * len(episode.starts)
         stops = {own: [self._stops(each, own) for each in episode.goals] for own in set(ranges)}
-        starts = [own.nearest(at.xy)[0] for own, at in zip(ranges, episode.starts, strict=True)]
+        starts = [
+            (own, own.nearest(at.xy)[0]) for own, at in zip(ranges, episode.starts, strict=True)
+        ]
         distances_m = cache(Geodesics.distances_m)
-
-        @cache
-        def route_m(own: Geodesics, place: int, goals: frozenset[int]) -> float:
-            return min(
-                (
-                    float(distances_m(own, place)[stop]) + route_m(own, stop, goals - {goal})
-                    for goal in goals
-                    for stop in stops[own][goal]
-                ),
-                default=math.inf if goals else 0.0,
-            )
-
-        @cache
-        def team_m(robot: int, goals: frozenset[int]) -> float:
-            """The best that the robots from this one on can do with `goals`."""
-            if robot == len(starts) - 1:
-                return route_m(ranges[robot], starts[robot], goals)
-            choices = product((False, True), repeat=len(goals))
-            shares = (frozenset(compress(goals, choice)) for choice in choices)
-            return min(
-                max(route_m(ranges[robot], starts[robot], share), team_m(robot + 1, goals - share))
-                for share in shares
-            )
-
-        by_goal = zip(*stops.values(), strict=True)
-        return team_m(0, frozenset(goal for goal, each in enumerate(by_goal) if any(each)))
+        return best_longest_route_m(starts, stops, lambda own, a, b: float(distances_m(own, a)[b]))
 
     def _stops(self, goal: EpisodeGoal, own: Geodesics) -> list[int]:
         """Where a route may visit the goal, among the places of one body."""

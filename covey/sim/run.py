@@ -1,6 +1,5 @@
 """A simulated run as it goes on, and what came of it."""
 
-import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,11 +7,12 @@ from covey.agent.decision import Status
 from covey.agent.knowledge import Knowledge
 from covey.coordination.notes import Claim
 from covey.coordination.search import GoalStatus
+from covey.deploy.rules.scores import Verdict
 from covey.sim.album import Album
 from covey.sim.episodes import Episode, EpisodeGoal
 from covey.sim.meters import Meters
 from covey.sim.options import SimOptions
-from covey.sim.referee import Verdict, is_on_target
+from covey.sim.referee import is_on_target
 from covey.sim.schedule import Schedule
 from covey.sim.world import World
 
@@ -97,10 +97,3 @@ class Outcome:
     knowledge: Knowledge  # from the records that the survivors left
     goals: list[GoalOutcome]
     verdict: Verdict | None  # if any goal counts
-
-    @property
-    def score(self) -> str:
-        if self.verdict is None:
-            return "not scored"
-        spl = "" if math.isnan(self.verdict.spl) else f", SPL {self.verdict.spl:.2f}"
-        return f"SR {self.verdict.sr:.2f}{spl}"

@@ -133,7 +133,9 @@ class Schedule:
             if robot in self.dead and fault.kind not in (Kind.RESTART, Kind.DRIFT):
                 continue
             if fault.thing and not self._rearrange(fault):
-                _log.warning("--fault %s did nothing: it is gone, or fits nowhere else.", fault.text)
+                _log.warning(
+                    "--fault %s did nothing: it is gone, or fits nowhere else.", fault.text
+                )
                 continue
             if robot:
                 self._befall(robot, fault.kind)

@@ -12,10 +12,10 @@ from covey.core.arrays import Floats, Ints
 from covey.core.errors import InputError
 from covey.core.geometry import Pose
 from covey.core.robot import Chassis
+from covey.deploy.rules.viewpoints import CAMERA, INTRINSICS
 from covey.sim.geodesics import ROBOT, Geodesics, geodesics_of, room_for_m
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene
-from covey.sim.viewpoints import CAMERA, INTRINSICS
 
 # The protocol's least and greatest distance by path between any two robots.
 SPACINGS_M = ((0.0, 1.0), (1.0, 5.0), (5.0, math.inf))
