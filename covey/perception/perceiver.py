@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from weakref import WeakSet
 
@@ -55,7 +55,12 @@ class Perceiver:
     """
 
     def __init__(
-        self, author: str, range_m: float, floor_z: float | None = 0.0, single_frame: bool = False
+        self,
+        author: str,
+        range_m: float,
+        floor_z: float | None = 0.0,
+        single_frame: bool = False,
+        job_ids: Iterator[int] | None = None,
     ) -> None:
         self._author = author
         self._range_m = range_m
@@ -69,7 +74,7 @@ class Perceiver:
         self._rankings = Rankings()
         self._fully_checked: WeakSet[Ranking] = WeakSet()
         self._pending: dict[int, partial[None]] = {}
-        self._job_ids = itertools.count()
+        self._job_ids = job_ids or itertools.count()
         self._view_numbers = itertools.count()
         self._gone_numbers = itertools.count()
 
