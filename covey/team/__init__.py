@@ -1,1 +1,46 @@
-"""An operator's passing peer. The team works the same without it."""
+"""Join a live team from Python: see docs/python.md. The team works the same without an operator."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from covey.core.errors import CoveyError, InputError
+    from covey.team.handle import Team, join
+    from covey.team.snapshot import (
+        ClaimState,
+        GoalState,
+        ObjectState,
+        OrderState,
+        RobotState,
+        Snapshot,
+        TeamMap,
+    )
+
+__all__ = [
+    "ClaimState",
+    "CoveyError",
+    "GoalState",
+    "InputError",
+    "ObjectState",
+    "OrderState",
+    "RobotState",
+    "Snapshot",
+    "Team",
+    "TeamMap",
+    "join",
+]
+
+_HOMES = {
+    "CoveyError": "covey.core.errors",
+    "InputError": "covey.core.errors",
+    "Team": "covey.team.handle",
+    "join": "covey.team.handle",
+}
+
+if not TYPE_CHECKING:  # or a checker would let any misspelt name pass
+
+    def __getattr__(name: str) -> object:
+        """Each is loaded when it is asked for, so that `covey stop` starts quickly."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOMES.get(name, "covey.team.snapshot")), name)

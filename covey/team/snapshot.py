@@ -11,7 +11,7 @@ from covey.core.geometry import Box, Point2, Pose
 from covey.core.goals import GoalKind
 
 GoalStatus = Literal["searching", "claimed", "found", "not found", "cancelled"]
-OrderKind = Literal["stop", "resume", "home", "send"]
+OrderKind = Literal["stop", "resume", "home", "send", "trial", "trial-end"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from typing import NamedTuple
 
 from covey.agent.config import Team
 from covey.agent.knowledge import Knowledge, run_name
@@ -23,6 +24,13 @@ from covey.team.herald import robots_in_reach
 NO_FRAME = "~"  # which no config can name
 _POLL_S = 0.05
 _ASK_EVERY_S = 1.0
+_MAX_CAMERAS, _MAX_REASONS = 32, 8
+
+
+class _Question(NamedTuple):
+    cameras: Sequence[str]
+    reasons: Sequence[str]
+    ids: set[str]
 
 
 class Visit:
@@ -40,7 +48,8 @@ class Visit:
         self._radio = Radio(replica, self.knowledge)
         self._transport = transport
         self._clock = asyncio.get_running_loop().time
-        self._questions: list[Inquiry] = []
+        self._questions: list[_Question] = []
+        self._inquiry = ""
         self._asked_s = -math.inf
 
     async def catch_up(self, *streams: Stream) -> None:
@@ -86,18 +95,22 @@ class Visit:
         return holders()
 
     @contextmanager
-    def asking(self, cameras: Sequence[str] = (), reasons: Sequence[str] = ()) -> Iterator[str]:
-        """Keep robots reporting, and answering this. Ask for reasons one question at a time."""
-        question = Inquiry(
-            inquiry=secrets.token_hex(4), cameras=tuple(cameras), reasons=tuple(reasons)
-        )
+    def asking(
+        self, cameras: Sequence[str] = (), reasons: Sequence[str] = ()
+    ) -> Iterator[set[str]]:
+        """Keep robots reporting, and answering this. It gives the ids that an answer may quote.
+
+        A peer has one intent, so each question that is put meanwhile adds an id.
+        """
+        question = _Question(cameras, reasons, set())
         self._questions.append(question)
-        self._asked_s = -math.inf
+        self._inquiry, self._asked_s = secrets.token_hex(4), -math.inf
+        for each in self._questions:
+            each.ids.add(self._inquiry)
         try:
-            yield question.inquiry
+            yield question.ids
         finally:
             self._questions.remove(question)
-            self._asked_s = -math.inf
 
     def in_reach(self) -> list[str]:
         """The robots that are heard directly."""
@@ -128,7 +141,7 @@ class Visit:
         self._radio.listen(self._transport.drain(), now_s)
         if self._questions and now_s - self._asked_s >= _ASK_EVERY_S:
             self._asked_s = now_s
-            self._radio.ask(_as_one(self._questions), now_s)
+            self._radio.ask(_as_one(self._inquiry, self._questions), now_s)
         for packet in self.replica.poll(now_s):
             self._transport.send(packet)
 
@@ -150,8 +163,8 @@ class _Onlooker:
         """It writes nothing."""
 
 
-def _as_one(questions: list[Inquiry]) -> Inquiry:
-    """A peer has one intent. It bears the id that answers about reasons are to quote."""
-    leading = next((each for each in questions if each.reasons), questions[-1])
-    cameras = tuple(sorted({robot for each in questions for robot in each.cameras}))
-    return leading.model_copy(update={"cameras": cameras})
+def _as_one(inquiry: str, questions: list[_Question]) -> Inquiry:
+    """What does not fit is asked once earlier questions have been answered."""
+    cameras = tuple(dict.fromkeys(robot for each in questions for robot in each.cameras))
+    reasons = tuple(dict.fromkeys(goal_id for each in questions for goal_id in each.reasons))
+    return Inquiry(inquiry=inquiry, cameras=cameras[:_MAX_CAMERAS], reasons=reasons[:_MAX_REASONS])

@@ -1,0 +1,221 @@
+"""The Python API: a live team, for as long as one has joined it."""
+
+import asyncio
+import math
+import os
+import re
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from covey.agent.config import Team as Settings
+from covey.comms.records import Record, Stream
+from covey.coordination.notes import Stop
+from covey.core.errors import CoveyError, InputError
+from covey.core.geometry import Point2
+from covey.core.goals import Goal, photo_goal, text_goal
+from covey.core.names import NAME_PATTERN
+from covey.team import goals, orders, trials
+from covey.team.pump import Pump
+from covey.team.snapshot import GoalState, OrderKind, OrderState, Snapshot, TeamMap
+from covey.team.visit import Visit
+
+_AnyPath = str | os.PathLike[str]
+_WITHOUT_MAP = Stream.BOARD, Stream.JOURNAL
+_LOOK_EVERY_S = 0.2
+_ROLL_CALL_S = 2.0
+_FRESH_S = 2.0  # of a robot's clock, for a report
+
+
+@asynccontextmanager
+async def join(
+    config: _AnyPath, keys: _AnyPath | None = None, timeout_s: float = 10, *, with_map: bool = True
+) -> AsyncIterator["Team"]:
+    """Join the team of a TOML file with a `[team]` table, or of a running simulation's folder.
+
+    `keys` is an operator's folder, unless the file names one. `timeout_s` bounds each wait for an
+    answer from a robot. Without the map, no voxels or objects are fetched.
+    """
+    if not timeout_s > 0:
+        raise InputError(f"timeout_s cannot be {timeout_s!r}. Give a positive number of seconds.")
+    streams = tuple(Stream) if with_map else _WITHOUT_MAP
+    async with Pump(Path(config), Path(keys) if keys else None, timeout_s, streams) as pump:
+        await pump.run(_call_roll)
+        yield Team(pump, timeout_s)
+
+
+class Team:
+    """Made by `join`. It may be used from any thread, and awaited on any event loop.
+
+    Bad input raises `InputError`, and a team that cannot be reached raises `CoveyError`.
+    """
+
+    def __init__(self, pump: Pump, timeout_s: float) -> None:
+        self._pump = pump
+        self._picture = pump.picture
+        self._timeout_s = timeout_s
+        self._met_s = {name: intent.time_s for name, (intent, _) in pump.heard().items()}
+
+    def snapshot(self) -> Snapshot:
+        """The robots, goals, objects and orders, as far as they have arrived."""
+        return self._picture.snapshot(self._pump.heard())
+
+    def goals(self) -> tuple[GoalState, ...]:
+        """Those of the snapshot, for less work."""
+        return self._picture.goals(self._pump.heard())
+
+    def map(self) -> TeamMap:
+        """The occupied voxels, in the snapshot's frame. A large first map takes seconds."""
+        return self._picture.map(self._pump.heard())
+
+    async def catch_up(self) -> Snapshot:
+        """Wait until all that the team knows has arrived, and each robot has reported."""
+        await self._pump.run(lambda visit: visit.catch_up(*visit.replica.streams))
+        await self._await_reports()
+        return await asyncio.to_thread(self.snapshot)
+
+    async def add_goal(self, text: str) -> GoalState:
+        """A category or a description, and never a path. It returns once a robot holds it."""
+        return await self._add(text_goal(goals.new_goal_id(), text))
+
+    async def add_photo(self, photo: _AnyPath | bytes, name: str | None = None) -> GoalState:
+        """Look for the thing in a picture, given as a file or as its content."""
+        source = photo if isinstance(photo, bytes) else Path(photo)
+        return await self._add(
+            await asyncio.to_thread(photo_goal, goals.new_goal_id(), source, name)
+        )
+
+    async def result(self, goal_id: str) -> GoalState:
+        """Wait until the goal is found, not found or cancelled, for as long as a robot is heard."""
+        await self._await_reports()
+        mission = await self._mission()
+        while not (goal := await self._goal(goal_id, mission)).is_settled:
+            await self._pump.run(lambda visit: _check_search(visit, goal))
+            await asyncio.sleep(_LOOK_EVERY_S)
+        return goal
+
+    async def cancel(self, goal_id: str) -> GoalState:
+        await self._pump.run(lambda visit: goals.cancel(visit, goal_id))
+        return await self._goal(goal_id)
+
+    async def reject(self, goal_or_claim_id: str) -> GoalState:
+        """The search goes on, and no robot claims that thing for that goal again."""
+        goal_id = await self._pump.run(lambda visit: goals.reject(visit, goal_or_claim_id))
+        return await self._goal(goal_id)
+
+    async def stop(self, *robots: str) -> OrderState:
+        """Stop these robots, or all, until `resume`. Check the answer's `unacknowledged`."""
+        return _state("stop", await self._pump.run(lambda visit: _stop(visit, robots)))
+
+    async def resume(self, *robots: str) -> OrderState:
+        return _state("resume", await self._pump.run(lambda visit: orders.resume(visit, robots)))
+
+    async def home(self, *robots: str) -> OrderState:
+        """Send these robots, or all, to where they started. They stay there until `resume`."""
+        return _state("home", await self._pump.run(lambda visit: orders.home(visit, robots)))
+
+    async def send(self, robot: str, to: Point2, frame: str | None = None) -> OrderState:
+        """To a point in `frame`, by default the snapshot's. It stays there until `resume`."""
+        frame = frame or (await asyncio.to_thread(self.snapshot)).frame
+        receipt = await self._pump.run(lambda visit: orders.send(visit, robot, to, frame))
+        return _state("send", receipt)
+
+    async def start_trial(
+        self, name: str | None = None, *, keep_map: bool = False, repositioned: bool = False
+    ) -> OrderState:
+        """Begin a new mission, which snapshots then show. The old one's data is kept."""
+
+        async def start(visit: Visit) -> orders.Receipt:
+            receipt = await trials.start(visit, name, keep_map, repositioned)
+            if (mission := visit.knowledge.mission).trial != receipt.order:
+                raise CoveyError(
+                    f"Another operator began the trial {mission.name!r} at the same time, and the "
+                    "team is on that. Use it, or start yours again."
+                )
+            return receipt
+
+        return _state("trial", await self._pump.run(start))
+
+    async def end_trial(self) -> OrderState:
+        """The robots do no more work until the next trial."""
+        return _state("trial-end", await self._pump.run(trials.end))
+
+    async def _held(self) -> tuple[Settings, list[Record]]:
+        """The settings, with the current mission, and every record. It is for covey's commands."""
+
+        async def held(visit: Visit) -> tuple[Settings, list[Record]]:
+            mission = visit.knowledge.mission
+            current = {"mission": mission.name, "builds_on": mission.builds_on}
+            return visit.team.model_copy(update=current), visit.replica.records()
+
+        return await self._pump.run(held)
+
+    async def _add(self, goal: Goal) -> GoalState:
+        mission = await self._mission()
+        await self._pump.run(lambda visit: goals.add(visit, goal))
+        return await self._goal(goal.id, mission)
+
+    async def _mission(self) -> str:
+        async def mission(visit: Visit) -> str:
+            return visit.knowledge.mission.name
+
+        return await self._pump.run(mission)
+
+    async def _goal(self, goal_id: str, mission: str | None = None) -> GoalState:
+        known = {goal.id: goal for goal in await asyncio.to_thread(self.goals)}
+        if goal_id not in known and mission and mission != (now := await self._mission()):
+            raise CoveyError(
+                f"The goal {goal_id!r} was left behind when the trial {now!r} began. Add it again."
+            )
+        goals.check_goal(goal_id, known)
+        return known[goal_id]
+
+    async def _await_reports(self) -> None:
+        """Those that robots hold from before we came are old. One that never comes is passed by."""
+
+        def have_reported() -> bool:
+            members = self._picture.members(self._pump.heard())
+            return all(
+                (report := each.diary.report)
+                and report.time_s >= self._met_s.get(each.name, -math.inf) - _FRESH_S
+                for each in members
+                if each.is_live
+            )
+
+        deadline_s = time.monotonic() + self._timeout_s
+        while time.monotonic() < deadline_s and not await asyncio.to_thread(have_reported):
+            self._pump.check()
+            await asyncio.sleep(_LOOK_EVERY_S / 2)
+        self._met_s.clear()
+
+
+async def _call_roll(visit: Visit) -> None:
+    await visit.until(lambda: visit.intents().keys() >= {*visit.in_reach()}, _ROLL_CALL_S)
+
+
+async def _check_search(visit: Visit, goal: GoalState) -> None:
+    if not await visit.until(lambda: bool(visit.in_reach())):
+        raise CoveyError(f"The goal {goal.id!r} is still open. {visit.nobody_answered()}")
+    if (mission := visit.knowledge.mission).end:
+        raise CoveyError(f"The trial {mission.name!r} ended with the goal {goal.id!r} still open.")
+
+
+async def _stop(visit: Visit, robots: tuple[str, ...]) -> orders.Receipt:
+    """It goes out first, since a wrong name must not leave the rightly named ones moving."""
+    for name in robots:
+        if not (isinstance(name, str) and re.fullmatch(NAME_PATTERN, name)):
+            raise InputError(f"{name!r} cannot be a robot's name. Give each as its own argument.")
+    visit.tell(order := Stop(id=orders.new_id(), robots=robots))
+    receipt = await orders.receipt(visit, order)
+    orders.check_names(visit, robots)
+    return receipt
+
+
+def _state(kind: OrderKind, receipt: orders.Receipt) -> OrderState:
+    return OrderState(
+        id=receipt.order.id,
+        kind=kind,
+        acknowledged=tuple(each.robot for each in receipt.answers if each.acknowledged),
+        unacknowledged=tuple(each.robot for each in receipt.answers if not each.acknowledged),
+    )
