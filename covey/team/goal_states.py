@@ -50,7 +50,8 @@ def goal_states(
 def _status(goal_id: str, claim: Claim | None, members: Sequence[Member]) -> GoalStatus:
     """Robots at work must agree. With none at work, one that had concluded is believed."""
     at_work = [member for member in members if member.is_at_work]
-    said = {member.diary.status_of(goal_id) for member in at_work or members}
+    live = [member for member in members if member.is_live]
+    said = {member.diary.status_of(goal_id) for member in at_work or live or members}
 
     def is_concluded(verdict: str) -> bool:
         return said == {verdict} if at_work else verdict in said

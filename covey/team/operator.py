@@ -45,9 +45,7 @@ async def visiting(
     streams: Collection[Stream] = (Stream.BOARD,),
 ) -> AsyncIterator["Visit"]:
     """A visit that has caught up with the team's board. A `stop` goes out before all else."""
-    path = config_in(path)
-    config = read_settings(path, _AnyConfig)
-    team, keys = dialling(config.team), _keys(path, config, keys_folder)
+    team, keys = read_team(path, keys_folder)
     name = seat_of(keys.name if keys else "operator")
     replica = Replica(name, secrets.randbits(63), team.budget_bytes_per_s, keys, streams)
     async with connect_team(team, name, keys) as transport:
@@ -58,6 +56,13 @@ async def visiting(
         visit = Visit(team, replica, transport, timeout_s)
         await visit.catch_up()
         yield visit
+
+
+def read_team(path: Path, keys_folder: Path | None) -> tuple[Team, Keys | None]:
+    """How an operator would join. It calls nobody."""
+    path = config_in(path)
+    config = read_settings(path, _AnyConfig)
+    return dialling(config.team), _keys(path, config, keys_folder)
 
 
 def dialling(team: Team) -> Team:
