@@ -38,6 +38,7 @@ class Radio:
         self._shared_s = dict.fromkeys(Stream, -math.inf)
         self._decoded: dict[bytes, Intent | Inquiry | None] = {}  # those that live, by payload
         self._bad_intents = 0
+        self._said: bytes | None = None
 
     @property
     def malformed(self) -> int:
@@ -80,12 +81,20 @@ class Radio:
         return bids
 
     def speak(self, intent: Intent, now_s: float) -> list[Packet]:
-        self.replica.announce(encode(intent), _INTENT_LIFE_S, now_s)
+        self._said = encode(intent)
+        self.replica.announce(self._said, _INTENT_LIFE_S, now_s)
         for stream, period_s in _SHARE_EVERY_S.items():
             if abs(now_s - self._shared_s[stream]) >= period_s:
                 self._shared_s[stream] = now_s
                 self.write_changes(stream, only_due=True)
         return self.replica.poll(now_s)
+
+    def say_again(self, now_s: float) -> list[Packet]:
+        """While a simulator's clock stands still. An operator's runs on, and it would lose us."""
+        if self._said is None or set(self.replica.neighbours(now_s)) <= self.live(now_s).keys():
+            return []
+        self.replica.announce(self._said, _INTENT_LIFE_S, now_s)
+        return self.replica.poll(now_s, must_beat=True)
 
     def write_changes(self, *streams: Stream, only_due: bool = False) -> None:
         for stream in streams:

@@ -92,6 +92,7 @@ class Packet:
     to: str | None
     data: bytes = field(repr=False)
     urgent: bool
+    charged_to: Stream = Stream.BOARD  # whose share of the budget it took
 
 
 def _decompress(compressed: bytes) -> bytes:

@@ -58,8 +58,7 @@ class Replica:
         _require(not keys or keys.name == member_of(name), f"These are not the keys of {name!r}.")
         self.name = name
         self.incarnation = incarnation
-        # A message to every neighbour counts once for each. What is no batch counts as the board's.
-        self.bytes_sent_of = dict.fromkeys(Stream, 0)
+        self.bytes_sent = 0  # a message to every neighbour counts once for each
         self.malformed = 0
         self.last_malformed: str | None = None  # why the last one was dropped
         self._store = Store()
@@ -79,10 +78,6 @@ class Replica:
         self._heartbeat: Heartbeat | None = None
         self._heartbeat_s = -math.inf
         self._steady = SteadyClock()
-
-    @property
-    def bytes_sent(self) -> int:
-        return sum(self.bytes_sent_of.values())
 
     def write(self, stream: Stream, key: str, payload: bytes) -> Record:
         """Supersede this incarnation's last record of `key`."""
@@ -140,7 +135,7 @@ class Replica:
                 return self._take_batch(message, sender)
         return []
 
-    def poll(self, now_s: float) -> list[Packet]:
+    def poll(self, now_s: float, must_beat: bool = False) -> list[Packet]:
         """What to send now. Call it after each step, and at least twice a second."""
         now_s = self._steady(now_s)
         self._neighbours.forget_silent(now_s)
@@ -151,7 +146,7 @@ class Replica:
         self._budget.refill(now_s)
         self._compare_digests(now_s)
         packets = []
-        if now_s - self._heartbeat_s >= _HEARTBEAT_S:
+        if must_beat or now_s - self._heartbeat_s >= _HEARTBEAT_S:
             packets += [self._pack(*addressed) for addressed in self._beat(now_s)]
         for stream in Stream:
             packets += self._batches(stream)
@@ -179,11 +174,11 @@ class Replica:
     def neighbours(self, now_s: float) -> list[str]:
         return sorted(each.name for each in self._live(now_s))
 
-    def in_sync(self, now_s: float) -> bool:
+    def in_sync(self, now_s: float, but_for: Collection[str] = ()) -> bool:
         """Whether we and all live neighbours have shown one digest, and nothing waits to go."""
         digest = self._store.digest()
         shown = self._heartbeat is not None and self._heartbeat.digest == digest
-        agreed = all(each.shows(digest) for each in self._live(now_s))
+        agreed = all(each.shows(digest) or each.name in but_for for each in self._live(now_s))
         return shown and agreed and not self._outbox
 
     def has_caught_up(self, stream: Stream, now_s: float, names: Collection[str]) -> bool:
@@ -272,8 +267,8 @@ class Replica:
         data = self._notary.encode(Envelope(self.name, self.incarnation, message))
         size_bytes = len(data) * (1 if to else max(len(self._neighbours.known), 1))
         self._budget.spend(charge_to, size_bytes)
-        self.bytes_sent_of[charge_to] += size_bytes
-        return Packet(to, data, urgent=charge_to is Stream.BOARD)
+        self.bytes_sent += size_bytes
+        return Packet(to, data, urgent=charge_to is Stream.BOARD, charged_to=charge_to)
 
     def _live(self, now_s: float) -> Iterable[Neighbour]:
         return self._neighbours.live(self._steady(now_s)).values()

@@ -29,6 +29,11 @@ Verdict = Literal[
 ]
 
 
+def line(text: str) -> str:
+    """Cut to fit a `Line`."""
+    return text if len(text) <= MAX_LINE_CHARS else f"{text[: MAX_LINE_CHARS - 3]}..."
+
+
 class Inquiry(Payload):
     """While any is live, every robot keeps its `Report` fresh. Each id is answered once."""
 

@@ -114,7 +114,7 @@ def test_the_summary_of_a_running_robot_counts_this_missions_runs(tmp_path):
         robot = Replica("a", incarnation)
         with keeping(tmp_path, robot, mission=mission) as logbook:
             explore(robot, 10)
-            robot.bytes_sent_of[Stream.BOARD] = 100
+            robot.bytes_sent = 100
             save(logbook)
             digests = robot.digest(Stream.VOXELS, Stream.OBJECTS), robot.digest(Stream.BOARD)
             assert load_logbook(tmp_path) == (Summary(total, 0, *digests), robot.records())
