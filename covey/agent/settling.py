@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
+from covey.comms.keys import member_of
 from covey.comms.records import Packet, Stream
 from covey.comms.replica import Replica
-from covey.coordination.notes import decode
-from covey.coordination.reports import INQUIRIES
 
 _CALM_S = 1.0  # in agreement with every neighbour
 _LISTEN_S = 2.0  # several heartbeats, for a teammate that has never been heard
@@ -25,7 +24,6 @@ class Settling:
         self._stopped_s = stopped_s
         addressed = ((each.author, each.key.split("/")) for each in replica.records(Stream.BOARD))
         self._teammates = {by for by, key in addressed if key[:1] + key[2:3] == [mission, "start"]}
-        self._operators: set[str] = set()
         self._agreed = {replica.name}  # those that were seen to hold the same as we did
         self._neighbours: set[str] = set()
         self._digest = replica.digest(*_WORK)
@@ -34,21 +32,19 @@ class Settling:
     @property
     def absent(self) -> list[str]:
         """The teammates that may lack some of our records, or we some of theirs."""
-        return sorted(self._teammates - self._agreed - self._operators)
+        return sorted(self._teammates - self._agreed)
 
     def is_over(self, sent: Iterable[Packet], now_s: float) -> bool:
         """Call it after each exchange, with the packets that went out."""
         replica, replica_s = self._replica, self._stopped_s + now_s
-        announced = replica.intents(replica_s).items()
-        self._operators |= {name for name, (payload, _) in announced if _is_inquiry(payload)}
-        neighbours = set(replica.neighbours(replica_s)) - self._operators
-        digest = replica.digest(*_WORK)
+        heard, digest = set(replica.neighbours(replica_s)), replica.digest(*_WORK)
+        neighbours = {name for name in heard if member_of(name) == name}  # and so no console
         has_news = digest != self._digest or neighbours - self._neighbours
         if has_news or any(packet.charged_to in _BULK for packet in sent):
             self._progressed_s = now_s
         self._neighbours, self._digest = neighbours, digest
         self._teammates |= neighbours
-        if replica.in_sync(replica_s, but_for=self._operators):
+        if replica.in_sync(replica_s, but_for=heard - neighbours):
             self._agreed |= neighbours
         else:
             self._differed_s = now_s
@@ -56,11 +52,3 @@ class Settling:
         calm_s, quiet_s = now_s - self._differed_s, now_s - self._progressed_s
         is_settled = now_s >= _LISTEN_S and calm_s >= (_ABSENT_S if self.absent else _CALM_S)
         return is_settled or quiet_s >= _STALLED_S or now_s >= _LONGEST_S
-
-
-def _is_inquiry(payload: bytes) -> bool:
-    try:
-        decode(INQUIRIES, payload)
-    except ValueError:
-        return False
-    return True

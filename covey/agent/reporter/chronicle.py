@@ -58,7 +58,9 @@ class Chronicle:
         self._now_s, before = now_s, self._latest
         self._date_news(now_s)
         statuses = {goal_id: str(each) for goal_id, each in status.goals.items()}
-        self._goals += [(now_s, *each) for each in sorted(statuses.items() - self._statuses.items())]
+        self._goals += [
+            (now_s, *each) for each in sorted(statuses.items() - self._statuses.items())
+        ]
         self._statuses = statuses
         if intent:
             self._follow(_moment(now_s, intent, status, why))
@@ -105,7 +107,9 @@ class Chronicle:
     def _keep(self, moment: Moment | None) -> None:
         if moment and moment is not self._kept:
             says_the_same = self._kept and self._kept.why == moment.why
-            self._moments.append(moment.model_copy(update={"why": None}) if says_the_same else moment)
+            self._moments.append(
+                moment.model_copy(update={"why": None}) if says_the_same else moment
+            )
             self._kept, self._has_stood = moment, False
 
     def _write(self, now_s: float) -> None:

@@ -90,7 +90,7 @@ class Health:
         if apart := [name for name, (intent, _) in heard if intent.frame not in placements]:
             yield f"Not aligned with {', '.join(apart)}, so they share no map."
         if now_s - self._dropped_s < _LATELY_S:
-            yield f"Dropping messages that it cannot read: {self._dropped} so far. Its log says why."
+            yield f"Dropping unreadable messages, {self._dropped} so far. Its log says why."
         if self.sent_bytes_per_s >= _BUDGET_USED_UP * self._budget_bytes_per_s:
             yield "Its radio's budget is used up, so what it shares is late."
 

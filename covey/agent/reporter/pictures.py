@@ -83,7 +83,9 @@ class Viewfinder:
                 shots.append(_Shot(frame.rgb, frame.taken_s, list(marks)))
         picture, marks_of_all = _side_by_side(shots)
         age_s = max(now_s - min(shot.taken_s for shot in shots), 0)
-        return CameraView(inquiries=inquiries, age_s=age_s, jpeg=as_jpeg(picture), marks=marks_of_all)
+        return CameraView(
+            inquiries=inquiries, age_s=age_s, jpeg=as_jpeg(picture), marks=marks_of_all
+        )
 
 
 def as_jpeg(picture: Pillow.Image) -> bytes:

@@ -66,7 +66,12 @@ class Reporter:
             self._give_reasons(inquiries, now_s)
 
     def _keep_report_fresh(
-        self, inquiries: list[Inquiry], now_s: float, intent: Intent | None, status: Status, why: str
+        self,
+        inquiries: list[Inquiry],
+        now_s: float,
+        intent: Intent | None,
+        status: Status,
+        why: str,
     ) -> None:
         if (age_s := self._age_s("report", now_s)) < _ANSWER_EVERY_S:
             return

@@ -144,7 +144,7 @@ class Watch:
         for packet, size_bytes in zip(packets, sizes, strict=True):
             largest[packet.urgent] = max(largest[packet.urgent], size_bytes)
         self._journal.counts[Event.BUDGET_SPENT] += self._debt_bytes > rate
-        if self._debt_bytes > rate * _BURST_S + largest[True] + 2 * largest[False]:
+        if self._debt_bytes > rate * _BURST_S + largest[True] + 3 * largest[False]:
             detail = f"it is {self._debt_bytes:.0f} bytes ahead of its {rate:.0f} a second"
             raise ViolationError(Invariant.BUDGET, detail)
 

@@ -91,7 +91,7 @@ PLANTS: dict[str, Plant] = {
     "stale-record": Plant(Log, "merge", _stale_record),
     "no-relay": Plant(Repair, "pulls", _no_relay),
     "saves-only-own": Plant(Replica, "take_unsaved", _saves_only_own),
-    "arrival-order": Plant(Board, "_all", _arrival_order),
+    "arrival-order": Plant(Board, "notes", _arrival_order),
     "free-voxels": Plant(Budget, "spend", _free_voxels),
     "trusted-clock": Plant(SteadyClock, "__call__", _trusted_clock),
     "lingering-intents": Plant(Intents, "live", _lingering_intents),

@@ -118,7 +118,7 @@ class Robot:
             self.knowledge.voxels.vacate((self.place_m, random.uniform(0.3, 1.3)), 0.2, 0.3)
         if self._happens(_BULK_HZ):  # under another mission, so it is relayed but never read
             key = Address("bulk", _FRAME, str(random.randrange(_BULK_KEYS))).key
-            stream = random.choice((Stream.OBJECTS, Stream.VOXELS))
+            stream = random.choice((Stream.OBJECTS, Stream.VOXELS, Stream.JOURNAL))
             size_bytes = round(random.uniform(0, 2 * self._bulk_bytes))
             self.replica.write(stream, key, random.randbytes(size_bytes))
 

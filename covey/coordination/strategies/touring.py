@@ -38,7 +38,7 @@ class Touring:
 
     def choose(self, outlook: Outlook) -> Prospect | None:
         chances = chances_in(outlook)
-        values = chances.yields / [prospect.cost_m + _NEAR_M for prospect in chances.prospects]
+        values = chances.yields / np.array([each.cost_m + _NEAR_M for each in chances.prospects])
         self.scores = dict(zip(chances.prospects, values.tolist(), strict=True))
         if not (rows := _shortlist(outlook, chances, values)):
             return None
