@@ -106,14 +106,18 @@ class Team:
 
     async def stop(self, *robots: str) -> OrderState:
         """Stop these robots, or all, until `resume`. Check the answer's `unacknowledged`."""
-        return _state("stop", await self._pump.run(lambda visit: _stop(visit, robots)))
+        return _state("stop", await self._pump.run(lambda visit: _stop(visit, _checked(robots))))
 
     async def resume(self, *robots: str) -> OrderState:
-        return _state("resume", await self._pump.run(lambda visit: orders.resume(visit, robots)))
+        return _state(
+            "resume", await self._pump.run(lambda visit: orders.resume(visit, _checked(robots)))
+        )
 
     async def home(self, *robots: str) -> OrderState:
         """Send these robots, or all, to where they started. They stay there until `resume`."""
-        return _state("home", await self._pump.run(lambda visit: orders.home(visit, robots)))
+        return _state(
+            "home", await self._pump.run(lambda visit: orders.home(visit, _checked(robots)))
+        )
 
     async def send(self, robot: str, to: Point2, frame: str | None = None) -> OrderState:
         """To a point in `frame`, by default the snapshot's. It stays there until `resume`."""
@@ -203,13 +207,17 @@ async def _check_search(visit: Visit, goal: GoalState) -> None:
 
 async def _stop(visit: Visit, robots: tuple[str, ...]) -> orders.Receipt:
     """It goes out first, since a wrong name must not leave the rightly named ones moving."""
-    for name in robots:
-        if not (isinstance(name, str) and re.fullmatch(NAME_PATTERN, name)):
-            raise InputError(f"{name!r} cannot be a robot's name. Give each as its own argument.")
     visit.tell(order := Stop(id=orders.new_id(), robots=robots))
     receipt = await orders.receipt(visit, order)
     orders.check_names(visit, robots)
     return receipt
+
+
+def _checked(robots: tuple[str, ...]) -> tuple[str, ...]:
+    for name in robots:
+        if not (isinstance(name, str) and re.fullmatch(NAME_PATTERN, name)):
+            raise InputError(f"{name!r} cannot be a robot's name. Give each as its own argument.")
+    return robots
 
 
 def _state(kind: OrderKind, receipt: orders.Receipt) -> OrderState:
