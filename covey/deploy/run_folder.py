@@ -1,6 +1,7 @@
 """The folder that a run leaves behind, and the files that every kind of run writes there."""
 
 import errno
+import math
 import os
 from collections.abc import Iterable
 from datetime import datetime
@@ -72,6 +73,11 @@ def box_fields(box: Box) -> dict[str, list[float]]:
 def rounded(values: Iterable[float]) -> list[float]:
     """To the millimetre or the milliradian."""
     return [round(float(value), 3) for value in values]
+
+
+def if_known(figure: float, digits: int) -> float | None:
+    """JSON has no infinity and no NaN."""
+    return round(figure, digits) if math.isfinite(figure) else None
 
 
 def _unusable(folder: Path, option: str, error: OSError) -> InputError:

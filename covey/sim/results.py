@@ -1,6 +1,5 @@
 """Judging a run from the records that its robots left, and writing its folder."""
 
-import math
 import time
 from dataclasses import asdict
 
@@ -8,7 +7,7 @@ from covey.agent.config import Team
 from covey.agent.logbook import Summary, load_logbook
 from covey.comms.records import Record
 from covey.core.files import write_json
-from covey.deploy.run_folder import FORMAT, box_fields, rounded, write_objects, write_ply
+from covey.deploy.run_folder import FORMAT, box_fields, if_known, rounded, write_objects, write_ply
 from covey.sim.debrief import Debrief
 from covey.sim.judging import judge
 from covey.sim.overview import draw_overview
@@ -38,8 +37,8 @@ def write_results(run: Run) -> Outcome:
         "seed": run.options.seed,
         "ended": run.ended,
         "sr": verdict and round(verdict.sr, 4),
-        "spl": verdict and _if_known(verdict.spl, 4),
-        "d_star_m": verdict and _if_known(verdict.d_star_m, 3),
+        "spl": verdict and if_known(verdict.spl, 4),
+        "d_star_m": verdict and if_known(verdict.d_star_m, 3),
         "ticks": run.world.ticks,
         "wall_s": round(time.monotonic() - run.began, 1),
         "unknown_starts": run.options.unknown_starts,
@@ -56,10 +55,6 @@ def write_results(run: Run) -> Outcome:
     return outcome
 
 
-def _if_known(figure: float, digits: int) -> float | None:
-    return round(figure, digits) if math.isfinite(figure) else None
-
-
 def _robot_fields(
     run: Run, robot: Robot, summary: Summary, records: list[Record]
 ) -> dict[str, object]:
@@ -71,7 +66,7 @@ def _robot_fields(
         "collisions": robot.collisions,
         "teammate_collisions": robot.teammate_collisions,
         "fell": robot.has_fallen,
-        "nearest_person_m": _if_known(nearest_m, 3),
+        "nearest_person_m": if_known(nearest_m, 3),
         "battery": round(robot.battery, 3) if robot.battery_s else None,
         "bytes_sent": max(summary.bytes_sent, traffic.bytes_sent),  # a kill cuts the summary short
         "kb_per_s": round(traffic.kb_per_s, 2) if traffic.awake_s else None,
