@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -13,14 +14,21 @@ from covey.cli.agent import agent
 from covey.cli.align import align
 from covey.cli.bench import bench
 from covey.cli.calibrate import calibrate
+from covey.cli.collect import collect
 from covey.cli.doctor import doctor
+from covey.cli.errands import home, send
+from covey.cli.goal import goal
 from covey.cli.init import init
 from covey.cli.keys import keys
 from covey.cli.logs import use_json_logs, use_plain_logs
 from covey.cli.models import models
 from covey.cli.orders import OTHER_STOPS, resume, stop
+from covey.cli.reaching import Command
 from covey.cli.replay import replay
+from covey.cli.score import score
 from covey.cli.sim import sim
+from covey.cli.status import status
+from covey.cli.trial import trial
 from covey.core.errors import CoveyError, InputError
 from covey.core.text import shown
 
@@ -28,12 +36,22 @@ _log = logging.getLogger(__name__)
 
 _TYPER_INTERRUPTED = 130
 
+_GROUP_NAMES = {bench: "bench", goal: "goal", keys: "keys", models: "models", trial: "trial"}
+_SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
+    "Try it": [sim, replay, bench],
+    "Watch and direct a live team": [status, goal, stop, resume, home, send, align],
+    "Trials and finished runs": [trial, collect, score],
+    "Set up a robot": [init, doctor, agent, calibrate, keys, models],
+}
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (sim, init, doctor, agent, stop, resume, replay, calibrate, align):
-    app.command()(command)
-app.add_typer(bench, name="bench")
-app.add_typer(keys, name="keys")
-app.add_typer(models, name="models")
+for section, commands in _SECTIONS.items():
+    for command in commands:
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=_GROUP_NAMES[command], rich_help_panel=section)
+        else:
+            settings = {"ignore_unknown_options": command is send}  # its X may be negative
+            app.command(cls=Command, rich_help_panel=section, context_settings=settings)(command)
 
 
 def _show_version(wanted: bool) -> None:

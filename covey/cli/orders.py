@@ -1,6 +1,7 @@
 """`covey stop` and `covey resume`."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,14 +31,14 @@ OTHER_STOPS = (
 )
 _MAY_MOVE = "may still be moving"
 
-_Whom = Annotated[
+Whom = Annotated[
     list[str] | None,
     typer.Argument(metavar="[CONFIG] [ROBOT]...", help=f"By default, all robots. {CONFIG_HELP}"),
 ]
 
 
 def stop(
-    whom: _Whom = None,
+    whom: Whom = None,
     keys: Keys = None,
     timeout: Timeout = 10.0,
     as_json: Json = False,
@@ -93,12 +94,12 @@ def _report_own(robot: str, names: tuple[str, ...], error: CoveyError, as_json: 
 
 
 def resume(
-    whom: _Whom = None,
+    whom: Whom = None,
     keys: Keys = None,
     timeout: Timeout = 10.0,
     as_json: Json = False,
 ) -> None:
-    """Let a live team move, or some of its robots, after a start or a stop."""
+    """Let a live team work, or some of its robots, after a start, a stop, a home or a send."""
     config, names = _read(whom)
 
     import asyncio
@@ -141,9 +142,13 @@ def _print(answers: "list[Answer]", order: str, as_json: bool) -> None:
 
 
 def _insist(answers: "list[Answer]", risk: str) -> None:
-    silent = ", ".join(answer.robot for answer in answers if not answer.acknowledged)
-    if silent or not answers:
+    heard = [answer.robot for answer in answers if answer.acknowledged]
+    insist(heard, [answer.robot for answer in answers if not answer.acknowledged], risk)
+
+
+def insist(acknowledged: Sequence[str], silent: Sequence[str], risk: str) -> None:
+    if silent or not acknowledged:
         raise CoveyError(
-            f"{silent or 'The team'} did not acknowledge it, and {risk}. A robot that has the "
-            "order passes it on to any that comes within its reach."
+            f"{', '.join(silent) or 'The team'} did not acknowledge it, and {risk}. A robot that "
+            "has the order passes it on to any that comes within its reach."
         )

@@ -4,19 +4,24 @@ import logging
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
+from typer.core import TyperArgument, TyperCommand
 
 from covey.core.errors import InputError
 from covey.core.names import NAME_PATTERN
 from covey.core.text import shown
 from covey.team.whereabouts import config_in, configs_in, has_ended, is_running, simulations
 
+if TYPE_CHECKING:
+    from covey.team import Team
+
 _log = logging.getLogger(__name__)
 
+_Result = TypeVar("_Result")
 _VARIABLE = "COVEY_TEAM"
 CONFIG_HELP = (
     "CONFIG is a file with a \\[team] table, or a running simulation's folder. Without it: "
@@ -27,6 +32,36 @@ Config = Annotated[Path | None, typer.Argument(metavar="[CONFIG]", help=CONFIG_H
 Keys = Annotated[Path | None, typer.Option(metavar="DIR", help="An operator's keys.")]
 Timeout = Annotated[float, typer.Option(metavar="S", min=0.1, help="How long to wait for a robot.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+
+
+class Command(TyperCommand):
+    """A metavar of several words, such as `[CONFIG] GOAL`, goes in the usage line as it is."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = [each.metavar or "" for each in self.params if isinstance(each, TyperArgument)]
+        if any("[" in each for each in arguments):
+            return ["[OPTIONS]", *arguments]
+        return super().collect_usage_pieces(ctx)
+
+
+def with_team(
+    config: Path | None,
+    keys: Path | None,
+    timeout_s: float,
+    work: "Callable[[Team], Awaitable[_Result]]",
+) -> _Result:
+    """Join for as long as the work takes, and spare the radio the map."""
+    path = team_config(config)
+
+    import asyncio
+
+    from covey.team import join
+
+    async def run() -> _Result:
+        async with join(path, keys, timeout_s, with_map=False) as team:
+            return await work(team)
+
+    return asyncio.run(run())
 
 
 def team_config(given: Path | None) -> Path:

@@ -1,0 +1,130 @@
+"""The team's state for a person at a terminal of 80 columns."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.text import Text
+
+from covey.cli.columns import Row, print_line, print_table, whole, words
+from covey.core.geometry import Box
+from covey.team.questions import CandidateState
+from covey.team.snapshot import GoalState, OrderState, RobotState, Snapshot
+
+_ALARM, _CAUTION, _GOOD, _QUIET = "bold red", "yellow", "green", "dim"
+_STATUS_STYLES = {"found": _GOOD, "claimed": _CAUTION, "not found": "red", "cancelled": _QUIET}
+_LOW_BATTERY = 0.2
+
+
+def print_team(snapshot: Snapshot) -> None:
+    heard = sum(robot.is_live for robot in snapshot.robots)
+    print_line(
+        words(f"Team {snapshot.team}, mission {snapshot.mission}, frame {snapshot.frame}: ")
+        + words(
+            f"{heard} of {len(snapshot.robots)} robots heard",
+            _ALARM * (heard < len(snapshot.robots)),
+        )
+    )
+    for order in snapshot.orders:
+        print_line(_order_line(order))
+    print()
+    print_table(
+        ("ROBOT", "HEARD", "AT", "DRIVEN", "BATTERY", "SENDS", "DOING"),
+        [_robot_row(robot) for robot in snapshot.robots],
+        spare=("DRIVEN", "SENDS", "BATTERY"),
+    )
+    print()
+    print_goals(snapshot.goals)
+
+
+def print_goals(goals: Sequence[GoalState]) -> None:
+    if not goals:
+        print("No goals. Give one with `covey goal add`.")
+        return
+    rows = [_goal_row(goal) for goal in goals]
+    print_table(("GOAL", "STATUS", "AT", "WHAT"), rows)
+
+
+def print_goal(goal: GoalState) -> None:
+    """On one line."""
+    where = f" at {_place(goal.claim.box)}" if goal.claim and goal.claim.box else ""
+    status = words(goal.status + where, _STATUS_STYLES.get(goal.status, ""))
+    print_line(words(f'{goal.id}  {goal.kind} "{goal.text}": ') + status + words(f" ({goal.why})"))
+
+
+def print_candidates(candidates: Sequence[tuple[CandidateState, Path | None]]) -> None:
+    """Each with where its crop is saved."""
+    if not candidates:
+        print("The team has seen nothing that might be it.")
+        return
+    print()
+    rows = [_candidate_row(*each) for each in candidates]
+    print_table(("SCORE", "VERDICT", "AT", "DETECTED AS"), rows)
+
+
+def _place(box: Box | None) -> str:
+    return ",".join(f"{along:z.1f}" for along in box.center) if box else "unaligned"
+
+
+def _order_line(order: OrderState) -> Text:
+    line = words(order.kind.capitalize(), _CAUTION)
+    line += words(f" is acknowledged by {', '.join(order.acknowledged) or 'nobody'}")
+    if order.unacknowledged:
+        line += words(f", and NOT by {', '.join(order.unacknowledged)}", _ALARM)
+    return line
+
+
+def _robot_row(robot: RobotState) -> Row:
+    battery, rate = robot.battery, robot.sent_bytes_per_s
+    at = words(f"{robot.pose.x:z.1f},{robot.pose.y:z.1f}" if robot.pose else "")
+    cells = [
+        words(robot.name),
+        words(_age(robot.link_age_s), "" if robot.is_live else _ALARM),
+        at if robot.is_aligned else words("unaligned", _CAUTION),
+        words(f"{robot.driven_m:.0f} m"),
+        words("")
+        if battery is None
+        else words(f"{battery:.0%}", _ALARM * (battery < _LOW_BATTERY)),
+        words("" if rate is None else f"{rate / 1000:.0f} kB/s"),
+        _doing(robot),
+    ]
+    why = [words(robot.why, _QUIET)] if robot.why and robot.is_live else []
+    return Row(cells, [*why, *(words(f"! {each}", _ALARM) for each in robot.troubles)])
+
+
+def _doing(robot: RobotState) -> Text:
+    if robot.paused:
+        doing = words(f"paused: {robot.paused}", _CAUTION)
+    elif robot.returning:
+        doing = words(f"going home: {robot.returning}", _CAUTION)
+    else:
+        doing = words(robot.state)
+    if robot.is_live:
+        return doing
+    return words("SILENT", _ALARM) + words(f", was {doing.plain}" if doing else "")
+
+
+def _age(age_s: float | None) -> str:
+    if age_s is None:
+        return "no"
+    return f"{age_s:.1f} s" if age_s < 100 else f"{age_s / 60:.0f} min"
+
+
+def _goal_row(goal: GoalState) -> Row:
+    cells = [
+        words(goal.id),
+        words(goal.status, _STATUS_STYLES.get(goal.status, "")),
+        words(_place(goal.claim.box) if goal.claim else ""),
+        words(f"photo {goal.text}" if goal.kind == "photo" else goal.text),
+    ]
+    rejected = f"; {len(goal.rejected)} rejected" if goal.rejected else ""
+    return Row(cells, [] if goal.status == "cancelled" else [words(goal.why + rejected, _QUIET)])
+
+
+def _candidate_row(candidate: CandidateState, crop: Path | None) -> Row:
+    cells = [
+        words(f"{candidate.probability:.2f}"),
+        words(candidate.verdict, _GOOD * (candidate.verdict == "claimed")),
+        words(_place(candidate.box)),
+        words(candidate.label),
+    ]
+    return Row(cells, [words(candidate.reason, _QUIET), *([whole(crop)] if crop else [])])
