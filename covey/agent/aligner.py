@@ -64,12 +64,12 @@ class Aligner:
         self._knowledge = knowledge
         self._tried: dict[str, int] = {}  # the evidence at the last try, by frame
         self._looked_s = -math.inf
-        self._is_busy = False
+        self._asked: tuple[str, int] | None = None  # the frame and evidence of the job in hand
 
     def comparisons(self, now_s: float) -> list[Comparison]:
         """At most one at a time: that whose maps have grown the most since anyone tried it."""
         known = self._knowledge
-        if self._is_busy or abs(now_s - self._looked_s) < _EVERY_S:
+        if self._asked or abs(now_s - self._looked_s) < _EVERY_S:
             return []
         self._looked_s = now_s
         possible = [
@@ -78,16 +78,21 @@ class Aligner:
             if not known.board.frames.is_ruled(known.frame, frame)
         ]
         due = [comparison for comparison in possible if self._ripeness(comparison) >= 1]
-        self._is_busy = bool(due)
-        return [max(due, key=self._ripeness)] if due else []
+        if not due:
+            return []
+        ripest = max(due, key=self._ripeness)
+        self._asked = ripest.frame, ripest.evidence
+        return [ripest]
 
     def accept(self, matches: Iterable[Match]) -> None:
         known = self._knowledge
         for match in matches:
+            if (match.frame, match.evidence) != self._asked:  # it is of an earlier mission's maps
+                continue
             if match.failure:  # it stays busy, and so tries no more
                 _log.error("%s Until then, only teammates can align this frame.", match.failure)
                 return
-            self._is_busy = False
+            self._asked = None
             self._tried[match.frame] = match.evidence
             held = self._held(match.frame)
             pose, overlap_m2 = match.fit or (None, 0.0)

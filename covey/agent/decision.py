@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from covey.agent.aligner import Comparison
 from covey.comms.records import Packet
+from covey.coordination.notes import Progress
 from covey.coordination.search import GoalStatus, State
 from covey.core.geometry import IDENTITY, Pose, Twist
 from covey.perception.jobs import Job
@@ -16,6 +17,7 @@ class Status:
     goal_in_hand: str | None
     paused: str | None = None  # why it stands still
     returning: str | None = None  # why it goes back to its start, or has
+    errand: Progress | None = None
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,10 @@ FROZEN_ODOMETRY = "frozen odometry"
 ZONES_NOT_PLACED = "zones not placed"
 HELD = "held still"
 RETURNED_ALONE = "returned alone"
+SENT_HOME = "sent home"
+AT_HOME = "at home"
+AS_SENT = "where it was sent"
+TRIAL_ENDED = "trial ended"
 
 _ADVICE = {
     NOT_STARTED: "Run `covey resume` when the robot may move.",
@@ -27,6 +31,9 @@ _ADVICE = {
     RETURNED_ALONE: "It lost its team. Run `covey resume` when the robot may move.",
     FROZEN_ODOMETRY: "The view moved and the pose did not. It goes on when the pose changes.",
     ZONES_NOT_PLACED: "Drive it by joystick until its map is aligned, or use `covey align`.",
+    AT_HOME: "`covey resume` puts it back to work.",
+    AS_SENT: "`covey resume` puts it back to work.",
+    TRIAL_ENDED: "`covey trial start` begins the next.",
 }
 _ON_STALE = "It goes on when the readings come again. `covey doctor` checks them."
 _ON_LASTING = "It no longer goes on by itself. Mend the cause, then run `covey resume`."
@@ -77,15 +84,27 @@ class Duty:
         if self._safety.start_paused:
             self._stop_itself(board, NOT_STARTED)
 
+    def begin_trial(self, board: Board, was_paused: bool) -> None:
+        """It is like a start, since a robot with a fresh map trusts the floor around it anew."""
+        self._worked_s = 0.0
+        if self._safety.start_paused or (self._is_real and was_paused):
+            self._stop_itself(board, NOT_STARTED)
+
     def review(
-        self, board: Board, now_s: float, hears_team: bool, battery: float | None, fault: str | None
+        self,
+        board: Board,
+        now_s: float,
+        hears_team: bool,
+        battery: float | None,
+        fault: str | None,
+        is_resting: bool,
     ) -> None:
         elapsed_s = 0.0 if self._now_s is None else max(now_s - self._now_s, 0.0)
         self._now_s, self._fault = now_s, fault
         self._has_company |= hears_team
         self._alone_s = self._alone_s + elapsed_s if self._has_company and not hears_team else 0.0
         self._watch_battery(battery, elapsed_s)
-        self._worked_s += 0.0 if self.stopped else elapsed_s
+        self._worked_s += 0.0 if self.stopped or is_resting else elapsed_s
         if self._worked_s >= (self._safety.mission_limit_s or math.inf):
             self._worked_s = 0.0
             self._stop_itself(board, TIME_LIMIT)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from covey.core.geometry import IDENTITY, Point2, Pose
+from covey.core.geometry import IDENTITY, Point2, Pose, Twist
 from covey.core.sensors import Observation
 
 
@@ -17,6 +17,11 @@ class Feedback:
     vetoed_by: Point2 | None = None  # what was in a command's way, in the odometry frame
     has_jumped: bool = False  # otherwise the odometry is sound, whoever was driving
     fault: str | None = None  # why the robot cannot work for now
+
+    def to_check_against(self, period_s: float) -> Twist | None:
+        """What the odometry should show. None if it has been checked already."""
+        forward_m, _, turn_rad = self.sent
+        return Twist(forward_m / period_s, turn_rad / period_s) if self.has_jumped else None
 
 
 class Report(NamedTuple):

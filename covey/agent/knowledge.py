@@ -1,5 +1,6 @@
 """What a robot knows of its team's work: the map, objects and board, as views of records."""
 
+import itertools
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -84,6 +85,8 @@ class Knowledge:
         self._robots: defaultdict[str, set[str]] = defaultdict(set)  # by mission
         self._trial_notes: list[Trial | TrialEnd] = []
         self._unwritten: defaultdict[Stream, list[tuple[str, bytes]]] = defaultdict(list)
+        self._outdated: set[str] = set()  # the keys of those, which no view has
+        self._job_ids = itertools.count()  # so that an old perceiver's result is not mistaken
         self.frame = frame
         self.malformed = 0
         self.missions = Missions(team.mission, team.builds_on)
@@ -95,7 +98,9 @@ class Knowledge:
         self._held: defaultdict[str, dict[tuple[Origin, str], Record]] = defaultdict(dict)
         self.placements = {self.frame: IDENTITY}  # ours from theirs, for each aligned frame
         self.voxels = VoxelMap(run, self._range_m)
-        self.perceiver = Perceiver(run, self._range_m, single_frame=is_single)
+        self.perceiver = Perceiver(
+            run, self._range_m, single_frame=is_single, job_ids=self._job_ids
+        )
         self.board = Board(run)
         self._frames = self.board.frames  # as of the placements
         self._views: dict[Stream, _View] = {
@@ -128,15 +133,20 @@ class Knowledge:
         news = {(record.origin, record.key): record for record in records}
         self._records |= news
         has_switched = self._follow_trials(news.values())
-        for record in (self._records if has_switched else news).values():
-            if self._read(record):
-                self._hold(record)
-        self._follow_frames()
+        self._read_all(self._records if has_switched else news)
+
+    def move_to(self, frame: str) -> None:
+        """Make new views, in another frame. Changes that have not been taken are lost."""
+        self.frame = frame
+        self._make_views()
+        self._read_all(self._records)
 
     def keep(self, record: Record) -> None:
         """Take a record that was written from `take_changes`."""
         address = Address.of(record.key)
-        if address.mission != self.mission.name or address.name.startswith(TRIALS):
+        is_outdated = address.mission != self.mission.name or record.key in self._outdated
+        self._outdated.discard(record.key)
+        if is_outdated or address.name.startswith(TRIALS):
             self.learn([record])
         else:  # the views have it already
             self._records[record.origin, record.key] = record
@@ -154,6 +164,12 @@ class Knowledge:
             frame = "" if name.startswith(_FRAMELESS) else self.frame
             yield Address(self.mission.name, frame, name).key, payload
 
+    def _read_all(self, records: dict[tuple[Origin, str], Record]) -> None:
+        for record in list(records.values()):
+            if self._read(record):
+                self._hold(record)
+        self._follow_frames()
+
     def _hold(self, record: Record) -> None:
         """To read it again if its frame moves."""
         self._held[Address.of(record.key).frame][record.origin, record.key] = record
@@ -168,6 +184,7 @@ class Knowledge:
         if has_switched := not mission.reads_as(self.mission):
             for stream in self._views:  # the old mission's last words
                 self._unwritten[stream] = list(self.take_changes(stream))
+                self._outdated.update(key for key, _ in self._unwritten[stream])
             self._make_views()
         self.mission = mission
         return has_switched
@@ -186,6 +203,7 @@ class Knowledge:
             author = self._author_of(record, address)
             self._views[record.stream].receive(author, address.name, record.payload, pose)
         except ValueError as error:
+            self._records.pop((record.origin, record.key), None)
             self.malformed += 1
             if self.malformed.bit_count() == 1:  # ever less often
                 about = record.key, record.author, error, self.malformed

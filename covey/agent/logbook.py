@@ -94,14 +94,14 @@ class Logbook:
         if self._writer.is_alive() or (self._is_failing and self._run):
             _log.warning("Stopped before the latest records were saved in %s.", self._disk.path)
 
-    def note(self, malformed: int = 0) -> list[Record]:
+    def note(self, malformed: int = 0, mission: str | None = None) -> list[Record]:
         """Between steps: take what is new in the replica, to be saved soon, and return it."""
         replica, unsaved = self._replica, self._replica.take_unsaved()
         run = Run(
             replica.incarnation,
             replica.name,
             self._team.name,
-            self._team.mission,
+            mission or self._team.mission,
             replica.bytes_sent,
             malformed,
             replica.digest(Stream.VOXELS, Stream.OBJECTS),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from covey.agent.config import RobotConfig
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
+from covey.coordination.missions import Mission
 from covey.core.geometry import Pose
 
 _log = logging.getLogger(__name__)
@@ -20,21 +21,24 @@ class OwnFrame(NamedTuple):
     must_confirm: bool = False  # its odometry may have been reset since it last mapped here
 
 
-def own_frame(config: RobotConfig, replica: Replica) -> OwnFrame:
+def own_frame(config: RobotConfig, replica: Replica, mission: Mission) -> OwnFrame:
+    private = private_frame(replica, mission)
     if config.frame is None and config.start_pose is None:
-        return private_frame(replica)
+        return private
     if config.start_pose is None:
-        missions = config.team.mission, *config.team.builds_on
-        places = (f"{mission}/{config.frame}/" for mission in missions)
+        missions = mission.name, *mission.builds_on
+        places = (f"{each}/{config.frame}/" for each in missions)
         return OwnFrame(config.frame or _SITE, must_confirm=_has_mapped(replica, *places))
-    if _has_mapped(replica, f"{config.team.mission}/"):
+    unbroken = mission.trial.follows if mission.trial and not mission.is_repositioned else ()
+    if _has_mapped(replica, *(f"{each}/" for each in (mission.name, *unbroken))):
         _log.warning(
             "%s has run in the mission %r before, so it may have left its start_pose. It will "
-            "find its place from the map. To use the start_pose again, begin a new team.mission.",
+            "find its place from the map. To use the start_pose again, put the robots on theirs and "
+            "run `covey trial start --repositioned`, or begin a new team.mission.",
             config.name,
-            config.team.mission,
+            mission.name,
         )
-        return private_frame(replica)
+        return private
     return OwnFrame(config.frame or _SITE, Pose(*config.start_pose))
 
 
@@ -43,9 +47,20 @@ def declared_frame(config: RobotConfig) -> str | None:
     return config.frame or (_SITE if config.start_pose else None)
 
 
-def private_frame(replica: Replica) -> OwnFrame:
-    """Odometry may have been reset since any earlier run, so each run has a frame of its own."""
-    return OwnFrame(f"{replica.name}~{zlib.crc32(replica.incarnation.to_bytes(8)):08x}")
+def private_frame(replica: Replica, mission: Mission) -> OwnFrame:
+    """Odometry is void after a restart or a carry, so the frame is named for the run and trial."""
+    trial_id = mission.trial.id if mission.trial else ""
+    digest = zlib.crc32(replica.incarnation.to_bytes(8) + trial_id.encode())
+    return OwnFrame(f"{replica.name}~{digest:08x}")
+
+
+def unconfirmed(frame: str, replica: Replica, mission: Mission) -> OwnFrame:
+    _log.warning(
+        "The saved map does not confirm the robot's pose in the frame %r, so its odometry may "
+        "have been reset. It will map in a frame of its own, and align that.",
+        frame,
+    )
+    return private_frame(replica, mission)
 
 
 def _has_mapped(replica: Replica, *prefixes: str) -> bool:

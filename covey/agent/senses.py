@@ -48,19 +48,12 @@ class Senses:
     ) -> None:
         self._chassis = chassis
         self._rig = rig
-        self._voxels = voxels
-        self._trail = Trail()
-        self._people = People(voxels)
+        self._period_s = period_s
         self._teammates: list[Body] = []
         self._driving = Twist()
         self._refused = 0
-        self.tracker = tracker = Tracker(chassis, period_s, start, _guide_of(rig))
+        self.tracker = Tracker(chassis, period_s, start, _guide_of(rig))
         self.eyes = Eyes(rig)
-        self.look_around = LookAround(
-            chassis, rig, period_s, may_stop=lambda: tracker.is_confirmed is not None
-        )
-        self.framing = Framing(*rig.eyes[0], voxels) if rig.eyes else None
-        self.glances = None if rig.lidars else Glances(self.eyes, rig.eyes)
         self.blind_spot = self.eyes.floor_sight.height_m, self.eyes.floor_sight.slope
         self.build = Build(
             width_m=chassis.width_m or 2 * chassis.radius_m,
@@ -71,6 +64,19 @@ class Senses:
         )
         self.ground_m = 0.0
         self.people: list[Point2] = []  # where each one's centre is, and is about to be
+        self.start_afresh(voxels)
+
+    def start_afresh(self, voxels: VoxelMap) -> None:
+        """Go on from the same pose, with another map."""
+        rig, tracker = self._rig, self.tracker
+        self._voxels = voxels
+        self._trail = Trail()
+        self._people = People(voxels)
+        self.look_around = LookAround(
+            self._chassis, rig, self._period_s, may_stop=lambda: tracker.is_confirmed is not None
+        )
+        self.framing = Framing(*rig.eyes[0], voxels) if rig.eyes else None
+        self.glances = None if rig.lidars else Glances(self.eyes, rig.eyes)
 
     def follow(self, observation: Observation, commanded: Twist | None) -> Observation:
         """The observation in the map's frame, as far as odometry tells.
@@ -81,7 +87,9 @@ class Senses:
         self.people = self._people.places(observation.time_s)
         return self.tracker.follow(self._consistent(observation), commanded)
 
-    def locate(self, followed: Observation, heard: Heard) -> Observation:
+    def locate(
+        self, followed: Observation, heard: Heard, within: VoxelMap | None = None
+    ) -> Observation:
         """The same as it best fits the map, without the robot's own body or its teammates'."""
         self._teammates = [_whereabouts(*teammate) for teammate in heard.values()]
 
@@ -97,7 +105,8 @@ class Senses:
             masked(scan, bodies(lidars[scan.lidar], scan.world_from_lidar, scan.taken_s))
             for scan in followed.scans
         )
-        return self.tracker.correct(replace(followed, frames=frames, scans=scans), self._voxels)
+        voxels = self._voxels if within is None else within
+        return self.tracker.correct(replace(followed, frames=frames, scans=scans), voxels)
 
     def map(self, located: Observation) -> tuple[Frame, ...]:
         """Returns the frames to look for things in, each with depth, and with its people."""

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, closing
 from dataclasses import asdict, replace
@@ -26,7 +26,7 @@ from covey.agent.warm_up import warm_up
 from covey.comms.records import Packet, Record, Stream
 from covey.comms.replica import Replica
 from covey.comms.transport import Transport
-from covey.coordination.notes import Stop
+from covey.coordination.notes import Stage, Stop
 from covey.core.geometry import Pose
 from covey.core.goals import Goal
 from covey.core.sensors import Observation, Rig
@@ -35,6 +35,7 @@ from covey.perception.jobs import Job, Result
 _log = logging.getLogger(__name__)
 
 _SETTLE_POLL_S = 0.05
+_KEEP_IN_TOUCH_S = 1.0
 _SAVE_GOAL_S = 0.5  # or an order
 _SAVE_AT_LEISURE_S = 30.0
 
@@ -64,7 +65,7 @@ async def run_agent(
                     await _aside(warm_up, config, body.rig)
                 jobs = Background(run_job, body.clock_waits) if run_job else body.smart_camera()
                 mind = await _aside(Mind, config, goals, replica, body.rig, body.period_s)
-                await Shell(mind, body, transport, jobs, logbook, state).run(config.team.mission)
+                await Shell(mind, body, transport, jobs, logbook, state).run()
 
 
 async def _aside(work: Callable[[*_Arguments], _Result], *arguments: *_Arguments) -> _Result:
@@ -116,13 +117,14 @@ class Shell:
         self._aligning = Background(Comparison.run, body.clock_waits)
         self._thinking = ThreadPoolExecutor(1, "mind")
         self._status: Status | None = None
+        self._stage: Stage | None = None  # of its errand
         self._placed: dict[str, Pose | None] = {}  # by frame, as last logged
 
-    async def run(self, mission: str) -> None:
+    async def run(self) -> None:
         try:
             now_s = await self._work()
             self._inference.stop()
-            await self._settle(mission, now_s)
+            await self._settle(now_s)
             await _aside(self._logbook.flush, _SAVE_AT_LEISURE_S)
         finally:
             self._inference.stop()
@@ -133,10 +135,10 @@ class Shell:
 
     async def _work(self) -> float:
         now_s = 0.0
-        while sensed := await self._body.observe():
-            now_s = sensed.time_s
-            results = await self._inference.results(now_s)
-            matches = await self._aligning.results(now_s)
+        while sensed := await self._in_touch(self._body.observe(), now_s):
+            stood_s, now_s = now_s, sensed.time_s
+            results = await self._in_touch(self._inference.results(now_s), stood_s)
+            matches = await self._in_touch(self._aligning.results(now_s), stood_s)
             heard = self._transport.drain()
             decision = await self._think(self._step, sensed, heard, results, matches)
             for packet in decision.packets:
@@ -150,6 +152,19 @@ class Shell:
             self._log_frames(now_s)
         return now_s
 
+    async def _in_touch(self, work: Coroutine[None, None, _Result], now_s: float) -> _Result:
+        """A simulator's clock may stand still for seconds, but operators must still be answered."""
+        if not self._body.clock_waits or self._status is None:
+            return await work
+        task = asyncio.create_task(work)
+        try:
+            while not (await asyncio.wait([task], timeout=_KEEP_IN_TOUCH_S))[0]:
+                for packet in await self._think(self._stand_by, self._transport.drain(), now_s):
+                    self._transport.send(packet)
+            return task.result()
+        finally:
+            task.cancel()
+
     async def _listen_again(self, decision: Decision) -> Decision:
         """A stop may have come while the mind was thinking, however long that took."""
         heard_s, heard = time.monotonic(), self._transport.drain()
@@ -157,9 +172,9 @@ class Shell:
             decision = await self._think(self._heed, heard, decision)
         return replace(decision, deaf_s=time.monotonic() - heard_s)
 
-    async def _settle(self, mission: str, stopped_s: float) -> None:
+    async def _settle(self, stopped_s: float) -> None:
         """Go on exchanging records until the neighbours hold the same ones."""
-        clock = asyncio.get_running_loop().time
+        clock, mission = asyncio.get_running_loop().time, self._mind.knowledge.mission.name
         settling, began_s = Settling(self._mind.radio.replica, mission, stopped_s), clock()
         while True:
             since_s = clock() - began_s
@@ -200,6 +215,11 @@ class Shell:
         self._save()
         return decision
 
+    def _stand_by(self, heard: list[bytes], now_s: float) -> list[Packet]:
+        self._mind.radio.listen(heard, now_s)
+        self._save()
+        return self._mind.radio.say_again(now_s)
+
     def _take_stop_files(self) -> None:
         for file in StopFile.all_in(self._state):
             self._mind.take(Stop(id=file.id, robots=file.robots))
@@ -208,19 +228,22 @@ class Shell:
 
     def _save(self) -> None:
         """A goal or an order is on disk before the team hears that this robot has it."""
-        if any(map(self._must_not_be_lost, self._logbook.note(self._mind.radio.malformed))):
+        if any(map(self._must_not_be_lost, self._note())):
             self._logbook.flush(_SAVE_GOAL_S)
+
+    def _note(self) -> list[Record]:
+        return self._logbook.note(self._mind.radio.malformed, self._mind.knowledge.mission.name)
 
     def _sync(self, heard: list[bytes], now_s: float) -> list[Packet]:
         packets = self._mind.settle(heard, now_s)
-        self._logbook.note(self._mind.radio.malformed)
+        self._note()
         return packets
 
     def _write_up(self) -> None:
         try:
             self._mind.radio.write_changes(*Stream)
         finally:  # a mind that has failed may fail again
-            self._logbook.note(self._mind.radio.malformed)
+            self._note()
 
     def _must_not_be_lost(self, record: Record) -> bool:
         name = record.key.split("/", 2)[-1]  # a teammate's key may be malformed
@@ -228,6 +251,10 @@ class Shell:
         return name.startswith(ORDERS) or (is_own and name.startswith("goal/"))
 
     def _log_change(self, status: Status, now_s: float) -> None:
+        stage = status.errand and status.errand.stage
+        if status.errand and stage != self._stage:
+            _log.info("%.1f s: sent by an operator: %s", now_s, status.errand)
+        status, self._stage = replace(status, errand=None), stage  # the distance keeps changing
         if status != self._status:
             goals = ", ".join(f"{goal_id} {state}" for goal_id, state in status.goals.items())
             doing = f"{status.state} {status.goal_in_hand or ''}".strip()

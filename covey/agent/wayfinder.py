@@ -35,7 +35,10 @@ class Wayfinder:
         self, config: RobotConfig, known: Knowledge, ids: Iterator[str], period_s: float
     ) -> None:
         chassis, safety = config.chassis, config.safety
+        self._config = config
         self._known = known
+        self._ids = ids
+        self._period_s = period_s
         self._zones_frame = declared_frame(config) or known.frame
         self.floor = FloorGrid(chassis, safety)
         self.frontiers = Frontiers()
@@ -50,6 +53,13 @@ class Wayfinder:
         self.ground_m = 0.0  # the height of the floor under it
         self.driven_m = 0.0
 
+    def afresh(self) -> "Wayfinder":
+        """One for a new mission, which keeps only the robot's place."""
+        way = Wayfinder(self._config, self._known, self._ids, self._period_s)
+        way.pose, way.ground_m = self.pose, self.ground_m
+        way._map_from_odometry = self._map_from_odometry
+        return way
+
     @property
     def is_home(self) -> bool:
         return bool(self.home and self.pose and math.dist(self.home, self.pose.xy) < _HOME_M)
@@ -62,6 +72,13 @@ class Wayfinder:
     @property
     def zones_from_odometry(self) -> Pose:
         return (self.ours_from_zones or IDENTITY).inverse() @ self._map_from_odometry
+
+    def is_allowed(self, point: Point2) -> bool:
+        """By the zones, as far as it can tell."""
+        if not (ours_from_zones := self.ours_from_zones):
+            return True
+        place = np.array([ours_from_zones.inverse().place(point)])
+        return bool(self._config.safety.zones.clearance_m(place)[0] >= 0)
 
     def arrive(
         self, pose: Pose, odometry: Pose, commanded: Twist, feedback: Feedback | None, now_s: float

@@ -22,12 +22,12 @@ from covey.coordination.notes import (
     Claim,
     Crop,
     Dispute,
+    Errand,
     GoalNote,
     Home,
     Look,
     Note,
     Obstacle,
-    Order,
     Rejection,
     Resume,
     Ruling,
@@ -146,7 +146,7 @@ class Board:
             self.__dict__.pop(stale, None)
         if isinstance(note, Alignment | Ruling):
             self.__dict__.pop("frames", None)
-        if isinstance(note, Order):
+        if isinstance(note, Stop | Resume | Errand):
             self.__dict__.pop("orders", None)
             if not isinstance(note, Stop) or note.cause == STOPPED:
                 self.latest_orders = (*self.latest_orders, note.id)[-_LATEST_ORDERS:]

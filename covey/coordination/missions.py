@@ -20,6 +20,10 @@ class Mission:
     trial: Trial | None = None  # that began it, unless a config did
     end: TrialEnd | None = None
 
+    @property
+    def is_repositioned(self) -> bool:
+        return self.trial is not None and self.trial.repositioned
+
     def reads_as(self, other: "Mission") -> bool:
         """Whether the same records count in both."""
         mine = self.name, self.builds_on, self.follows

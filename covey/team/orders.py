@@ -73,9 +73,12 @@ async def acknowledgements(visit: Visit, order: Order) -> list[Answer]:
     return (await receipt(visit, order)).answers
 
 
-async def receipt(visit: Visit, order: Order) -> Receipt:
-    """For an order that has been told."""
-    return await _receipt(visit, lambda: order, lambda intent: True)
+async def receipt(
+    visit: Visit, order: Order, rival: Callable[[], Order | None] = lambda: None
+) -> Receipt:
+    """For an order that has been told. If a `rival` has taken its place, that is answered."""
+    heard = await _receipt(visit, lambda: rival() or order, lambda intent: True)
+    return heard._replace(order=order)
 
 
 def new_id() -> str:

@@ -33,7 +33,7 @@ async def start(
     free = (each for number in itertools.count(1) if (each := f"trial-{number}") not in taken)
     trial = visit.knowledge.missions.trial(new_id(), name or next(free), keep_map, repositioned)
     visit.tell(trial)
-    return await receipt(visit, trial)
+    return await receipt(visit, trial, lambda: visit.knowledge.mission.trial)
 
 
 async def end(visit: Visit) -> Receipt:
@@ -47,4 +47,4 @@ async def end(visit: Visit) -> Receipt:
         )
     if (order := mission.end) is None:
         visit.tell(order := TrialEnd(id=new_id(), mission=mission.name))
-    return await receipt(visit, order)
+    return await receipt(visit, order, lambda: visit.knowledge.mission.end)

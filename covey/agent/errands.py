@@ -1,0 +1,89 @@
+"""Going where an operator has sent the robot, and staying there."""
+
+import math
+from typing import NamedTuple
+
+from covey.agent.duty import AS_SENT, AT_HOME, SENT_HOME, TRIAL_ENDED
+from covey.agent.knowledge import Knowledge
+from covey.agent.starts import earliest_start
+from covey.agent.wayfinder import Wayfinder
+from covey.coordination.notes import Home, Progress, Send, Stage
+from covey.core.geometry import Point2, Pose
+from covey.navigation.approach import Approach
+from covey.navigation.routes import Routes
+from covey.navigation.viewpoints import Eyes, Viewpoint
+
+
+class _Aim(NamedTuple):
+    point: Point2
+    is_makeshift: bool = False  # it will do until the place that was meant can be told
+
+
+class Errands:
+    """An arrival is final, so a robot that is then moved by hand does not drive back."""
+
+    def __init__(self, name: str, known: Knowledge, way: Wayfinder, eyes: Eyes) -> None:
+        self._name = name
+        self._known = known
+        self._way = way
+        self._eyes = eyes
+        self._begun: str | None = None  # the id of the order that the next two are about
+        self._approach = Approach(eyes)
+        self._stage = Stage.UNDER_WAY
+
+    @property
+    def order(self) -> Send | Home | None:
+        return self._known.board.orders.errand(self._name)
+
+    @property
+    def rest(self) -> str | None:
+        """Why it has nothing to do until its next order."""
+        if not (order := self.order):
+            return TRIAL_ENDED if self._known.mission.end else None
+        if self._stage_of(order) is Stage.ARRIVED:
+            return AT_HOME if isinstance(order, Home) else AS_SENT
+        return None
+
+    @property
+    def returning(self) -> str | None:
+        return SENT_HOME if isinstance(self.order, Home) else None
+
+    def progress(self, is_held: bool) -> Progress | None:
+        if not (order := self.order):
+            return None
+        aim, stage, pose = self._aim_of(order), self._stage_of(order), self._way.pose
+        if stage is not Stage.ARRIVED:
+            stage = self._obstacle_to(order, aim) or (Stage.HELD if is_held else stage)
+        left_m = round(math.dist(pose.xy, aim.point), 1) if pose and aim else None
+        return Progress(errand_id=order.id, stage=stage, left_m=left_m)
+
+    def destination(self, pose: Pose, routes: Routes, now_s: float) -> Viewpoint | None:
+        order = self.order
+        if not (order and (aim := self._aim_of(order))) or self._obstacle_to(order, aim):
+            return None
+        if self._begun != order.id:
+            self._begun, self._approach = order.id, Approach(self._eyes)
+        plan = self._approach.plan(aim.point, pose, routes, self._way.frontiers.points, now_s)
+        if not plan.is_over:
+            self._stage = Stage.UNDER_WAY
+        elif aim.is_makeshift:
+            self._stage = Stage.NOT_ALIGNED
+        else:
+            self._stage = Stage.ARRIVED if plan.is_near_enough else Stage.NO_WAY
+        return plan.viewpoint
+
+    def _stage_of(self, order: Send | Home) -> Stage:
+        return self._stage if self._begun == order.id else Stage.UNDER_WAY
+
+    def _aim_of(self, order: Send | Home) -> _Aim | None:
+        if isinstance(order, Send):
+            ours_from_theirs = self._known.placements.get(order.frame)
+            return _Aim(ours_from_theirs.place(order.to)) if ours_from_theirs else None
+        start = earliest_start(self._name, self._known)
+        return _Aim(start.pose[:2], is_makeshift=start.restarts > 0) if start else None
+
+    def _obstacle_to(self, order: Send | Home, aim: _Aim | None) -> Stage | None:
+        if aim is None:
+            has_yet_to_start = isinstance(order, Home)
+            return Stage.HELD if has_yet_to_start else Stage.NOT_ALIGNED
+        return None if self._way.is_allowed(aim.point) else Stage.FORBIDDEN
