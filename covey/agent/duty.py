@@ -83,6 +83,7 @@ class Duty:
     def wake(self, board: Board) -> None:
         if self._safety.start_paused:
             self._stop_itself(board, NOT_STARTED)
+        self.heed(board)
 
     def begin_trial(self, board: Board, was_paused: bool) -> None:
         """It is like a start, since a robot with a fresh map trusts the floor around it anew."""

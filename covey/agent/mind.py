@@ -81,12 +81,11 @@ class Mind:
         feedback: Feedback | None = None,
     ) -> Decision:
         """Without `feedback`, the body is taken to have done as it was told."""
-        odometry, now_s = observation.pose, observation.time_s
+        odometry, now_s, commanded = observation.pose, observation.time_s, self._voice.commanded
         is_held = feedback is not None and self._stillness.is_held(odometry, feedback)
         self._listen(messages, now_s, observation.battery, feedback, is_held)
 
         self._reporter.sense(observation)
-        commanded = self._voice.commanded
         expected = feedback.to_check_against(self._period_s) if feedback else commanded
         observation = self._senses.follow(observation, expected)
         if self._saved_map is not None:
@@ -257,7 +256,7 @@ class Mind:
 
     def _join_trial(self) -> None:
         """The robot keeps its pose, unless it has stood still and is said to have been carried."""
-        known, was_paused = self.knowledge, self._voice.was_paused
+        known, was_paused = self.knowledge, self._voice.was_paused or bool(self._duty.stopped)
         _log.info("%.1f s: the trial %s has begun", self._now_s, known.mission.name)
         self.radio.write_changes(*Stream)
         if known.mission.is_repositioned and was_paused:

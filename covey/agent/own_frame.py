@@ -33,8 +33,8 @@ def own_frame(config: RobotConfig, replica: Replica, mission: Mission) -> OwnFra
     if _has_mapped(replica, *(f"{each}/" for each in (mission.name, *unbroken))):
         _log.warning(
             "%s has run in the mission %r before, so it may have left its start_pose. It will "
-            "find its place from the map. To use the start_pose again, put the robots on theirs and "
-            "run `covey trial start --repositioned`, or begin a new team.mission.",
+            "find its place from the map. To use the start_pose again, put the robots on theirs "
+            "and run `covey trial start --repositioned`, or begin a new team.mission.",
             config.name,
             mission.name,
         )

@@ -38,7 +38,7 @@ class Voice:
     _search: Search
     _reporter: Reporter
     commanded: Twist = field(default_factory=Twist, init=False)  # by the last decision
-    was_paused: bool = field(default=True, init=False)  # likewise
+    was_paused: bool = field(default=False, init=False)  # likewise
 
     @property
     def paused(self) -> str | None:

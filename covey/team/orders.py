@@ -31,6 +31,8 @@ class Receipt(NamedTuple):
 
 async def resume(visit: Visit, robots: Sequence[str]) -> Receipt:
     """Clear the stops and errands of these robots, or all. One that is given meanwhile holds."""
+    await _call_roll(visit, robots)
+    order = visit.knowledge.board.orders.resume(new_id(), robots, roster(visit))
 
     def newest() -> Order:
         """The first robot that answered may not have known that another had started."""
@@ -40,8 +42,6 @@ async def resume(visit: Visit, robots: Sequence[str]) -> Receipt:
             visit.tell(order := Resume(id=new_id(), robots=tuple(robots), clears=late))
         return order
 
-    await _call_roll(visit, robots)
-    order = visit.knowledge.board.orders.resume(new_id(), robots, roster(visit))
     visit.tell(order)
     return await _receipt(visit, newest, lambda intent: intent.paused != NOT_STARTED)
 
