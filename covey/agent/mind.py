@@ -72,6 +72,38 @@ class Mind:
         post_goals(goals, known.board, known.mission, config.team)
         self._duty.wake(known.board)
 
+    def _take_frame(self, frame: OwnFrame) -> None:
+        config, known, period_s = self._config, self.knowledge, self._period_s
+        if frame.name != known.frame:
+            self.radio.write_changes(*Stream)
+            known.move_to(frame.name)
+        self._saved_map = known.voxels if frame.must_confirm else None  # until it has confirmed
+        self._senses = Senses(config.chassis, self._rig, period_s, known.voxels, frame.start_pose)
+        self._begin(Wayfinder(config, known, self._ids, period_s))
+
+    def _begin(self, way: Wayfinder) -> None:
+        """Make the parts that serve one mission, in one frame."""
+        config, known, senses = self._config, self.knowledge, self._senses
+        self._way, self.floor, self._board = way, way.floor, known.board
+        self._aligner = Aligner(known)
+        self._bystanders = Bystanders(known.perceiver, known.voxels)
+        self._gaze = Gaze(known.perceiver, way.floor)
+        self._errands = Errands(config.name, known, way, senses.eyes)
+        self.search = Search(
+            config.name,
+            self._ids,
+            strategy_named(config.strategy),
+            known.board,
+            known.perceiver,
+            senses.eyes,
+            senses.framing,
+            senses.glances if config.search.glances else None,
+            np.random.default_rng(self.radio.replica.incarnation),
+        )
+        self._reporter = Reporter(config, self._rig, self.radio, known, self.search)
+        parts = self._duty, self._errands, way, self.search, self._reporter
+        self._voice = Voice(config, self._period_s, self.radio, known, *parts)
+
     def step(
         self,
         observation: Observation,
@@ -265,35 +297,3 @@ class Mind:
             self._senses.start_afresh(known.voxels)
             self._begin(self._way.afresh())
         self._duty.begin_trial(known.board, was_paused)
-
-    def _take_frame(self, frame: OwnFrame) -> None:
-        config, known, period_s = self._config, self.knowledge, self._period_s
-        if frame.name != known.frame:
-            self.radio.write_changes(*Stream)
-            known.move_to(frame.name)
-        self._saved_map = known.voxels if frame.must_confirm else None  # until it has confirmed
-        self._senses = Senses(config.chassis, self._rig, period_s, known.voxels, frame.start_pose)
-        self._begin(Wayfinder(config, known, self._ids, period_s))
-
-    def _begin(self, way: Wayfinder) -> None:
-        """Make the parts that serve one mission, in one frame."""
-        config, known, senses = self._config, self.knowledge, self._senses
-        self._way, self.floor, self._board = way, way.floor, known.board
-        self._aligner = Aligner(known)
-        self._bystanders = Bystanders(known.perceiver, known.voxels)
-        self._gaze = Gaze(known.perceiver, way.floor)
-        self._errands = Errands(config.name, known, way, senses.eyes)
-        self.search = Search(
-            config.name,
-            self._ids,
-            strategy_named(config.strategy),
-            known.board,
-            known.perceiver,
-            senses.eyes,
-            senses.framing,
-            senses.glances if config.search.glances else None,
-            np.random.default_rng(self.radio.replica.incarnation),
-        )
-        self._reporter = Reporter(config, self._rig, self.radio, known, self.search)
-        parts = self._duty, self._errands, way, self.search, self._reporter
-        self._voice = Voice(config, self._period_s, self.radio, known, *parts)

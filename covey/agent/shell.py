@@ -251,7 +251,7 @@ class Shell:
         return name.startswith(ORDERS) or (is_own and name.startswith("goal/"))
 
     def _log_change(self, status: Status, now_s: float) -> None:
-        stage = status.errand and status.errand.stage
+        stage = status.errand.stage if status.errand else None
         if status.errand and stage != self._stage:
             _log.info("%.1f s: sent by an operator: %s", now_s, status.errand)
         status, self._stage = replace(status, errand=None), stage  # the distance keeps changing

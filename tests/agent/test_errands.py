@@ -109,7 +109,7 @@ def test_an_errand_does_not_start_a_stopped_robot_and_a_stop_halts_one():
 
 
 def test_home_reaches_a_robot_that_was_cut_off_and_outlasts_its_restart():
-    team = Team(rooms(HALL), MIDWAY, faults=["kill:r1@16", "restart:r1@17"])
+    team = Team(rooms(HALL), MIDWAY, faults=["kill:r1@17", "restart:r1@18"])
     team.run(25)
     assert min(off_m(team, f"r{n}", start.xy) for n, start in enumerate(MIDWAY)) > 1
     cut_off(team)
