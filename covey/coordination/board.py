@@ -87,7 +87,7 @@ class Board:
 
     def undisputed(self, goal_id: str) -> list[Claim]:
         """The goal's live claims, the standing one first."""
-        disputed = {note.id for note in (*self.notes(Dispute), *self.notes(Rejection))}
+        disputed = {note.id for note in self.notes(Dispute)} | {r.id for r in self.notes(Rejection)}
         claims = [c for c in self.notes(Claim) if c.goal_id == goal_id and c.id not in disputed]
         return sorted(claims, key=lambda claim: (-claim.probability, claim.id))
 

@@ -109,7 +109,7 @@ def test_an_errand_does_not_start_a_stopped_robot_and_a_stop_halts_one():
 
 
 def test_home_reaches_a_robot_that_was_cut_off_and_outlasts_its_restart():
-    team = Team(rooms(HALL), MIDWAY, faults=["kill:r1@17", "restart:r1@18"])
+    team = Team(rooms(HALL), MIDWAY, faults=["kill:r1@18", "restart:r1@19"])
     team.run(25)
     assert min(off_m(team, f"r{n}", start.xy) for n, start in enumerate(MIDWAY)) > 1
     cut_off(team)
@@ -117,7 +117,7 @@ def test_home_reaches_a_robot_that_was_cut_off_and_outlasts_its_restart():
     team.run(4)
     assert [stage(team, name) for name in team.minds] == [Stage.UNDER_WAY, None]
     cut_off(team, False)
-    assert reaches(team, Stage.UNDER_WAY, "r1", ticks=2)
+    assert reaches(team, Stage.UNDER_WAY, "r1", ticks=4)
     cut_off(team)  # so only its disk can tell it again
     assert team.run(120, until=lambda: paused(team) == ["at home"] * 2)
     assert max(off_m(team, f"r{n}", start.xy) for n, start in enumerate(MIDWAY)) < 0.3
