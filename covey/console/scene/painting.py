@@ -68,7 +68,8 @@ def _by_robot(pieces: Sequence[MapPiece], voxel_in: NDArray[np.int32], palette: 
         hues[seen] = palette.of(robot)
         mappers += seen
     hues[mappers != 1] = OVERLAP
-    return hues + _GREYED * (np.array(OVERLAP) - hues)
+    hues += _GREYED * (np.array(OVERLAP) - hues)
+    return hues
 
 
 def _light(filled: NDArray[np.bool_]) -> Floats:

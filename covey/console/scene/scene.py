@@ -52,7 +52,7 @@ class Scene:
         """A large change takes several calls. True once all of it is drawn."""
         floor_m, top_m = float(self._ground_m[0]), float(self._ground_m[1]) + self.cut_m
         samples = [each.points[-1, :2] for each in team_map.pieces.values() if len(each.points)]
-        if places := [*samples, *self._robots_at]:
+        if len(places := np.array([*samples, *self._robots_at])):
             low, high = np.floor(np.min(places, axis=0)), np.ceil(np.max(places, axis=0))
             self._framing.follow(np.append(low - 0.5, floor_m), np.append(high, top_m))
         shown = team_map if "map" in self.layers else TeamMap(team_map.voxel_m, {})
