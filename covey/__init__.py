@@ -1,4 +1,4 @@
 """A decentralised runtime for robot teams.
 
-covey's public interface is its commands and their files. The packages in here are internal.
+covey's public interface is its commands, their files, and the names that `covey.team` exports.
 """

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from covey.core.errors import CoveyError, InputError
     from covey.team.handle import Team, join
+    from covey.team.questions import CandidateState
     from covey.team.snapshot import (
         ClaimState,
         GoalState,
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "CandidateState",
     "ClaimState",
     "CoveyError",
     "GoalState",
@@ -31,6 +33,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "CandidateState": "covey.team.questions",
     "CoveyError": "covey.core.errors",
     "InputError": "covey.core.errors",
     "Team": "covey.team.handle",

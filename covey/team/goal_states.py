@@ -30,7 +30,7 @@ def goal_states(
         status = "cancelled" if goal_id in cancelled else _status(goal_id, claim, members)
         is_open = status in ("searching", "claimed")
         on_it = [robot for robot in able if is_open and robot.goal_id == goal_id]
-        reasons = "; ".join(f"{robot.name}: {robot.why}" for robot in on_it if robot.why)
+        reasons = " ".join(f"{robot.name}: {robot.why}" for robot in on_it if robot.why)
         states.append(
             GoalState(
                 id=goal_id,
@@ -65,22 +65,22 @@ def _status(goal_id: str, claim: Claim | None, members: Sequence[Member]) -> Goa
 
 def _why(status: GoalStatus, claim: Claim | None, able: list[RobotState], is_led: bool) -> str:
     if status == "cancelled":
-        return "an operator cancelled it"
+        return "An operator cancelled it."
     if status == "not found":
-        return "all that is in reach has been searched"
+        return "All that is in reach has been searched."
     if claim:
         doubt = ", so the search goes on" if status == "claimed" else ""
-        return f"{claim.robot} is {claim.probability:.0%} sure{doubt}"
+        return f"{claim.robot} is {claim.probability:.0%} sure{doubt}."
     if is_led:
-        return "a candidate is being examined"
+        return "A candidate is being examined."
     if not able:
-        return "no robot is heard"
+        return "No robot is heard."
     if all(robot.paused or robot.returning for robot in able):
         causes = sorted({robot.paused or robot.returning or "" for robot in able})
-        return f"no robot is at work ({', '.join(causes)})"
+        return f"No robot is at work ({', '.join(causes)})."
     if all(robot.paused or robot.state == search.State.STUCK for robot in able):
-        return "there is more to search, but no robot has a way to it"
-    return "no candidate is worth a visit yet"
+        return "There is more to search, but no robot has a way to it."
+    return "No candidate is worth a visit yet."
 
 
 def _claim_state(board: Board, claim: Claim) -> ClaimState:

@@ -16,8 +16,9 @@ from covey.core.errors import CoveyError, InputError
 from covey.core.geometry import Point2
 from covey.core.goals import Goal, photo_goal, text_goal
 from covey.core.names import NAME_PATTERN
-from covey.team import goals, orders, trials
+from covey.team import goals, orders, questions, trials
 from covey.team.pump import Pump
+from covey.team.questions import CandidateState
 from covey.team.snapshot import GoalState, OrderKind, OrderState, Snapshot, TeamMap
 from covey.team.visit import Visit
 
@@ -88,8 +89,9 @@ class Team:
 
     async def result(self, goal_id: str) -> GoalState:
         """Wait until the goal is found, not found or cancelled, for as long as a robot is heard."""
-        await self._await_reports()
         mission = await self._mission()
+        await self._goal(goal_id, mission)
+        await self._await_reports()
         while not (goal := await self._goal(goal_id, mission)).is_settled:
             await self._pump.run(lambda visit: _check_search(visit, goal))
             await asyncio.sleep(_LOOK_EVERY_S)
@@ -103,6 +105,15 @@ class Team:
         """The search goes on, and no robot claims that thing for that goal again."""
         goal_id = await self._pump.run(lambda visit: goals.reject(visit, goal_or_claim_id))
         return await self._goal(goal_id)
+
+    async def why(self, goal_id: str) -> tuple[CandidateState, ...]:
+        """The things that robots have weighed for a goal, the likeliest first."""
+        placements = await asyncio.to_thread(self._picture.placements, self._pump.heard())
+        return await self._pump.run(lambda visit: questions.why(visit, goal_id, placements))
+
+    async def camera(self, robot: str) -> bytes:
+        """A JPEG of what the robot sees now, with its detections."""
+        return await self._pump.run(lambda visit: questions.camera(visit, robot))
 
     async def stop(self, *robots: str) -> OrderState:
         """Stop these robots, or all, until `resume`. Check the answer's `unacknowledged`."""

@@ -14,6 +14,7 @@ from covey.agent.knowledge import Knowledge
 from covey.comms.records import Origin, Record, Stream
 from covey.coordination.frames import Frames
 from covey.coordination.notes import Intent
+from covey.core.geometry import Pose
 from covey.core.sensors import Camera
 from covey.mapping.blocks import Codes, TileKey
 from covey.team.diaries import Diaries
@@ -98,6 +99,13 @@ class Picture:
             self._update()
             self._list_objects()
             return self._knowledge
+
+    def placements(self, intents: Heard = _NOBODY) -> Mapping[str, Pose]:
+        """The snapshot's frame from each frame that is aligned with it."""
+        with self._lock:
+            self._heard = intents
+            self._update()
+            return self._knowledge.placements
 
     def members(self, intents: Heard = _NOBODY) -> list[Member]:
         with self._lock:

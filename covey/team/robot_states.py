@@ -5,13 +5,12 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from covey.coordination.notes import Intent, Stage
+from covey.coordination.notes import Intent
 from covey.core.geometry import Pose
 from covey.team.diaries import Diary
 from covey.team.snapshot import Frontier, RobotState
 
 LIVE_S = 5.0  # longer than an intent lives, so that one slow step does not make a robot flicker
-_BLOCKED = Stage.NO_WAY, Stage.NOT_ALIGNED, Stage.FORBIDDEN
 
 
 class Member(NamedTuple):
@@ -98,9 +97,6 @@ def _as_reported(state: RobotState, diary: Diary) -> RobotState:
 
 
 def _as_announced(state: RobotState, intent: Intent) -> RobotState:
-    if errand := intent.errand:
-        trouble = (f"It {errand}.",) if errand.stage in _BLOCKED else ()
-        state = replace(state, why=str(errand), troubles=state.troubles + trouble)
     return replace(
         state,
         state=intent.state or "",

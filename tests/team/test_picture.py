@@ -146,7 +146,7 @@ def test_a_silent_robot_stays_where_it_was_last_known_with_no_plans(r0):
         0.5,
     )
     assert (robot.path, robot.frontiers, robot.sent_bytes_per_s) == ((), (), None)
-    assert (silent.goals[0].robots, silent.goals[0].why) == ((), "no robot is heard")
+    assert (silent.goals[0].robots, silent.goals[0].why) == ((), "No robot is heard.")
 
     picture.learn(r0.leg(20, (7, 0), why="further"))  # a teammate has brought it
     (robot,) = picture.snapshot(r0.heard(age_s=30, **said)).robots
@@ -188,7 +188,7 @@ def test_a_goals_status_is_the_word_of_the_robots_at_work(
 def test_a_dead_robots_word_does_not_end_a_search_that_is_only_stopped(r0, r1):
     reports = r0.report(9, {"g": "searching"}) + r1.report(1, {"g": "not found"})
     (goal,) = picture_of(r0.goal(), reports).goals(r0.heard(**PAUSED) | r1.heard(**SILENT))
-    assert (goal.status, goal.why) == ("searching", "no robot is at work (stopped)")
+    assert (goal.status, goal.why) == ("searching", "No robot is at work (stopped).")
 
 
 def test_legs_overtake_the_report_that_an_earlier_console_had_asked_for(r0):
@@ -223,7 +223,6 @@ def test_an_order_shows_who_has_it_and_who_may_still_be_moving(r0, r1, operator)
     picture.learn(operator.post(Home(id="h", robots=("r0",))))
     blocked = r0.heard(errand=Progress(errand_id="h", stage=Stage.NO_WAY, left_m=2))
     assert orders(blocked) == [("stop", ("r1",), ()), ("home", ("r0",), ())]
-    assert "no way" in picture.snapshot(blocked).robots[0].troubles[0]
 
 
 @pytest.mark.parametrize("builds_on", [(), ("default",)])
