@@ -13,13 +13,10 @@ _NAMED_GOALS = 3
 _NAME_CHARS = 48
 
 
-def explain(
-    intent: Intent | None, status: Status, task: Task | None, goals: Sequence[Goal], is_busy: bool
-) -> str:
-    """`is_busy` is whether the models still owe it an answer."""
+def explain(intent: Intent | None, status: Status, task: Task | None, goals: Sequence[Goal]) -> str:
     if intent is None:
         return "Waiting for its first sensor readings."
-    return line(_under_orders(status, intent.errand) or _at_work(status, task, goals, is_busy))
+    return line(_under_orders(status, intent.errand) or _at_work(status, task, goals))
 
 
 def _under_orders(status: Status, errand: Progress | None) -> str | None:
@@ -35,7 +32,7 @@ def _under_orders(status: Status, errand: Progress | None) -> str | None:
     return status.returning and f"Going back to its start: {status.returning}."
 
 
-def _at_work(status: Status, task: Task | None, goals: Sequence[Goal], is_busy: bool) -> str:
+def _at_work(status: Status, task: Task | None, goals: Sequence[Goal]) -> str:
     sought = _listed([goal for goal in goals if status.goals.get(goal.id) != GoalStatus.FOUND])
     match status.state:
         case State.GIVING_WAY:
@@ -52,9 +49,7 @@ def _at_work(status: Status, task: Task | None, goals: Sequence[Goal], is_busy: 
             return "Every goal is found."
     if task:
         return _pursuing(task, task.goal) if task.goal else _searching(task, sought)
-    if is_busy:
-        return "Waiting for its models to answer."
-    return "Waiting: it has nothing worth doing while teammates may still be at work."
+    return "Waiting: the work that is left is with teammates, or with its models."
 
 
 def _pursuing(task: Task, goal: Goal) -> str:

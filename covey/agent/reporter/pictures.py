@@ -25,7 +25,9 @@ from covey.perception.perceiver import KnownObject
 
 _FRESH_S = 2.5
 _SIDE_PX, _SIDE_OF_SEVERAL_PX = 480, 320
-_QUALITY = 60
+_QUALITY, _QUALITY_IF_SMALL = 60, 85
+_SMALL_PX = 320
+_LEAST_SCORE = 0.15  # weaker boxes count as evidence, but would bury the picture
 _MAX_MARKS = 10  # for each camera
 _NEAREST_M = 0.1
 _DEPTH_SLACK_M = 0.15
@@ -90,15 +92,18 @@ class Viewfinder:
 
 def as_jpeg(picture: Pillow.Image) -> bytes:
     encoded = io.BytesIO()
-    picture.save(encoded, "JPEG", quality=_QUALITY, optimize=True)
+    quality = _QUALITY if max(picture.size) > _SMALL_PX else _QUALITY_IF_SMALL
+    picture.save(encoded, "JPEG", quality=quality, optimize=True)
     return encoded.getvalue()
 
 
 def _detected(keyframe: _Keyframe) -> list[Mark]:
-    things = (each for each in keyframe.detections if each.label not in BACKGROUND)
+    things = (
+        d for d in keyframe.detections if d.score >= _LEAST_SCORE and d.label not in BACKGROUND
+    )
     size = keyframe.job.image.shape[1::-1]
     return [
-        _mark(each.label, min(max(each.score, 0), 1), np.reshape(each.box_px, (2, 2)) / size)
+        _mark(each.label, min(each.score, 1), np.reshape(each.box_px, (2, 2)) / size)
         for each in sorted(things, key=lambda each: -each.score)[:_MAX_MARKS]
     ]
 

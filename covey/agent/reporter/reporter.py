@@ -57,8 +57,7 @@ class Reporter:
         """Once a step. `intent` is None until the robot has sensed something."""
         self._viewfinder.expect(jobs)
         self._health.review(now_s, jobs)
-        goals, is_busy = self._knowledge.board.goals, self._knowledge.perceiver.busy
-        why = explain(intent, status, self._search.task, goals, is_busy)
+        why = explain(intent, status, self._search.task, self._knowledge.board.goals)
         self._chronicle.step(now_s, intent, status, why)
         if inquiries := list(self._radio.inquiries(now_s).values()):
             self._keep_report_fresh(inquiries, now_s, intent, status, why)
