@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-import time
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Future
 from contextlib import suppress
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from covey.comms.records import Stream
-from covey.coordination.notes import Intent
 from covey.core.errors import CoveyError
 from covey.team.operator import visiting
 from covey.team.picture import Heard, Picture
@@ -35,7 +33,6 @@ class Pump:
         self._lock = threading.Lock()  # so that no work is handed to a loop that is closing
         self._is_open = True
         self._failure: Exception | None = None
-        self._last: dict[str, tuple[Intent, float]] = {}  # and when each was made
 
     async def __aenter__(self) -> Self:
         self._loop = asyncio.new_event_loop()
@@ -55,9 +52,7 @@ class Pump:
         await asyncio.wrap_future(self._left)
 
     def heard(self) -> Heard:
-        """The last intent of every robot that has been heard at all."""
-        now_s = time.monotonic()
-        return {name: (intent, now_s - made_s) for name, (intent, made_s) in self._last.items()}
+        return self._visit.last_heard()
 
     async def run(self, work: Callable[[Visit], Awaitable[_Result]]) -> _Result:
         """On the visit's own loop, for a caller on any other."""
@@ -105,16 +100,10 @@ class Pump:
             await self._wind_up()
 
     async def _watch(self, visit: Visit) -> None:
-        def note_intents() -> bool:
-            now_s, heard = time.monotonic(), visit.heard().items()
-            self._last = self._last | {name: (each, now_s - age_s) for name, (each, age_s) in heard}
-            return False
-
         with visit.asking():
-            note_intents()
             self._joined.set_result(visit)
             while True:
-                await visit.until(note_intents)
+                await visit.until(lambda: False)
 
     async def _wind_up(self) -> None:
         with self._lock:

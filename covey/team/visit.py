@@ -51,6 +51,7 @@ class Visit:
         self._questions: list[_Question] = []
         self._inquiry = ""
         self._asked_s = -math.inf
+        self._last: dict[str, tuple[Intent, float]] = {}  # and when each was made
 
     async def catch_up(self, *streams: Stream) -> None:
         """With the board and these streams, however long that takes while records keep coming."""
@@ -116,12 +117,14 @@ class Visit:
         """The robots that are heard directly."""
         return robots_in_reach(self.replica, self._clock())
 
-    def heard(self) -> Heard:
-        return self._radio.live(self._clock())
+    def last_heard(self) -> Heard:
+        """The last intent of every robot that has been heard at all. Any thread may ask."""
+        now_s = self._clock()
+        return {name: (intent, now_s - made_s) for name, (intent, made_s) in self._last.items()}
 
     def intents(self) -> dict[str, Intent]:
         """By robot, of those that are alive."""
-        return {name: intent for name, (intent, _) in self.heard().items()}
+        return {name: intent for name, (intent, _) in self._radio.live(self._clock()).items()}
 
     def frames_in_use(self) -> dict[str, str]:
         return {name: intent.frame for name, intent in self.intents().items()}
@@ -139,6 +142,8 @@ class Visit:
     def exchange(self) -> None:
         now_s = self._clock()
         self._radio.listen(self._transport.drain(), now_s)
+        live = self._radio.live(now_s).items()
+        self._last = self._last | {name: (each, now_s - age_s) for name, (each, age_s) in live}
         if self._questions and now_s - self._asked_s >= _ASK_EVERY_S:
             self._asked_s = now_s
             self._radio.ask(_as_one(self._inquiry, self._questions), now_s)

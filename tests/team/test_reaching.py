@@ -19,7 +19,7 @@ from covey.comms.authority import Member, Role, add_members, make_team
 from covey.comms.keys import load_keys
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
-from covey.coordination.notes import GoalNote
+from covey.coordination.notes import GoalNote, Start
 from covey.sim.broker import running_broker
 from covey.sim.processes import LOOPBACK, free_ports
 from covey.team import CoveyError, InputError, join
@@ -52,6 +52,8 @@ class Robot:
         self._runs += 1
         self.knowledge = Knowledge("r0", self._team, "site", 5.0)
         self.radio = Radio(Replica("r0", self._runs, keys=self._keys), self.knowledge)
+        start = Start(id="r0.0", pose=(0, 0, 0), time_s=0, camera_height_m=1, slope=1)
+        self.knowledge.post(start)
         async with connect_team(self._team, "r0", self._keys) as transport:
             living = asyncio.create_task(self._live(transport))
             yield self
@@ -183,7 +185,7 @@ def test_the_map_is_fetched_only_if_it_is_wanted(robot_with):
         async with robot.running():
             (tile,) = Author("r0", "site").map((0, 0, 0))
             robot.radio.replica.write(Stream.VOXELS, tile.key, tile.payload)
-            await until(lambda: robot.radio.replica.bytes_sent_of[Stream.VOXELS])
+            robot.radio.replica.poll(time.monotonic())  # so that it is not pushed to the console
             for with_map in (False, True):
                 async with join(robot.config, timeout_s=PATIENCE_S, with_map=with_map) as team:
                     await team._pump.run(lambda visit: visit.catch_up(*visit.replica.streams))
