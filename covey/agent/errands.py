@@ -1,13 +1,14 @@
 """Going where an operator has sent the robot, and staying there."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from covey.agent.duty import AS_SENT, AT_HOME, SENT_HOME, TRIAL_ENDED
 from covey.agent.knowledge import Knowledge
 from covey.agent.starts import earliest_start
 from covey.agent.wayfinder import Wayfinder
-from covey.coordination.notes import Home, Progress, Send, Stage
+from covey.coordination.notes import Arrival, Home, Progress, Send, Stage
 from covey.core.geometry import Point2, Pose
 from covey.navigation.approach import Approach
 from covey.navigation.routes import Routes
@@ -22,8 +23,11 @@ class _Aim(NamedTuple):
 class Errands:
     """An arrival is final, so a robot that is then moved by hand does not drive back."""
 
-    def __init__(self, name: str, known: Knowledge, way: Wayfinder, eyes: Eyes) -> None:
+    def __init__(
+        self, name: str, ids: Iterator[str], known: Knowledge, way: Wayfinder, eyes: Eyes
+    ) -> None:
         self._name = name
+        self._ids = ids
         self._known = known
         self._way = way
         self._eyes = eyes
@@ -68,11 +72,16 @@ class Errands:
             self._stage = Stage.UNDER_WAY
         elif aim.is_makeshift:
             self._stage = Stage.NOT_ALIGNED
+        elif plan.is_near_enough:
+            arrival = Arrival(id=next(self._ids), errand_id=order.id, robot=self._name)
+            self._known.board.post(arrival)
         else:
-            self._stage = Stage.ARRIVED if plan.is_near_enough else Stage.NO_WAY
+            self._stage = Stage.NO_WAY
         return plan.viewpoint
 
     def _stage_of(self, order: Send | Home) -> Stage:
+        if self._known.board.orders.has_arrived(self._name):
+            return Stage.ARRIVED
         return self._stage if self._begun == order.id else Stage.UNDER_WAY
 
     def _aim_of(self, order: Send | Home) -> _Aim | None:

@@ -22,8 +22,9 @@ _USUAL = Tactics()
 _OF_THE_MAP = Stream.OBJECTS, Stream.VOXELS
 _IN_EVERY_MISSION = ("stop/", "resume/", *TRIALS)
 _ON_FRAMES = ("alignment/", "ruling/")
-ORDERS = ("send/", "home/", *_IN_EVERY_MISSION)
-_FRAMELESS = ("goal/", "cancellation/", "dispute/", "rejection/", "crop/", *_ON_FRAMES, *ORDERS)
+ORDERS = ("send/", "home/", "arrival/", *_IN_EVERY_MISSION)
+_ON_GOALS = ("goal/", "cancellation/", "dispute/", "rejection/", "crop/")
+_FRAMELESS = (*_ON_GOALS, *_ON_FRAMES, *ORDERS)
 
 
 class Address(NamedTuple):

@@ -88,7 +88,7 @@ class Mind:
         self._aligner = Aligner(known)
         self._bystanders = Bystanders(known.perceiver, known.voxels)
         self._gaze = Gaze(known.perceiver, way.floor)
-        self._errands = Errands(config.name, known, way, senses.eyes)
+        self._errands = Errands(config.name, self._ids, known, way, senses.eyes)
         self.search = Search(
             config.name,
             self._ids,

@@ -18,6 +18,7 @@ from covey.coordination.notes import (
     NOTES,
     STOPPED,
     Alignment,
+    Arrival,
     Cancellation,
     Claim,
     Crop,
@@ -70,7 +71,8 @@ class Board:
 
     @cached_property
     def orders(self) -> Orders:
-        return Orders(self.notes(Stop), self.notes(Resume), [*self.notes(Send), *self.notes(Home)])
+        errands: list[Send | Home] = [*self.notes(Send), *self.notes(Home)]
+        return Orders(self.notes(Stop), self.notes(Resume), errands, self.notes(Arrival))
 
     @property
     def obstacles(self) -> list[Obstacle]:
@@ -146,7 +148,7 @@ class Board:
             self.__dict__.pop(stale, None)
         if isinstance(note, Alignment | Ruling):
             self.__dict__.pop("frames", None)
-        if isinstance(note, Stop | Resume | Errand):
+        if isinstance(note, Stop | Resume | Errand | Arrival):
             self.__dict__.pop("orders", None)
-            if not isinstance(note, Stop) or note.cause == STOPPED:
-                self.latest_orders = (*self.latest_orders, note.id)[-_LATEST_ORDERS:]
+        if isinstance(note, Resume | Errand) or (isinstance(note, Stop) and note.cause == STOPPED):
+            self.latest_orders = (*self.latest_orders, note.id)[-_LATEST_ORDERS:]

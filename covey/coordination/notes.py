@@ -221,6 +221,15 @@ class Home(Errand):
     note: Literal["home"] = "home"
 
 
+class Arrival(Payload):
+    """The robot has done its errand, and stays where it is."""
+
+    note: Literal["arrival"] = "arrival"
+    id: Name
+    errand_id: Name
+    robot: Name
+
+
 class Trial(Order):
     """A new mission, for every robot whose config names it or one that it follows."""
 
@@ -239,7 +248,7 @@ class TrialEnd(Order):
 Note = (
     (GoalNote | Cancellation | Claim | Dispute | Rejection | Crop | Look | Obstacle)
     | (Start | Alignment | Ruling)
-    | (Stop | Resume | Send | Home | Trial | TrialEnd)
+    | (Stop | Resume | Send | Home | Arrival | Trial | TrialEnd)
 )
 
 

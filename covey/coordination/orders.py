@@ -11,16 +11,21 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from covey.coordination.notes import Home, Resume, Send, Stop
+from covey.coordination.notes import STOPPED, Arrival, Home, Resume, Send, Stop
 from covey.core.geometry import Point2
 
 
 class Orders:
     def __init__(
-        self, stops: Iterable[Stop], resumes: Iterable[Resume], errands: Iterable[Send | Home] = ()
+        self,
+        stops: Iterable[Stop],
+        resumes: Iterable[Resume],
+        errands: Iterable[Send | Home] = (),
+        arrivals: Iterable[Arrival] = (),
     ) -> None:
         self._stops = list(stops)
         self._errands = sorted(errands, key=lambda each: (each.revision, each.id), reverse=True)
+        self._arrivals = {(each.errand_id, each.robot) for each in arrivals}
         self._cleared_by: defaultdict[str, list[Resume]] = defaultdict(list)  # by order id
         self.resumes = list(resumes)
         for resume in self.resumes:
@@ -45,6 +50,10 @@ class Orders:
         resumes = self._cleared_by[latest.id] if latest else ()
         return None if any(r.is_for(robot) and robot not in r.spares for r in resumes) else latest
 
+    def has_arrived(self, robot: str) -> bool:
+        errand = self.errand(robot)
+        return errand is not None and (errand.id, robot) in self._arrivals
+
     def send(self, order_id: str, robot: str, frame: str, to: Point2) -> Send:
         return Send(**self._replacing(order_id, (robot,)), frame=frame, to=to)
 
@@ -54,19 +63,17 @@ class Orders:
     def resume(
         self, order_id: str, robots: Collection[str] = (), roster: Collection[str] = ()
     ) -> Resume:
-        """Back to work, for `robots` or for all, of which `roster` has those that are known.
-
-        An errand that was given to a stopped robot has yet to begin, so that robot goes on it.
-        """
+        """Back to work, for `robots` or for all, of which `roster` has those that are known."""
         named = sorted(robots or {*roster, *self._everyone})
         errands = {robot: errand for robot in named if (errand := self.errand(robot))}
-        spares = [
-            robot
-            for robot, errand in errands.items()
-            if robot != _ANYONE and any(stop.id in errand.behind for stop in self.holding(robot))
-        ]
+        spares = [each for each in errands if each != _ANYONE and self._waits(errands[each], each)]
         clears = sorted({order.id for order in (*self.in_force(robots), *errands.values())})
         return Resume(id=order_id, robots=tuple(robots), clears=tuple(clears), spares=tuple(spares))
+
+    def _waits(self, errand: Send | Home, robot: str) -> bool:
+        """For a resume: it was given to a stopped robot, or the robot stopped itself on the way."""
+        holds = (stop.id in errand.behind or stop.cause != STOPPED for stop in self.holding(robot))
+        return any(holds) and not self.has_arrived(robot)
 
     @property
     def _everyone(self) -> set[str]:

@@ -4,7 +4,7 @@ import pytest
 
 from covey.coordination.board import Board
 from covey.coordination.claims import Claimant
-from covey.coordination.notes import Claim, Dispute, encode
+from covey.coordination.notes import Claim, Dispute, Rejection, encode
 from covey.core.geometry import Box, Pose
 from covey.core.goals import Goal
 from covey.perception.perceiver import Candidate
@@ -39,6 +39,16 @@ def test_the_standing_claim_is_the_best_undisputed_one_in_any_order():
         for author, note in order:
             board.receive(author, f"{note.note}/{note.id}", encode(note))
         assert board.standing("g0").id == "b1"
+
+
+def test_a_rejected_claim_is_listed_and_does_not_stand_even_from_an_unaligned_frame():
+    notes = claim("a1", 0.9), claim("b1", 0.7), Rejection(id="a1"), Dispute(id="b1", reason="")
+    for order in itertools.permutations(notes):
+        board = Board("d")
+        for note in order:
+            pose = None if isinstance(note, Claim) else Pose(0, 0, 0)
+            board.receive("a", f"{note.note}/{note.id}", encode(note), pose)
+        assert (board.standing("g0"), board.rejected("g0")) == (None, [notes[0]])
 
 
 def test_two_authors_of_one_goal_id_agree_on_which_counts():

@@ -137,3 +137,33 @@ def test_a_long_fault_needs_a_resume_but_a_short_one_or_a_slow_start_does_not(fa
     assert robot.status.paused in ("stale pose for 10 s", "stale camera 0 for 10 s")
     robot.resume()
     assert robot.run(3, robot.is_commanded)
+
+
+def test_a_real_robot_runs_errands_and_no_trial_sets_it_off_from_where_it_rests():
+    robot = Minded(rooms(*TWO_ROOMS), START)
+    known = robot.mind.knowledge
+    known.post(known.board.orders.send("there", "r0", "lab", (3.0, 1.5)))
+    assert robot.run(60, lambda: robot.status and robot.status.paused == "where it was sent")
+    assert math.dist(robot.robot.pose.xy, (3.0, 1.5)) < 0.25
+    assert not robot.run(12, robot.is_commanded)
+    assert robot.sent[-1] is None  # so a joystick can take over
+    known.post(known.board.orders.home("back"))
+    assert robot.run(60, lambda: robot.status.paused == "at home")
+    assert math.dist(robot.robot.pose.xy, START.xy) < 0.25
+
+    known.post(known.missions.trial("next", "first"))
+    assert not robot.run(3, robot.is_commanded)
+    assert (robot.intent.mission, robot.status.paused) == ("first", "not started")
+    robot.resume()
+    assert robot.run(3, robot.is_commanded)
+
+
+def test_a_robot_whose_sensors_are_silent_still_answers_in_a_new_trial():
+    robot = Minded(rooms(*TWO_ROOMS), START)
+    robot.run(2)
+    no_pose(robot)
+    robot.run(2)
+    known = robot.mind.knowledge
+    known.post(known.missions.trial("next", "first"))
+    robot.run(4)
+    assert (robot.intent.mission, "next" in robot.intent.heeds) == ("first", True)
