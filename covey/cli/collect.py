@@ -68,7 +68,8 @@ def _read(paths: Sequence[Path], keys: Path | None, timeout_s: float) -> "list[S
 
     from covey.deploy.trials.sources import live_source, saved_source, states_in
 
-    sources, configs = [], [] if paths else [team_config(None)]
+    sources: list[Source] = []
+    configs = [] if paths else [team_config(None)]
     for path in paths:
         if not is_running(path) and (states := states_in(path)):
             sources += map(saved_source, states)

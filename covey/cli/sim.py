@@ -9,6 +9,7 @@ import typer
 from typer import Option
 
 from covey.core.errors import InputError
+from covey.core.text import shown
 
 if TYPE_CHECKING:
     from covey.sim.run import Outcome
@@ -205,8 +206,10 @@ def sim(
 
 def _report(outcome: "Outcome") -> None:
     run = outcome.run
+    if (mission := outcome.knowledge.mission).trial:
+        print(f"These are of the last trial, {mission.name}. `covey collect` gives the others.")
     for each in outcome.goals:
-        print(f"{each.wanted.goal.id}  {each.wanted.goal.title}: {each.summary}")
+        print(shown(f"{each.wanted.goal.id}  {each.wanted.goal.title}: {each.summary}"))
     for aftermath in run.meters.aftermaths:
         print(f"{aftermath.fault}: {aftermath.summary}")
     collisions = sum(robot.collisions for robot in run.world.robots.values())

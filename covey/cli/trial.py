@@ -102,13 +102,15 @@ def _order(
             print(shown(f"{answer.robot}: {state if answer.acknowledged else 'NO ANSWER'}"))
     if not any(answer.acknowledged for answer in answers):
         raise CoveyError(
-            f"No robot acknowledged it, so {order.mission} may not have {done}. Move closer to one, "
-            "and see which mission `covey status` shows."
+            f"No robot acknowledged it, so {order.mission} may not have {done}. Move closer to "
+            "one, and see which mission `covey status` shows."
         )
     say = f"{order.mission} has {done}."
     if silent := ", ".join(answer.robot for answer in answers if not answer.acknowledged):
         risk = "" if isinstance(order, Trial) else ", and may be moving until then"
         say += f" {shown(silent)} will learn of it from any teammate that comes within reach{risk}."
+    if isinstance(order, Trial):
+        say += f" Add its goals{', then run `covey resume`' * any(a.paused for a in answers)}."
     print(say, file=sys.stderr if as_json else sys.stdout)
     if silent and isinstance(order, TrialEnd):
         raise typer.Exit(1)

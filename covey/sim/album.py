@@ -46,12 +46,12 @@ class Album:
         return next((thing for thing in objects if thing.id == thing_id), None)
 
     def thing_id(self, goal: Goal) -> str | None:
-        if not self.photos or (given := _thumbnail(goal.photo or b"")) is None:
+        try:
+            given = _thumbnail(goal.photo or b"")
+        except (OSError, ValueError, Pillow.DecompressionBombError):
             return None
-        gap, thing_id = min(
-            (float(np.abs(given - _thumbnail(photo.jpeg)).mean()), photo.thing_id)
-            for photo in self.photos
-        )
+        gaps = ((np.abs(given - _thumbnail(one.jpeg)).mean(), one.thing_id) for one in self.photos)
+        gap, thing_id = min(gaps, default=(np.inf, None))
         return thing_id if gap <= _SAME_PICTURE else None
 
 
@@ -92,10 +92,8 @@ def show_things(world: World, album: Album, folder: Path) -> Album:
     return Album((*album.photos, *photos.values()))
 
 
-def _thumbnail(jpeg: bytes) -> Floats | None:
-    try:
-        with Pillow.open(io.BytesIO(jpeg), formats=["JPEG"]) as picture:
-            small = picture.convert("RGB").resize(_THUMBNAIL_PX, Pillow.Resampling.BOX)
-    except (OSError, ValueError, Pillow.DecompressionBombError):
-        return None
-    return np.asarray(small, float)
+def _thumbnail(jpeg: bytes) -> Floats:
+    with Pillow.open(io.BytesIO(jpeg), formats=["JPEG"]) as picture:
+        return np.asarray(
+            picture.convert("RGB").resize(_THUMBNAIL_PX, Pillow.Resampling.BOX), float
+        )

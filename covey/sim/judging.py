@@ -1,14 +1,14 @@
 """The referee's word on each goal of a run, from the records that its robots left."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 from covey.comms.records import Record
 from covey.sim.added_goals import resolve, why_unjudged
 from covey.sim.crowds import with_people
 from covey.sim.debrief import Debrief
-from covey.sim.episodes import EpisodeGoal
-from covey.sim.referee import Referee
+from covey.sim.episodes import Episode, EpisodeGoal
+from covey.sim.moving import as_it_stands
+from covey.sim.referee import Referee, is_on_target
 from covey.sim.run import GoalOutcome, Outcome, Run
 
 
@@ -17,7 +17,8 @@ def judge(run: Run, records: Collection[Record]) -> Outcome:
     world, debrief = run.world, Debrief(records, run.world)
     board = debrief.knowledge.board
     referee = Referee(world.scene, world.renderer, [one.chassis for one in world.robots.values()])
-    first = {wanted.goal.id: wanted for wanted in run.episode.goals}
+    trial = debrief.knowledge.mission.trial
+    first = {} if trial else {wanted.goal.id: wanted for wanted in run.episode.goals}
     heard = {goal.id: goal for goal in debrief.goals()}
     added = [
         resolve(heard[goal_id], world.scene, run.album) for goal_id in heard if goal_id not in first
@@ -28,7 +29,9 @@ def judge(run: Run, records: Collection[Record]) -> Outcome:
         claim = debrief.claim(goal_id)
         # People are where they were at the claim's time, or without one where they began.
         time_s = world.time_of(claim.robot, claim.time_s) if claim else 0.0
-        wanted = with_people(wanted, world.people_at(time_s), referee.places)
+        wanted = with_people(
+            as_it_stands(wanted, world.scene), world.people_at(time_s), referee.places
+        )
         unjudged = None if goal_id in first else why_unjudged(wanted, run.album)
         if not run.is_judged:
             unjudged = "cannot judge a building without labels"
@@ -39,16 +42,21 @@ def judge(run: Run, records: Collection[Record]) -> Outcome:
             board.crop(claim) if claim else None,
             None if unjudged else referee.is_found(wanted, claim.made_at if claim else None),
             unjudged,
+            rejected=[
+                (each, is_on_target(each.box, wanted.targets)) for each in debrief.rejected(goal_id)
+            ],
             is_cancelled=goal_id in heard and heard[goal_id] not in board.goals,
         )
 
     goals = [outcome_of(wanted) for wanted in (*first.values(), *added)]
     counted = [each for each in goals if not (each.unjudged or each.is_cancelled)]
+    courses = {name: debrief.course(name) for name in world.robots}
+    paths_m = {name: course.path_m for name, course in courses.items()}
     if not counted:
-        return Outcome(run, debrief.knowledge, goals, None)
+        return Outcome(run, debrief.knowledge, goals, paths_m, None)
     verdict = referee.judge(
-        replace(run.episode, goals=tuple(each.wanted for each in counted)),
+        Episode(tuple(each.start for each in courses.values()), tuple(e.wanted for e in counted)),
         {each.wanted.goal.id: each.claim.made_at for each in counted if each.claim},
-        [robot.path_m for robot in world.robots.values()],
+        list(paths_m.values()),
     )
-    return Outcome(run, debrief.knowledge, goals, verdict)
+    return Outcome(run, debrief.knowledge, goals, paths_m, verdict)

@@ -91,7 +91,7 @@ def set_up(
     if options.perception != MODELLED:
         for chosen in {build.perception for build in options.robots if build.all_cameras}:
             prepare_models(chosen.detector, chosen.device)
-    meters = Meters(Schedule(faults, world, options.seed))
+    meters = Meters(Schedule(faults, world, options.seed, episode.goals))
     folder, photos = claim_folder(out, "sim"), album.album_of(episode.goals)
     if options.has_operator and world.scene.is_labelled:
         photos = album.show_things(world, photos, folder / album.FOLDER)

@@ -48,6 +48,8 @@ def draw_overview(outcome: Outcome, path: Path) -> None:
 
 def _title(outcome: Outcome) -> str:
     took, verdict = f"{outcome.run.world.ticks * TICK_S:.0f} s of robot time", outcome.verdict
+    if (mission := outcome.knowledge.mission).trial:
+        took = mission.name
     if verdict is None:
         return f"{took}, not scored"
     caveat = ", with modelled perception" if outcome.run.options.perception == MODELLED else ""

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from covey.coordination.search import GoalStatus, State
+from covey.core.text import shown
 from covey.sim.run import Run
 from covey.sim.world import TICK_S
 
@@ -56,7 +57,7 @@ class Progress:
             self._live.update(self._tables(), refresh=True)
         elif changed or (run.world.ticks % _LINE_EVERY_TICKS == 0 and not is_idle):
             robots = ", ".join(f"{name} {self._doing(name)}" for name in run.world.robots)
-            goals = ", ".join(f"{goal_id} {status}" for goal_id, status in statuses.items())
+            goals = ", ".join(f"{shown(goal_id)} {status}" for goal_id, status in statuses.items())
             self._console.print(f"tick {run.world.ticks:3}  {robots}  |  {goals}")
 
     def _tables(self) -> Group:
@@ -67,8 +68,10 @@ class Progress:
         goals = Table("Goal", "Status", "", box=None)
         titles = {wanted.goal.id: wanted.goal.title for wanted in run.episode.goals}
         for goal_id, status in self._statuses.items():
-            shown = Text(status.ljust(14), _STYLES.get(status, ""))
-            goals.add_row(Text(goal_id.ljust(5)), shown, Text(titles.get(goal_id, "an operator's")))
+            styled = Text(status.ljust(14), _STYLES.get(status, ""))
+            goals.add_row(
+                Text(shown(goal_id).ljust(5)), styled, Text(titles.get(goal_id, "an operator's"))
+            )
         limit = f" of {run.options.max_ticks}" if run.options.max_ticks else ""
         clock = f"Tick {run.world.ticks}{limit}, {run.world.ticks * TICK_S} s"
         return Group(clock, robots, goals)

@@ -6,12 +6,13 @@ from dataclasses import asdict
 from covey.agent.config import Team
 from covey.agent.logbook import Summary, load_logbook
 from covey.comms.records import Record
+from covey.coordination.notes import Claim
 from covey.core.files import write_json
 from covey.deploy.run_folder import FORMAT, box_fields, if_known, rounded, write_objects, write_ply
 from covey.sim.debrief import Debrief
 from covey.sim.judging import judge
 from covey.sim.overview import draw_overview
-from covey.sim.run import FRAME, MISSION, GoalOutcome, Outcome, Run
+from covey.sim.run import FRAME, GoalOutcome, Outcome, Run
 from covey.sim.world import Robot
 from covey.team.archive import write_archive
 
@@ -21,11 +22,12 @@ def write_results(run: Run) -> Outcome:
     logbooks = {robot.name: load_logbook(run.folder / robot.name) for robot in robots}
     # What only a dead robot knew, its team could tell nobody.
     outcome = judge(run, {record for name in run.schedule.living for record in logbooks[name][1]})
-    knowledge, verdict = outcome.knowledge, outcome.verdict
+    knowledge, verdict, mission = outcome.knowledge, outcome.verdict, outcome.knowledge.mission
 
     everything = (record for _, records in logbooks.values() for record in records)
     rulings = knowledge.board.frames.rulings.values()  # which place the map in the scene
-    write_archive(run.folder, Team(mission=MISSION), everything, FRAME, rulings)
+    team = Team(mission=mission.name, builds_on=mission.builds_on)
+    write_archive(run.folder, team, everything, FRAME, rulings)
     write_ply(run.folder / "map.ply", knowledge.voxels.occupied_points())
     objects = [(known.label, known.box) for known in knowledge.perceiver.objects()]
     write_objects(run.folder / "objects.json", robots[0].pose, objects)
@@ -36,6 +38,11 @@ def write_results(run: Run) -> Outcome:
         "transport": run.options.transport,
         "seed": run.options.seed,
         "ended": run.ended,
+        "trial": mission.trial
+        and {
+            "name": mission.name,
+            "paths_m": {name: round(m, 3) for name, m in outcome.paths_m.items()},
+        },
         "sr": verdict and round(verdict.sr, 4),
         "spl": verdict and if_known(verdict.spl, 4),
         "d_star_m": verdict and if_known(verdict.d_star_m, 3),
@@ -95,17 +102,24 @@ def _goal_fields(outcome: GoalOutcome) -> dict[str, object]:
         "status": "cancelled" if outcome.is_cancelled else outcome.status,
         "found": outcome.found,
         "unjudged": outcome.unjudged and f"The referee {outcome.unjudged}.",
-        "claim": claim
-        and {
-            "robot": claim.robot,
-            "pose": rounded(claim.pose),
-            "object": rounded(claim.center),
-            "probability": round(claim.probability, 3),
-        },
+        "claim": claim and _claim_fields(claim),
+        "rejected": [
+            _claim_fields(each) | {"on_target": None if outcome.unjudged else is_on_target}
+            for each, is_on_target in outcome.rejected
+        ],
         "targets": None
         if outcome.found is None
         else [
             {**box_fields(target.box), "category": target.category}
             for target in outcome.wanted.targets
         ],
+    }
+
+
+def _claim_fields(claim: Claim) -> dict[str, object]:
+    return {
+        "robot": claim.robot,
+        "pose": rounded(claim.pose),
+        "object": rounded(claim.center),
+        "probability": round(claim.probability, 3),
     }

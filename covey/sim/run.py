@@ -1,5 +1,6 @@
 """A simulated run as it goes on, and what came of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -66,11 +67,14 @@ class GoalOutcome:
     found: bool | None  # the referee's verdict, if it can give one
     unjudged: str | None = None  # why it cannot
     is_cancelled: bool = False
+    rejected: Sequence[tuple[Claim, bool]] = ()  # each with whether it was on a true target
 
     @property
     def summary(self) -> str:
         if self.is_cancelled:
             return f"{self._outcome}, and cancelled" if self.claim else "cancelled"
+        if count := len(self.rejected):
+            return f"{self._outcome}, after {count} rejected claim{'s' * (count > 1)}"
         return self._outcome
 
     @property
@@ -96,4 +100,5 @@ class Outcome:
     run: Run
     knowledge: Knowledge  # from the records that the survivors left
     goals: list[GoalOutcome]
+    paths_m: dict[str, float]  # that count: in a trial, those from its start to its end
     verdict: Verdict | None  # if any goal counts

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+from covey.agent.duty import TRIAL_ENDED
 from covey.agent.knowledge import Address
 from covey.comms.records import Record, Stream
 from covey.coordination.missions import Mission
@@ -77,7 +78,7 @@ class Journey:
         self.learnt_s: dict[str, float] = {}  # when it first held each note, by the note's name
         self.statuses: dict[str, str] = {}  # its last word on each goal
         self.reaches_end = bool(ranked) and ranked[-1][0] in moved_on
-        end = mission.end and f"{mission.end.note}/{mission.end.id}"
+        end = f"{mission.end.note}/{mission.end.id}" if mission.end else None
         for process in self._processes:
             if end not in self.learnt_s:
                 self._follow(process, end)
@@ -108,6 +109,9 @@ class Journey:
         zero_s = self._zero_s(moments[0][1].time_s)
         for time_s, name in (each for _, leg in legs for each in leg.learnt):
             self.learnt_s.setdefault(name, max(time_s - zero_s, 0.0))
+        halts_s = (each.time_s - zero_s for _, each in moments if each.paused == TRIAL_ENDED)
+        if end and (halt_s := next(halts_s, None)) is not None:  # it may have woken to the end
+            self.learnt_s.setdefault(end, halt_s)
         end_s = self.learnt_s.get(end or "", float("inf"))
         steps = [Step(moment.time_s - zero_s, frame, moment) for frame, moment in moments]
         # The first moment at or after the end holds the distance driven until then.

@@ -1,4 +1,4 @@
-"""SR and SPL of a stored run, by the referee's rules, from true positions and the team's own map."""
+"""SR and SPL of a stored run, by the referee's rules, from true positions and its own map."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence

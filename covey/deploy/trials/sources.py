@@ -36,8 +36,8 @@ def saved_source(path: Path) -> Source:
         raise InputError(f"{path} cannot be read ({error}). Check its permissions.") from None
     if not saved.runs:
         raise InputError(
-            f"{path} holds no run of a robot: it is damaged, or not a robot's state. Copy the whole "
-            f"folder again, with its {FILE_NAME}-wal, or leave it out."
+            f"{path} holds no run of a robot: it is damaged, or not a robot's state. Copy the "
+            f"whole folder again, with its {FILE_NAME}-wal, or leave it out."
         )
     last, name = saved.runs[-1], f"{path}{' (damaged)' * saved.is_damaged}"
     robots = frozenset(() if saved.is_damaged else [last.robot])
@@ -48,4 +48,4 @@ async def live_source(config: Path, keys: Path | None, timeout_s: float) -> Sour
     async with join(config, keys, timeout_s) as team:
         snapshot = await team.catch_up()
         robots = frozenset(robot.name for robot in snapshot.robots if robot.is_live)
-        return Source("the live team", team._settings, team._records(), robots)
+        return Source("the live team", *await team._held(), robots)

@@ -126,7 +126,7 @@ def _length_m(cell: str, column: str, unit: str, where: str) -> float:
         raise InputError(f"{where}: {column} cannot be {cell!r}. Give a size above 0, or none.")
     if abs(length_m) > (_FARTHEST_M if column in ("x", "y") else _LARGEST_M):
         raise InputError(
-            f"{where}: {column} is {length_m:g} m, which is too much. Lengths are in metres, unless "
-            f"you give a unit, as in the heading `{column} (cm)`."
+            f"{where}: {column} is {length_m:g} m, which is too much. Lengths are in metres, "
+            f"unless you give a unit, as in the heading `{column} (cm)`."
         )
     return length_m
