@@ -17,6 +17,7 @@ from covey.cli.calibrate import calibrate
 from covey.cli.collect import collect
 from covey.cli.doctor import doctor
 from covey.cli.errands import home, send
+from covey.cli.export import export
 from covey.cli.goal import goal
 from covey.cli.init import init
 from covey.cli.keys import keys
@@ -40,7 +41,7 @@ _GROUP_NAMES = {bench: "bench", goal: "goal", keys: "keys", models: "models", tr
 _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Try it": [sim, replay, bench],
     "Watch and direct a live team": [status, goal, stop, resume, home, send, align],
-    "Trials and finished runs": [trial, collect, score],
+    "Trials and finished runs": [trial, collect, score, export],
     "Set up a robot": [init, doctor, agent, calibrate, keys, models],
 }
 

@@ -19,17 +19,25 @@ def check_folder(folder: Path | None, option: str = "--out") -> None:
     """Refuse a folder that a run could not use without overwriting something."""
     if folder is None:
         return
+    check_writable(folder, option)
+    try:
+        if folder.exists() and any(folder.iterdir()):
+            raise InputError(
+                f"{option} {folder} already holds another run or other files. "
+                "Name a new or empty folder, or move that one away."
+            )
+    except OSError as error:
+        raise _unusable(folder, option, error) from None
+
+
+def check_writable(folder: Path, option: str) -> None:
+    """Refuse a folder that could not be made, or written in."""
     try:
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         if not nearest.is_dir():
             raise InputError(f"{option} {folder}: {nearest} is a file. Name a new or empty folder.")
         if not os.access(nearest, os.W_OK | os.X_OK):
             raise PermissionError(errno.EACCES, f"{nearest} is not writable")
-        if nearest == folder and any(folder.iterdir()):
-            raise InputError(
-                f"{option} {folder} already holds another run or other files. "
-                "Name a new or empty folder, or move that one away."
-            )
     except OSError as error:
         raise _unusable(folder, option, error) from None
 

@@ -20,7 +20,8 @@ from covey.coordination.notes import Ruling, encode
 from covey.core.errors import CoveyError, InputError
 from covey.core.files import write_bytes
 
-FILE_NAME = "run.covey"
+SUFFIX = ".covey"
+FILE_NAME = f"run{SUFFIX}"
 FORMAT = 1
 _MAGIC = b"covey run\n"
 _TEAM_FIELDS = {"name", "mission", "builds_on"}  # addresses and keys stay out of what is passed on

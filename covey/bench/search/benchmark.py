@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -94,6 +95,9 @@ def run_benchmark(
         json_file.parent.mkdir(parents=True, exist_ok=True)
         write_json(json_file.resolve(), summary.to_json())
     _log.info("See %s", folder.path / "report.md")
+    tapes = (folder.tape_path(run.episode, run.strategy) for run in summary.all_runs)
+    if tape := next(filter(Path.exists, tapes), None):
+        _log.info("To watch a run: covey view %s", shlex.quote(str(tape)))
     return summary
 
 

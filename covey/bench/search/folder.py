@@ -10,11 +10,13 @@ from urllib.parse import quote
 from filelock import FileLock, Timeout
 from pydantic import JsonValue
 
-from covey.bench.search.results import Failure, RunResult
+from covey.bench.search.results import Failure, RunResult, Tape
 from covey.bench.search.saved import SavedEpisode
 from covey.bench.search.stored import Stored
 from covey.core.errors import InputError
+from covey.core.files import write_bytes
 from covey.deploy.run_folder import claim_folder
+from covey.team.archive import SUFFIX
 
 _SETTINGS = "settings.json"
 _CONTENTS = (_SETTINGS, "episodes", "runs", "failures", "report.md", "goals.csv")
@@ -38,14 +40,21 @@ class Folder:
         path = self._run_path("runs", episode, strategy)
         return RunResult.read(path, "result", _REDO) if path.exists() else None
 
-    def keep(self, piece: SavedEpisode | RunResult | Failure) -> None:
+    def keep(self, piece: SavedEpisode | Tape | RunResult | Failure) -> None:
         if isinstance(piece, SavedEpisode):
             piece.write(self._episode_path(piece.name))
+        elif isinstance(piece, Tape):
+            path = self.tape_path(piece.episode, piece.strategy)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_bytes(path, piece.packed)
         elif isinstance(piece, Failure):
             piece.write(self._run_path("failures", piece.episode, piece.strategy))
         else:
             piece.write(self._run_path("runs", piece.episode, piece.strategy))
             self._run_path("failures", piece.episode, piece.strategy).unlink(missing_ok=True)
+
+    def tape_path(self, episode: str, strategy: str) -> Path:
+        return self._run_path("runs", episode, strategy).with_suffix(SUFFIX)
 
     def _episode_path(self, name: str) -> Path:
         return self.path / "episodes" / f"{name}.json"

@@ -9,6 +9,7 @@ import time
 from dataclasses import asdict, dataclass, replace
 from statistics import mean
 
+from covey.agent.knowledge import Address
 from covey.agent.mind import Mind
 from covey.bench.provenance import code_version, hardware
 from covey.bench.search.causes import cause_of_miss
@@ -34,7 +35,11 @@ from covey.sim.lockstep import Lockstep
 from covey.sim.naming import objects_meant
 from covey.sim.perceptions import lens_for, workers_for
 from covey.sim.referee import Referee, Verdict, is_on_target
+from covey.sim.run import FRAME
 from covey.sim.world import Robot, World
+from covey.team.archive import Archive, ruling_records
+
+_UNSHOWN = "view/"  # keyframes, which are large and serve only to choose where to search
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,16 @@ class Match:
             build_cpu_s=build_cpu_s,
             play_cpu_s=time.process_time() - began_s,
         )
+
+    def archive(self) -> Archive:
+        """What it takes to watch the run. Call it after `play`."""
+        for mind in self._survivors():
+            mind.radio.write_changes(*Stream)
+        held = {r for mind in self._team.minds.values() for r in mind.radio.replica.records()}
+        team = self._contender.config.team
+        rulings = self._debrief().knowledge.board.frames.rulings.values()
+        shown = [record for record in held if not Address.of(record.key).name.startswith(_UNSHOWN)]
+        return Archive(team, shown + ruling_records(team, rulings), FRAME)
 
     def _play_leg(self, goals: tuple[EpisodeGoal, ...], is_last: bool) -> _Leg:
         starts = tuple(robot.pose for robot in self._robots)

@@ -1,6 +1,6 @@
 """What is kept of one strategy's run of one episode."""
 
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from covey.bench.search.stored import Stored
 from covey.core.geometry import Box, Pose
@@ -90,6 +90,14 @@ class RunResult(Stored):
     @property
     def longest_path_m(self) -> float:
         return max(robot.path_m for robot in self.robots)
+
+
+class Tape(NamedTuple):
+    """A run's packed archive, which `covey view` plays."""
+
+    episode: str
+    strategy: str
+    packed: bytes
 
 
 class Failure(Stored):

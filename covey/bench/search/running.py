@@ -16,7 +16,7 @@ from covey.bench.search.contenders import Contender
 from covey.bench.search.folder import Folder
 from covey.bench.search.match import Match
 from covey.bench.search.report import counted
-from covey.bench.search.results import Failure, RunResult
+from covey.bench.search.results import Failure, RunResult, Tape
 from covey.bench.search.saved import SavedEpisode
 from covey.bench.search.sources import Source
 from covey.core.errors import CoveyError, InputError
@@ -63,7 +63,7 @@ def run_tasks(
         runs = bar.add_task("Runs", total=total)
         for arrival in pieces_of(play_episode, tasks, client):
             for piece in _failures_of(arrival) if isinstance(arrival, Lost) else [arrival]:
-                if isinstance(piece, SavedEpisode):
+                if isinstance(piece, SavedEpisode | Tape):
                     folder.keep(piece)
                 elif (piece.episode, piece.strategy) in pending:
                     folder.keep(piece)
@@ -74,14 +74,14 @@ def run_tasks(
                         yield piece
 
 
-def play_episode(task: Task) -> Iterator[SavedEpisode | RunResult | Failure]:
+def play_episode(task: Task) -> Iterator[SavedEpisode | Tape | RunResult | Failure]:
     """Build the scene once, for all the contenders. One that raises does not stop the rest."""
     # Threads change the order of sums, and with it the last digits and then the run.
     with threadpool_limits(1):
         yield from _play(task)
 
 
-def _play(task: Task) -> Iterator[SavedEpisode | RunResult | Failure]:
+def _play(task: Task) -> Iterator[SavedEpisode | Tape | RunResult | Failure]:
     name, began_s = task.source.name, time.process_time()
     try:
         staged = task.source.stage()
@@ -95,7 +95,10 @@ def _play(task: Task) -> Iterator[SavedEpisode | RunResult | Failure]:
     yield saved
     for contender in task.contenders:
         try:
-            yield Match(staged, referee, contender, task.perception).play(name, build_cpu_s)
+            match = Match(staged, referee, contender, task.perception)
+            result = match.play(name, build_cpu_s)
+            yield Tape(name, contender.label, match.archive().packed())
+            yield result  # last, since a run that has a result is not played again
         except (Exception, SystemExit) as error:  # a user's strategy may call sys.exit
             yield _failure(name, contender, error)
 

@@ -1,0 +1,54 @@
+"""What a path on the command line holds."""
+
+import os
+from pathlib import Path
+from typing import Protocol
+
+from covey.console.playback.history import History
+from covey.console.playback.still import MAP_FILE, Still
+from covey.console.source import Source
+from covey.core.errors import InputError
+from covey.team.archive import FILE_NAME, SUFFIX, Archive, read_archive
+from covey.team.whereabouts import configs_in, has_ended, is_running
+
+
+class Run(Source, Protocol):
+    """It opens at its end."""
+
+    duration_s: float
+    time_s: float
+
+    def seek(self, time_s: float) -> None: ...
+
+
+def is_run(path: Path) -> bool:
+    """Rather than a config, or a folder by which a live team is reached."""
+    if not os.path.isdir(path):  # noqa: PTH112 (Path's can raise)
+        return path.suffix in (SUFFIX, ".json", ".ply")
+    is_stored = os.path.exists(path / FILE_NAME) or has_ended(path)  # noqa: PTH110
+    return not is_running(path) and (is_stored or not configs_in(path))
+
+
+def open_run(path: Path) -> Run:
+    stored = read_run(path)
+    return History(stored) if isinstance(stored, Archive) else stored
+
+
+def read_run(path: Path) -> Archive | Still:
+    """From a run's folder or a file in it, or from a benchmark's result."""
+    if path.name in ("result.json", "objects.json", MAP_FILE) and path.is_file():
+        path = path.parent
+    if path.suffix == ".json" and path.is_file():
+        if not path.with_suffix(SUFFIX).exists():
+            raise InputError(
+                f"{path} has no {path.stem}{SUFFIX} beside it to play. If it is a benchmark's "
+                "result, delete it and run the benchmark again, which plays only what is missing."
+            )
+        return read_archive(path.with_suffix(SUFFIX))
+    if path.is_dir() and not (path / FILE_NAME).exists():
+        if (path / MAP_FILE).exists():
+            return Still(path)
+        within = (found for depth in range(4) for found in path.glob(f"{'*/' * depth}*{SUFFIX}"))
+        if example := next(within, None):
+            raise InputError(f"{path} is a folder of runs. Name one of them, such as {example}.")
+    return read_archive(path)
