@@ -30,6 +30,7 @@ from covey.cli.score import score
 from covey.cli.sim import sim
 from covey.cli.status import status
 from covey.cli.trial import trial
+from covey.cli.view import view
 from covey.core.errors import CoveyError, InputError
 from covey.core.text import shown
 
@@ -40,7 +41,7 @@ _TYPER_INTERRUPTED = 130
 _GROUP_NAMES = {bench: "bench", goal: "goal", keys: "keys", models: "models", trial: "trial"}
 _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Try it": [sim, replay, bench],
-    "Watch and direct a live team": [status, goal, stop, resume, home, send, align],
+    "Watch and direct a live team": [view, status, goal, stop, resume, home, send, align],
     "Trials and finished runs": [trial, collect, score, export],
     "Set up a robot": [init, doctor, agent, calibrate, keys, models],
 }
