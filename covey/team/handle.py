@@ -232,9 +232,11 @@ def _checked(robots: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _state(kind: OrderKind, receipt: orders.Receipt) -> OrderState:
+    errands = receipt.errands.items()
     return OrderState(
         id=receipt.order.id,
         kind=kind,
         acknowledged=tuple(each.robot for each in receipt.answers if each.acknowledged),
         unacknowledged=tuple(each.robot for each in receipt.answers if not each.acknowledged),
+        progress={name: str(each) for name, each in errands if each.errand_id == receipt.order.id},
     )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from covey.coordination.notes import STOPPED, Home, Send, Stop
+from covey.coordination.notes import STOPPED, Home, Order, Progress, Send, Stop
 from covey.coordination.orders import Orders
 from covey.team.robot_states import Member
 from covey.team.snapshot import OrderState
@@ -31,14 +31,19 @@ class OrderBook:
                 kind=order.note,
                 acknowledged=tuple(m.name for m in bound[order] if self._has(m, order)),
                 unacknowledged=tuple(m.name for m in bound[order] if not self._has(m, order)),
+                progress={m.name: str(how) for m in bound[order] if (how := _progress(m, order))},
             )
             for order in sorted(bound, key=lambda each: (not isinstance(each, Stop), each.id))
         )
 
     def _has(self, member: Member, order: Stop | Send | Home) -> bool:
-        errand = member.intent.errand if member.intent else None
         return (
             order.id in self._heeded[member.name]
-            or (errand is not None and errand.errand_id == order.id)
+            or _progress(member, order) is not None
             or f"{order.note}/{order.id}" in member.diary.learnt
         )
+
+
+def _progress(member: Member, order: Order) -> Progress | None:
+    errand = member.intent.errand if member.intent else None
+    return errand if errand and errand.errand_id == order.id else None

@@ -91,6 +91,8 @@ class OrderState:
     kind: OrderKind
     acknowledged: tuple[str, ...]
     unacknowledged: tuple[str, ...]  # these may still be moving
+    # By robot, how a home or a send is going.
+    progress: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, kw_only=True)

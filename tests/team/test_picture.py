@@ -223,6 +223,7 @@ def test_an_order_shows_who_has_it_and_who_may_still_be_moving(r0, r1, operator)
     picture.learn(operator.post(Home(id="h", robots=("r0",))))
     blocked = r0.heard(errand=Progress(errand_id="h", stage=Stage.NO_WAY, left_m=2))
     assert orders(blocked) == [("stop", ("r1",), ()), ("home", ("r0",), ())]
+    assert "no way" in picture.snapshot(blocked).orders[1].progress["r0"]
 
 
 @pytest.mark.parametrize("builds_on", [(), ("default",)])
