@@ -68,6 +68,11 @@ class Ranking:
         listed &= hoped >= _LEAST_HOPE
         return [self._candidate(index) for index in likeliest[listed[likeliest]].tolist()]
 
+    @property
+    def suspects(self) -> list[Candidate]:
+        """All that were weighed, however hopeless, the likeliest first."""
+        return list(map(self._candidate, np.argsort(-self.match.now, kind="stable").tolist()))
+
     @cached_property
     def leads(self) -> list[Lead]:
         return leads(self.match)

@@ -165,6 +165,13 @@ class Perceiver:
         query = self._queries.get(goal)
         return math.sqrt(math.prod(query.size_m)) if query else None
 
+    def also_rans(self, goal: Goal) -> list[Candidate]:
+        """The things that were weighed for the goal, and are no candidates. The likeliest first."""
+        if (query := self._queries.get(goal)) is None or self._single_frame:
+            return []
+        ranking = self._ranking(query)
+        return [each for each in ranking.suspects if each not in ranking.candidates]
+
     def moves(self, goal: Goal) -> bool:
         """Whether it is for a person or a pet, who may walk away from a claim."""
         query = self._queries.get(goal)
