@@ -126,8 +126,7 @@ def _read(source: Path | None, keys: Path | None, timeout_s: float) -> "Archive 
 
     async def gather() -> Archive:
         async with join(team_config(source), keys, timeout_s) as team:
-            await team.catch_up()
-            return Archive(*await team._held())
+            return await team.archive()
 
     return asyncio.run(gather())
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from covey.core.errors import CoveyError, InputError
+    from covey.team.archive import Archive
     from covey.team.handle import Team, join
     from covey.team.questions import CandidateState
     from covey.team.snapshot import (
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "Archive",
     "CandidateState",
     "ClaimState",
     "CoveyError",
@@ -33,6 +35,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Archive": "covey.team.archive",
     "CandidateState": "covey.team.questions",
     "CoveyError": "covey.core.errors",
     "InputError": "covey.core.errors",

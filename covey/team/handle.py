@@ -9,14 +9,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from covey.agent.config import Team as Settings
-from covey.comms.records import Record, Stream
+from covey.comms.records import Stream
 from covey.coordination.notes import Stop
 from covey.core.errors import CoveyError, InputError
 from covey.core.geometry import Point2
 from covey.core.goals import Goal, photo_goal, text_goal
 from covey.core.names import NAME_PATTERN
 from covey.team import goals, orders, questions, trials
+from covey.team.archive import Archive
 from covey.team.pump import Pump
 from covey.team.questions import CandidateState
 from covey.team.snapshot import GoalState, OrderKind, OrderState, Snapshot, TeamMap
@@ -75,6 +75,17 @@ class Team:
         await self._pump.run(lambda visit: visit.catch_up(*visit.replica.streams))
         await self._await_reports()
         return await asyncio.to_thread(self.snapshot)
+
+    async def archive(self) -> Archive:
+        """Catch up, and take a copy of every record, as a run's folder stores them."""
+
+        async def copy(visit: Visit) -> Archive:
+            mission = visit.knowledge.mission
+            current = {"mission": mission.name, "builds_on": mission.builds_on}
+            return Archive(visit.team.model_copy(update=current), visit.replica.records())
+
+        await self.catch_up()
+        return await self._pump.run(copy)
 
     async def add_goal(self, text: str) -> GoalState:
         """A category or a description, and never a path. It returns once a robot holds it."""
@@ -155,16 +166,6 @@ class Team:
     async def end_trial(self) -> OrderState:
         """The robots do no more work until the next trial."""
         return _state("trial-end", await self._pump.run(trials.end))
-
-    async def _held(self) -> tuple[Settings, list[Record]]:
-        """The settings, with the current mission, and every record. It is for covey's commands."""
-
-        async def held(visit: Visit) -> tuple[Settings, list[Record]]:
-            mission = visit.knowledge.mission
-            current = {"mission": mission.name, "builds_on": mission.builds_on}
-            return visit.team.model_copy(update=current), visit.replica.records()
-
-        return await self._pump.run(held)
 
     async def _add(self, goal: Goal) -> GoalState:
         mission = await self._mission()

@@ -46,6 +46,6 @@ def saved_source(path: Path) -> Source:
 
 async def live_source(config: Path, keys: Path | None, timeout_s: float) -> Source:
     async with join(config, keys, timeout_s) as team:
-        snapshot = await team.catch_up()
-        robots = frozenset(robot.name for robot in snapshot.robots if robot.is_live)
-        return Source("the live team", *await team._held(), robots)
+        archive = await team.archive()
+        robots = frozenset(robot.name for robot in team.snapshot().robots if robot.is_live)
+        return Source("the live team", archive.team, archive.records, robots)
