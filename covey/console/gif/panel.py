@@ -9,9 +9,9 @@ from covey.console.gif.pen import FINE, INK, Pen, faded
 from covey.console.scene.palette import DOUBTFUL, FOUND, QUIET, REJECTED, Colour, Palette
 from covey.team.snapshot import GoalState, RobotState, Snapshot
 
-WIDTH_PX = 280
+WIDTH_PX = 300
 _EDGE_PX, _ROW_PX, _GAP_PX = 16, 20, 8
-_CARD_PX = 44, 84  # the lowest and the highest
+_LOWEST_CARD_PX, _TALL_CARD_PX, _TALLEST_CARD_PX = 46, 72, 100
 _MOST_ROBOTS = 6
 _COLOURS = {"found": FOUND, "claimed": DOUBTFUL, "not found": REJECTED}
 
@@ -22,11 +22,12 @@ class Panel:
     def __init__(self, height_px: int, final: Snapshot, speed: float, palette: Palette) -> None:
         self._height_px, self._speed, self._palette = height_px, speed, palette
         self._robots = [robot.name for robot in final.robots][:_MOST_ROBOTS]
+        self._numbers = {goal.id: number for number, goal in enumerate(final.goals, start=1)}
         self._goals_px = 78 + _ROW_PX * len(self._robots) + _GAP_PX
         room_px = height_px - self._goals_px - _EDGE_PX + _GAP_PX
-        self._most_goals = room_px // (_CARD_PX[0] + _GAP_PX)
+        self._most_goals = room_px // (_LOWEST_CARD_PX + _GAP_PX)
         cards = max(min(len(final.goals), self._most_goals), 1)
-        self._card_px = min(room_px // cards - _GAP_PX, _CARD_PX[1])
+        self._card_px = min(room_px // cards - _GAP_PX, _TALLEST_CARD_PX)
 
     def draw(self, snapshot: Snapshot, time_s: float, progress: float) -> Image.Image:
         page = Image.new("RGB", (WIDTH_PX * FINE, self._height_px * FINE), faded(QUIET, 0.06))
@@ -41,8 +42,8 @@ class Panel:
                 self._robot(pen, robot, 80 + _ROW_PX * self._robots.index(robot.name))
         wanted = [goal for goal in snapshot.goals if goal.status != "cancelled"]
         goals = snapshot.goals if len(snapshot.goals) <= self._most_goals else wanted
-        for number, goal in enumerate(goals[-self._most_goals :]):
-            self._goal(pen, goal, self._goals_px + number * (self._card_px + _GAP_PX))
+        for row, goal in enumerate(goals[-self._most_goals :]):
+            self._goal(pen, goal, self._goals_px + row * (self._card_px + _GAP_PX))
         return page
 
     def _robot(self, pen: Pen, robot: RobotState, y: float) -> None:
@@ -55,25 +56,30 @@ class Panel:
 
     def _goal(self, pen: Pen, goal: GoalState, top: float) -> None:
         colour: Colour = _COLOURS.get(goal.status, QUIET)
-        side, right = min(self._card_px - 12, 64), WIDTH_PX - _EDGE_PX
-        pen.card((_EDGE_PX, top), (right, top + self._card_px), faded(colour, 0.17))
-        middle, crop = top + self._card_px / 2, goal.claim and goal.claim.crop
-        for jpeg in (crop, goal.photo):
+        left, right, bottom = _EDGE_PX + 34, WIDTH_PX - _EDGE_PX, top + self._card_px
+        pen.card((_EDGE_PX, top), (right, bottom), faded(colour, 0.17))
+        pen.badge((_EDGE_PX + 17, top + 17), self._numbers.get(goal.id, 0), colour)
+        # A tall card has its pictures under the title, which then has the whole width.
+        is_tall = self._card_px >= _TALL_CARD_PX
+        side = self._card_px - (38 if is_tall else 12)
+        title_room = right - left - 6
+        for jpeg in (goal.claim.crop if goal.claim else None, goal.photo):
             if jpeg and (thumbnail := _thumbnail(jpeg, side * FINE)):
                 right -= side + 6
-                pen.picture(thumbnail, (right, middle - side / 2))
-        left = _EDGE_PX + 10
-        title = "this photo" if goal.photo else goal.text
-        pen.text((left, middle - 9), title, 13, bold=True, room=right - left - 6)
-        pen.text((left, middle + 10), _news(goal), 12, colour, room=right - left - 6)
+                pen.picture(thumbnail, (right, bottom - side - 6))
+        title, room = "this photo" if goal.photo else goal.text, right - left - 6
+        pen.text((left, top + 17), title, 13, bold=True, room=title_room if is_tall else room)
+        for row, words in enumerate(_news(goal)[: 2 if is_tall else 1]):
+            y = top + (42 if is_tall else 34) + 17 * row
+            pen.text((left, y), words, 12, QUIET if row else colour, room=room)
 
 
-def _news(goal: GoalState) -> str:
+def _news(goal: GoalState) -> list[str]:
     if goal.claim and goal.status in ("found", "claimed"):
-        return f"{goal.status} by {goal.claim.robot}"
+        return [f"{goal.status} by {goal.claim.robot}", f"{goal.claim.probability:.0%} sure"]
     if goal.status == "searching" and goal.robots:
-        return f"{goal.robots[0]} is checking"
-    return goal.status
+        return [f"{goal.robots[0]} is checking"]
+    return [goal.status, *([f"{len(goal.rejected)} rejected"] if goal.rejected else [])]
 
 
 @lru_cache(maxsize=32)

@@ -38,6 +38,10 @@ class Pen:
         corners = [(at[0] + side, at[1] + side) for side in (-radius, radius)]
         self._draw.ellipse(_fine(corners), colour, rim, 3)
 
+    def badge(self, at: Point2, number: int, colour: Colour) -> None:
+        self.dot(at, 10, colour, BACKGROUND)
+        self.text(at, str(number), 12, BACKGROUND, bold=True, anchor="mm")
+
     def card(self, low: Point2, high: Point2, colour: Colour, radius: int = 6) -> None:
         self._draw.rounded_rectangle(_fine([low, high]), radius * FINE, colour)
 

@@ -9,7 +9,15 @@ from PIL import Image
 
 from covey.console.gif.pen import FINE, INK, Pen, faded
 from covey.console.scene.painting import Style, paint
-from covey.console.scene.palette import BACKGROUND, DOUBTFUL, FOUND, QUIET, REJECTED, Palette
+from covey.console.scene.palette import (
+    BACKGROUND,
+    DOUBTFUL,
+    FOUND,
+    QUIET,
+    REJECTED,
+    Colour,
+    Palette,
+)
 from covey.core.arrays import Floats
 from covey.core.geometry import Box, Point2
 from covey.deploy.voxel_drawing import view_toward
@@ -21,7 +29,7 @@ _CUT_M = 1.25
 _MARGIN_PX = 26
 _STRAY_SHARE = 0.0005  # of the points, such as those seen through a window, may be out of view
 _MOST_PX_PER_M = 110
-_PIN_M = 1.7
+_PIN_M = 2.0
 
 
 class Stage:
@@ -29,6 +37,7 @@ class Stage:
         self, size: tuple[int, int], final: Snapshot, team_map: TeamMap, palette: Palette
     ) -> None:
         self._size, self._palette = size, palette
+        self._numbers = {goal.id: number for number, goal in enumerate(final.goals, start=1)}
         grounds_m = [robot.ground_m for robot in final.robots if robot.pose] or [0.0]
         top_m, points = max(grounds_m) + _CUT_M, team_map.points
         points = points[points[:, 2] < top_m][:: len(points) // 100_000 + 1]
@@ -48,7 +57,7 @@ class Stage:
         for robot in robots:
             self._trail(pen, robot)
         for goal in snapshot.goals:
-            self._claims(pen, goal)
+            self._claims(pen, goal, self._numbers.get(goal.id, 0))
         for robot in robots:
             self._robot(pen, robot)
         return page
@@ -105,7 +114,7 @@ class Stage:
         above = at[0], at[1] - radius - 9
         pen.text(above, robot.name, 12, colour, bold=True, anchor="mm", room=90, halo=True)
 
-    def _claims(self, pen: Pen, goal: GoalState) -> None:
+    def _claims(self, pen: Pen, goal: GoalState, number: int) -> None:
         for rejected in goal.rejected:
             if rejected.box:
                 self._box(pen, rejected.box, faded(REJECTED, 0.8))
@@ -114,11 +123,10 @@ class Stage:
             self._box(pen, box, colour)
             pin_m = max(self._style.floor_m + _PIN_M, box.high[2] + 0.3)
             foot, (x, y) = self._place([(*box.xy, box.high[2]), (*box.xy, pin_m)])
-            x, y = min(max(x, 70), self._size[0] - 70), max(y, 20)
-            pen.line([foot, (x, y)], colour, 1.5)
-            pen.text((x, y - 8), goal.text, 12, colour, bold=True, anchor="mm", room=136, halo=True)
+            pen.line([foot, (x, max(y, 14))], colour, 1.5)
+            pen.badge((x, max(y, 14)), number, colour)
 
-    def _box(self, pen: Pen, box: Box, colour: tuple[int, int, int]) -> None:
+    def _box(self, pen: Pen, box: Box, colour: Colour) -> None:
         corners = self._place([*itertools.product(*zip(box.low, box.high, strict=True))])
         for one, other in itertools.combinations(range(8), 2):
             if (one ^ other).bit_count() == 1:
