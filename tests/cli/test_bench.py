@@ -15,6 +15,7 @@ from covey.bench.search.contenders import Hardships, read_contenders
 from covey.bench.search.folder import opened
 from covey.bench.search.picture import run_files
 from covey.cli.main import app
+from covey.console.playback import open_run
 from covey.core.errors import InputError
 from covey.sim.processes import free_ports
 
@@ -235,3 +236,14 @@ def test_a_folder_that_has_kept_nothing_takes_other_settings(tmp_path):
 def test_a_folder_with_other_settings_is_refused(search, first):
     with pytest.raises(InputError, match="--ticks was 20 and is now 9"):
         bench(*search, "--ticks", 9, "--out", first)
+
+
+def test_a_run_can_be_played_by_its_result_or_its_archive(first):
+    result = json.loads((first / "runs/covey/e0000.json").read_text())
+    for name in ("e0000.json", "e0000.covey"):
+        shown = open_run(first / "runs/covey" / name).snapshot()
+        assert len(shown.goals) == len(result["goals"])
+        for robot, truth in zip(shown.robots, result["robots"], strict=True):
+            assert robot.pose.xy == pytest.approx(truth["trajectory"][-1][:2], abs=0.3)
+    with pytest.raises(InputError, match=r"such as .*e0000\.covey"):
+        open_run(first)
