@@ -22,6 +22,7 @@ from covey.perception.records import (
     MAX_LABEL_CHARS,
     InstanceRecord,
     pack_embedding,
+    pack_surface,
 )
 
 _MAX_SIGHTINGS = 12
@@ -36,6 +37,7 @@ class Sighting:
     detection: Detection
     camera: Cameras
     corners: Floats  # low and high
+    surface: Floats
     size: float
     cut_off: bool
     picture: Crop
@@ -69,11 +71,10 @@ def sight(
     cut_offs = (abs(edges - 0.5) > 0.5 - _EDGE_SHARE).any(axis=(1, 2)).tolist()
     sightings = []
     for one, size, cut_off in zip(detections, sizes, cut_offs, strict=True):
-        corners = None if one.label in BACKGROUND else surfaces.lift(one.box_px, one.mask)
-        if corners is not None:
+        if one.label not in BACKGROUND and (solid := surfaces.solid(one.box_px, one.mask)):
             kept, crop = replace(one, mask=None), Crop(frame.rgb, one.box_px)  # a mask is large
             sightings.append(
-                Sighting(kept, camera, corners, size, cut_off, crop, frame.taken_s, frame.eye)
+                Sighting(kept, camera, *solid, size, cut_off, crop, frame.taken_s, frame.eye)
             )
     return sightings
 
@@ -130,9 +131,9 @@ class Instance:
         if self.checks:
             pooled = np.sum([quality**2 * embedding for quality, embedding in self.checks], axis=0)
             embeddings[CHECKER.name] = pack_embedding(pooled)
-        hits = float(self._qualities.sum())
+        hits, center = float(self._qualities.sum()), (self.low + self.high) / 2
         return InstanceRecord(
-            center=tuple(((self.low + self.high) / 2).tolist()),
+            center=tuple(center.tolist()),
             size=tuple((self.high - self.low).tolist()),
             seen_from=self.best.seen_from,
             label=max(votes, key=votes.__getitem__)[:MAX_LABEL_CHARS],
@@ -143,6 +144,7 @@ class Instance:
             misses=self.misses,
             check_quality=max((quality for quality, _ in self.checks), default=0.0),
             embeddings=embeddings,
+            surface=pack_surface(self.best.surface - center),
         )
 
     def _fuse(self) -> None:

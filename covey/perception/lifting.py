@@ -6,11 +6,13 @@ off. The first two are told by the fact that they go on outside the box.
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from covey.core.arrays import Floats, Ints, Mask, compiled
 from covey.core.camera import Frame
+from covey.perception.records import SURFACE_POINTS
 
 # The height of a level floor, or a function that gives it under points of shape (n, 2).
 Ground = float | Callable[[Floats], Floats]
@@ -27,9 +29,15 @@ _MIN_SPAN = 0.2
 _FRINGE_CENTRALITY = 0.15
 _DEPTH_GAP_M = 0.15
 _OUTLIER_SHARE = 0.005
+_EVENLY = (np.arange(SURFACE_POINTS) + 0.5) / SURFACE_POINTS
 
 # Points are an array with a column for each point, and these rows.
 _X, _Y, _Z, _DEPTH, _CENTRALITY, _ROW, _COLUMN = range(7)
+
+
+class Solid(NamedTuple):
+    corners: Floats  # low and high
+    surface: Floats  # a few of its points, from the nearest to the farthest: (n, 3)
 
 
 class Surfaces:
@@ -50,9 +58,17 @@ class Surfaces:
         self, box_px: tuple[float, float, float, float], mask: Mask | None = None
     ) -> Floats | None:
         """The low and high corners of the thing in the box, if it has enough depth."""
-        if mask is not None and (corners := self._lift_mask(box_px, mask)) is not None:
-            return corners
-        return self._lift_box(box_px)
+        solid = self.solid(box_px, mask)
+        return solid.corners if solid else None
+
+    def solid(
+        self, box_px: tuple[float, float, float, float], mask: Mask | None = None
+    ) -> Solid | None:
+        points = None if mask is None else self._lift_mask(box_px, mask)
+        if points is None and (points := self._lift_box(box_px)) is None:
+            return None
+        spread = (_EVENLY * points.shape[1]).astype(int)
+        return Solid(_corners(points), points[: _Z + 1, spread].T)
 
     def _lift_mask(self, box_px: tuple[float, float, float, float], mask: Mask) -> Floats | None:
         """A mask leaves out the background, except for what bleeds in along its outline."""
@@ -67,8 +83,7 @@ class Surfaces:
         points[_CENTRALITY] = 1.0
         kept = np.ones(points.shape[1], bool)
         _drop(kept, self._heights_m(points) < _FLOOR_SLACK_M, points)
-        body = _body(points, kept, max(width, height) * self._pixel_rad)
-        return None if body is None else _corners(body)
+        return _body(points, kept, max(width, height) * self._pixel_rad)
 
     def _lift_box(self, box_px: tuple[float, float, float, float]) -> Floats | None:
         left, top, right, bottom = _inset(*box_px)
@@ -91,7 +106,7 @@ class Surfaces:
         points = _without_fringe(body, stride * self._pixel_rad)
 
         # What is left must span the box, or else it is some other thing that the box takes in.
-        return _corners(points) if _cells_spanned(points) >= _MIN_SPAN * cells else None
+        return points if _cells_spanned(points) >= _MIN_SPAN * cells else None
 
     def _heights_m(self, points: Floats) -> Floats:
         if self._ground is None:

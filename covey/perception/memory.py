@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from covey.core.arrays import Floats
+from covey.core.arrays import Floats, Mask
 from covey.core.backlog import Backlog
 from covey.models.catalogue import CHECKER
 from covey.models.vocabulary import MOVERS
@@ -31,6 +31,9 @@ class Memory:
         self.movers: dict[Name, InstanceRecord] = {}  # those that nobody has seen to be gone
         self._gone: dict[Name, GoneRecord] = {}
         self._departed: dict[Name, InstanceRecord] = {}  # set aside, while a record says so
+        self._lost = InstanceTable()  # those of them that are not people or pets
+        self._epochs: dict[Name, int] = {}  # of the instances that are gone
+        self.epoch = 0
         self._cameras = Cameras.of([])  # of the first views; the rest are added when asked for
         self._unshared: Backlog[str] = Backlog()
         self._shared: set[str] = set()
@@ -47,8 +50,16 @@ class Memory:
         return any(record.label == label for record in self._instances.records)
 
     def own_departed(self) -> list[str]:
-        """The keys of this robot's instances that a teammate has seen to be gone."""
-        return [key for author, key in self._departed if author == self._author]
+        """The keys of this robot's people and pets that a teammate has seen to be gone."""
+        own = (name for name in self._departed if name[0] == self._author)
+        return [name[1] for name in own if not self._epochs[name]]
+
+    def own_lost(self) -> list[str]:
+        """And of its other instances. Their records stay, to tell what it is that has gone."""
+        return [key for author, key in self._lost.names if author == self._author]
+
+    def epoch_of(self, gone: Name) -> int:
+        return self._epochs[gone]
 
     def write(self, key: str, record: Record | None) -> None:
         """Store and share one of this robot's records, unless it says much the same as before."""
@@ -77,6 +88,18 @@ class Memory:
     def things(self) -> Things:
         return Things(self._instances)
 
+    @cached_property
+    def lost_things(self) -> Things:
+        return Things(self._lost)
+
+    def cameras_since(self, epoch: int) -> Cameras:
+        return self.cameras.only(self._is_since(epoch)) if epoch else self.cameras
+
+    def own_cameras_since(self, epoch: int) -> Cameras:
+        if not epoch:
+            return self.own_cameras
+        return self.cameras.only(self._is_since(epoch) & self._is_own())
+
     @property
     def cameras(self) -> Cameras:
         """In the order in which they were first stored."""
@@ -87,7 +110,7 @@ class Memory:
 
     @cached_property
     def own_cameras(self) -> Cameras:
-        return self.cameras.only(np.array([by == self._author for by, _ in self._views], bool))
+        return self.cameras.only(self._is_own())
 
     @cached_property
     def vistas(self) -> tuple[Cameras, Floats]:
@@ -100,6 +123,12 @@ class Memory:
         cameras = self.cameras.only(np.array([row for _, row in scored], int))
         return cameras, np.array([self._views[name].checker for name, _ in scored])
 
+    def _is_own(self) -> Mask:
+        return np.array([by == self._author for by, _ in self._views], bool)
+
+    def _is_since(self, epoch: int) -> Mask:
+        return np.array([view.epoch >= epoch for view in self._views.values()], bool)
+
     def _instance(self, name: Name) -> InstanceRecord | None:
         return self._instances.get(name) or self._departed.get(name)
 
@@ -107,18 +136,27 @@ class Memory:
         self.__dict__.pop("things", None)
         self.movers.pop(name, None)
         self._departed.pop(name, None)
-        if record and record.label in MOVERS:
-            is_gone = any((gone.author, gone.key) == name for gone in self._gone.values())
-            (self._departed if is_gone else self.movers)[name] = record
-        if record and name not in self._departed:
-            self._instances.put(name, record)
-        else:
+        if self._lost.get(name) or self._epochs.get(name):
+            self.__dict__.pop("lost_things", None)
+            self._lost.discard(name)
+        if record is None or name in self._epochs:
             self._instances.discard(name)
+        else:
+            self._instances.put(name, record)
+        if record and name in self._epochs:
+            self._departed[name] = record
+            if self._epochs[name]:
+                self._lost.put(name, record)
+        elif record and record.label in MOVERS:
+            self.movers[name] = record
 
     def _store_gone(self, name: Name, record: GoneRecord | None) -> None:
         before = self._gone.pop(name, None)
         if record:
             self._gone[name] = record
+        in_order = sorted(self._gone.values(), key=lambda gone: gone.epoch)
+        self._epochs = {(gone.author, gone.key): gone.epoch for gone in in_order}
+        self.epoch = max(self._epochs.values(), default=0)
         for gone in filter(None, (before, record)):
             self._store_instance((gone.author, gone.key), self._instance((gone.author, gone.key)))
 

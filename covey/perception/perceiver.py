@@ -18,6 +18,7 @@ from covey.perception import keyframes, movers, promise, records
 from covey.perception.association import overlaps
 from covey.perception.cameras import Cameras, record_view
 from covey.perception.candidates import Candidate, Lead, Ranking, Rankings
+from covey.perception.identity import is_one_object
 from covey.perception.instances import Instance, Instances, sight
 from covey.perception.jobs import (
     Detect,
@@ -31,13 +32,14 @@ from covey.perception.jobs import (
     Result,
 )
 from covey.perception.lifting import Ground, Surfaces
+from covey.perception.losses import Loss, Losses, Missing
 from covey.perception.memory import Memory
-from covey.perception.records import GoneRecord, ViewRecord
+from covey.perception.records import ViewRecord
 from covey.perception.rooms import Clues
 from covey.perception.single_frame import SingleFrameCheck
 from covey.perception.things import KnownObject, Things
 
-__all__ = ["Candidate", "KnownObject", "Perceiver"]
+__all__ = ["Candidate", "KnownObject", "Loss", "Perceiver"]
 
 # Bounded apart, so that neither starves the other on a slow computer.
 _MAX_KEYFRAMES_IN_FLIGHT = 2
@@ -67,6 +69,7 @@ class Perceiver:
         self._floor_z = floor_z
         self._memory = Memory(author)
         self._instances = Instances()
+        self._losses = Losses(author, range_m, self._memory, self._instances)
         self._single_frame = SingleFrameCheck() if single_frame else None
         self._wanted: tuple[Goal, ...] = ()
         self._queries: dict[Goal, Query | None] = {}
@@ -76,7 +79,7 @@ class Perceiver:
         self._pending: dict[int, partial[None]] = {}
         self._job_ids = job_ids or itertools.count()
         self._view_numbers = itertools.count()
-        self._gone_numbers = itertools.count()
+        self.since = 0  # the epoch before which views no longer count as having searched
 
     @property
     def busy(self) -> bool:
@@ -89,8 +92,12 @@ class Perceiver:
 
     @property
     def cameras(self) -> Cameras:
-        """The team's keyframes, in the order in which this robot learnt of them."""
-        return self._memory.cameras
+        """The team's keyframes from the epoch `since`, in the order in which they were learnt."""
+        return self._memory.cameras_since(self.since)
+
+    @property
+    def epoch(self) -> int:
+        return self._memory.epoch
 
     def want(self, goals: Sequence[Goal]) -> list[Job]:
         """Look for these goals from now on."""
@@ -111,18 +118,19 @@ class Perceiver:
         Give `ground` where the floor may not be at `floor_z`.
         """
         # The empty place is put on record, or someone who came back to it would be nothing new.
-        force |= self._forget_the_departed(frame) and self._seeks_a_mover()
+        force |= self._losses.forget_walkers(frame) and self._seeks_a_mover()
         ground = self._floor_z if ground is None else ground
         if self._in_flight(self._fuse) >= _MAX_KEYFRAMES_IN_FLIGHT and not force:
             return []
-        if not (force or self._is_keyframe(frame, focus, ground)):
+        missing = self._losses.missing_from(frame)
+        if not (force or missing.rows or self._is_keyframe(frame, focus, ground)):
             return []
-        view = record_view(frame, self._range_m)
+        view = record_view(frame, self._range_m).model_copy(update={"epoch": self.epoch})
         camera = Cameras.of([view])
         # Shared before the result is in, so that nobody spends inference on the same view.
         key = f"view/{next(self._view_numbers)}"
         self._memory.write(key, view)
-        fusing = self._expect(self._fuse, frame, camera, ground)
+        fusing = self._expect(self._fuse, frame, camera, ground, missing)
         queries = self._known(self._wanted)
         jobs: list[Job] = [Detect(fusing, frame.rgb, queries, frame.taken_s, frame.eye)]
         if keyframes.is_new_vista(camera, self._memory.vistas[0]):
@@ -159,6 +167,18 @@ class Perceiver:
         if self._single_frame:
             return self._single_frame.candidates(query, self._memory.things)
         return list(self._ranking(query).candidates)
+
+    def losses(self, goal: Goal) -> list[Loss]:
+        """The things that may have satisfied the goal, and have gone from their places."""
+        query = self._queries.get(goal)
+        return self._losses.of(query) if query else []
+
+    def is_vouched_for(self, box: Box) -> bool:
+        """Whether this robot's own depth has lately shown the thing at `box` to be there."""
+        return self._losses.is_vouched_for(box)
+
+    def is_one_object(self, one: Box, other: Box) -> bool:
+        return is_one_object(self._memory.things, one, other)
 
     def typical_size_m(self, goal: Goal) -> float | None:
         """The side of a square as large as such a thing usually looks. None until it is read."""
@@ -231,33 +251,17 @@ class Perceiver:
         # Only own views count for the focus: a teammate's crop cannot be checked here.
         if focus:
             camera = Cameras.of([record_view(frame, self._range_m)])
-            if keyframes.shows_better(camera, self._memory.own_cameras, focus):
+            if keyframes.shows_better(camera, self._memory.own_cameras_since(self.since), focus):
                 return True
         if self._seeks_a_mover():
             camera = Cameras.of([record_view(frame, self._range_m)])
             if movers.shows_newcomer(camera, self._memory.cameras, self._range_m):
                 return True
-        new = keyframes.novelty(frame, self._memory.cameras, self._range_m, ground)
+        new = keyframes.novelty(frame, self.cameras, self._range_m, ground)
         return new >= keyframes.MIN_NOVELTY
 
     def _seeks_a_mover(self) -> bool:
         return any(map(self.moves, self._wanted))
-
-    def _forget_the_departed(self, frame: Frame) -> bool:
-        """Whether the frame shows that anyone has left. Only its author can withdraw a record."""
-        for author, key in (departed := movers.departed(self._memory.movers, frame, self._range_m)):
-            if author == self._author:
-                self._forget(key)
-            else:
-                gone = GoneRecord(author=author, key=key)
-                self._memory.write(f"gone/{next(self._gone_numbers)}", gone)
-        for key in self._memory.own_departed():
-            self._forget(key)
-        return bool(departed)
-
-    def _forget(self, key: str) -> None:
-        self._instances.forget(key)
-        self._memory.write(key, None)
 
     def _expect(self, handle: Callable[..., None], *context: object) -> int:
         """The id for a job whose result goes to `handle`, after `context`."""
@@ -274,9 +278,17 @@ class Perceiver:
     def _learn_goals(self, result: GoalsRead) -> None:
         self._queries |= {query.goal: query for query in result.queries}
 
-    def _fuse(self, frame: Frame, camera: Cameras, ground: Ground | None, result: Detected) -> None:
+    def _fuse(
+        self,
+        frame: Frame,
+        camera: Cameras,
+        ground: Ground | None,
+        missing: Missing,
+        result: Detected,
+    ) -> None:
         surfaces = Surfaces(frame, self._range_m, ground)
         sightings = sight(result.detections, frame, camera, surfaces)
+        self._losses.settle(missing, sightings)
         self._fully_checked.clear()  # there may be better crops now
         if self._single_frame:
             self._single_frame.note(sightings)

@@ -21,7 +21,10 @@ from covey.models.catalogue import CHECKER, DETECTOR, MODELS, Model
 DEPTH_CELLS = (24, 32)  # rows, columns
 DEPTH_STEP_M = 0.06
 MAX_LABEL_CHARS = 64
+SURFACE_POINTS = 16
 
+_SURFACE_STEP_M = 0.001
+_SURFACE_BYTES = SURFACE_POINTS * 3 * 2
 _MAX_PAYLOAD_BYTES = 16_384
 _KEY = re.compile(r"(object|view|gone)/[0-9]{1,12}")
 
@@ -31,6 +34,8 @@ _Share = Annotated[float, Field(ge=0, le=1)]
 _Amount = Annotated[float, Field(ge=0, le=1e6)]
 _Logit = Annotated[float, Field(ge=-1e3, le=1e3)]
 _Focal = Annotated[float, Field(ge=0.01, le=100)]
+_Epoch = Annotated[int, Field(ge=0, lt=2**62)]
+_Surface = Annotated[bytes, Field(min_length=_SURFACE_BYTES, max_length=_SURFACE_BYTES)]
 _Centre = Annotated[float, Field(ge=-10, le=10)]
 
 
@@ -75,6 +80,11 @@ class InstanceRecord(_Record):
     hits: _Amount  # the summed quality of the views that detected it
     misses: _Amount  # and of those that should have
     check_quality: _Share  # of the best crop that the checker saw
+    # Points of it, in int16 millimetres from its centre. Earlier versions give none.
+    surface: _Surface | None = None
+
+    def surface_offsets_m(self) -> Floats:
+        return np.frombuffer(self.surface or b"", "<i2").reshape(-1, 3) * _SURFACE_STEP_M
 
     def by_detector(self) -> tuple[str, Floats]:
         """Which detector saw it, and its embedding. One of an unknown size has neither."""
@@ -86,9 +96,9 @@ class InstanceRecord(_Record):
     def moved(self, new_from_old: Pose) -> Self:
         box = Box(self.center, self.size).moved(new_from_old)
         seen_from = new_from_old.place(self.seen_from)
-        return self.model_copy(
-            update={"center": box.center, "size": box.size, "seen_from": seen_from}
-        )
+        turned_m = self.surface_offsets_m() @ new_from_old.matrix()[:3, :3].T
+        place = {"center": box.center, "size": box.size, "seen_from": seen_from}
+        return self.model_copy(update=place | {"surface": pack_surface(turned_m) or None})
 
 
 class ViewRecord(_Record):
@@ -98,6 +108,7 @@ class ViewRecord(_Record):
     rotation_vector: tuple[_Centre, _Centre, _Centre]  # world from camera
     lens: tuple[_Focal, _Focal, _Centre, _Centre]  # fx, fy, cx, cy as shares of the image
     depth: Annotated[bytes, Field(min_length=768, max_length=768)]  # each cell's farthest reading
+    epoch: _Epoch = 0  # the highest that its author knew of
 
     def moved(self, new_from_old: Pose) -> Self:
         x, y, z = self.position
@@ -108,12 +119,17 @@ class ViewRecord(_Record):
 
 
 class GoneRecord(BaseModel):
-    """A teammate's instance of a person or a pet, whose place was then seen empty."""
+    """An instance whose place was then seen empty.
+
+    For all but people and pets, it begins an epoch: one more than the highest that its author knew
+    of. That tells, with no clock, which views were taken since, and so could show the new place.
+    """
 
     model_config = ConfigDict(frozen=True, strict=True)
 
     author: Annotated[str, Field(max_length=128)]
     key: Annotated[str, Field(pattern=r"^object/[0-9]{1,12}$")]
+    epoch: _Epoch = 0
 
     def moved(self, new_from_old: Pose) -> Self:
         return self
@@ -130,6 +146,11 @@ def unit(vectors: Floats) -> Floats:
 
 def pack_embedding(embedding: Floats) -> bytes:
     return bytes(np.rint(embedding * (127 / np.abs(embedding).max())).astype(np.int8).tobytes())
+
+
+def pack_surface(offsets_m: Floats) -> bytes:
+    steps = np.rint(offsets_m / _SURFACE_STEP_M).clip(-32_767, 32_767)
+    return bytes(steps.astype("<i2").tobytes())
 
 
 def _unpacked(packed: bytes) -> Floats:

@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 
 from covey.models.catalogue import DETECTOR
-from covey.perception.records import InstanceRecord
+from covey.perception.records import SURFACE_POINTS, InstanceRecord
 
 Name = tuple[str, str]  # author, key
 
@@ -34,6 +34,7 @@ class InstanceTable:
         self.records: list[InstanceRecord] = []
         self.numbers = np.zeros(1, _ROW)
         self.embeddings = np.zeros((1, DETECTOR.dimensions), np.float32)
+        self.surfaces = np.zeros((1, SURFACE_POINTS, 3))  # NaN for a record that has none
         self._rows: dict[Name, int] = {}
 
     def __len__(self) -> int:
@@ -47,9 +48,13 @@ class InstanceTable:
         if row == len(self.numbers):
             self.numbers = np.concatenate([self.numbers] * 2)
             self.embeddings = np.concatenate([self.embeddings] * 2)
+            self.surfaces = np.concatenate([self.surfaces] * 2)
         self.names[row : row + 1], self.records[row : row + 1] = [name], [record]
         amounts = [getattr(record, amount) for amount in _AMOUNTS]
         detector, self.embeddings[row] = record.by_detector()
+        self.surfaces[row] = (
+            record.surface_offsets_m() + record.center if record.surface else np.nan
+        )
         tags = fingerprint(detector) if detector else 0, fingerprint(record.label.split(" ")[-1])
         self.numbers[row] = record.center, record.size, *amounts, fingerprint(name), *tags
 

@@ -61,6 +61,7 @@ class Things:
         leaders, rows = group(low, high, table.embeddings, order, detectors, kinds)
 
         self._names, self._records = table.names.copy(), table.records.copy()
+        self._surfaces = table.surfaces[order]
         self._order, self._rows, self._leaders = order, rows, order[leaders]
 
         def total(values: Floats) -> Floats:
@@ -104,8 +105,19 @@ class Things:
     def leader(self, row: int) -> InstanceRecord:
         return self._records[int(self._leaders[row])]
 
+    def name(self, row: int) -> Name:
+        """Its leader's."""
+        return self._names[int(self._leaders[row])]
+
     def members(self, row: int) -> list[Name]:
         return [self._names[index] for index in self._order[self._rows == row]]
+
+    @cached_property
+    def surfaces(self) -> tuple[Ints, Floats]:
+        """Points on the things: the row of each, and where it is."""
+        rows, points = self._rows.repeat(self._surfaces.shape[1]), self._surfaces.reshape(-1, 3)
+        is_known = ~np.isnan(points[:, 0])
+        return rows[is_known], points[is_known]
 
     @cached_property
     def checked(self) -> tuple[Ints, Floats]:
@@ -150,7 +162,7 @@ class Things:
         rows = np.argsort(-strength, kind="stable")[: (strength >= _MIN_LISTED_STRENGTH).sum()]
         sure = Extents(low[rows], high[rows], embeddings[rows])
         of_smaller, of_union = overlaps(sure.low[:, None], sure.high[:, None], sure)
-        likeness = of_smaller * self._cosines(rows).clip(min=0)
+        likeness = of_smaller * self.cosines(rows).clip(min=0)
         needed = _MIN_LISTED_STRENGTH * np.exp(_DOUBT_OF_PARTS * likeness)
         explained = (strength[rows, None] < needed) | (of_union > _SAME_PLACE_IOU)
         kept = np.zeros(len(rows), bool)
@@ -160,7 +172,7 @@ class Things:
         objects = ((label, box) for label, box in named if label not in STRUCTURE)
         return [KnownObject(f"o{number}", *each) for number, each in enumerate(objects, start=1)]
 
-    def _cosines(self, rows: Ints) -> Floats:
+    def cosines(self, rows: Ints) -> Floats:
         """How alike each two of these things look."""
         kinds, detectors = self._kinds[rows], self._detectors[rows]
         cosines = np.where(kinds[:, None] == kinds, SAME_KIND_COSINE, OTHER_KIND_COSINE)

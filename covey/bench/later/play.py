@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from covey.bench.later.results import Change, EpisodeResult, Errand, Verdict
+from covey.bench.later.results import Change, EpisodeResult, Trip, Verdict
 from covey.bench.provenance import code_version, hardware
 from covey.bench.search.contenders import read_contenders
 from covey.bench.search.sources import Staged
@@ -55,9 +55,9 @@ class Shift:
         seen = [each for each in goals if self._witness.seen_tick(each.targets) is not None]
         # Any chair will do for "chair", so only a thing that is one of a kind can be missed.
         changed = next((each for each in reversed(seen) if len(each.targets) == 1), None)
-        errands = [self._errand(each) for each in seen if not change or each is not changed]
+        trips = [self._trip(each) for each in seen if not change or each is not changed]
         if change and changed:
-            errands += self._changed(changed, change)
+            trips += self._changed(changed, change)
         return EpisodeResult(
             episode=name,
             scene=self._world.scene.plan.name,
@@ -65,29 +65,29 @@ class Shift:
             robots=len(self._world.robots),
             explored_m=explored_m,
             unseen=len(goals) - len(seen),
-            errands=tuple(errands),
+            trips=tuple(trips),
             collisions=sum(robot.collisions for robot in self._world.robots.values()),
             hardware=hardware(),
             code=code_version(),
         )
 
-    def _changed(self, wanted: EpisodeGoal, change: Change) -> list[Errand]:
-        world, errands = self._world, []
+    def _changed(self, wanted: EpisodeGoal, change: Change) -> list[Trip]:
+        world, trips = self._world, []
         if change == "moved after the claim":
-            errands.append(self._errand(wanted))
-            if errands[0].verdict != "right":
-                return errands
+            trips.append(self._trip(wanted))
+            if trips[0].verdict != "right":
+                return trips
         listed = self._is_listed(wanted)
         rng = np.random.default_rng([self._staged.seed, *b"move"])
         if change == "taken away":
             world.remove(wanted.targets)
         elif not world.move(wanted.targets, rng):
-            return errands
+            return trips
         self._referee = Referee(world.scene, world.renderer)
-        errand = self._errand(as_it_stands(wanted, world.scene))
-        return [*errands, errand.model_copy(update={"change": change, "listed": listed})]
+        trip = self._trip(as_it_stands(wanted, world.scene))
+        return [*trips, trip.model_copy(update={"change": change, "listed": listed})]
 
-    def _errand(self, wanted: EpisodeGoal) -> Errand:
+    def _trip(self, wanted: EpisodeGoal) -> Trip:
         began, listed, shortest_m = self._now(), self._is_listed(wanted), self._shortest_m(wanted)
         right: list[tuple[_Moment, Claim]] = []
         judged = {claim.id for claim in self._claims(wanted)}
@@ -102,7 +102,7 @@ class Shift:
         verdict = self._verdict(wanted, self._until_rest(watch))
         ended, claim = right[0] if right and verdict == "right" else (self._now(), None)
         driven_m = {name: ended.driven_m[name] - m for name, m in began.driven_m.items()}
-        return Errand(
+        return Trip(
             kind=wanted.goal.kind,
             text=wanted.goal.text,
             listed=listed,

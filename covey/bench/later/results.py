@@ -9,7 +9,7 @@ Change = Literal["moved before the goal", "moved after the claim", "taken away"]
 Verdict = Literal["right", "wrong claim", "not found", "out of time"]
 
 
-class Errand(Stored):
+class Trip(Stored):
     """One goal, from when it was posted, or from when its thing was moved if that was later."""
 
     kind: GoalKind
@@ -32,7 +32,7 @@ class EpisodeResult(Stored):
     robots: int
     explored_m: float
     unseen: int  # goals that were drawn and not posted, since no camera had had them in view
-    errands: tuple[Errand, ...]
+    trips: tuple[Trip, ...]
     collisions: int
     hardware: str
     code: str

@@ -1,0 +1,41 @@
+"""Whether two boxes, drawn at different times or by different robots, are of one object.
+
+As views gather, an object's box shifts and grows, and its parts come and go as things of their own.
+So a box is followed to the thing that now fits it best, and looks tell a part from a neighbour.
+"""
+
+import numpy as np
+
+from covey.core.geometry import Box
+from covey.perception.association import Extents, overlaps
+from covey.perception.things import Things
+
+_MOSTLY = 0.5  # of the smaller box
+_LEAST_FIT_IOU = 0.15
+_SAME_PLACE_IOU = 0.35
+_ALIKE_COSINE = 0.7
+
+
+def is_one_object(things: Things, one: Box, other: Box) -> bool:
+    of_smaller, of_union = _overlaps(one, other)
+    if of_union > _SAME_PLACE_IOU:
+        return True
+    row, other_row = row_at(things, one), row_at(things, other)
+    if row is None or other_row is None:
+        return of_smaller > _MOSTLY
+    if row == other_row:
+        return True
+    if max(of_smaller, _overlaps(things.box(row), things.box(other_row))[0]) <= _MOSTLY:
+        return False
+    is_alike = things.cosines(np.array([row, other_row]))[0, 1] > _ALIKE_COSINE
+    return bool(is_alike or things.leader(row).label == things.leader(other_row).label)
+
+
+def row_at(things: Things, box: Box) -> int | None:
+    _, of_union = overlaps(box.low, box.high, things.extents)
+    return int(of_union.argmax()) if of_union.max(initial=0) > _LEAST_FIT_IOU else None
+
+
+def _overlaps(one: Box, other: Box) -> tuple[float, float]:
+    of_smaller, of_union = overlaps(one.low, one.high, Extents(other.low, other.high, np.empty(0)))
+    return float(of_smaller), float(of_union)
