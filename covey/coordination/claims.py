@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable, Iterator
 
 from covey.coordination.board import Board
-from covey.coordination.notes import Claim, Crop, Dispute
+from covey.coordination.notes import Claim, Crop, Dispute, Look
 from covey.core.geometry import Box, Point2, Pose
 from covey.core.goals import Goal
-from covey.perception.perceiver import Candidate, Perceiver
+from covey.perception.perceiver import Candidate, Loss, Perceiver
 
 # Thresholds on a candidate's calibrated probability.
 _LONG_SHOT = 0.12  # worth a look once there is nothing left to explore
@@ -17,12 +17,17 @@ _KEEP = 0.4  # under the bar for claiming, so that a claim does not flicker
 _CLAIM = 0.5
 SURE = 0.8
 
+_MISSED = 0.25  # the hope of a thing that has gone, from which the goal is sought again
+
 _PUT_RIGHT_SHARE = 0.2  # of wrong claims, those that more searching replaces with a right one
 _MAX_LOOKS = 2  # at one candidate
 _MAX_EXAMINED = 5  # for one goal, after which long shots are given up
 _SAME_PLACE_M = 0.35
 _NOTABLE_CHANGE = 0.05
 _BENEFIT_OF_DOUBT_S = 5.0  # the evidence for a teammate's claim travels slower than the claim
+
+
+GONE = "its place was seen empty"
 
 
 def convincing(candidate: Candidate) -> bool:
@@ -63,11 +68,14 @@ class Claimant:
         """The goals that no claim settles. A doubtful one stands while the search goes on."""
         return [goal for goal in self._board.goals if not self._is_settled(goal)]
 
+    def is_claimed(self, goal: Goal) -> bool:
+        return self._board.standing(goal.id) is not None
+
     def worth_visiting(self, goal: Goal, long_shots: bool = False) -> list[list[Candidate]]:
         """The candidates that could beat the standing claim, best first, in groups of equals."""
         claims = self._board.undisputed(goal.id)
         to_beat = self._to_beat(goal)
-        examined = sum(look.goal_id == goal.id for look in self._board.looks)
+        examined = len(self._looks(goal))
 
         def is_worth_it(candidate: Candidate) -> bool:
             if any(self._is_on(claim, candidate) for claim in claims):
@@ -81,7 +89,7 @@ class Claimant:
                 return candidate.hope >= max(to_beat, _LONG_SHOT)
             return promise(candidate) >= max(to_beat, _WORTH_A_LOOK)
 
-        worthy = filter(is_worth_it, self._perceiver.candidates(goal))
+        worthy = filter(is_worth_it, self._candidates(goal))
         ranked = sorted(worthy, key=lambda each: (not convincing(each), -promise(each)))
         # Any instance of a category will do, so there is nothing to choose between sure ones.
         least = max(SURE, ranked[0].probability - _NOTABLE_CHANGE) if ranked else SURE
@@ -94,11 +102,29 @@ class Claimant:
         return convincing(candidate) and candidate.probability >= self._to_beat(goal)
 
     def examined_from(self, goal: Goal, candidate: Candidate) -> list[Point2]:
+        looks = self._looks(goal)
         return [
-            look.stand
-            for look in self._board.looks
-            if look.goal_id == goal.id and math.dist(candidate.box.xy, look.at) < _SAME_PLACE_M
+            each.stand for each in looks if math.dist(candidate.box.xy, each.at) < _SAME_PLACE_M
         ]
+
+    def is_rejected(self, goal: Goal, thing: Candidate | Claim) -> bool:
+        """Whether an operator has rejected a claim on the same object for this goal."""
+        placed = filter(self._board.is_placed, self._board.rejected(goal.id))
+        return any(self._perceiver.is_one_object(claim.box, thing.box) for claim in placed)
+
+    def losses(self, goal: Goal) -> list[Loss]:
+        """The things that might well have been the goal, and have gone from their places."""
+        likely = (each for each in self._perceiver.losses(goal) if each.was.hope >= _MISSED)
+        return [each for each in likely if not self.is_rejected(goal, each.was)]
+
+    def sought_since(self, goal: Goal) -> int:
+        """The epoch of its latest loss, before which no view could have shown its new place."""
+        return max((loss.epoch for loss in self.losses(goal)), default=0)
+
+    def news(self) -> dict[str, tuple[int, int]]:
+        """By id, what changes when a goal must be taken up afresh."""
+        board = self._board
+        return {g.id: (len(board.rejected(g.id)), self.sought_since(g)) for g in board.goals}
 
     def doubt(self, goal: Goal, in_reach: Iterable[Candidate]) -> float:
         """The chance that more searching would find the goal, were these candidates claimed."""
@@ -110,9 +136,12 @@ class Claimant:
         return 0.0 if best >= SURE else _PUT_RIGHT_SHARE * (1 - best)
 
     def has_left(self, goal: Goal, candidate: Candidate) -> bool:
-        """Whether it is someone who has since been seen to have walked on."""
+        """Whether it has since been seen to have walked on or gone, or has been rejected."""
+        if self.is_rejected(goal, candidate):
+            return True
         boxes = (each.box for each in self._perceiver.candidates(goal))
-        return self._perceiver.moves(goal) and not any(same_object(b, candidate.box) for b in boxes)
+        may_have = self._perceiver.moves(goal) or self._is_lost(goal, candidate.box)
+        return may_have and not any(same_object(box, candidate.box) for box in boxes)
 
     def claim(self, goal: Goal, candidate: Candidate, pose: Pose, now_s: float) -> None:
         claim = Claim(
@@ -127,24 +156,41 @@ class Claimant:
         )
         self._board.post(claim)
 
-    def own_claims(self) -> Iterator[tuple[Claim, Candidate]]:
+    def own_claims(self) -> Iterator[tuple[Goal, Claim, Candidate]]:
         """Own standing claims on things that stay put, each with evidence that still convinces."""
         for goal in self._board.goals:
             claim = self._board.standing(goal.id)
             if claim and self._board.is_own(claim) and not self._perceiver.moves(goal):
                 evidence = self._evidence(goal, claim)
                 if evidence and convincing(evidence):
-                    yield claim, evidence
+                    yield goal, claim, evidence
 
     def review(self, now_s: float) -> None:
         for goal in self._board.goals:
             for claim in self._board.undisputed(goal.id):
                 evidence = self._evidence(goal, claim)
-                if self._board.is_own(claim):
+                if self._board.is_placed(claim) and self.is_rejected(goal, claim):
+                    self._board.post(Dispute(id=claim.id, reason="an operator rejected the thing"))
+                elif self._board.is_own(claim):
                     self._review_own(goal, claim, evidence)
                 else:
-                    self._review_teammates(claim, evidence, now_s)
+                    self._review_teammates(goal, claim, evidence, now_s)
                 self._supply_crop(claim, evidence)
+
+    def _candidates(self, goal: Goal) -> list[Candidate]:
+        candidates = self._perceiver.candidates(goal)
+        if not self._board.rejected(goal.id):
+            return candidates
+        return [each for each in candidates if not self.is_rejected(goal, each)]
+
+    def _looks(self, goal: Goal) -> list[Look]:
+        since = self.sought_since(goal)
+        return [
+            each for each in self._board.looks if each.goal_id == goal.id and each.epoch >= since
+        ]
+
+    def _is_lost(self, goal: Goal, box: Box) -> bool:
+        return any(same_object(loss.was.box, box) for loss in self._perceiver.losses(goal))
 
     def _supply_crop(self, claim: Claim, evidence: Candidate | None) -> None:
         """The best picture may be on a robot other than the one that drove up and claimed."""
@@ -171,21 +217,27 @@ class Claimant:
             each.checked
             and each.probability > claim.probability + _NOTABLE_CHANGE
             and not self._is_on(claim, each)
-            for each in self._perceiver.candidates(goal)
+            for each in self._candidates(goal)
         )
 
     def _review_own(self, goal: Goal, claim: Claim, evidence: Candidate | None) -> None:
         if evidence is None and self._perceiver.moves(goal):
             return  # it says where they were
         if evidence is None or evidence.probability < _KEEP:
-            self._board.post(Dispute(id=claim.id, reason="withdrawn after further views"))
+            reason = GONE if self._is_lost(goal, claim.box) else "withdrawn after further views"
+            self._board.post(Dispute(id=claim.id, reason=reason))
             return
         now_sure = claim.probability < SURE <= evidence.probability
         if now_sure or abs(evidence.probability - claim.probability) > _NOTABLE_CHANGE:
             self._board.post(claim.model_copy(update={"probability": evidence.probability}))
 
-    def _review_teammates(self, claim: Claim, evidence: Candidate | None, now_s: float) -> None:
-        if evidence is None or not evidence.checked or evidence.best_case >= _KEEP:
+    def _review_teammates(
+        self, goal: Goal, claim: Claim, evidence: Candidate | None, now_s: float
+    ) -> None:
+        is_lost = self._board.is_placed(claim) and self._is_lost(goal, claim.box)
+        is_backed = evidence is not None and evidence.best_case >= _KEEP
+        if is_backed or not (is_lost or (evidence and evidence.checked)):
             self._doubted_since_s.pop(claim.id, None)
         elif abs(now_s - self._doubted_since_s.setdefault(claim.id, now_s)) > _BENEFIT_OF_DOUBT_S:
-            self._board.post(Dispute(id=claim.id, reason="the team's views speak against it"))
+            reason = GONE if is_lost else "the team's views speak against it"
+            self._board.post(Dispute(id=claim.id, reason=reason))

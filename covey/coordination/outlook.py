@@ -9,6 +9,7 @@ import numpy as np
 
 from covey.coordination.allocation import may_take
 from covey.coordination.claims import Claimant
+from covey.coordination.dispatch import Dispatch
 from covey.coordination.strategy import Peer, Prospect
 from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder, bid_for, way_to_lead
 from covey.core.arrays import Floats
@@ -29,6 +30,7 @@ class LazyOutlook:
         doing: Prospect | None,
         finder: TaskFinder,
         claimant: Claimant,
+        dispatch: Dispatch,
         shelved: Sequence[Point2],
         rng: np.random.Generator,
     ) -> None:
@@ -43,9 +45,11 @@ class LazyOutlook:
         self._situation = situation
         self._finder = finder
         self._claimant = claimant
+        self._dispatch = dispatch
         self._shelved = shelved
         self._announced = bid_for(doing) if doing else None
         self._bids = situation.bids
+        self._leads: dict[Goal, Task | None] = {}
 
     @cached_property
     def peers(self) -> list[Peer]:
@@ -77,15 +81,11 @@ class LazyOutlook:
 
     @cached_property
     def sightings(self) -> list[Task]:
-        return self._free(self._likely.values())
+        return self._free(self._likely[goal] for goal in self._unheld)
 
     @cached_property
     def long_shots(self) -> list[Task]:
-        return self._free(
-            self._finder.inspection(goal, self._situation, long_shot=True)
-            for goal, likely in self._likely.items()
-            if likely is None
-        )
+        return self._free(self._lead(goal) for goal in self._unheld if not self._likely[goal])
 
     @cached_property
     def frontiers(self) -> list[Task]:
@@ -119,8 +119,19 @@ class LazyOutlook:
             task = min(ways, key=lambda way: way.cost_m, default=None)
         return next(iter(self._free([task])), None)
 
+    def dispatched(self) -> Task | None:
+        """For the search itself: the nearest lead for a later goal, unless it is after another."""
+        in_hand = self.doing.goal_id if self.doing else None
+        goals = [goal for goal in self._likely if self._is_dispatched(goal)]
+        if in_hand in {goal.id for goal in self._likely if goal not in goals}:
+            return None
+        tasks = self._free(map(self._lead, goals))
+        return min(tasks, key=lambda task: (task.goal_id != in_hand, task.cost_m), default=None)
+
     def is_free(self, prospect: Prospect) -> bool:
-        return may_take(self._name, bid_for(prospect), self._announced, self._bids)
+        bid = bid_for(prospect)
+        is_open = prospect.goal_id in self._dispatch.held  # to any lower bid, with no margin
+        return may_take(self._name, bid, bid if is_open else self._announced, self._bids)
 
     def odds(self, places: Sequence[Point2]) -> Floats:
         return self._finder.odds(self._situation, list(self._doubts), np.reshape(places, (-1, 2)))
@@ -130,12 +141,41 @@ class LazyOutlook:
 
     @cached_property
     def _doubts(self) -> dict[Goal, float]:
-        return {goal: self._claimant.doubt(goal, self._in_reach(goal)) for goal in self._likely}
+        doubt = self._claimant.doubt
+        return {
+            goal: 0.0 if self._awaits_lead(goal) else doubt(goal, self._in_reach(goal))
+            for goal in self._likely
+        }
 
     @cached_property
     def _likely(self) -> dict[Goal, Task | None]:
         goals = self._claimant.open_goals()
         return {goal: self._finder.inspection(goal, self._situation) for goal in goals}
+
+    @property
+    def _unheld(self) -> list[Goal]:
+        return [goal for goal in self._likely if goal.id not in self._dispatch.held]
+
+    def _lead(self, goal: Goal) -> Task | None:
+        """Its likely candidate, or else a long shot."""
+        if goal not in self._leads:
+            likely, inspection = self._likely[goal], self._finder.inspection
+            self._leads[goal] = likely or inspection(goal, self._situation, long_shot=True)
+        return self._leads[goal]
+
+    def _is_dispatched(self, goal: Goal) -> bool:
+        return goal.id in self._dispatch.goal_ids and not self._claimant.is_claimed(goal)
+
+    def _awaits_lead(self, goal: Goal) -> bool:
+        """Whether nobody need search for it yet, since one robot is to follow a lead."""
+        if not self._is_dispatched(goal):
+            return False
+        if goal.id in self._dispatch.held or self._is_pursued(goal):
+            return True
+        return bool((lead := self._lead(goal)) and self._unshelved([lead]))
+
+    def _is_pursued(self, goal: Goal) -> bool:
+        return any(bid.goal_id == goal.id for bid in self._bids.values())
 
     def _work_of(self, name: str) -> Prospect | None:
         """A bid that loses to this robot's own does not count, or both would turn away."""
@@ -146,7 +186,7 @@ class LazyOutlook:
 
     def _in_reach(self, goal: Goal) -> list[Candidate]:
         """A thing that was seen through a door counts for nothing until there is a way to it."""
-        if any(bid.goal_id == goal.id for bid in self._bids.values()):
+        if self._is_pursued(goal):
             return list(itertools.chain(*self._claimant.worth_visiting(goal)))
         task = self._likely[goal]
         return [task.candidate] if task and task.candidate else []

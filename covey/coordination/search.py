@@ -11,6 +11,7 @@ from covey.coordination.abilities import Abilities
 from covey.coordination.appraisal import Appraisal
 from covey.coordination.board import Board
 from covey.coordination.claims import Claimant
+from covey.coordination.dispatch import Dispatch
 from covey.coordination.notes import Bid, Dispute, Look
 from covey.coordination.orphans import Orphans
 from covey.coordination.outlook import LazyOutlook
@@ -75,7 +76,10 @@ class Search:
         self._eyes = eyes
         self._claimant = Claimant(name, ids, board, perceiver)
         self._abilities = Abilities(name, board)
-        self._finder = TaskFinder(self._abilities, self._claimant, perceiver, eyes, framing)
+        self._dispatch = Dispatch()
+        self._finder = TaskFinder(
+            self._abilities, self._claimant, self._dispatch, perceiver, eyes, framing
+        )
         self._shelved = Backoff(_SHELVE_S, SAME_SPOT_M)
         self._headway: tuple[Point2, float] | None = None  # where and when it last made some
         self._chose_s = self._checked_claims_s = -math.inf
@@ -105,10 +109,8 @@ class Search:
 
     def step(self, situation: Situation) -> Viewpoint | None:
         """Where the robot should go now, if anywhere."""
-        if self._goals != self._board.goals:  # teammates need time to take up the new work too
-            self._goals = self._board.goals
-            self._last_work_s, self._chose_s = situation.now_s, -math.inf
         self._claimant.review(situation.now_s)
+        self._take_news(situation)
         self._reviewed_revision = self._board.revision
         awaits_answer = self._perceiver.busy or not situation.has_looked
         if self.task and self.task.is_examining(situation.pose) and awaits_answer:
@@ -121,21 +123,22 @@ class Search:
         open_goals = self._claimant.open_goals()
         self._settled = {goal.id for goal in self._board.goals if goal not in open_goals}
         self._reviewed_claims = self._standing_claims()
+        self._perceiver.since = max(map(self._claimant.sought_since, open_goals), default=0)
         if self._board.goals and not open_goals:
             self.task, self.state, self._chose_s = None, State.FINISHED, situation.now_s
             self.appraisal = Appraisal(situation.frontiers)
             return None
 
         shelved = self._shelved.shunned(situation.now_s)
-        outlook = LazyOutlook(
-            self._name, situation, self.task, self._finder, self._claimant, shelved, self._rng
-        )
+        parts = self._finder, self._claimant, self._dispatch
+        outlook = LazyOutlook(self._name, situation, self.task, *parts, shelved, self._rng)
         if self._should_choose(outlook, situation):
             self._chose_s = situation.now_s
             self._abilities.left.clear()
             self._doubt = outlook.doubt
             self.task = (
                 self._orphans.adopt(outlook)
+                or outlook.dispatched()
                 or self._choose(outlook, situation)
                 or self._last_resort(outlook, situation)
             )
@@ -144,6 +147,9 @@ class Search:
         if (task := self.task) is None:
             return None
         self._last_work_s = situation.now_s
+        if task.goal_id in self._dispatch.held:
+            self.state = State.WAITING
+            return None
         self.state = State.INSPECTING if task.goal else State.EXPLORING
         if self._glances and self._doubt > 0:
             return self._glances.begin(situation.routes.floor, situation.pose) or task.viewpoint
@@ -155,6 +161,7 @@ class Search:
             self.state in (State.WAITING, State.FINISHED)
             and abs(now_s - self._chose_s) < _KEEP_CHOICE_S
             and self._reviewed_revision == self._board.revision
+            and not self._dispatch.held
         )
 
     def goal_statuses(self) -> dict[str, GoalStatus]:
@@ -177,6 +184,17 @@ class Search:
         own = {self._name: bid_for(self.task)} if self.task else {}
         candidates, setbacks = self._perceiver.candidates(goal), self._finder.setbacks
         return weigh(goal, candidates, self._board, self._claimant, setbacks, {**bids, **own})
+
+    def _take_news(self, situation: Situation) -> None:
+        """Teammates need time to take up new work too, so the team is not quiet."""
+        recalling = {*self._perceiver.recalling}.union(
+            *(intent.recalling for intent in situation.teammates.values())
+        )
+        news, alone = self._claimant.news(), not self._heard
+        is_dispatching = self._dispatch.review(news, recalling, alone, situation.now_s)
+        if is_dispatching or self._goals != self._board.goals:
+            self._goals = self._board.goals
+            self._last_work_s, self._chose_s = situation.now_s, -math.inf
 
     def _withdraw_misplaced_claims(self, situation: Situation) -> None:
         """Whoever is best placed then claims the thing anew. Once for a goal is enough."""
@@ -230,7 +248,7 @@ class Search:
         return not self._heard or abs(outlook.now_s - self._last_work_s) >= _QUIET_S
 
     def _stand_by(self, outlook: LazyOutlook, situation: Situation) -> Viewpoint | None:
-        if self._perceiver.busy or not self._is_quiet(outlook):
+        if self._perceiver.busy or self._dispatch.held or not self._is_quiet(outlook):
             self.state = State.WAITING
         elif self._abilities.left:
             self.state = State.WAITING
@@ -250,14 +268,15 @@ class Search:
         pose, now_s, task = situation.pose, situation.now_s, self.task
         if not task or not self._headway or math.dist(self._headway[0], pose.xy) > _HEADWAY_M:
             self._headway = pose.xy, now_s
-        if task is None:
+        if task is None or task.goal_id in self._dispatch.held:
             return
         if task.goal and task.candidate and self._claimant.has_left(task.goal, task.candidate):
             self._chose_s = -math.inf
         elif task.viewpoint.is_reached(pose):
             self._headway = pose.xy, now_s
             if task.goal and task.candidate and not task.needs_keyframe:
-                self._claimant.claim(task.goal, task.candidate, pose, now_s)
+                if not self._finder.must_first_see(task.goal, task.candidate, situation):
+                    self._claimant.claim(task.goal, task.candidate, pose, now_s)
             elif task.needs_keyframe:
                 self._post_look(task, situation)
             else:
@@ -281,12 +300,18 @@ class Search:
 
     def _post_look(self, task: Task, situation: Situation) -> None:
         goal_id = None if task.is_frontier else task.goal_id
-        stand, name = situation.pose.xy, self._name
-        self._board.post(
-            Look(id=next(self._ids), stand=stand, at=task.target, goal_id=goal_id, robot=name)
+        look = Look(
+            id=next(self._ids),
+            stand=situation.pose.xy,
+            at=task.target,
+            goal_id=goal_id,
+            robot=self._name,
+            epoch=self._perceiver.epoch,
         )
+        self._board.post(look)
         if goal_id:
             self._orphans.followed_up(goal_id)
+            self._finder.has_looked(goal_id, situation.now_s)
 
 
 def _is_among(place: Point2, others: Iterable[Point2], within_m: float) -> bool:

@@ -19,6 +19,7 @@ _MORE_ROOM = 1.2
 class _Framed(NamedTuple):
     box: Box
     tried: list[Point2] | None
+    is_brief: bool
     stands: Floats
     room: int  # how many places there were to choose from
     until_s: float
@@ -36,6 +37,7 @@ class Stands:
         candidate: Candidate,
         tried: list[Point2] | None,
         walks: bool,
+        is_brief: bool,
         routes: Routes,
         now_s: float,
     ) -> Floats:
@@ -46,13 +48,15 @@ class Stands:
         self._framed = [each for each in self._framed if each.until_s > now_s]
         for each in reversed(self._framed):
             moved_m = math.dist(each.box.center + each.box.size, box.center + box.size)
-            if each.tried == tried and moved_m < _SAME_BOX_M:
+            if (each.tried, each.is_brief) == (tried, is_brief) and moved_m < _SAME_BOX_M:
                 if each.room / _MORE_ROOM <= room <= each.room * _MORE_ROOM:
                     return each.stands
                 break
         if tried is None:
-            stands = self._framing.close_up(routes, box, candidate.seen_from, walks)
+            stands = self._framing.close_up(routes, box, candidate.seen_from, walks, is_brief)
         else:
-            stands = self._framing.portrait(routes, box, candidate.seen_from, tried, walks)
-        self._framed.append(_Framed(box, tried, stands, room, now_s + _LIFE_S))
+            stands = self._framing.portrait(
+                routes, box, candidate.seen_from, tried, walks, is_brief
+            )
+        self._framed.append(_Framed(box, tried, is_brief, stands, room, now_s + _LIFE_S))
         return stands

@@ -10,6 +10,7 @@ import numpy as np
 
 from covey.coordination.abilities import Abilities
 from covey.coordination.claims import Claimant, convincing, promise
+from covey.coordination.dispatch import Dispatch
 from covey.coordination.notes import Bid, Claim, Intent
 from covey.coordination.stands import Stands
 from covey.coordination.strategy import Prospect
@@ -34,6 +35,7 @@ _MISPLACED_M = 0.6
 _ROOM_LOOK_M = 3.0
 _WITHIN_REACH_M = 0.9  # from the robot's edge to a thing's
 _LEAD_HEIGHT_M, _LEAD_RANGE_M = 0.5, 2.0
+_FRESH_LOOK_S = 30.0
 _DETOUR = 2.0  # the way through unmapped space, over the straight line
 
 
@@ -99,6 +101,7 @@ class TaskFinder:
         self,
         abilities: Abilities,
         claimant: Claimant,
+        dispatch: Dispatch,
         perceiver: Perceiver,
         eyes: Eyes,
         framing: Framing | None,
@@ -106,6 +109,9 @@ class TaskFinder:
         self.abilities = abilities
         self.has_camera = framing is not None
         self._claimant = claimant
+        self._dispatch = dispatch
+        self._unseen: set[str] = set()  # goals whose thing did not show on the way up to it
+        self._looked_s: dict[str, float] = {}  # by goal id
         self._perceiver = perceiver
         self._eyes = eyes
         self._stands = Stands(framing)
@@ -122,7 +128,7 @@ class TaskFinder:
                     goal_id=goal.id,
                     goal=goal,
                     candidate=candidate,
-                    needs_keyframe=not self._claimant.would_claim(goal, candidate),
+                    needs_keyframe=not self._is_claim(goal, candidate, situation),
                 )
                 for candidate in equals
                 if (viewpoint := self._way_to(goal, candidate, situation))
@@ -130,6 +136,17 @@ class TaskFinder:
             if tasks:
                 return min(tasks, key=lambda task: task.cost_m)
         return None
+
+    def must_first_see(self, goal: Goal, candidate: Candidate, situation: Situation) -> bool:
+        """Ask on arrival. What is only remembered may have gone, and lie below the view from here."""
+        looked_s = self._looked_s.get(goal.id, -math.inf)
+        if goal.id in self._dispatch.goal_ids and abs(situation.now_s - looked_s) > _FRESH_LOOK_S:
+            self._unseen.add(goal.id)
+        return not self._is_claim(goal, candidate, situation)
+
+    def has_looked(self, goal_id: str, now_s: float) -> None:
+        self._unseen.discard(goal_id)
+        self._looked_s[goal_id] = now_s
 
     def distant_claim(self, goal: Goal, situation: Situation) -> Task | None:
         """For a thing that no way leads near: to claim it from where it was seen."""
@@ -195,8 +212,9 @@ class TaskFinder:
         return self._looks_at(spots, within_m, situation)
 
     def room_looks(self, situation: Situation) -> list[Task]:
-        """The places that only a lidar has seen."""
-        if not (self.has_camera and self.abilities.has_lidar_map and self._claimant.goal_count):
+        """The places that only a lidar has seen, or no camera since a goal's thing was moved."""
+        may_be_any = self.abilities.has_lidar_map or self._perceiver.since
+        if not (self.has_camera and may_be_any and self._claimant.goal_count):
             return []
         spots = unviewed_spots(situation.routes.floor, self._perceiver.cameras)
         return self._looks_at(spots, _ROOM_LOOK_M, situation)
@@ -209,8 +227,8 @@ class TaskFinder:
 
     def misplaced_claims(self, situation: Situation) -> Iterator[Claim]:
         """Own claims that were made before the map showed a far better place to see the thing."""
-        for claim, evidence in self._claimant.own_claims():
-            stands = self._stands.of(evidence, None, False, situation.routes, situation.now_s)
+        for goal, claim, evidence in self._claimant.own_claims():
+            stands = self._stands_for(goal, evidence, None, situation)
             away_m = np.linalg.norm(stands - claim.made_at.xy, axis=1)
             if len(stands) and away_m.min() > _MISPLACED_M:
                 yield claim
@@ -245,10 +263,19 @@ class TaskFinder:
         self.setbacks.note(goal, candidate, setback)
         return viewpoint
 
+    def _is_claim(self, goal: Goal, candidate: Candidate, situation: Situation) -> bool:
+        """Whether a visit would be to claim it, and not to examine it."""
+        if not self._claimant.would_claim(goal, candidate):
+            return False
+        if goal.id not in self._unseen or self._perceiver.is_vouched_for(candidate.box):
+            return True
+        tried = self._claimant.examined_from(goal, candidate)
+        return not len(self._stands_for(goal, candidate, tried, situation))
+
     def _viewpoint_of(
         self, goal: Goal, candidate: Candidate, situation: Situation
     ) -> Viewpoint | None:
-        is_claim = self._claimant.would_claim(goal, candidate)
+        is_claim = self._is_claim(goal, candidate, situation)
         tried = None if is_claim else self._claimant.examined_from(goal, candidate)
         routes, stands = situation.routes, self._stands_for(goal, candidate, tried, situation)
         cells = tuple(routes.floor.cells_of(stands).T)
@@ -263,7 +290,8 @@ class TaskFinder:
         routes, points = situation.routes, spots.points.copy()
         points[:, 2] -= routes.floor.ground_under(points[:, :2])
         views = self._eyes.views_over(routes, points, within_m)
-        looked = [look.at for look in self.abilities.telling_looks()]
+        looks, since = self.abilities.telling_looks(), self._perceiver.since
+        looked = [look.at for look in looks if look.epoch >= since]
         return [
             Task.at(view, situation, area_m2=area_m2, needs_keyframe=True)
             for view, area_m2 in zip(views, spots.areas_m2.tolist(), strict=True)
@@ -285,5 +313,5 @@ class TaskFinder:
     def _stands_for(
         self, goal: Goal, candidate: Candidate, tried: list[Point2] | None, situation: Situation
     ) -> Floats:
-        walks = self._perceiver.moves(goal)
-        return self._stands.of(candidate, tried, walks, situation.routes, situation.now_s)
+        walks, is_brief = self._perceiver.moves(goal), goal.id in self._dispatch.goal_ids
+        return self._stands.of(candidate, tried, walks, is_brief, situation.routes, situation.now_s)

@@ -55,7 +55,14 @@ class Framing:
         )
         self._rim = np.vstack([*self._view[[0, -1]], self._view[:, 0], self._view[:, -1]])
 
-    def close_up(self, routes: Routes, box: Box, seen_from: Point2, walks: bool = False) -> Floats:
+    def close_up(
+        self,
+        routes: Routes,
+        box: Box,
+        seen_from: Point2,
+        walks: bool = False,
+        is_brief: bool = False,
+    ) -> Floats:
         """A step or less from where the object looks largest: the places to stop and claim it.
 
         Glances up and down count too, or the best view of a low thing would be from far off.
@@ -75,6 +82,7 @@ class Framing:
         seen_from: Point2,
         tried: Sequence[Point2],
         walks: bool = False,
+        is_brief: bool = False,
     ) -> Floats:
         """Where it is large but whole, and best from a new side: the places to recognise it."""
         stands = _places_before(routes, box, seen_from, _PORTRAIT_M, walks)

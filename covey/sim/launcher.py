@@ -74,7 +74,7 @@ def set_up(
     strategy_named(options.strategy)
     _check_size(options)
     limit_s = (options.max_ticks or math.inf) * TICK_S
-    faults = read_faults(options.faults, len(options.robots), limit_s)
+    faults = read_faults(options.faults, len(options.robots), limit_s, movable=True)
     if options.transport == "mqtt":
         find_mosquitto()
     if options.unknown_starts:
