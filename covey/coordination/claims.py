@@ -16,6 +16,7 @@ _WORTH_A_LOOK = 0.3
 _KEEP = 0.4  # under the bar for claiming, so that a claim does not flicker
 _CLAIM = 0.5
 SURE = 0.8
+_AS_GOOD_AS_ANY = 0.9  # for a category, where the nearest such thing is worth more than the best
 
 _MISSED = 0.25  # the hope of a thing that has gone, from which the goal is sought again
 
@@ -92,7 +93,8 @@ class Claimant:
         worthy = filter(is_worth_it, self._candidates(goal))
         ranked = sorted(worthy, key=lambda each: (not convincing(each), -promise(each)))
         # Any instance of a category will do, so there is nothing to choose between sure ones.
-        least = max(SURE, ranked[0].probability - _NOTABLE_CHANGE) if ranked else SURE
+        best = ranked[0].probability if ranked else SURE
+        least = min(max(SURE, best - _NOTABLE_CHANGE), _AS_GOOD_AS_ANY)
         sure = [
             c for c in ranked if goal.kind == "category" and c.checked and c.probability >= least
         ]
@@ -213,6 +215,8 @@ class Claimant:
         claim = self._board.standing(goal.id)
         if claim is None or claim.probability < SURE:
             return False
+        if goal.kind == "category" and claim.probability >= _AS_GOOD_AS_ANY:
+            return True
         return not any(
             each.checked
             and each.probability > claim.probability + _NOTABLE_CHANGE

@@ -138,7 +138,7 @@ class TaskFinder:
         return None
 
     def must_first_see(self, goal: Goal, candidate: Candidate, situation: Situation) -> bool:
-        """Ask on arrival. What is only remembered may have gone, and lie below the view from here."""
+        """Ask on arrival. A remembered thing may have gone, and its place not show from here."""
         looked_s = self._looked_s.get(goal.id, -math.inf)
         if goal.id in self._dispatch.goal_ids and abs(situation.now_s - looked_s) > _FRESH_LOOK_S:
             self._unseen.add(goal.id)

@@ -22,7 +22,8 @@ _STAND_STRIDE_CELLS = 3
 _BEST_CLOSE_UP = 0.97  # of the very best, since a long sofa looks nearly as large from all along it
 _BEST_PORTRAIT = 0.9
 _BEHIND_COSINE = -0.5  # from the next room, the wall behind a thing passes for its back
-_STOP_SHORT_M = 0.35
+_STOP_SHORT_M, _STOP_WELL_SHORT_M = 0.35, 0.65
+_GOOD_STANDS = 8
 _FAIR_VIEW = 0.2  # of the best
 _BERTH_M = 0.95  # to a person's centre: their radius, 0.5 m, and the robot's error in stopping
 
@@ -71,8 +72,11 @@ class Framing:
         bundles = self._view, self._down, self._up
         in_view, below, above = self._count_rays(routes, stands, box, walks, *bundles)
         worth = (in_view + below + above) * np.where(in_view > 0, 1.0, _OUT_OF_VIEW_WORTH)
-        best = _nearly_best(stands, worth, _BEST_CLOSE_UP)
-        is_near = distance.cdist(stands, best).min(axis=1, initial=np.inf) <= _STOP_SHORT_M
+        best, short_m = _nearly_best(stands, worth, _BEST_CLOSE_UP), _STOP_SHORT_M
+        if is_brief:
+            good = np.argsort(-worth, kind="stable")[: min(_GOOD_STANDS, np.count_nonzero(worth))]
+            best, short_m = np.vstack([best, stands[good]]), _STOP_WELL_SHORT_M
+        is_near = distance.cdist(stands, best).min(axis=1, initial=np.inf) <= short_m
         return np.compress(is_near & (worth >= _FAIR_VIEW * worth.max(initial=0)), stands, axis=0)
 
     def portrait(

@@ -68,6 +68,9 @@ class Losses:
         names = [] if (row := row_at(things, box)) is None else things.members(row)
         return any(self._is_within(_LATELY_S, self._there_s.get(name)) for name in names)
 
+    def vouch_afresh(self) -> None:
+        self._there_s.clear()
+
     def forget_walkers(self, frame: Frame) -> bool:
         """Whether the frame shows that anyone has left. Only its author can withdraw a record."""
         memory = self._memory

@@ -104,6 +104,8 @@ class Perceiver:
         self._wanted = tuple(goals)
         new = tuple(goal for goal in dict.fromkeys(goals) if goal not in self._queries)
         self._queries |= dict.fromkeys(new)
+        if new:
+            self._losses.vouch_afresh()
         return [ReadGoals(self._expect(self._learn_goals), new)] if new else []
 
     def see(
@@ -174,7 +176,7 @@ class Perceiver:
         return self._losses.of(query) if query else []
 
     def is_vouched_for(self, box: Box) -> bool:
-        """Whether this robot's own depth has lately shown the thing at `box` to be there."""
+        """Whether own depth has shown the thing in its place lately, since the last new goal."""
         return self._losses.is_vouched_for(box)
 
     def is_one_object(self, one: Box, other: Box) -> bool:

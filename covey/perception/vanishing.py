@@ -16,7 +16,8 @@ from covey.perception.association import Extents, best_match, overlaps
 from covey.perception.instances import Sighting
 from covey.perception.things import Things
 
-_FARTHEST_M = 3.5  # beyond which thin things fall between the pixels
+_NEAR_M, _FARTHEST_M = 1.5, 3.5
+_LEAST_WIDTH_PX = 7  # or its thin parts fall between the pixels
 _SLACK_M, _SLACK_PER_M = 0.03, 0.01  # for noise in the depth and in the pose
 _LEAST_POINTS = 4
 _LEAST_PASSED = 0.5  # of the points in view
@@ -38,7 +39,9 @@ def presence(things: Things, frame: Frame, range_m: float) -> Presence:
     local = (points - pose[:3, 3]) @ pose[:3, :3]
     depth_m = np.maximum(local[:, 2], 1e-3)
     pixels = np.rint(local[:, 1::-1] / depth_m[:, None] * (lens.fy, lens.fx) + (lens.cy, lens.cx))
-    shown = (local[:, 2] > 0) & (depth_m < min(range_m, _FARTHEST_M))
+    widths_m = np.median(things.extents.high - things.extents.low, axis=1)
+    within_m = (lens.fx * widths_m / _LEAST_WIDTH_PX).clip(_NEAR_M, min(range_m, _FARTHEST_M))
+    shown = (local[:, 2] > 0) & (depth_m < within_m[rows])
     shown &= ((pixels >= 0) & (pixels < frame.depth_m.shape)).all(axis=1)
     rows, depth_m, pixels = rows[shown], depth_m[shown], pixels[shown].astype(int)
     slack_m = _SLACK_M + _SLACK_PER_M * depth_m
@@ -51,11 +54,12 @@ def presence(things: Things, frame: Frame, range_m: float) -> Presence:
     needed = np.maximum(_LEAST_PASSED * in_view, _PASSED_FOR_EACH_THERE * there)
     needed = needed.clip(min=_LEAST_POINTS)
     passed = beyond_m > slack_m
+    is_there = there >= np.maximum(count(passed), _LEAST_POINTS)
     passed &= (count(passed) >= needed)[rows]  # few are left for the dearer test
     for n in np.flatnonzero(passed):
         reach_px = round(lens.fx * slack_m[n] / depth_m[n])
         passed[n] = _is_clear(frame, pixels[n], reach_px, depth_m[n] + slack_m[n])
-    return Presence(np.flatnonzero(there >= _LEAST_POINTS), np.flatnonzero(count(passed) >= needed))
+    return Presence(np.flatnonzero(is_there), np.flatnonzero(count(passed) >= needed))
 
 
 def is_sighted(things: Things, row: int, sightings: Sequence[Sighting]) -> bool:

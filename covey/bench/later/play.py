@@ -12,6 +12,7 @@ from covey.bench.search.contenders import read_contenders
 from covey.bench.search.sources import Staged
 from covey.bench.search.witness import Witness
 from covey.coordination.notes import Claim
+from covey.sim.descriptions import neighbour_named
 from covey.sim.ending import OUT_OF_TIME, Ending
 from covey.sim.episodes import EpisodeGoal
 from covey.sim.lockstep import Lockstep
@@ -53,8 +54,7 @@ class Shift:
         explored_m, goals = sum(self._now().driven_m.values()), self._staged.episode.goals
         # Decided before any goal, so that a search for one cannot make another count as seen.
         seen = [each for each in goals if self._witness.seen_tick(each.targets) is not None]
-        # Any chair will do for "chair", so only a thing that is one of a kind can be missed.
-        changed = next((each for each in reversed(seen) if len(each.targets) == 1), None)
+        changed = next(filter(_can_change, reversed(seen)), None)
         trips = [self._trip(each) for each in seen if not change or each is not changed]
         if change and changed:
             trips += self._changed(changed, change)
@@ -149,3 +149,8 @@ class Shift:
     def _is_listed(self, wanted: EpisodeGoal) -> bool:
         known = self._team.minds["r0"].knowledge.perceiver.objects()
         return any(is_on_target(o.box, wanted.targets, self._world.scene.objects) for o in known)
+
+
+def _can_change(wanted: EpisodeGoal) -> bool:
+    """Any chair will do for "chair", and "the chair by the desk" is that only where it stands."""
+    return len(wanted.targets) == 1 and neighbour_named(wanted.goal.text) is None
