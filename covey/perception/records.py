@@ -84,7 +84,8 @@ class InstanceRecord(_Record):
     surface: _Surface | None = None
 
     def surface_offsets_m(self) -> Floats:
-        return np.frombuffer(self.surface or b"", "<i2").reshape(-1, 3) * _SURFACE_STEP_M
+        steps = np.frombuffer(self.surface or b"", "<i2").reshape(-1, 3)
+        return steps.astype(np.float64) * _SURFACE_STEP_M
 
     def by_detector(self) -> tuple[str, Floats]:
         """Which detector saw it, and its embedding. One of an unknown size has neither."""

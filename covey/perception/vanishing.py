@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.core.arrays import Floats, Ints
+from covey.core.arrays import Ints, Mask
 from covey.core.camera import Frame
 from covey.perception.association import Extents, best_match, overlaps
 from covey.perception.instances import Sighting
@@ -47,10 +47,10 @@ def presence(things: Things, frame: Frame, range_m: float) -> Presence:
     slack_m = _SLACK_M + _SLACK_PER_M * depth_m
     beyond_m = frame.depth_m[tuple(pixels.T)] - depth_m
 
-    def count(which: Floats) -> Floats:
-        return np.bincount(rows, which, len(things))
+    def count(which: Mask) -> Ints:
+        return np.bincount(rows[which], minlength=len(things))
 
-    there, in_view = count(abs(beyond_m) <= slack_m), count(np.ones(len(rows)))
+    there, in_view = count(abs(beyond_m) <= slack_m), count(np.ones(len(rows), bool))
     needed = np.maximum(_LEAST_PASSED * in_view, _PASSED_FOR_EACH_THERE * there)
     needed = needed.clip(min=_LEAST_POINTS)
     passed = beyond_m > slack_m

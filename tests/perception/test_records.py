@@ -39,7 +39,8 @@ def test_an_instance_carries_one_byte_a_dimension_for_each_model(records):
         "owlvit-b32": 512,
         "siglip2-b16": 768,
     }
-    assert len(records["object/0"]) < 1600
+    assert len(surface := msgpack.unpackb(records["object/0"])["surface"]) == 96
+    assert len(records["object/0"]) - len(surface) < 1600
 
 
 @pytest.mark.parametrize(
