@@ -7,7 +7,7 @@ from covey.agent.knowledge import Knowledge
 from covey.agent.radio import Radio
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
-from covey.coordination.notes import Stop, TrialEnd
+from covey.coordination.notes import Rejection, Stop, TrialEnd
 
 _numbers = itertools.count(1)
 
@@ -30,6 +30,9 @@ class Operator:
 
     def home(self, *robots):
         return self._give(lambda known, new_id: known.board.orders.home(new_id, robots))
+
+    def reject(self, claim):
+        return self._give(lambda known, new_id: Rejection(id=claim.id))
 
     def start(self, name, **options):
         return self._give(lambda known, new_id: known.missions.trial(new_id, name, **options))

@@ -18,7 +18,7 @@ TABLE = Prop("table", Box((-3.0, 0.0, 0.35), (0.8, 1.0, 0.7)))
 
 
 def staged(props, starts, worker, wanted=None, **settings):
-    goals = [goal(prop.label) for prop in wanted or props]
+    goals = [goal(prop.label) for prop in (props if wanted is None else wanted)]
     team = Team(rooms((-4, -4, 4, 4)), starts, goals, worker=worker, lens=LENS, **settings)
 
     def observe(name):

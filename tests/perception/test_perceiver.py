@@ -5,7 +5,7 @@ import pytest
 
 from covey.core.geometry import Box
 from covey.core.goals import decode_jpeg
-from covey.perception.jobs import Detect, Embed
+from covey.perception.jobs import Detect, Detected, Embed
 from covey.perception.perceiver import Perceiver
 from tests.perception.stage import ColourWorker, Prop, goal, photograph, pixels_of
 from tests.scripted import BlindWorker
@@ -72,15 +72,36 @@ def test_views_that_cut_the_object_off_do_not_count_against_it():
     assert robot.best("chair").box.size[2] == pytest.approx(before.box.size[2], abs=0.05)
 
 
+class Overlooking(ColourWorker):
+    def run(self, job):
+        return Detected(job.id, ()) if isinstance(job, Detect) else super().run(job)
+
+
 def test_a_thing_that_is_no_longer_detected_fades():
     robot = Robot("a", "chair")
     robot.look(0, 0, force=True)
     before = robot.best("chair").probability
-    robot.props = ()
+    robot.worker = Overlooking()
     for y in (-0.2, 0.0, 0.2, 0.4):
         robot.look(0, y, force=True)
     assert robot.best("chair").probability < before
     assert robot.perceiver.objects() == []
+
+
+def test_a_teammates_thing_is_gone_once_its_place_is_seen_empty_and_not_while_it_is_hidden():
+    screen = Prop("table", Box((1.0, 0, 1.0), (0.1, 3.0, 2.0)))
+    seer, passer = Robot("a", "chair"), Robot("b", "chair", props=(screen,))
+    seer.look(0, 0, force=True)
+    seer.tell(passer.perceiver)
+    passer.look(0, 0, force=True)
+    assert passer.perceiver.candidates(goal("chair"))
+    passer.props = ()
+    assert passer.look(0, 0)
+    passer.tell(seer.perceiver)
+    for robot in (seer, passer):
+        (loss,) = robot.perceiver.losses(goal("chair"))
+        assert loss.was.box.xy == pytest.approx(CHAIR.box.xy, abs=0.3)
+        assert not robot.perceiver.candidates(goal("chair"))
 
 
 def test_inference_is_not_spent_on_bare_walls_or_on_what_the_team_has_seen():
