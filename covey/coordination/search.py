@@ -182,8 +182,8 @@ class Search:
     def weigh(self, goal: Goal, bids: Mapping[str, Bid]) -> list[Weighed]:
         """What has become of each candidate, for operators. `bids` are in this robot's frame."""
         own = {self._name: bid_for(self.task)} if self.task else {}
-        candidates, setbacks = self._perceiver.candidates(goal), self._finder.setbacks
-        return weigh(goal, candidates, self._board, self._claimant, setbacks, {**bids, **own})
+        setbacks = self._finder.setbacks
+        return weigh(goal, self._perceiver, self._board, self._claimant, setbacks, {**bids, **own})
 
     def _take_news(self, situation: Situation) -> None:
         """Teammates need time to take up new work too, so the team is not quiet."""

@@ -22,6 +22,7 @@ from covey.team.visit import Visit
 
 _log = logging.getLogger(__name__)
 
+_HEARD_WITHIN_S = 2.0  # of the first robot
 _LEAST_WIDTH_PX = 640  # so that labels can be read
 _MOST_PIXELS = 4096**2
 _FONT_PX = 13
@@ -47,11 +48,7 @@ class CandidateState:
 
 async def camera(visit: Visit, robot: str) -> bytes:
     """A JPEG of what the robot sees now. Detections are green, and objects that it knows blue."""
-    if not await visit.until(lambda: robot in visit.intents()):
-        if not visit.intents():
-            raise visit.nobody_answered()
-        known = suggest(robot, sorted(visit.intents()))
-        raise InputError(f"No robot named {robot!r} can be heard. {known}")
+    await _hear(visit, robot)
     with visit.asking(cameras=[robot]) as ids:
         answers = _Answers(visit.replica, CameraView, "camera", ids)
         if not await visit.until(lambda: robot in answers.by_robot()):
@@ -115,6 +112,16 @@ def drawn(jpeg: bytes, marks: Collection[Mark]) -> bytes:
     encoded = io.BytesIO()
     picture.save(encoded, "JPEG", quality=85)
     return encoded.getvalue()
+
+
+async def _hear(visit: Visit, robot: str) -> None:
+    """A misspelt name is told soon after the team is heard, and not only at the timeout."""
+    hears_team = await visit.until(lambda: bool(visit.intents()))
+    if hears_team and await visit.until(lambda: robot in visit.intents(), _HEARD_WITHIN_S):
+        return
+    if not (others := sorted(visit.intents())):
+        raise visit.nobody_answered()
+    raise InputError(f"No robot named {robot!r} can be heard. {suggest(robot, others)}")
 
 
 class _Filed(NamedTuple, Generic[_Answer]):

@@ -42,28 +42,30 @@ class _Shot(NamedTuple):
 
 
 class _Keyframe(NamedTuple):
-    job: Detect
+    image: Image
+    taken_s: float
     detections: tuple[Detection, ...]
 
 
 class Viewfinder:
     def __init__(self) -> None:
-        self._latest: dict[int, Frame] = {}  # by camera
+        self._latest: dict[int, tuple[Frame, float]] = {}  # by camera, with when it came
         self._odometry: Pose | None = None
-        self._awaited: dict[int, Detect] = {}  # by job id
+        self._awaited: dict[int, tuple[Detect, float]] = {}  # by job id
         self._keyframes: dict[int, _Keyframe] = {}  # by camera
 
     def sense(self, observation: Observation) -> None:
         self._odometry = observation.pose
-        self._latest |= {frame.eye: frame for frame in observation.frames}
+        self._latest |= {frame.eye: (frame, observation.time_s) for frame in observation.frames}
 
-    def expect(self, jobs: Sequence[Job]) -> None:
-        self._awaited |= {job.id: job for job in jobs if isinstance(job, Detect)}
+    def expect(self, jobs: Sequence[Job], now_s: float) -> None:
+        self._awaited |= {job.id: (job, now_s) for job in jobs if isinstance(job, Detect)}
 
     def accept(self, results: Sequence[Result]) -> None:
         for result in results:
-            if (job := self._awaited.pop(result.id, None)) and isinstance(result, Detected):
-                self._keyframes[job.eye] = _Keyframe(job, result.detections)
+            if (awaited := self._awaited.pop(result.id, None)) and isinstance(result, Detected):
+                job, taken_s = awaited
+                self._keyframes[job.eye] = _Keyframe(job.image, taken_s, result.detections)
 
     def view(
         self,
@@ -76,13 +78,13 @@ class Viewfinder:
             return CameraView(inquiries=inquiries, age_s=0, jpeg=None, marks=())
         odometry_from_map = (self._odometry @ Pose(*intent.at, intent.yaw).inverse()).matrix()
         shots = []
-        for eye, frame in sorted(self._latest.items()):
+        for eye, (frame, taken_s) in sorted(self._latest.items()):
             keyframe = self._keyframes.get(eye)
-            if keyframe and abs(frame.taken_s - keyframe.job.taken_s) <= _FRESH_S:
-                shots.append(_Shot(keyframe.job.image, keyframe.job.taken_s, _detected(keyframe)))
+            if keyframe and abs(taken_s - keyframe.taken_s) <= _FRESH_S:
+                shots.append(_Shot(keyframe.image, keyframe.taken_s, _detected(keyframe)))
             else:
                 marks = itertools.islice(_in_view(frame, odometry_from_map, objects()), _MAX_MARKS)
-                shots.append(_Shot(frame.rgb, frame.taken_s, list(marks)))
+                shots.append(_Shot(frame.rgb, taken_s, list(marks)))
         picture, marks_of_all = _side_by_side(shots)
         age_s = max(now_s - min(shot.taken_s for shot in shots), 0)
         return CameraView(
@@ -101,7 +103,7 @@ def _detected(keyframe: _Keyframe) -> list[Mark]:
     things = (
         d for d in keyframe.detections if d.score >= _LEAST_SCORE and d.label not in BACKGROUND
     )
-    size = keyframe.job.image.shape[1::-1]
+    size = keyframe.image.shape[1::-1]
     return [
         _mark(each.label, min(each.score, 1), np.reshape(each.box_px, (2, 2)) / size)
         for each in sorted(things, key=lambda each: -each.score)[:_MAX_MARKS]

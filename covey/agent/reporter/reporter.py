@@ -55,7 +55,7 @@ class Reporter:
         self, now_s: float, intent: Intent | None, status: Status, jobs: Sequence[Job]
     ) -> None:
         """Once a step. `intent` is None until the robot has sensed something."""
-        self._viewfinder.expect(jobs)
+        self._viewfinder.expect(jobs, now_s)
         self._health.review(now_s, jobs)
         why = explain(intent, status, self._search.task, self._knowledge.board.goals)
         self._chronicle.step(now_s, intent, status, why)
