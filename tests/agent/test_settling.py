@@ -59,3 +59,26 @@ def test_robots_wait_for_a_teammate_whose_link_is_just_coming_back():
 def test_a_dead_teammate_or_a_deaf_one_is_given_up():
     assert settle(pair()[0])["a"] < 8
     assert settle(*pair(), hears=lambda listener, now_s: listener == "a")["a"] < 20
+
+
+def test_nobody_waits_for_a_console_and_it_gets_the_last_leg():
+    a, console = Replica("a", 1), Replica("operator+1", 1, visiting=[Stream.JOURNAL])
+    console.write(Stream.BOARD, "mission//send/s", b"there")
+    a.write(Stream.VOXELS, "mission/frame/0", b"which the console never takes")
+    leg = a.write(Stream.JOURNAL, "mission/frame/leg/0", b"the last")
+    assert settle(a, console)["a"] < 3
+    assert console.records(Stream.JOURNAL) == [leg]
+
+
+def test_a_teammate_that_reports_without_end_does_not_hold_a_robot_for_long():
+    a, b = pair()
+    settling = Settling(a, "mission", 100)
+    for step in range(200):
+        now_s = step * STEP_S
+        b.write(Stream.JOURNAL, "mission/frame/report", bytes(step))
+        for packet in b.poll(100 + now_s):
+            a.receive(packet.data, 100 + now_s)
+        for packet in (sent := a.poll(100 + now_s)):
+            b.receive(packet.data, 100 + now_s)
+        is_over = settling.is_over(sent, now_s)
+    assert is_over

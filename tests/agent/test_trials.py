@@ -8,7 +8,10 @@ import pytest
 from covey.agent.config import Team as TeamTable
 from covey.agent.knowledge import Knowledge
 from covey.agent.mind import Mind
+from covey.comms.records import Stream
 from covey.comms.replica import Replica
+from covey.coordination.notes import decode
+from covey.coordination.reports import ENTRIES
 from covey.core.geometry import Pose
 from covey.core.goals import Goal
 from tests.agent.directing import Operator, intent_of
@@ -75,6 +78,33 @@ def test_two_operators_who_cannot_hear_each_other_end_with_one_trial_on_every_ro
     intent = intent_of(team, "r1", "r0")
     assert (intent.mission, trial.id in intent.heeds, intent.frame) == ("green", True, "scene")
     assert (intent.driven_m > 0, team.collisions) == (True, 0)
+
+
+def test_a_robot_that_missed_a_trial_joins_late_hands_over_its_old_work_and_stays_on_it():
+    team = Team(rooms((0, 0, 24, 3)), MIDWAY)
+    team.run(12)
+    cut_off(team)
+    Operator(team, "r0").start("second")
+    team.run(24)
+    assert missions(team) == ["second", "default"]
+    assert restarted(team, "r0").knowledge.mission.name == "second"  # by its disk alone
+    cut_off(team, False)
+    assert team.run(8, until=lambda: missions(team) == ["second"] * 2)
+    driven_m = team.robots["r1"].path_m
+
+    def old_work(holder):
+        records = team.minds[holder].radio.replica.records()
+        return {r for r in records if r.author == "r1" and r.key.startswith("default/")}
+
+    assert team.run(20, until=lambda: old_work("r0") == old_work("r1"))
+    assert {record.stream for record in old_work("r0")} >= {Stream.BOARD, Stream.VOXELS}
+    legs = (decode(ENTRIES, r.payload) for r in old_work("r0") if "/leg/" in r.key)
+    last = max((moment for leg in legs for moment in leg.moments), key=lambda each: each.time_s)
+    assert driven_m > 1
+    assert last.driven_m == pytest.approx(driven_m, abs=0.5)
+    after = restarted(team, "r1")
+    assert after.knowledge.mission.name == "second"
+    assert old_work("r1") <= set(after.radio.replica.records())
 
 
 def test_an_ended_trial_stays_halted_but_for_errands_until_the_next_begins():

@@ -339,7 +339,26 @@ def test_a_tight_budget_holds_and_voxels_keep_a_quarter_of_it(tick_s):
     assert network["b"].intents(network.clock("b"))["a"].age_s <= 0.5
 
 
-@pytest.mark.parametrize("stream", [Stream.OBJECTS, Stream.VOXELS])
+@pytest.mark.parametrize(
+    "busy", [(Stream.JOURNAL,), (Stream.VOXELS, Stream.JOURNAL), tuple(Stream)[1:], tuple(Stream)]
+)
+def test_the_journal_keeps_a_tenth_of_a_tight_budget_and_takes_what_others_leave(busy):
+    network = met("ab", budget_bytes_per_s=10_000, tick_s=0.1)
+    for step in range(600):
+        for stream in busy:
+            size_bytes = 200 if stream is Stream.BOARD else 1000
+            network["a"].write(stream, str(step), network.random.randbytes(size_bytes))
+        network.step()
+    held = {each: sum(len(r.payload) for r in network["b"].records(each)) for each in busy}
+    shares = {stream: size_bytes / (60 * 10_000) for stream, size_bytes in held.items()}
+    assert network["a"].bytes_sent == pytest.approx(60 * 10_000, rel=0.05)
+    assert shares[Stream.JOURNAL] == pytest.approx(0.1 if len(busy) > 1 else 0.92, rel=0.1)
+    assert shares.get(Stream.VOXELS, 1) > 0.23
+    assert shares.get(Stream.OBJECTS, 1) > 0.3
+    assert shares.get(Stream.BOARD, 0.2) == pytest.approx(0.2, rel=0.01)
+
+
+@pytest.mark.parametrize("stream", [Stream.OBJECTS, Stream.VOXELS, Stream.JOURNAL])
 def test_a_claim_does_not_wait_for_a_record_that_overdrew_the_budget(stream):
     network = met("ab", budget_bytes_per_s=5000)
     for key in "xyz":
