@@ -14,6 +14,9 @@ import tomllib
 from pathlib import Path
 from statistics import mean
 
+from covey.agent.logbook import load_logbook
+from covey.comms.records import Stream
+
 # Without the last setting, many packets would pass the counter as one.
 _LIKE_ETHERNET = ["ip", "link", "set", "lo", "up", "mtu", "1500", "gso_max_segs", "1"]
 _COUNT_BY_PORTS = """
@@ -34,11 +37,22 @@ def main() -> None:
         subprocess.run(sim, check=True, stdout=sys.stderr)
         robots = json.loads(Path(folder, "result.json").read_text())["robots"]
         on_wire = _bytes_through({_port(Path(folder, f"{robot['id']}.toml")) for robot in robots})
-    overhead = on_wire / sum(robot["bytes_sent"] for robot in robots)
+        journal_bytes = sum(_journal_bytes(Path(folder), robot["id"]) for robot in robots)
+    sent_bytes = sum(robot["bytes_sent"] for robot in robots)
+    overhead = on_wire / sent_bytes
     print(f"Bytes on the wire for each byte that covey sent: {overhead:.2f}")
     for key, span in ("exploring_kb_per_s", "while exploring"), ("kb_per_s", "over the run"):
         rates = [overhead * robot[key] for robot in robots]
         print(f"kB/s sent {span}: {mean(rates):.1f} a robot, and at most {max(rates):.1f}")
+    journal_share = journal_bytes * (len(robots) - 1) / sent_bytes  # a copy for each teammate
+    print(f"The journal: {journal_share:.1%} of what covey sent, and {journal_bytes} bytes stored")
+
+
+def _journal_bytes(folder: Path, robot: str) -> int:
+    """Nobody watched, so no entry was superseded, and all that was sent is still held."""
+    _, records = load_logbook(folder / robot)
+    own = (each for each in records if (each.author, each.stream) == (robot, Stream.JOURNAL))
+    return sum(len(each.key) + len(each.compressed) + len(each.seal) for each in own)
 
 
 def _port(config: Path) -> int:
