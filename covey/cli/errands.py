@@ -74,20 +74,27 @@ def _point(text: str) -> tuple[float, float]:
 
 async def _report(team: "Team", giving: "Awaitable[OrderState]", as_json: bool) -> None:
     from covey.agent.duty import NOT_STARTED
-    from covey.cli.state_json import errand_fields, print_json
+    from covey.cli.state_json import print_json
     from covey.coordination.notes import STOPPED
 
     order = await giving
-    robots = {each.name: each for each in team.snapshot().robots if each.name in order.acknowledged}
-    names = sorted((*order.acknowledged, *order.unacknowledged))
+    robots = team.snapshot().robots
+    paused = {each.name: each.paused for each in robots if each.name in order.acknowledged}
+    answers = [
+        {
+            "robot": name,
+            "acknowledged": name in order.acknowledged,
+            "paused": paused.get(name),
+            "progress": order.progress.get(name),
+        }
+        for name in sorted((*order.acknowledged, *order.unacknowledged))
+    ]
     if as_json:
-        answers = [errand_fields(name, robots.get(name)) for name in names]
         print_json({"order": order.kind, "robots": answers})
     else:
-        for name in names:
-            print(shown(f"{name}: {robots[name].why if name in robots else 'NO ANSWER'}"))
-    if held := [name for name, robot in robots.items() if robot.paused in (STOPPED, NOT_STARTED)]:
-        _log.warning(
-            "It does not start a stopped robot. `covey resume` lets %s go.", ", ".join(held)
-        )
+        for each in answers:
+            said = each["progress"] or ("acknowledged" if each["acknowledged"] else "NO ANSWER")
+            print(shown(f"{each['robot']}: {said}"))
+    if held := ", ".join(name for name, why in paused.items() if why in (STOPPED, NOT_STARTED)):
+        _log.warning("This starts no stopped robot. `covey resume` lets %s go.", held)
     insist(order.acknowledged, order.unacknowledged, "may yet obey it")

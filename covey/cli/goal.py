@@ -152,7 +152,8 @@ async def _result(team: "Team", held: "GoalState") -> "GoalState":
     while not (await asyncio.wait([result], timeout=_LOOK_EVERY_S))[0]:
         for now in team.goals():
             if now.id == held.id and not now.is_settled and now.why != said:
-                _log.info("%s: %s", now.status.capitalize(), said := now.why)
+                said = now.why
+                _log.info("%s", said)
     return result.result()
 
 

@@ -55,16 +55,6 @@ def candidate_fields(candidate: CandidateState, crop: Path | None) -> Fields:
     }
 
 
-def errand_fields(name: str, robot: RobotState | None) -> Fields:
-    """As `covey stop` lists an answer, with how far it has got. `robot` has acknowledged."""
-    return {
-        "robot": name,
-        "acknowledged": robot is not None,
-        "paused": robot and robot.paused,
-        "progress": robot and robot.why,
-    }
-
-
 def _box_fields(box: Box | None) -> Fields:
     return {"object": box and _rounded(box.center), "size": box and _rounded(box.size)}
 
@@ -107,6 +97,7 @@ def _order_fields(order: OrderState) -> Fields:
         "order": order.kind,
         "acknowledged": order.acknowledged,
         "unacknowledged": order.unacknowledged,
+        "progress": dict(order.progress),
     }
 
 

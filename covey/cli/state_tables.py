@@ -46,9 +46,11 @@ def print_goals(goals: Sequence[GoalState]) -> None:
 
 def print_goal(goal: GoalState) -> None:
     """On one line."""
-    where = f" at {_place(goal.claim.box)}" if goal.claim and goal.claim.box else ""
-    status = words(goal.status + where, _STATUS_STYLES.get(goal.status, ""))
-    print_line(words(f'{goal.id}  {goal.kind} "{goal.text}": ') + status + words(f" ({goal.why})"))
+    line = words(f'{goal.id}  {goal.kind} "{goal.text}": ') + _status(goal)
+    if (claim := goal.claim) and goal.status != "cancelled":
+        where = f"at {_place(claim.box)}" if claim.box else "in a frame that is not aligned"
+        line += words(f" by {claim.robot} {where}, probability {claim.probability:.2f}")
+    print_line(line)
 
 
 def print_candidates(candidates: Sequence[tuple[CandidateState, Path | None]]) -> None:
@@ -112,12 +114,16 @@ def _age(age_s: float | None) -> str:
 def _goal_row(goal: GoalState) -> Row:
     cells = [
         words(goal.id),
-        words(goal.status, _STATUS_STYLES.get(goal.status, "")),
-        words(_place(goal.claim.box) if goal.claim else ""),
+        _status(goal),
+        words(_place(goal.claim.box) if goal.claim and goal.status != "cancelled" else ""),
         words(f"photo {goal.text}" if goal.kind == "photo" else goal.text),
     ]
-    rejected = f"; {len(goal.rejected)} rejected" if goal.rejected else ""
+    rejected = f" Rejected: {len(goal.rejected)}." if goal.rejected else ""
     return Row(cells, [] if goal.status == "cancelled" else [words(goal.why + rejected, _QUIET)])
+
+
+def _status(goal: GoalState) -> Text:
+    return words(goal.status, _STATUS_STYLES.get(goal.status, ""))
 
 
 def _candidate_row(candidate: CandidateState, crop: Path | None) -> Row:

@@ -5,6 +5,7 @@ import os
 import pytest
 
 ROBOT = 'name = "r0"\nframe = "lab"\n[body]\nport = 9\n'
+TEAM = {"team.toml": "[team]"}
 
 
 @pytest.mark.parametrize(
@@ -32,6 +33,16 @@ ROBOT = 'name = "r0"\nframe = "lab"\n[body]\nport = 9\n'
         ("agent r.toml", {"r.toml": ROBOT + "prot = 1"}, "'body.prot' is unknown"),
         ("agent r.toml", {"r.toml": ROBOT + '[team]\nlisten = ["7447"]'}, "PROTOCOL/HOST:PORT"),
         ("replay nowhere", {}, "nowhere"),
+        ("replay nowhere --goal mug.heic", {"mug.heic": ""}, "it is empty"),
+        ("status", {}, "CONFIG is missing"),
+        ("status --out crops", TEAM, "Add --why"),
+        ("goal add team.toml", TEAM, "GOAL is missing"),
+        ("goal add mug team.toml", TEAM, "Give CONFIG first"),
+        ("goal add red mug", TEAM, "quotes round its words: 'red mug'"),
+        ("goal add \x1b[2Jmug.jpg", TEAM, r"\x1b[2Jmug.jpg does not exist"),
+        ("home **", TEAM, "'**' cannot be a robot's name"),
+        ("send r0 1,nan", TEAM, "is not a point"),
+        ("send r0 1,2 --jsno", TEAM, "no option --jsno"),
     ],
 )
 def test_bad_input(covey, tmp_path, arguments, files, message):
