@@ -80,9 +80,9 @@ def team_config(given: Path | None) -> Path:
 
 def config_first(words: Sequence[str] | None) -> tuple[Path | None, list[str]]:
     """Parts `[CONFIG] ROBOT...`. A robot's state folder has its name, and is no config."""
-    first, *rest = words or [None]
-    if first is None:
+    if not words:
         return None, []
+    first, *rest = words
     if is_config(first) or "/" in first or os.path.isfile(first):  # noqa: PTH113
         return Path(first), rest
     return None, [first, *rest]

@@ -97,7 +97,8 @@ def sim(
             "--fault",
             metavar="FAULT",
             help="kill:r1@20, restart:r1@20, freeze:r1@20-40, partition:r0/r1,r2@10-60, loss:0.3, "
-            "range:5, drift:r1:0.02, jump:r1@20 or odom-reset:r1@20. Repeat it for more.",
+            "range:5, drift:r1:0.02, jump:r1@20, odom-reset:r1@20, move:g0@60 or remove:g0@60. "
+            "Repeat it for more.",
         ),
     ] = None,
     ticks: Annotated[
@@ -213,10 +214,8 @@ def _report(outcome: "Outcome") -> None:
     for aftermath in run.meters.aftermaths:
         print(f"{aftermath.fault}: {aftermath.summary}")
     collisions = sum(robot.collisions for robot in run.world.robots.values())
-    print(
-        f"{str(run.ended).capitalize()} after {run.world.ticks} ticks: {outcome.verdict or 'not scored'}, "
-        f"{collisions} collisions."
-    )
+    ended, verdict = str(run.ended).capitalize(), outcome.verdict or "not scored"
+    print(f"{ended} after {run.world.ticks} ticks: {verdict}, {collisions} collisions.")
     for robot in run.world.robots.values():
         if robot.has_fallen:
             print(f"{robot.name} fell over a drop.")
