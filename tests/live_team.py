@@ -82,7 +82,7 @@ def running_team(folder, *options, robots=2, goals=()):
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
     team = LiveTeam(run, process, log)
     try:
-        team.wait_for("The team is up.")
+        team.wait_for("It stays until Ctrl-C")
         yield team
     finally:
         process.terminate()

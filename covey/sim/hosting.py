@@ -26,13 +26,14 @@ def hosting(run: Run) -> Iterator[None]:
         if run.options.stay:
             stack.enter_context(_until_interrupted(run))
         if run.options.has_operator:
-            _log.info("%s", _invitation(run))
+            for line in _invitation(run):
+                _log.info("%s", line)
         if run.options.view:
             stack.enter_context(_page(run))
         yield
 
 
-def _invitation(run: Run) -> str:
+def _invitation(run: Run) -> list[str]:
     config = shlex.quote(str(operators_config(run)))
     things = run.folder / album.FOLDER
     photos = [shlex.quote(str(path)) for path in sorted(things.glob("*.jpg"))]
@@ -47,7 +48,7 @@ def _invitation(run: Run) -> str:
         lines.append(f"{things} lists what is in the flat, with photos to ask for.")
     if run.options.stay:
         lines.append("It stays until Ctrl-C, and then writes its results.")
-    return "\n".join(lines)
+    return lines
 
 
 @contextmanager

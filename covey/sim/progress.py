@@ -58,7 +58,7 @@ class Progress:
         elif changed or (run.world.ticks % _LINE_EVERY_TICKS == 0 and not is_idle):
             robots = ", ".join(f"{name} {self._doing(name)}" for name in run.world.robots)
             goals = ", ".join(f"{shown(goal_id)} {status}" for goal_id, status in statuses.items())
-            self._console.print(f"tick {run.world.ticks:3}  {robots}  |  {goals}")
+            self._console.print(f"tick {run.world.ticks:3}  {robots}  |  {goals or 'no goals'}")
 
     def _tables(self) -> Group:
         run = self._run
