@@ -34,6 +34,7 @@ _FOUND, _MISSED = "#12803c", "#c62828"
 _VERDICT_COLOURS = {True: _FOUND, False: _MISSED, None: INK}
 _BLUR_CELLS = 4
 _MOST_CARDS = 12
+_LONGEST_TAG = 4
 _TOP_M = 1.9  # above this are lintels and the ceiling, which would hide the rooms
 
 
@@ -59,9 +60,9 @@ def save_overview(
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(2, 1)).flat
     left.suptitle(title, x=0.02, ha="left", color=INK, fontweight="bold", parse_math=False)
     _frame_map(axes := left.subplots(), draw_map(axes), cards)
-    for row, card in zip(right.subfigures(rows, 1).flat, cards, strict=False):
+    for row, card, tag in zip(right.subfigures(rows, 1).flat, cards, _tags(cards), strict=False):
         row.suptitle(
-            textwrap.fill(f"{card.goal.id}  {card.summary}", 42, max_lines=2),
+            textwrap.fill(f"{tag}  {card.summary}", 42, max_lines=2),
             x=0.03,
             ha="left",
             color=_VERDICT_COLOURS[card.found],
@@ -124,9 +125,15 @@ def draw_voxels(
     axes.set(xlim=corners[:, 0], ylim=corners[:, 1])
 
 
+def _tags(cards: Sequence[Card]) -> list[str]:
+    """The ids that operators' goals get would cover the map, so those goals are numbered."""
+    ids = enumerate((card.goal.id for card in cards), start=1)
+    return [each if len(each) <= _LONGEST_TAG else f"#{number}" for number, each in ids]
+
+
 def _frame_map(axes: Axes, legend: list[Line2D | Patch], cards: Sequence[Card]) -> None:
-    for card in cards:
-        _mark_goal(axes, card)
+    for card, tag in zip(cards, _tags(cards), strict=True):
+        _mark_goal(axes, card, tag)
     legend += [
         Line2D([], [], ls="", marker="o", color="white", mec=INK, mew=2, label="start"),
         Line2D([], [], ls="", marker="*", color=_FOUND, ms=12, label="claim"),
@@ -139,7 +146,7 @@ def _frame_map(axes: Axes, legend: list[Line2D | Patch], cards: Sequence[Card]) 
     axes.spines[:].set_visible(False)
 
 
-def _mark_goal(axes: Axes, card: Card) -> None:
+def _mark_goal(axes: Axes, card: Card, tag: str) -> None:
     for target in card.targets:
         (x, y, _), (width, depth, _) = target.low, target.size
         axes.add_patch(Rectangle((x, y), width, depth, fill=False, ec=_MISSED, lw=1.5, zorder=3))
@@ -151,7 +158,7 @@ def _mark_goal(axes: Axes, card: Card) -> None:
         axes.plot(*claim.box.xy, "*", color=colour, mec="white", ms=20, zorder=6)
     for point in labelled:
         axes.annotate(
-            card.goal.id,
+            tag,
             point,
             (9, 9),
             textcoords="offset points",
