@@ -21,11 +21,11 @@ _STEPS = [
 
 
 class Places:
-    """A place is an index into `xy`. The cell [0, 0] lies at `first` cells and `offset_m`."""
+    """A place is an index into `xy`. The cell [0, 0] lies at `first` cells."""
 
-    def __init__(self, is_place: Mask, first: Ints, offset_m: float = 0.0) -> None:
+    def __init__(self, is_place: Mask, first: Ints) -> None:
         self._lattice = np.argwhere(is_place) + first
-        self.xy: Floats = self._lattice * CELL_M + offset_m
+        self.xy: Floats = self._lattice * CELL_M
         self._graph = _graph(is_place)
         self._tree = KDTree(self.xy)
 

@@ -33,13 +33,15 @@ class Ground:
         for x, y, ground_m in trodden[apart].tolist():
             floor.update(self._voxels, (x, y), ground_m)
 
+        # Places are at the cells' low corners, so that viewpoints are the referee's candidates.
         clearance_m = ndimage.distance_transform_edt(floor.cells != Cell.BLOCKED) * CELL_M
-        is_open = (floor.cells != Cell.UNSEEN) & (clearance_m >= body.radius_m)
+        is_seen = ndimage.maximum_filter(floor.cells != Cell.UNSEEN, size=2)
+        is_open = is_seen & (ndimage.uniform_filter(clearance_m, size=2) >= body.radius_m)
         driven = np.vstack([trodden[:, :2], *(_along(account, name) for name in account.journeys)])
-        cells = tuple(floor.cells_of(driven).clip(0, np.array(is_open.shape) - 1).T)
+        cells = tuple(floor.cells_of(driven + CELL_M / 2).clip(0, np.array(is_open.shape) - 1).T)
         is_open[cells] = True
         islands, _ = ndimage.label(is_open, np.ones((3, 3)))
-        self.places = Places(np.isin(islands, islands[cells]), np.array(floor.first), CELL_M / 2)
+        self.places = Places(np.isin(islands, islands[cells]), np.array(floor.first))
 
     def viewpoints(self, box: Box) -> Ints:
         """The thing is its box, and only what is mapped can hide it."""
