@@ -13,12 +13,15 @@ from covey.console.playback import Run
 from covey.console.scene.palette import Palette
 
 _SIZE_PX = 960, 540
-_FRAME_MS, _LAST_FRAME_MS = 100, 3000
+_COVER_MS, _FRAME_MS, _LAST_FRAME_MS = 700, 100, 2500
 _COLOURS = 255  # the last of a GIF's 256 marks the pixels that did not change
 
 
 def render_gif(run: Run, from_s: float, to_s: float, length_s: float) -> bytes:
-    """It plays for up to `length_s`, never slower than life, and then rests on its last frame."""
+    """It plays for up to `length_s`, never slower than life, and then rests on its last frame.
+
+    That frame is also its first, which is all that a viewer shows if it does not animate.
+    """
     width, height = _SIZE_PX
     speed = max(math.ceil((to_s - from_s) / length_s), 1)
     times_s = [*np.arange(from_s, to_s, speed * _FRAME_MS / 1000).tolist(), to_s]
@@ -40,8 +43,9 @@ def render_gif(run: Run, from_s: float, to_s: float, length_s: float) -> bytes:
     # With one palette and no dithering, what stands still is the same in each frame, and is free.
     samples = np.vstack([np.asarray(frame(t)) for t in np.linspace(from_s, to_s, 5)[1:].tolist()])
     colours = Image.fromarray(samples).quantize(_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=2)
-    first, *rest = (frame(t).quantize(palette=colours, dither=Image.Dither.NONE) for t in times_s)
+    frames = [frame(t).quantize(palette=colours, dither=Image.Dither.NONE) for t in times_s]
     encoded = io.BytesIO()
-    durations_ms = [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]
-    first.save(encoded, "GIF", save_all=True, append_images=rest, duration=durations_ms, loop=0)
+    durations_ms = [_COVER_MS, *[_FRAME_MS] * (len(frames) - 1), _LAST_FRAME_MS]
+    cover = frames[-1].copy()
+    cover.save(encoded, "GIF", save_all=True, append_images=frames, duration=durations_ms, loop=0)
     return encoded.getvalue()

@@ -23,13 +23,15 @@ from covey.core.geometry import Box, Point2
 from covey.deploy.voxel_drawing import view_toward
 from covey.team.snapshot import GoalState, RobotState, Snapshot, TeamMap
 
-_DOWN_RAD = math.radians(52)
+_DOWN_RAD = math.radians(64)  # steep, or a robot in a corridor seems to drive on its near wall
 _ASKEW_RAD = math.radians(14)  # from square to the walls, so that two sides of things show
-_CUT_M = 1.25
+_CUT_M = 1.1
 _MARGIN_PX = 26
 _STRAY_SHARE = 0.0005  # of the points, such as those seen through a window, may be out of view
 _MOST_PX_PER_M = 110
 _PIN_M = 2.0
+_STRIP_M = 0.2
+_KEY = "Coloured by the robot that mapped it. Grey: by several."
 
 
 class Stage:
@@ -44,7 +46,9 @@ class Stage:
         points = points if len(points) else np.zeros((1, 3))
         square_rad = _along_walls_rad(points[:, :2])
         views = [
-            view_toward(square_rad + turn * math.pi / 2 + _ASKEW_RAD, _DOWN_RAD) for turn in (1, 0)
+            view_toward(square_rad + turn * math.pi / 2 + askew_rad, _DOWN_RAD)
+            for turn in (1, 0)
+            for askew_rad in (_ASKEW_RAD, -_ASKEW_RAD)
         ]
         self._view = max(views, key=lambda view: self._fit(points, view)[0])
         self._px_per_m, self._middle = self._fit(points, self._view)
@@ -60,6 +64,7 @@ class Stage:
             self._claims(pen, goal, self._numbers.get(goal.id, 0))
         for robot in robots:
             self._robot(pen, robot)
+        pen.text((14, self._size[1] - 16), _KEY, 11, faded(QUIET, 0.8), halo=True)
         return page
 
     def _fit(self, points: Floats, view: Floats) -> tuple[float, Floats]:
@@ -134,11 +139,11 @@ class Stage:
 
 
 def _along_walls_rad(places: Floats) -> float:
-    """The heading of the smallest rectangle that holds them."""
+    """The heading at which they crowd into the fewest rows and columns."""
 
-    def area(heading_rad: float) -> float:
+    def crowding(heading_rad: float) -> float:
         cos, sin = math.cos(heading_rad), math.sin(heading_rad)
-        low, high = np.quantile(places @ np.array([[cos, -sin], [sin, cos]]), (0.01, 0.99), axis=0)
-        return float(np.prod(high - low))
+        strips = (places @ np.array([[cos, -sin], [sin, cos]]) // _STRIP_M).astype(int)
+        return sum(float(np.square(np.bincount(each - each.min())).sum()) for each in strips.T)
 
-    return min(map(math.radians, range(-45, 45, 3)), key=area)
+    return max(map(math.radians, range(-45, 45)), key=crowding)
