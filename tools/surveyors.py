@@ -22,7 +22,8 @@ from covey.agent.radio import Radio
 from covey.agent.team_link import connect_team
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
-from covey.coordination.notes import STOPPED, Intent, encode
+from covey.coordination.intents import Intent
+from covey.coordination.notes import STOPPED, encode
 from covey.coordination.reports import Report
 from covey.coordination.tactics import Tactics
 from covey.core.sensors import Camera

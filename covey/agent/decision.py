@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from covey.agent.aligner import Comparison
 from covey.comms.records import Packet
-from covey.coordination.notes import Progress
+from covey.coordination.intents import Progress
 from covey.coordination.search import GoalStatus, State
 from covey.core.geometry import IDENTITY, Pose, Twist
 from covey.perception.jobs import Job

@@ -8,7 +8,8 @@ from covey.agent.duty import AS_SENT, AT_HOME, SENT_HOME, TRIAL_ENDED
 from covey.agent.knowledge import Knowledge
 from covey.agent.starts import earliest_start
 from covey.agent.wayfinder import Wayfinder
-from covey.coordination.notes import Arrival, Home, Progress, Send, Stage
+from covey.coordination.intents import Progress, Stage
+from covey.coordination.notes import Arrival, Home, Send
 from covey.core.geometry import Point2, Pose
 from covey.navigation.approach import Approach
 from covey.navigation.routes import Routes

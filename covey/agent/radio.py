@@ -9,7 +9,8 @@ from pydantic import TypeAdapter
 from covey.agent.knowledge import Knowledge
 from covey.comms.records import Packet, Record, Stream
 from covey.comms.replica import Replica
-from covey.coordination.notes import Bid, Intent, decode, encode
+from covey.coordination.intents import Bid, Intent
+from covey.coordination.notes import decode, encode
 from covey.coordination.reports import Inquiry
 
 _INTENT_LIFE_S = 3.0

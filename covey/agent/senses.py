@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from covey.agent.radio import Heard
 from covey.agent.trail import Trail
-from covey.coordination.notes import Build, Intent
+from covey.coordination.intents import Intent
+from covey.coordination.notes import Build
 from covey.core.arrays import Floats
 from covey.core.camera import Frame
 from covey.core.geometry import Point2, Pose, Twist

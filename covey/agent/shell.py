@@ -26,7 +26,8 @@ from covey.agent.warm_up import warm_up
 from covey.comms.records import Packet, Record, Stream
 from covey.comms.replica import Replica
 from covey.comms.transport import Transport
-from covey.coordination.notes import Stage, Stop
+from covey.coordination.intents import Stage
+from covey.coordination.notes import Stop
 from covey.core.geometry import Pose
 from covey.core.goals import Goal
 from covey.core.sensors import Observation, Rig

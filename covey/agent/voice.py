@@ -14,7 +14,8 @@ from covey.agent.radio import Radio
 from covey.agent.reporter import Reporter
 from covey.agent.wayfinder import Wayfinder
 from covey.comms.records import Stream
-from covey.coordination.notes import STOPPED, Intent, Stage
+from covey.coordination.intents import Intent, Stage
+from covey.coordination.notes import STOPPED
 from covey.coordination.search import Search, State
 from covey.coordination.tasks import bid_for
 from covey.core.geometry import Pose, Twist

@@ -12,7 +12,7 @@ from covey.agent.knowledge import Knowledge
 from covey.agent.obstacles import Obstacles
 from covey.agent.own_frame import declared_frame
 from covey.agent.radio import Heard
-from covey.coordination.notes import Intent
+from covey.coordination.intents import Intent
 from covey.core.geometry import IDENTITY, Point2, Pose, Twist
 from covey.mapping.bodies import Body
 from covey.mapping.floor import FloorGrid

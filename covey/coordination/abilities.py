@@ -8,7 +8,8 @@ has long been idle the robot does what it can.
 from collections.abc import Mapping
 
 from covey.coordination.board import Board
-from covey.coordination.notes import Build, Intent, Look
+from covey.coordination.intents import Intent
+from covey.coordination.notes import Build, Look
 
 _NOTABLY_NARROWER_M = 0.04
 

@@ -9,7 +9,7 @@ before it tries, so work does not pass back and forth.
 import math
 from collections.abc import Mapping
 
-from covey.coordination.notes import Bid
+from covey.coordination.intents import Bid
 
 SAME_FRONTIER_M = 1.8
 _TAKEOVER_MARGIN_M = 1.5

@@ -8,7 +8,7 @@ way there may be unmapped, so the place that it had bid for is a lead in itself.
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from covey.coordination.notes import Bid
+from covey.coordination.intents import Bid
 from covey.coordination.outlook import LazyOutlook
 from covey.coordination.tasks import Task
 from covey.core.geometry import Point2

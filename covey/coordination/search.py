@@ -12,7 +12,8 @@ from covey.coordination.appraisal import Appraisal
 from covey.coordination.board import Board
 from covey.coordination.claims import Claimant
 from covey.coordination.dispatch import Dispatch
-from covey.coordination.notes import Bid, Dispute, Look
+from covey.coordination.intents import Bid
+from covey.coordination.notes import Dispute, Look
 from covey.coordination.orphans import Orphans
 from covey.coordination.outlook import LazyOutlook
 from covey.coordination.strategy import Strategy

@@ -11,7 +11,8 @@ import numpy as np
 from covey.coordination.abilities import Abilities
 from covey.coordination.claims import Claimant, convincing, promise
 from covey.coordination.dispatch import Dispatch
-from covey.coordination.notes import Bid, Claim, Intent
+from covey.coordination.intents import Bid, Intent
+from covey.coordination.notes import Claim
 from covey.coordination.stands import Stands
 from covey.coordination.strategy import Prospect
 from covey.coordination.unsearched import Spots, recognition_range_m, unsearched_spots

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from covey.coordination.board import Board
 from covey.coordination.claims import Claimant, convincing, is_promising, same_object
-from covey.coordination.notes import Bid
+from covey.coordination.intents import Bid
 from covey.coordination.reports import Verdict
 from covey.core.geometry import Box
 from covey.core.goals import Goal

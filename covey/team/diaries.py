@@ -8,7 +8,8 @@ from functools import cached_property
 
 from covey.agent.knowledge import Address
 from covey.comms.records import Record, Stream
-from covey.coordination.notes import NOTES, Intent, Start, decode
+from covey.coordination.intents import Intent
+from covey.coordination.notes import NOTES, Start, decode
 from covey.coordination.reports import ENTRIES, Leg, Moment, Report
 from covey.core.geometry import Point2, Pose
 

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from covey.coordination.notes import STOPPED, Home, Order, Progress, Send, Stop
+from covey.coordination.intents import Progress
+from covey.coordination.notes import STOPPED, Home, Order, Send, Stop
 from covey.coordination.orders import Orders
 from covey.team.robot_states import Member
 from covey.team.snapshot import OrderState

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from covey.agent.duty import NOT_STARTED
-from covey.coordination.notes import Home, Intent, Order, Progress, Resume, Send
+from covey.coordination.intents import Intent, Progress
+from covey.coordination.notes import Home, Order, Resume, Send
 from covey.core.errors import InputError, suggest
 from covey.core.geometry import Point2
 from covey.team.visit import Visit

@@ -13,7 +13,7 @@ from covey.agent.config import Team
 from covey.agent.knowledge import Knowledge
 from covey.comms.records import Origin, Record, Stream
 from covey.coordination.frames import Frames
-from covey.coordination.notes import Intent
+from covey.coordination.intents import Intent
 from covey.core.geometry import Pose
 from covey.core.sensors import Camera
 from covey.mapping.blocks import Codes, TileKey

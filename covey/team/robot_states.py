@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from covey.coordination.notes import Intent
+from covey.coordination.intents import Intent
 from covey.core.geometry import Pose
 from covey.team.diaries import Diary
 from covey.team.snapshot import Frontier, RobotState

@@ -14,7 +14,8 @@ from covey.agent.radio import Heard, Radio
 from covey.comms.records import Record, Stream
 from covey.comms.replica import Replica
 from covey.comms.transport import Transport
-from covey.coordination.notes import Intent, Note
+from covey.coordination.intents import Intent
+from covey.coordination.notes import Note
 from covey.coordination.reports import Inquiry
 from covey.coordination.tactics import Tactics
 from covey.core.errors import CoveyError

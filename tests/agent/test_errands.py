@@ -4,7 +4,8 @@ import math
 
 import pytest
 
-from covey.coordination.notes import Ruling, Stage
+from covey.coordination.intents import Stage
+from covey.coordination.notes import Ruling
 from covey.core.geometry import Pose, Twist
 from covey.core.robot import Chassis
 from covey.core.sensors import Camera

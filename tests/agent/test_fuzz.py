@@ -12,6 +12,7 @@ from covey.agent.knowledge import Knowledge
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
 from covey.coordination import notes
+from covey.coordination.intents import Bid, Intent
 from covey.core.geometry import Box, Pose
 from covey.mapping.blocks import TILE_SHAPE
 from covey.mapping.tiles import encode_tile
@@ -51,7 +52,7 @@ PLACED = [
     notes.Look(id="l1", stand=HERE, at=THERE, goal_id=CHAIR.id),
     notes.Start(id="s1", pose=STANCE, time_s=0.0, camera_height_m=0.9, slope=0.6),
 ]
-INTENT = notes.Intent(
+INTENT = Intent(
     frame="scene",
     at=HERE,
     heading_for=THERE,
@@ -59,7 +60,7 @@ INTENT = notes.Intent(
     height_m=1.0,
     speed_mps=0.5,
     path=(HERE, THERE),
-    bid=notes.Bid(target=THERE, stand=HERE, cost_m=1.0),
+    bid=Bid(target=THERE, stand=HERE, cost_m=1.0),
 )
 
 

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from covey.coordination.notes import Bid
+from covey.coordination.intents import Bid
 from covey.coordination.orphans import Orphans
 from covey.core.geometry import Pose
 from tests.agent.test_claiming import CHAIR, TABLE, staged

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from covey.coordination.allocation import may_take
-from covey.coordination.notes import Bid
+from covey.coordination.intents import Bid
 
 COSTS = st.sampled_from([0.0, 2.0, 2.01, 3.4, 3.5, 9.0])
 

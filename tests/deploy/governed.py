@@ -5,7 +5,8 @@ from dataclasses import replace
 from covey.agent.config import Hardware, RobotConfig
 from covey.agent.mind import Mind
 from covey.comms.replica import Replica
-from covey.coordination.notes import INTENTS, Resume, decode
+from covey.coordination.intents import INTENTS
+from covey.coordination.notes import Resume, decode
 from covey.core.geometry import Twist
 from covey.core.robot import Chassis
 from covey.core.sensors import Camera

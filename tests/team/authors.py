@@ -6,7 +6,8 @@ import numpy as np
 
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
-from covey.coordination.notes import Claim, GoalNote, Intent, Start, encode
+from covey.coordination.intents import Intent
+from covey.coordination.notes import Claim, GoalNote, Start, encode
 from covey.coordination.reports import Leg, Moment, Report
 from covey.mapping.blocks import OCCUPIED, TILE, TILE_SHAPE, block_at, voxel_at, voxel_of
 from covey.mapping.tiles import encode_tile, name_of

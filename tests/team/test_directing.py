@@ -6,7 +6,8 @@ import math
 import pytest
 
 from covey.agent.logbook import load_logbook
-from covey.coordination.notes import Stage, Stop
+from covey.coordination.intents import Stage
+from covey.coordination.notes import Stop
 from covey.core.errors import InputError
 from covey.team import orders, trials
 from covey.team.operator import visiting

@@ -7,18 +7,8 @@ import pytest
 from covey.agent.config import Team
 from covey.comms.records import Stream
 from covey.coordination.frames import Frames, alignment
-from covey.coordination.notes import (
-    Bid,
-    Cancellation,
-    Crop,
-    Home,
-    Progress,
-    Rejection,
-    Resume,
-    Stage,
-    Stop,
-    Trial,
-)
+from covey.coordination.intents import Bid, Progress, Stage
+from covey.coordination.notes import Cancellation, Crop, Home, Rejection, Resume, Stop, Trial
 from covey.core.geometry import Pose
 from covey.mapping.blocks import OCCUPIED
 from covey.team.picture import Picture

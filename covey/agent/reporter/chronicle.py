@@ -8,7 +8,7 @@ from covey.agent.decision import Status
 from covey.agent.knowledge import ORDERS
 from covey.agent.reporter.journal import Journal
 from covey.comms.records import Record, Stream
-from covey.coordination.notes import Intent
+from covey.coordination.intents import Intent
 from covey.coordination.reports import Leg, Moment
 from covey.coordination.search import State
 from covey.core.geometry import Pose

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from covey.agent.decision import Status
-from covey.coordination.notes import STOPPED, Intent, Progress, Stage
+from covey.coordination.intents import Intent, Progress, Stage
+from covey.coordination.notes import STOPPED
 from covey.coordination.reports import line
 from covey.coordination.search import GoalStatus, State
 from covey.coordination.tasks import Task

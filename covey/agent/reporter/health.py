@@ -9,7 +9,7 @@ from covey.agent.config import RobotConfig
 from covey.agent.decision import Status
 from covey.agent.knowledge import Knowledge
 from covey.agent.radio import Radio
-from covey.coordination.notes import Intent, Stage
+from covey.coordination.intents import Intent, Stage
 from covey.coordination.reports import line
 from covey.coordination.search import State
 from covey.core.sensors import Observation, Rig

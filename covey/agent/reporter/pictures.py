@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image as Pillow
 
-from covey.coordination.notes import Intent
+from covey.coordination.intents import Intent
 from covey.coordination.reports import CameraView, Mark, line
 from covey.core.arrays import Floats, Image
 from covey.core.camera import Frame

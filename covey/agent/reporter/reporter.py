@@ -14,7 +14,7 @@ from covey.agent.reporter.journal import Journal
 from covey.agent.reporter.pictures import Viewfinder
 from covey.agent.reporter.reasons import considered
 from covey.agent.reporter.setup import setup_of
-from covey.coordination.notes import Intent
+from covey.coordination.intents import Intent
 from covey.coordination.reports import Inquiry, Reasons, Report
 from covey.coordination.search import Search
 from covey.core.sensors import Observation, Rig

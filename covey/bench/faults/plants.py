@@ -20,7 +20,8 @@ from covey.comms.store import Log
 from covey.comms.wire import Pull
 from covey.coordination import allocation
 from covey.coordination.board import Board
-from covey.coordination.notes import Bid, Note
+from covey.coordination.intents import Bid
+from covey.coordination.notes import Note
 from covey.core.errors import InputError, suggest
 
 # As they are before any is replaced.

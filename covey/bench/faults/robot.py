@@ -17,7 +17,7 @@ from covey.comms.records import Packet, Stream
 from covey.comms.replica import Replica
 from covey.coordination import allocation
 from covey.coordination.claims import Claimant
-from covey.coordination.notes import Bid, Intent
+from covey.coordination.intents import Bid, Intent
 from covey.core.geometry import Box, Pose
 from covey.core.goals import Goal
 from covey.perception.perceiver import Candidate, Perceiver

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from covey.agent.knowledge import ORDERS
 from covey.console.playback.journal import Stint
-from covey.coordination.notes import Bid, Intent
+from covey.coordination.intents import Bid, Intent
 from covey.coordination.reports import Leg, Moment
 from covey.coordination.search import State
 from covey.core.geometry import Point2, Pose, wrap_angle
