@@ -62,6 +62,10 @@ def export(
     _check_range("--length", length_s, 1, 60)
     _check_range("--from", from_s, 0, math.inf)
     _check_range("--to", to_s, 0, math.inf)
+    if to_s is not None and to_s <= from_s:
+        raise InputError(f"--to {to_s:g} is not after --from {from_s:g}. Give a later time.")
+    if (from_s or to_s) and not gif:
+        raise InputError("--from and --to are for --gif, and a map is the final one. Drop them.")
     if ros_map and ros_map.suffix not in (".yaml", ".yml"):
         raise InputError(f"--ros-map {ros_map} must end in .yaml. The PGM is named after it.")
     if out:
@@ -119,7 +123,7 @@ def _read(source: Path | None, keys: Path | None, timeout_s: float) -> "Archive 
     from covey.team import join
     from covey.team.archive import Archive
 
-    if source and (is_run(source) or not source.exists()):
+    if source and is_run(source):
         return read_run(source)
     if source is None and (Path("result.json").exists() or Path("run.covey").exists()):
         return read_run(Path())
@@ -144,6 +148,7 @@ def _film(stored: "Archive | Still", from_s: float, to_s: float | None, length_s
         raise InputError(
             f"--from {from_s:g} is not before the end, at {to_s:.1f} s. Give an earlier time."
         )
+    _log.info("Drawing %.0f s of the run.", to_s - from_s)
     return render_gif(run, from_s, to_s, length_s)
 
 

@@ -130,6 +130,8 @@ def test_a_recordings_map_is_free_where_its_floor_was_seen(tmp_path):
         (["--out", "kept.pgm"], "is a file"),
         (["--height", "nan"], "--height nan"),
         (["--gif", "a.gif", "--from", 500], "not before the end"),
+        (["--gif", "a.gif", "--to", 0], "not after --from"),
+        (["--ply", "a.ply", "--to", 5], "are for --gif"),
     ],
 )
 def test_bad_options_write_nothing(mapped, tmp_path, monkeypatch, options, message):

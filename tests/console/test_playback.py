@@ -145,9 +145,10 @@ def test_a_gif_shows_the_map_growing_and_the_claim(story):
         return (abs(np.asarray(film.convert("RGB"), int) - colour).max(axis=-1) < 30).sum()
 
     last, blue = film.n_frames - 1, Palette().of("r0")
-    assert 5 < film.n_frames <= 11
-    assert pixels_like(last, blue) > pixels_like(0, blue) > 0
-    assert pixels_like(last, FOUND) > 200 > pixels_like(0, FOUND)
+    cover, first = 0, 1
+    assert 6 < film.n_frames <= 12
+    assert pixels_like(last, blue) > pixels_like(first, blue) > 0
+    assert pixels_like(cover, FOUND) == pixels_like(last, FOUND) > 200 > pixels_like(first, FOUND)
 
 
 def test_a_robot_that_was_aligned_late_is_placed_from_the_start(tmp_path):
@@ -211,3 +212,24 @@ def test_a_damaged_folder_is_explained(tmp_path, name, content, message):
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=message):
         open_run(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("typo", "does not exist"),
+        ("x" * 300, "cannot be read"),
+        ("r0", "covey collect .*r0"),
+        (".", "robots' state"),
+        ("summary.json", "is not a run"),
+        ("runs/covey/e0000.json", "run the benchmark again"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_what_is_not_a_run_is_explained(tmp_path, name, message):
+    for file in ("r0/records.sqlite", "summary.json", "runs/covey/e0000.json"):
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / file).touch()
+    assert is_run(tmp_path / name)
+    with pytest.raises(InputError, match=message):
+        open_run(tmp_path / name)

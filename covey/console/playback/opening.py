@@ -1,15 +1,19 @@
 """What a path on the command line holds."""
 
+import logging
 import os
 from pathlib import Path
 from typing import Protocol
 
+from covey.comms.disk_format import FILE_NAME as STATE_FILE
 from covey.console.playback.history import History
 from covey.console.playback.still import MAP_FILE, Still
 from covey.console.source import Source
 from covey.core.errors import InputError
 from covey.team.archive import FILE_NAME, SUFFIX, Archive, read_archive
 from covey.team.whereabouts import configs_in, has_ended, is_running
+
+_log = logging.getLogger(__name__)
 
 
 class Run(Source, Protocol):
@@ -23,7 +27,9 @@ class Run(Source, Protocol):
 
 def is_run(path: Path) -> bool:
     """Rather than a config, or a folder by which a live team is reached."""
-    if not os.path.isdir(path):  # noqa: PTH112 (Path's can raise)
+    if not os.path.exists(path):  # noqa: PTH110 (Path's can raise)
+        return path.suffix != ".toml"
+    if not path.is_dir():
         return path.suffix in (SUFFIX, ".json", ".ply")
     is_stored = os.path.exists(path / FILE_NAME) or has_ended(path)  # noqa: PTH110
     return not is_running(path) and (is_stored or not configs_in(path))
@@ -36,19 +42,40 @@ def open_run(path: Path) -> Run:
 
 def read_run(path: Path) -> Archive | Still:
     """From a run's folder or a file in it, or from a benchmark's result."""
+    try:
+        return _read(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
+
+
+def _read(path: Path) -> Archive | Still:
     if path.name in ("result.json", "objects.json", MAP_FILE) and path.is_file():
         path = path.parent
     if path.suffix == ".json" and path.is_file():
-        if not path.with_suffix(SUFFIX).exists():
-            raise InputError(
-                f"{path} has no {path.stem}{SUFFIX} beside it to play. If it is a benchmark's "
-                "result, delete it and run the benchmark again, which plays only what is missing."
-            )
-        return read_archive(path.with_suffix(SUFFIX))
+        return read_archive(_archive_beside(path))
     if path.is_dir() and not (path / FILE_NAME).exists():
+        has_state = (path / STATE_FILE).exists() or any(path.glob(f"*/{STATE_FILE}"))
+        lacks = f"{path} has robots' state but no {FILE_NAME}. Gather it: `covey collect {path}`."
         if (path / MAP_FILE).exists():
+            if has_state:
+                _log.warning("%s This is only the final map.", lacks)
             return Still(path)
+        if has_state:
+            raise InputError(lacks)
         within = (found for depth in range(4) for found in path.glob(f"{'*/' * depth}*{SUFFIX}"))
         if example := next(within, None):
             raise InputError(f"{path} is a folder of runs. Name one of them, such as {example}.")
     return read_archive(path)
+
+
+def _archive_beside(result: Path) -> Path:
+    if (archive := result.with_suffix(SUFFIX)).exists():
+        return archive
+    if result.resolve().parent.parent.name == "runs":
+        raise InputError(
+            f"{result} has no {archive.name} beside it to play. If it is a benchmark's result, "
+            "delete it and run the benchmark again, which plays only what is missing."
+        )
+    raise InputError(
+        f"{result} is not a run. Name a run's folder, or a benchmark's runs/STRATEGY/e0000.json."
+    )

@@ -56,9 +56,8 @@ class _Part:
         self.run, self._stint = stint.run, stint
         self._moments = [moment for leg in stint.legs for moment in leg.moments]
         self.times_s = [moment.time_s for moment in self._moments]
-        self._whys = [
-            *accumulate((m.why or "" for m in self._moments), lambda old, new: new or old)
-        ]
+        told = [moment.why or "" for moment in self._moments]
+        self._whys: list[str] = list(accumulate(told, lambda old, new: new or old))
         self._places = [placement.place(m.pose[:2]) for m in self._moments if placement]
         self._statuses = [change for leg in stint.legs for change in leg.goals]
         self._orders = [(s, name) for name, s in stint.learnt.items() if name.startswith(ORDERS)]
