@@ -26,6 +26,7 @@ _OCCUPIED_GREY, _UNKNOWN_GREY, _FREE_GREY = 0, 205, 254
 # Grey 205 is 0.19608 occupied. Nav2's own default of 0.25 would load it as free.
 _THRESHOLDS = {"occupied_thresh": 0.65, "free_thresh": 0.196}
 _RIM_CELLS = 10
+_SPECK_CELLS = 8
 _MOST_CELLS = 400_000_000
 _FLOOR_M = 2 * VOXEL_M  # a surface this near the floor's height is the floor
 _SURVEY_EVERY_M = 50.0  # a floor grid reads only the map within some way of its robot
@@ -54,7 +55,7 @@ def as_driven(
             floor.update(voxels, (float(place[0]), float(place[1])), float(place[2]))
     is_blocked = floor.cells == Cell.BLOCKED
     is_free = (floor.cells >= Cell.GLIMPSED) | _driven_over(floor, trails)
-    return Occupancy(floor.first, is_blocked, is_free & ~is_blocked)
+    return Occupancy(floor.first, is_blocked, _without_specks(is_free & ~is_blocked))
 
 
 def as_scanned(points: Floats, floor_m: float, height_m: float) -> Occupancy:
@@ -98,6 +99,14 @@ def write_ros_map(path: Path, occupancy: Occupancy) -> None:
     }
     text = yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True)
     write_bytes(path, text.encode())
+
+
+def _without_specks(is_free: Mask) -> Mask:
+    """Noise in far depth leaves a few free cells behind walls and inside furniture."""
+    if not is_free.any():
+        return is_free
+    regions, _ = ndimage.label(is_free)
+    return np.asarray(is_free & (np.bincount(regions.ravel()) > _SPECK_CELLS)[regions])
 
 
 def _driven_over(floor: FloorGrid, trails: Sequence[Floats]) -> Mask:
