@@ -39,6 +39,7 @@ def run_benchmark(
     scheduler: str | None = None,
     out: Path | None = None,
     json_file: Path | None = None,
+    playback: bool = True,
 ) -> Summary:
     """If it is interrupted, it still reports the runs that have finished."""
     limit_s = selection.most_ticks * TICK_S
@@ -68,7 +69,7 @@ def run_benchmark(
 
     with opened(out, options) as folder:
         failures: list[Failure] = []
-        if tasks := missing_tasks(folder, selection.sources, contenders, perception):
+        if tasks := missing_tasks(folder, selection.sources, contenders, perception, playback):
             if not scheduler:
                 selection.fetch()
                 if perception == REAL:

@@ -32,17 +32,23 @@ class Task:
     source: Source
     contenders: Sequence[Contender]
     perception: str
+    is_taped: bool = True
 
 
 def missing_tasks(
-    folder: Folder, sources: Sequence[Source], contenders: Sequence[Contender], perception: str
+    folder: Folder,
+    sources: Sequence[Source],
+    contenders: Sequence[Contender],
+    perception: str,
+    is_taped: bool = True,
 ) -> list[Task]:
     tasks = []
     for source in sources:
         if lacking := [each for each in contenders if not folder.run(source.name, each.label)]:
             # Strategies that are added later must meet the very episode that the others did.
             saved = folder.episode(source.name)
-            tasks.append(Task(saved if saved and saved.furniture else source, lacking, perception))
+            episode = saved if saved and saved.furniture else source
+            tasks.append(Task(episode, lacking, perception, is_taped))
     return tasks
 
 
@@ -97,7 +103,8 @@ def _play(task: Task) -> Iterator[SavedEpisode | Tape | RunResult | Failure]:
         try:
             match = Match(staged, referee, contender, task.perception)
             result = match.play(name, build_cpu_s)
-            yield Tape(name, contender.label, match.archive().packed())
+            if task.is_taped:
+                yield Tape(name, contender.label, match.archive().packed())
             yield result  # last, since a run that has a result is not played again
         except (Exception, SystemExit) as error:  # a user's strategy may call sys.exit
             yield _failure(name, contender, error)
