@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from covey.cli.bench_alignment import alignment
 from covey.cli.bench_faults import faults
+from covey.cli.bench_later import later
 from covey.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ _EPISODES, _RUNNING = "Episodes", "Running"
 bench = typer.Typer(no_args_is_help=True, help="Measure covey, and compare it with other methods.")
 bench.command()(faults)
 bench.command()(alignment)
+bench.command()(later)
 
 
 class Split(StrEnum):

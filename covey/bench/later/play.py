@@ -21,7 +21,10 @@ from covey.sim.perceptions import lens_for, workers_for
 from covey.sim.referee import Referee, is_on_target
 from covey.sim.world import Robot, World
 
+STRATEGY = "covey"
 CHANGES: tuple[Change, ...] = get_args(Change)
+
+_LEAST_TICKS = 12  # a resting robot looks only now and then
 
 
 class _Moment(NamedTuple):
@@ -34,7 +37,7 @@ class Shift:
 
     def __init__(self, staged: Staged, perception: str) -> None:
         self._staged = staged
-        (contender,) = read_contenders("covey")
+        (contender,) = read_contenders(STRATEGY)
         config = contender.config
         robots = [
             Robot(f"r{number}", config.chassis, config.camera, start)
@@ -49,12 +52,12 @@ class Shift:
         self._referee = Referee(world.scene, world.renderer)
 
     def play(self, name: str, change: Change | None) -> EpisodeResult:
-        """`change` befalls the thing of the last goal."""
+        """`change` befalls the last goal's thing that the team lists, and that can be missed."""
         self._until_rest()
         explored_m, goals = sum(self._now().driven_m.values()), self._staged.episode.goals
         # Decided before any goal, so that a search for one cannot make another count as seen.
         seen = [each for each in goals if self._witness.seen_tick(each.targets) is not None]
-        changed = next(filter(_can_change, reversed(seen)), None)
+        changed = next(filter(self._is_listed, filter(_can_change, reversed(seen))), None)
         trips = [self._trip(each) for each in seen if not change or each is not changed]
         if change and changed:
             trips += self._changed(changed, change)
@@ -77,7 +80,6 @@ class Shift:
             trips.append(self._trip(wanted))
             if trips[0].verdict != "right":
                 return trips
-        listed = self._is_listed(wanted)
         rng = np.random.default_rng([self._staged.seed, *b"move"])
         if change == "taken away":
             world.remove(wanted.targets)
@@ -85,29 +87,35 @@ class Shift:
             return trips
         self._referee = Referee(world.scene, world.renderer)
         trip = self._trip(as_it_stands(wanted, world.scene))
-        return [*trips, trip.model_copy(update={"change": change, "listed": listed})]
+        return [*trips, trip.model_copy(update={"change": change, "listed": True})]
 
     def _trip(self, wanted: EpisodeGoal) -> Trip:
-        began, listed, shortest_m = self._now(), self._is_listed(wanted), self._shortest_m(wanted)
+        began, listed, to_view_m = self._now(), self._is_listed(wanted), self._to_view_m(wanted)
         right: list[tuple[_Moment, Claim]] = []
+        wrong: list[Claim] = []
         judged = {claim.id for claim in self._claims(wanted)}
 
         def watch(before: _Moment) -> None:
             for claim in self._claims(wanted):
                 if claim.id not in judged and self._is_right(claim, wanted):
                     right.append((before, claim))
+                elif claim.id not in judged:
+                    wrong.append(claim)
                 judged.add(claim.id)
 
         self._team.minds["r0"].knowledge.board.post_goal(wanted.goal)
         verdict = self._verdict(wanted, self._until_rest(watch))
         ended, claim = right[0] if right and verdict == "right" else (self._now(), None)
         driven_m = {name: ended.driven_m[name] - m for name, m in began.driven_m.items()}
+        has_way = math.isfinite(to_view_m)
         return Trip(
             kind=wanted.goal.kind,
             text=wanted.goal.text,
             listed=listed,
             verdict=verdict,
-            shortest_m=shortest_m if math.isfinite(shortest_m) else None,
+            wrong_claims=len(wrong),
+            shortest_m=max(to_view_m - wanted.success_m, 0.0) if has_way else None,
+            to_view_m=to_view_m if has_way else None,
             team_m=sum(driven_m.values()),
             claimer_m=driven_m[claim.robot] if claim else None,
             took_s=ended.time_s - began.time_s,
@@ -117,7 +125,8 @@ class Shift:
     def _until_rest(self, watch: Callable[[_Moment], None] = lambda before: None) -> str:
         """Why the team stopped. After each tick, `watch` is told how things stood before it."""
         team, ending, ended = self._team, Ending(self._staged.max_ticks), None
-        while not ended:
+        earliest = self._world.ticks + _LEAST_TICKS
+        while not ended or self._world.ticks < earliest:
             before = self._now()
             team.tick()
             self._witness.after_tick(team.stepped)
@@ -141,10 +150,9 @@ class Shift:
     def _is_right(self, claim: Claim, wanted: EpisodeGoal) -> bool:
         return self._referee.path_to_view_m(claim.made_at, wanted) <= wanted.success_m
 
-    def _shortest_m(self, wanted: EpisodeGoal) -> float:
+    def _to_view_m(self, wanted: EpisodeGoal) -> float:
         poses = (robot.pose for robot in self._world.robots.values())
-        to_viewpoint_m = min(self._referee.path_to_view_m(pose, wanted) for pose in poses)
-        return max(to_viewpoint_m - wanted.success_m, 0.0)
+        return min(self._referee.path_to_view_m(pose, wanted) for pose in poses)
 
     def _is_listed(self, wanted: EpisodeGoal) -> bool:
         known = self._team.minds["r0"].knowledge.perceiver.objects()

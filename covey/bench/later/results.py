@@ -17,7 +17,9 @@ class Trip(Stored):
     change: Change | None = None
     listed: bool  # among the team's objects, when it was posted
     verdict: Verdict  # on the claim that stood once the team was at rest
+    wrong_claims: int  # that were made, whether or not they stood
     shortest_m: float | None  # from the nearest robot to where a claim counts, if there is a way
+    to_view_m: float | None  # and to the nearest viewpoint itself, which is up to 1 m farther
     team_m: float  # until the first right claim, or with another verdict until the team's rest
     claimer_m: float | None  # of that, the robot's that made the right claim
     took_s: float  # likewise

@@ -52,12 +52,16 @@ def missing_tasks(
     return tasks
 
 
+def default_workers() -> int:
+    return min(cores(), int(memory_gb() / _WORKER_GB))
+
+
 def run_tasks(
     tasks: Sequence[Task], folder: Folder, workers: int | None, scheduler: str | None
 ) -> Iterator[Failure]:
     """Keep each run as soon as it ends, and yield those that fail."""
     pending = {(task.source.name, each.label) for task in tasks for each in task.contenders}
-    workers = min(workers or min(cores(), int(memory_gb() / _WORKER_GB)), len(tasks))
+    workers = min(workers or default_workers(), len(tasks))
     console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
@@ -95,7 +99,7 @@ def _play(task: Task) -> Iterator[SavedEpisode | Tape | RunResult | Failure]:
         referee.prepare(staged.episode)
         saved = SavedEpisode.of(name, staged)
     except Exception as error:
-        yield from (_failure(name, contender, error) for contender in task.contenders)
+        yield from (failure_of(name, contender.label, error) for contender in task.contenders)
         return
     build_cpu_s = time.process_time() - began_s
     yield saved
@@ -107,10 +111,10 @@ def _play(task: Task) -> Iterator[SavedEpisode | Tape | RunResult | Failure]:
                 yield Tape(name, contender.label, match.archive().packed())
             yield result  # last, since a run that has a result is not played again
         except (Exception, SystemExit) as error:  # a user's strategy may call sys.exit
-            yield _failure(name, contender, error)
+            yield failure_of(name, contender.label, error)
 
 
-def _failure(episode: str, contender: Contender, error: BaseException) -> Failure:
+def failure_of(episode: str, strategy: str, error: BaseException) -> Failure:
     cause: BaseException | None = error
     while cause := cause and cause.__cause__:
         if isinstance(cause, KeyboardInterrupt):  # compiled code wraps Ctrl-C in other errors
@@ -118,7 +122,7 @@ def _failure(episode: str, contender: Contender, error: BaseException) -> Failur
     said = str(error) if isinstance(error, CoveyError) else repr(error)
     return Failure(
         episode=episode,
-        strategy=contender.label,
+        strategy=strategy,
         error=textwrap.shorten(said, _ERROR_CHARS, placeholder=" ..."),  # the traceback has it all
         is_bad_input=isinstance(error, InputError),
         traceback="".join(traceback.format_exception(error)),

@@ -1,0 +1,56 @@
+"""`covey bench later`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+
+def later(
+    perception: Annotated[
+        str, Option(metavar="NAME", help="owlvit, or the fast stand-in: modelled.")
+    ] = "owlvit",
+    scenes: Annotated[
+        Path | None, Option(metavar="DIR", help="Floor plans. Without it, houses are generated.")
+    ] = None,
+    episodes: Annotated[int, Option(min=1, max=10**5, metavar="N", help="How many.")] = 9,
+    seed: Annotated[
+        int, Option(min=0, max=2**32 - 1, metavar="N", help="No two seeds share an episode.")
+    ] = 0,
+    robots: Annotated[
+        int | None, Option(min=1, max=32, metavar="K", help="Without it, 2 to 4.")
+    ] = None,
+    goals: Annotated[
+        int | None, Option(min=1, max=10, metavar="M", help="Without it, 3 to 5.")
+    ] = None,
+    changes: Annotated[
+        bool, Option("--changes", help="In each episode, move or take away one goal's thing.")
+    ] = False,
+    tuning: Annotated[
+        bool, Option("--tuning", help="Use the tuning split's seeds and furniture.")
+    ] = False,
+    props: Annotated[bool, Option("--props", help="Furnish with the built-in props.")] = False,
+    workers: Annotated[
+        int | None, Option(min=1, metavar="N", help="Local processes: by default one a core.")
+    ] = None,
+    json_file: Annotated[
+        Path | None, Option("--json", metavar="FILE", help="Write the figures here too.")
+    ] = None,
+) -> None:
+    """Score how far a team drives for goals that it is given after exploring."""
+    from covey.bench.later.benchmark import run_benchmark
+    from covey.bench.search.drawn import Rules
+
+    rules = Rules(
+        seed=seed,
+        split="tuning" if tuning else "reporting",
+        robots=robots,
+        goals=goals,
+        props=props,
+    )
+    summary = run_benchmark(
+        rules, episodes, scenes, perception, changes=changes, workers=workers, json_file=json_file
+    )
+    print(summary.markdown(), end="")
+    if summary.unfinished:
+        raise Exit(1)
