@@ -156,6 +156,10 @@ def search(
             "--json", metavar="FILE", help="Write the figures here too.", rich_help_panel=_RUNNING
         ),
     ] = None,
+    no_playback: Annotated[
+        bool,
+        Option("--no-playback", help="Keep no records for covey view.", rich_help_panel=_RUNNING),
+    ] = False,
 ) -> None:
     """Score search strategies on the same episodes."""
     from covey.bench.search.benchmark import run_benchmark
@@ -186,6 +190,7 @@ def search(
         scheduler=scheduler,
         out=out,
         json_file=json_file,
+        playback=not no_playback,
     )
     if not summary.all_runs and summary.failures and summary.failures[0].is_bad_input:
         raise InputError(summary.failures[0].error)
