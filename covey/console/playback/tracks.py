@@ -57,7 +57,7 @@ class _Part:
         self._moments = [moment for leg in stint.legs for moment in leg.moments]
         self.times_s = [moment.time_s for moment in self._moments]
         told = [moment.why or "" for moment in self._moments]
-        self._whys: list[str] = list(accumulate(told, lambda old, new: new or old))
+        self._whys = list(accumulate(told, _latest))
         self._places = [placement.place(m.pose[:2]) for m in self._moments if placement]
         self._statuses = [change for leg in stint.legs for change in leg.goals]
         self._orders = [(s, name) for name, s in stint.learnt.items() if name.startswith(ORDERS)]
@@ -113,3 +113,7 @@ def _intent(frame: str, moment: Moment, body: Leg) -> Intent:
         paused=moment.paused,
         returning=moment.returning,
     )
+
+
+def _latest(old: str, new: str) -> str:
+    return new or old
