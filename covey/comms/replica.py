@@ -150,7 +150,8 @@ class Replica:
             packets += [self._pack(*addressed) for addressed in self._beat(now_s)]
         for stream in Stream:
             packets += self._batches(stream)
-        if self._budget.credit_bytes(Stream.OBJECTS) > 0:
+        # Intents between heartbeats would take all of a tight budget, so they wait for these.
+        if min(map(self._budget.credit_bytes, (Stream.OBJECTS, Stream.JOURNAL))) > 0:
             packets += [self._pack(*addressed) for addressed in self._intents.take_unsent(now_s)]
         return sorted(packets, key=lambda packet: not packet.urgent)
 

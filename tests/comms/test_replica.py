@@ -358,6 +358,17 @@ def test_the_journal_keeps_a_tenth_of_a_tight_budget_and_takes_what_others_leave
     assert shares.get(Stream.BOARD, 0.2) == pytest.approx(0.2, rel=0.01)
 
 
+def test_a_robot_that_steps_fast_does_not_starve_its_journal_with_intents():
+    network = met("ab", budget_bytes_per_s=4000, tick_s=0.1)
+    for key in "vwxyz":
+        network["a"].write(Stream.JOURNAL, key, network.random.randbytes(8000))
+    for step in range(200):
+        network["a"].announce(network.random.randbytes(400), 3, network.clock("a"))
+        network.step()
+        assert step < 10 or network["b"].intents(network.clock("b"))["a"].age_s <= 0.6
+    assert len(network["b"].records(Stream.JOURNAL)) == 5
+
+
 @pytest.mark.parametrize("stream", [Stream.OBJECTS, Stream.VOXELS, Stream.JOURNAL])
 def test_a_claim_does_not_wait_for_a_record_that_overdrew_the_budget(stream):
     network = met("ab", budget_bytes_per_s=5000)
