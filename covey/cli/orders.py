@@ -104,7 +104,7 @@ def resume(
 
     import asyncio
 
-    from covey.agent.duty import NOT_STARTED
+    from covey.agent.duty import NOT_STARTED, TRIAL_ENDED
     from covey.coordination.notes import STOPPED
     from covey.team import orders
     from covey.team.operator import visiting
@@ -116,6 +116,8 @@ def resume(
     answers = asyncio.run(run())
     _print(answers, "resume", as_json)
     _insist(answers, "may yet obey it. To be sure that none moves, run `covey stop`")
+    if any(each.paused == TRIAL_ENDED for each in answers):
+        _log.warning("The trial has ended. Only `covey trial start` puts its robots back to work.")
     if held := [each.robot for each in answers if each.paused in (STOPPED, NOT_STARTED)]:
         raise CoveyError(
             f"{', '.join(held)} had a stop that this resume did not know of. If nobody has just "
