@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
 from covey.core.errors import InputError, suggest
@@ -17,7 +18,8 @@ COLUMNS = "goal", "x", "y", "z", "size_x", "size_y", "size_z", "frame", "note"
 ABSENT = "absent"
 
 _LENGTHS = COLUMNS[1:7]
-_OTHER_NAMES = {"goal_id": "goal", "notes": "note", "comment": "note", "comments": "note"}
+_OTHER_NAMES = {"goal_id": "goal", "notes": "note"}
+_OF_A_PLACE = re.compile("size|width|depth|height|length|yaw|unit|origin|(^|_)[xyz]($|_)")
 _METRES_PER = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 _UNIT = "|".join(_METRES_PER)
 _HEADING = re.compile(rf"(?P<name>.*?)(?:_(?P<unit>{_UNIT}))?")
@@ -73,12 +75,13 @@ def _columns(cells: list[str], where: str) -> list[tuple[str, str]]:
     columns = [_heading(cell) for cell in cells]
     names = [name for name, _ in columns]
     for name, cell in zip(names, cells, strict=True):
-        if name and name not in COLUMNS:
+        is_meant = _OF_A_PLACE.search(name) or get_close_matches(name, COLUMNS[:-1], cutoff=0.75)
+        if is_meant and name not in COLUMNS:  # any other is the user's own
             raise InputError(
-                f"{where}: the column {cell!r} is unknown. {suggest(name, COLUMNS)} Remarks go in "
-                "`note`."
+                f"{where}: the column {cell!r} is unknown. {suggest(name, COLUMNS)} If it does not "
+                "matter, call it `note`."
             )
-        if name not in ("", "note") and names.count(name) > 1:
+        if name in COLUMNS[:-1] and names.count(name) > 1:
             raise InputError(f"{where}: there are two columns {cell!r}. Remove one.")
     return columns
 
