@@ -11,7 +11,7 @@ from weakref import WeakSet
 import viser
 
 from covey.console.access import Gate
-from covey.console.panels import legend, panels
+from covey.console.panels import labels, legend, panels
 from covey.console.pictures import Pictures
 from covey.console.requests import Fit, Json, Look, Request
 from covey.console.scene import Scene
@@ -92,7 +92,7 @@ class _Page:
                 panels(snapshot, self._scene.palette, self._pictures)
                 | legend(snapshot, self._scene)
                 | self._subject.status()
-                | {"scene_fault": self._scene_fault}
+                | {"labels": labels(self._scene), "scene_fault": self._scene_fault}
             )
             await asyncio.sleep(_PERIOD_S)
 

@@ -20,7 +20,7 @@ def panels(snapshot: Snapshot, palette: Palette, pictures: Pictures) -> Json:
     found = sum(each.status == "found" for each in wanted)
     heard = sum(each.is_live for each in snapshot.robots)
     # Newest first, beside where they are typed. Cancelled ones only take up room.
-    goals = sorted(reversed(snapshot.goals), key=lambda goal: goal.status == "cancelled")
+    goals = sorted(snapshot.goals, key=lambda goal: goal.status != "cancelled")[::-1]
     return {
         "team": snapshot.team,
         "mission": snapshot.mission,
@@ -51,6 +51,20 @@ def legend(snapshot: Snapshot, scene: Scene) -> Json:
         "cut_m": scene.cut_m,
         "cut": f"{scene.cut_m:.1f} m",
     }
+
+
+def labels(scene: Scene) -> list[Json]:
+    """In the order in which they get their places."""
+    return [
+        {
+            "id": key,
+            "text": label.text,
+            "at": [round(float(metres), 2) for metres in label.at],
+            "colour": _css(label.colour),
+            "is_minor": label.is_minor,
+        }
+        for key, label in sorted(scene.labels.items(), key=lambda each: each[1].is_minor)
+    ]
 
 
 def candidates(weighed: Sequence[CandidateState]) -> list[Json]:

@@ -1,4 +1,4 @@
-"""viser behind our own door. All that covey assumes of viser's insides is in this file.
+"""viser behind our own door. All that covey assumes of its server's insides is in this file.
 
 viser's listener admits anyone, and has no hook. So while viser starts, we stand in for the function
 with which it would listen. It gets no port, and only the connections that we hand to it.
@@ -34,6 +34,7 @@ _ADDITIONS = b"""
   }
 </style>
 <script>document.hasFocus = () => true</script>
+<script>%b</script>
 </body>"""
 
 
@@ -82,7 +83,8 @@ def scene_page(query: str) -> Response:
         return plain(HTTPStatus.FORBIDDEN, "The scene takes no options.")
     client = (files(viser) / "client/build/index.html").read_bytes()
     before, _, after = client.rpartition(b"</body>")
-    return content(before + _ADDITIONS + after, "text/html; charset=utf-8", _POLICY)
+    additions = _ADDITIONS % (files("covey.console") / "static/pacing.js").read_bytes()
+    return content(before + additions + after, "text/html; charset=utf-8", _POLICY)
 
 
 @contextmanager

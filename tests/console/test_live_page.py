@@ -83,11 +83,11 @@ def test_it_shows_the_team(session):
 
 def test_bad_goals_are_refused_in_plain_words(session):
     session.press("Add")
-    expect(session.tab.locator("#notices")).to_contain_text("no words")
-    session.press("Dismiss")
+    expect(session.tab.locator("#notices")).to_contain_text("The goal is empty")
     text = {"name": "notes.jpg", "mimeType": "image/jpeg", "buffer": b"not a picture"}
     session.tab.locator("#photo").set_input_files(text)
     expect(session.tab.locator("#notices")).to_contain_text(re.compile("notes.jpg.*picture"))
+    expect(session.tab.locator("#notices .banner")).to_have_count(1)  # the last try's has gone
     session.press("Dismiss")
     expect(session.tab.locator(".goal")).to_have_count(0)
 

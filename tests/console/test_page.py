@@ -9,7 +9,8 @@ import pytest
 
 from covey.console.requests import AddGoal, Order
 from covey.core.errors import CoveyError
-from covey.team.snapshot import OrderState
+from covey.core.geometry import Box
+from covey.team.snapshot import ObjectState, OrderState
 from tests.console.made_up import CLAIM, SNAPSHOT, MadeUp, goal, robot, served
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -49,6 +50,7 @@ def test_words_from_the_team_stay_text(panels_of):
         tab = panels_of(url)
         for place in ("h1", ".goal h3", ".claim", ".robot h3", ".why", "#legend", "#orders"):
             expect(tab.locator(place)).to_contain_text(MARKUP)
+        expect(tab.locator("#labels span")).to_contain_text([MARKUP, MARKUP])
         assert tab.locator("a, img[src=x]").count() == 0
 
 
@@ -65,6 +67,30 @@ def test_stop_stays_in_sight_however_much_is_shown(panels_of, width):
         tab.locator(".robot").last.scroll_into_view_if_needed()
         expect(tab.locator("#stop")).to_be_in_viewport(ratio=1)
         assert tab.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_labels_stand_over_their_places_and_clear_of_each_other(new_tab):
+    under_their_names = ObjectState(id="o", label="lamp", box=Box((1, 2, 1.3), (1, 1, 1)))
+    rug = ObjectState(id="p", label="rug", box=Box((5, 1, 0), (0.5, 0.5, 0)))
+    shown = replace(
+        SNAPSHOT, robots=(robot("r0", 1.0), robot("r1", 1.0)), objects=(under_their_names, rug)
+    )
+    with served(team := MadeUp(shown)) as url:
+        tab = new_tab()
+        tab.goto(url)
+        labels = tab.locator("#labels span").filter(visible=True)
+        expect(labels).to_have_text(["r0 · exploring", "r1 · exploring", "✓ printer", "rug"])
+        lower, upper, *_ = labels.evaluate_all("all => all.map(e => e.getBoundingClientRect())")
+        assert upper["bottom"] == pytest.approx(lower["top"], abs=1)
+
+        tab.locator("[data-robot=r0]").get_by_role("button", name="Send").click()
+        of_rug = labels.last.bounding_box()
+        tab.mouse.click(of_rug["x"] + of_rug["width"] / 2, of_rug["y"] + of_rug["height"])
+        expect(tab.locator("#notices")).to_contain_text("Done.")
+        assert team.asked[0].to == pytest.approx((5, 1), abs=0.1)
+
+        team.shown = replace(shown, robots=(robot("far", 40.0),))  # and the view follows
+        expect(labels.filter(has_text="far")).to_be_in_viewport()
 
 
 def test_a_stop_waits_for_neither_another_action_nor_the_map(panels_of):

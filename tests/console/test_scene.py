@@ -95,7 +95,7 @@ def test_by_height_the_ramp_runs_from_the_floor_to_the_cut_and_the_ceiling_is_le
 
 def test_a_large_map_is_thinned_and_still_covers_its_floor(server):
     clouds = clouds_of(Scene(server), server, floor_of(40))
-    points = np.concatenate([each.points + each.position for each in clouds])
+    points = np.concatenate([each.points for each in clouds])
     assert MAX_POINTS / 4 < len(points) <= MAX_POINTS
     assert len(np.unique(np.floor(points[:, :2] / 0.4), axis=0)) == 160 * 160
 
@@ -110,11 +110,19 @@ def test_only_the_patch_that_changed_is_sent_again(server):
     assert not clouds_of(scene, server, TeamMap(0.05, {}))
 
 
+def test_what_is_all_above_the_cut_is_not_sent_and_thins_nothing(server):
+    floor = floor_of(16)
+    ceiling = {(x + 1, y, 1): piece for (x, y, _), piece in floor_of(24, z_m=2.5).pieces.items()}
+    clouds = clouds_of(Scene(server), server, TeamMap(0.05, {**floor.pieces, **ceiling}))
+    assert all(len(each.points) for each in clouds)
+    assert sum(len(each.points) for each in clouds) == len(floor.points)
+
+
 def test_a_map_far_from_the_origin_and_above_it_is_drawn_where_it_is(server):
     scene, points = Scene(server), sheet(5000, -5000, z_m=12.025)
     scene.show(snapshot_of(replace(ROBOT, ground_m=12.0)))
     (cloud,) = clouds_of(scene, server, TeamMap(0.05, {(5000, -5000, 7): MapPiece(points, {})}))
-    assert np.allclose(cloud.points + cloud.position, points, rtol=0, atol=0.005)
+    assert np.allclose(cloud.points, points, rtol=0, atol=0.005)
     assert scene.floor_point((1, 1, 14), (1, 0, -1)) == pytest.approx((3, 1))
     assert scene.floor_point((1, 1, 14), (1, 0, 0.1)) is None
 
@@ -122,7 +130,7 @@ def test_a_map_far_from_the_origin_and_above_it_is_drawn_where_it_is(server):
 def test_robots_move_and_leave_whatever_their_names(server):
     scene, odd = Scene(server), replace(ROBOT, name="a/../b\n")
     scene.show(snapshot_of(ROBOT, odd))
-    assert "a/../b  · exploring" in [each.text for each in nodes(server, viser.LabelHandle)]
+    assert len(nodes(server, viser.MeshHandle)) == 2
     scene.show(snapshot_of(replace(ROBOT, pose=Pose(5, 6, math.pi))))
     (body,) = nodes(server, viser.MeshHandle)
     assert body.position == pytest.approx((5, 6, 0))
@@ -138,7 +146,7 @@ def test_a_silent_robot_is_grey_and_shows_no_plan_and_an_unaligned_one_is_not_dr
 
 def test_layers_can_be_left_out():
     everything = markers(snapshot_of(ROBOT), LAYERS, Palette())
-    assert everything["robot score0 r0"].text == "r0 0.75"
+    assert everything["robot score0 r0"].text == "0.75"
     left_out = everything.keys() - markers(snapshot_of(ROBOT), ["trails"], Palette()).keys()
     assert left_out == {f"robot {part} r0" for part in ("path", "target", "frontiers", "score0")}
 

@@ -5,20 +5,31 @@ import operator
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import viser
 
 from covey.console.scene.painting import Colouring, Style, paint
 from covey.console.scene.palette import Palette
+from covey.core.arrays import Floats
 from covey.team.snapshot import MapPiece, TeamMap
 
 MAX_POINTS = 300_000  # which a laptop with no graphics card can still turn
 _PATCH_PIECES = 4
+_DEEPEST_M = 10.0  # below the floor
 _TURN_S = 0.2  # after which the robots are drawn again
 _POINT_PER_CELL = 0.62  # viser draws a point at twice its size
 
 _Patch = tuple[int, int]
+_corners: WeakKeyDictionary[MapPiece, Floats] = WeakKeyDictionary()
+
+
+def corners_of(piece: MapPiece) -> Floats:
+    """The low one and the high one of its bounds."""
+    if (corners := _corners.get(piece)) is None:
+        corners = _corners[piece] = np.array([piece.points.min(axis=0), piece.points.max(axis=0)])
+    return corners
 
 
 @dataclass(frozen=True)
@@ -26,7 +37,6 @@ class _Drawn:
     pieces: list[MapPiece]
     style: Style
     cloud: viser.PointCloudHandle
-    count: int
     at_s: float
 
 
@@ -40,8 +50,7 @@ class Clouds:
         """Draws for a moment, what has waited longest first. True if nothing is left to draw."""
         patches: defaultdict[_Patch, list[MapPiece]] = defaultdict(list)
         for (x, y, _), piece in team_map.pieces.items():
-            # A piece's voxels are close together, so one tells if all are far from the rooms.
-            if len(piece.points) and floor_m - 10 < piece.points[0, 2] < top_m + 2:
+            if len(piece.points) and floor_m - _DEEPEST_M < corners_of(piece)[0, 2] < top_m:
                 patches[x // _PATCH_PIECES, y // _PATCH_PIECES].append(piece)
         for patch in self._drawn.keys() - patches.keys():
             self._drawn.pop(patch).cloud.remove()
@@ -68,13 +77,13 @@ class Clouds:
 
     def _draw(self, patch: _Patch, pieces: list[MapPiece], style: Style) -> None:
         points, colours = paint(pieces, style, self._palette)
-        origin = pieces[0].points[0]  # near which half floats are exact enough
+        # It has no position of its own, since viser shows a new node at the origin at first.
         cloud = self._scene.add_point_cloud(
             "/map{}_{}".format(*patch),
-            (points - origin).astype(np.float16),
+            points.astype(np.float32),
             colours,
-            position=origin,
+            precision="float32",
             point_size=style.cell_m * _POINT_PER_CELL,
             point_shading="flat",
         )
-        self._drawn[patch] = _Drawn(pieces, style, cloud, len(points), time.monotonic())
+        self._drawn[patch] = _Drawn(pieces, style, cloud, time.monotonic())

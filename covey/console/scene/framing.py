@@ -37,14 +37,15 @@ class Framing:
         server.initial_camera.near = 0.1
 
     def follow(self, low: Floats, high: Floats) -> None:
-        has_changed = self._box is None or not np.array_equal(self._box, (low, high))
-        if has_changed:
+        if self._box is None or not np.array_equal(self._box, (low, high)):
             self._box, first = (low, high), self._server.initial_camera
             first.position, first.look_at = viewpoint(low, high, _USUAL_ASPECT)
         clients = self._server.get_clients()
         self._put = {number: at for number, at in self._put.items() if number in clients}
         for number, client in clients.items():
-            if number not in self._put or (has_changed and self._is_untouched(client)):
+            # Asked each time, since a slow browser may report where it was before the last move.
+            put, wanted = self._put.get(number), viewpoint(low, high, client.camera.aspect)[0]
+            if put is None or (_is_at(client.camera.position, put) and not _is_at(wanted, put)):
                 self.reset(client)
 
     def reset(self, client: viser.ClientHandle) -> None:
@@ -54,5 +55,6 @@ class Framing:
                 client.camera.position, client.camera.look_at = position, center
             self._put[client.client_id] = position
 
-    def _is_untouched(self, client: viser.ClientHandle) -> bool:
-        return bool(np.allclose(client.camera.position, self._put[client.client_id], atol=0.05))
+
+def _is_at(one: Floats, other: Floats) -> bool:
+    return bool(np.allclose(one, other, atol=0.05))

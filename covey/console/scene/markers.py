@@ -13,7 +13,8 @@ from covey.core.geometry import Box, Point2
 from covey.team.snapshot import GoalState, ObjectState, RobotState, Snapshot
 
 Layer = Literal["map", "trails", "paths", "frontiers", "objects", "names"]
-_Keyed = Iterator[tuple[str, Shape]]
+Marker = Shape | Label
+_Keyed = Iterator[tuple[str, Marker]]
 
 _LIFT_M = 0.16  # above the floor's voxels
 _PIN_M = 1.8  # above the walls, as they are cut
@@ -27,8 +28,8 @@ _CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z i
 _EDGES = _CORNERS[[(one, one | bit) for one in range(8) for bit in (1, 2, 4) if not one & bit], :]
 
 
-def markers(snapshot: Snapshot, layers: Collection[Layer], palette: Palette) -> dict[str, Shape]:
-    shapes: dict[str, Shape] = {}
+def markers(snapshot: Snapshot, layers: Collection[Layer], palette: Palette) -> dict[str, Marker]:
+    shapes: dict[str, Marker] = {}
     for robot in snapshot.robots:
         colour = palette.of(robot.name)
         parts = [*_body(robot, colour)]
@@ -56,7 +57,7 @@ def _body(robot: RobotState, colour: Colour) -> _Keyed:
     colour, top = colour if robot.is_live else QUIET, (x, y, ground_m + _PIN_M)
     yield "body", Puck((x, y, ground_m), yaw, radius_m, height_m, colour)
     yield "mast", Lines(np.array([[(x, y, ground_m + height_m), top]]), colour, 2)
-    yield "name", Label(f"{robot.name} · {doing}" if doing else robot.name, top, scale=1.25)
+    yield "name", Label(f"{robot.name} · {doing}" if doing else robot.name, top, colour)
 
 
 def _trail(robot: RobotState, colour: Colour) -> _Keyed:
@@ -83,7 +84,8 @@ def _frontiers(robot: RobotState, colour: Colour) -> _Keyed:
         yield "frontiers", Lines(np.concatenate(diamonds), colour, 2.5)
     for rank, frontier in enumerate(best_first[:_SCORED_FRONTIERS]):
         at = *frontier.at, robot.ground_m + 2 * _LIFT_M
-        yield f"score{rank}", Label(f"{robot.name} {frontier.score:.2f}", at, scale=0.8)
+        if round(frontier.score, 2):
+            yield f"score{rank}", Label(f"{frontier.score:.2f}", at, colour, is_minor=True)
 
 
 def _claims(goal: GoalState) -> _Keyed:
@@ -96,23 +98,23 @@ def _claims(goal: GoalState) -> _Keyed:
         lid_m = z + box.size[2] / 2
         top = x, y, max(lid_m + 0.4, _PIN_M + 0.4)
         lines = np.concatenate([_boxes([box]), [[(x, y, lid_m), top]]])
-        yield "claim", Lines(lines, FOUND if is_found else DOUBTFUL, 4)
-        yield "name", Label(f"{'✓' if is_found else '?'} {goal.text}", top, scale=1.25)
+        colour = FOUND if is_found else DOUBTFUL
+        yield "claim", Lines(lines, colour, 4)
+        yield "name", Label(f"{'✓' if is_found else '?'} {goal.text}", top, colour)
 
 
 def _names(objects: Sequence[ObjectState], of_all: bool) -> _Keyed:
-    """All names are small, to be read from close by. Otherwise only a few are shown, well apart."""
+    """Unless all are asked for, only a few are named, well apart."""
     largest_first = sorted(objects, key=lambda each: -math.prod(each.box.size))[:_MAX_NAMES]
     places = np.array([each.box.center[:2] for each in largest_first])
     apart_m = max(np.ptp(places, axis=0).max() / _NAMES_ACROSS, 1.5)
     is_crowded = np.zeros(len(places), bool)
     for number, each in enumerate(largest_first):
         (x, y, z), height_m = each.box.center, each.box.size[2]
-        if of_all:
-            yield f"name {each.id}", Label(each.label, (x, y, z + height_m / 2), shrinks=True)
-        elif not is_crowded[number]:
+        if of_all or not is_crowded[number]:
             is_crowded |= np.hypot(*(places - (x, y)).T) < apart_m
-            yield f"object {each.id}", Label(each.label, (x, y, z + height_m / 2), scale=0.8)
+            top = x, y, z + height_m / 2
+            yield f"object {each.id}", Label(each.label, top, _OBJECT, is_minor=True)
 
 
 def _joined(points: Sequence[Point2] | Floats, ground_m: float) -> Floats:

@@ -6,12 +6,12 @@ from typing import get_args
 import numpy as np
 import viser
 
-from covey.console.scene.clouds import Clouds
+from covey.console.scene.clouds import Clouds, corners_of
 from covey.console.scene.framing import Framing
 from covey.console.scene.markers import Layer, markers
 from covey.console.scene.painting import Colouring
 from covey.console.scene.palette import BACKGROUND, Palette
-from covey.console.scene.shapes import Canvas
+from covey.console.scene.shapes import Canvas, Label
 from covey.core.geometry import Point2
 from covey.team.snapshot import Snapshot, TeamMap
 
@@ -28,6 +28,7 @@ class Scene:
         self.layers: Collection[Layer] = set(LAYERS) - {"names"}
         self.cut_m = 1.3  # how far above the floor the map is cut away
         self.palette = Palette()
+        self.labels: dict[str, Label] = {}  # as last shown
         self._server = server
         self._canvas = Canvas(server.scene)
         self._clouds = Clouds(server.scene, self.palette)
@@ -45,16 +46,18 @@ class Scene:
             ground_m = np.array([min(grounds_m), max(grounds_m)])
             if abs(ground_m - self._ground_m).max() > _GROUND_SLACK_M:
                 self._ground_m = ground_m
+        marked = markers(snapshot, self.layers, self.palette).items()
+        self.labels = {key: each for key, each in marked if isinstance(each, Label)}
         with self._server.atomic():
-            self._canvas.show(markers(snapshot, self.layers, self.palette))
+            self._canvas.show({key: each for key, each in marked if not isinstance(each, Label)})
 
     def show_map(self, team_map: TeamMap) -> bool:
         """A large change takes several calls. True once all of it is drawn."""
         floor_m, top_m = float(self._ground_m[0]), float(self._ground_m[1]) + self.cut_m
-        samples = [each.points[-1, :2] for each in team_map.pieces.values() if len(each.points)]
-        if len(places := np.array([*samples, *self._robots_at])):
-            low, high = np.floor(np.min(places, axis=0)), np.ceil(np.max(places, axis=0))
-            self._framing.follow(np.append(low - 0.5, floor_m), np.append(high, top_m))
+        corners = [corners_of(each)[:, :2] for each in team_map.pieces.values() if len(each.points)]
+        if len(places := np.concatenate([*corners, np.reshape(self._robots_at, (-1, 2))])):
+            low, high = np.floor(2 * places.min(axis=0)) / 2, np.ceil(2 * places.max(axis=0)) / 2
+            self._framing.follow(np.append(low, floor_m), np.append(high, top_m))
         shown = team_map if "map" in self.layers else TeamMap(team_map.voxel_m, {})
         return self._clouds.show(shown, self.colouring, floor_m, top_m)
 

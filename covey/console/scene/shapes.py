@@ -13,35 +13,15 @@ from covey.console.scene.palette import Colour
 from covey.core.arrays import Floats
 from covey.core.geometry import Point3
 
-_MAX_LABEL_CHARS = 40
-
 
 @dataclass(frozen=True)
 class Label:
+    """The page writes these over the scene."""
+
     text: str
     at: Point3
-    scale: float = 1.0
-    shrinks: bool = False  # with distance, so that many do not hide a large map
-
-    def add(self, scene: viser.SceneApi, name: str) -> viser.SceneNodeHandle:
-        return scene.add_label(
-            name,
-            self._line,
-            position=self.at,
-            anchor="bottom-center",
-            font_size_mode="scene" if self.shrinks else "screen",
-            font_screen_scale=self.scale,
-            font_scene_height=0.14 * self.scale,
-        )
-
-    def update(self, handle: viser.SceneNodeHandle) -> None:
-        assert isinstance(handle, viser.LabelHandle)
-        handle.text, handle.position = self._line, self.at
-
-    @property
-    def _line(self) -> str:
-        line = "".join(each if each.isprintable() else " " for each in self.text)
-        return line if len(line) <= _MAX_LABEL_CHARS else line[: _MAX_LABEL_CHARS - 1] + "…"
+    colour: Colour
+    is_minor: bool = False  # small, and left out where it would cover another
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +74,7 @@ class Puck:
         handle.scale = self.radius_m, self.radius_m, self.height_m
 
 
-Shape = Label | Lines | Puck
+Shape = Lines | Puck
 
 
 class Canvas:

@@ -1,6 +1,7 @@
 // What the page does when it is clicked. All that is only this tab's business is kept here.
 
 import { bind, itemOf } from "./bind.js";
+import { Labels } from "./labels.js";
 import { Link, upload } from "./link.js";
 
 const NOTICE_MS = 5000;
@@ -24,6 +25,7 @@ let notices = [];
 let noticed = 0;
 let sending = null; // the robot that goes to the next point that is clicked
 
+const labels = new Labels(document.getElementById("labels"), document.getElementById("scene"));
 const link = new Link(tab, {
   onView: (latest) => ((view = latest), draw()),
   onLost: () => ((view = { ...view, ...LOST }), draw()),
@@ -42,6 +44,7 @@ function draw() {
   }));
   document.title = [view.team, view.link_text, "covey"].filter(Boolean).join(" · ");
   bind(document.body, { ...view, goals, robots, notices, sending });
+  labels.place();
 }
 
 function aim(robot) {
@@ -49,9 +52,9 @@ function aim(robot) {
   draw();
 }
 
-function notify(text, tone) {
+function notify(text, tone, about) {
   const id = ++noticed;
-  notices = [...notices.filter((each) => each.text !== text), { id, text, tone }].slice(-MOST_NOTICES);
+  notices = [...notices.filter((each) => each.text !== text), { id, text, tone, about }].slice(-MOST_NOTICES);
   if (tone === "good") setTimeout(() => dismiss(id), NOTICE_MS); // errors stay until they are read
   draw();
   return id;
@@ -63,11 +66,12 @@ function dismiss(id) {
 }
 
 /** Says what is under way, and then how it went. True if it went well. */
-async function report(replying, underWay, remedy = "") {
+async function report(replying, underWay, { remedy = "", about } = {}) {
+  notices = notices.filter((each) => !about || each.about !== about); // how the last try went
   const id = underWay && notify(underWay, "plain");
   const { error, said } = await replying;
   dismiss(id);
-  if (error) notify(`${error} ${remedy}`, "bad");
+  if (error) notify(`${error} ${remedy}`, "bad", about);
   else if (said) notify(said, "good");
   return !error;
 }
@@ -96,7 +100,7 @@ async function explain(id) {
 
 // By a button's data-do. Each is given the item of the list entry that the button is in.
 const actions = {
-  stop: ({ id }) => (aim(null), report(link.ask({ do: "stop", id }), "Stopping…", OTHER_STOPS)),
+  stop: ({ id }) => (aim(null), report(link.ask({ do: "stop", id }), "Stopping…", { remedy: OTHER_STOPS })),
   resume: ({ id }) => report(link.ask({ do: "resume", id }), "Resuming…"),
   home: ({ id }) => report(link.ask({ do: "home", id }), "Sending home…"),
   cancel: ({ id }) => report(link.ask({ do: "cancel", id }), "Cancelling…"),
@@ -118,7 +122,7 @@ const [scene, form, words, photo, time, cut] = ["scene", "new-goal", "words", "p
 );
 
 function addPhotos(files) {
-  for (const file of files) report(upload(file), `Adding ${file.name}…`);
+  for (const file of files) report(upload(file), `Adding ${file.name}…`, { about: "goal" });
 }
 
 document.addEventListener("click", (event) => {
@@ -130,7 +134,8 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const text = words.value;
   words.value = "";
-  if (!(await report(link.ask({ do: "add", text }), "Adding the goal…"))) words.value ||= text;
+  const isAdded = await report(link.ask({ do: "add", text }), "Adding the goal…", { about: "goal" });
+  if (!isAdded) words.value ||= text;
 });
 photo.addEventListener("change", () => (addPhotos(photo.files), (photo.value = "")));
 time.addEventListener("input", () => report(link.ask({ do: "play", time_s: time.valueAsNumber })));
