@@ -1,6 +1,7 @@
 """Where the browsers' cameras stand. Each keeps the whole map in view until its user moves it."""
 
 import math
+from collections import deque
 
 import numpy as np
 import viser
@@ -13,6 +14,8 @@ _ASIDE_RAD = math.radians(10)  # so that walls of both directions show a face
 _MARGIN = 1.02
 _LEAST_HALF_M = 3.0
 _USUAL_ASPECT = 1.3
+_SAME_M = 0.05
+_MOST_PLACES = 1000
 
 
 def viewpoint(low: Floats, high: Floats, aspect: float) -> tuple[Floats, Floats]:
@@ -29,10 +32,13 @@ def viewpoint(low: Floats, high: Floats, aspect: float) -> tuple[Floats, Floats]
 
 
 class Framing:
+    """A slow browser may report an earlier place, or go back to the first, with no hand on it."""
+
     def __init__(self, server: viser.ViserServer) -> None:
         self._server = server
         self._box: tuple[Floats, Floats] | None = None
-        self._put: dict[int, Floats] = {}  # where each camera was last put, by client
+        self._visers_own = server.initial_camera.position
+        self._chosen: deque[Floats] = deque(maxlen=_MOST_PLACES)  # by us, and so by no user
         server.initial_camera.fov = _FOV_RAD
         server.initial_camera.near = 0.1
 
@@ -40,12 +46,10 @@ class Framing:
         if self._box is None or not np.array_equal(self._box, (low, high)):
             self._box, first = (low, high), self._server.initial_camera
             first.position, first.look_at = viewpoint(low, high, _USUAL_ASPECT)
-        clients = self._server.get_clients()
-        self._put = {number: at for number, at in self._put.items() if number in clients}
-        for number, client in clients.items():
-            # Asked each time, since a slow browser may report where it was before the last move.
-            put, wanted = self._put.get(number), viewpoint(low, high, client.camera.aspect)[0]
-            if put is None or (_is_at(client.camera.position, put) and not _is_at(wanted, put)):
+            self._chosen.append(first.position)
+        for client in self._server.get_clients().values():
+            at, (wanted, _) = client.camera.position, viewpoint(low, high, client.camera.aspect)
+            if not _is_among(at, [wanted]) and _is_among(at, [self._visers_own, *self._chosen]):
                 self.reset(client)
 
     def reset(self, client: viser.ClientHandle) -> None:
@@ -53,8 +57,8 @@ class Framing:
             position, center = viewpoint(*self._box, client.camera.aspect)
             with client.atomic():
                 client.camera.position, client.camera.look_at = position, center
-            self._put[client.client_id] = position
+            self._chosen.append(position)
 
 
-def _is_at(one: Floats, other: Floats) -> bool:
-    return bool(np.allclose(one, other, atol=0.05))
+def _is_among(place: Floats, places: list[Floats]) -> bool:
+    return bool(np.linalg.norm(np.subtract(places, place), axis=1).min() < _SAME_M)
