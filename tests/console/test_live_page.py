@@ -15,6 +15,7 @@ import pytest
 expect = pytest.importorskip("playwright.sync_api").expect
 
 FOUND_MS = 600_000  # for a loaded machine
+MOST_WRONG_CLAIMS = 2
 
 
 @contextmanager
@@ -45,6 +46,11 @@ class Session:
 
     def goal(self, text):
         return self.tab.locator(".goal", has=self.tab.get_by_role("heading", name=text))
+
+    def wait_for_points(self, condition):
+        """Until the number of the map's points in the last frame meets it."""
+        drawn = "frames[0].__viserTestpoints?.rendererInfo.render.points"
+        self.tab.wait_for_function(f"() => {drawn} {condition}", polling=200)
 
     def shoot(self, name):
         self.tab.screenshot(path=self.shots / f"{name}.png")
@@ -102,10 +108,17 @@ def test_a_goal_by_text_and_one_by_photo_are_found(session, live_team):
     toilets = [each for each in live_team.things if each["label"] == "toilet"]
     for text, targets in (("toilet", toilets), (live_team.photo.name, [live_team.pictured])):
         goal = session.goal(text)
-        expect(goal.locator(".chip")).to_have_text("found", timeout=FOUND_MS)
+        # What robots have seen depends on when the goal comes, and perception may be wrong.
+        for rejected in range(1, MOST_WRONG_CLAIMS + 2):
+            expect(goal.locator(".chip")).to_have_text("found", timeout=FOUND_MS)
+            if any(is_near(each, place_in(goal.locator(".claim"))) for each in targets):
+                break
+            assert rejected <= MOST_WRONG_CLAIMS
+            goal.get_by_role("button", name="Reject").click()
+            expect(goal).to_contain_text(re.compile(f"{rejected} claims? rejected"))
         assert is_loaded(goal.locator(".claim img"))
-        assert any(is_near(each, place_in(goal.locator(".claim"))) for each in targets)
     assert is_loaded(session.goal(live_team.photo.name).locator(".photo"))
+    session.wait_for_points("> 10000")
     session.shoot("found")
 
 
@@ -120,7 +133,7 @@ def test_a_camera_shows_on_request(session):
 def test_a_rejected_claim_is_passed_over_and_the_goal_can_be_cancelled(session):
     goal = session.goal("toilet")
     goal.get_by_role("button", name="Reject").click()
-    expect(goal).to_contain_text("1 claim rejected")
+    expect(goal).to_contain_text(re.compile(r"\d claims? rejected"))
     expect(goal.locator(".chip")).not_to_have_text("found")
     goal.get_by_role("button", name="Candidates").click()
     expect(goal.locator(".candidates")).to_contain_text("rejected")
@@ -192,14 +205,17 @@ def test_the_finished_run_can_be_played(session, live_team):
         expect(tab.locator("#link")).to_have_text("Recording")
         expect(found).to_have_count(1)
         expect(tab.locator("#stop")).to_be_hidden()
+        session.wait_for_points("> 20000")
 
         tab.get_by_role("slider", name="Time").press("Home")
         expect(tab.locator("#clock output")).to_contain_text("0:00 /")
         expect(found).to_have_count(0)
+        session.wait_for_points("< 10000")
 
         session.press("16x")
         session.press("Play")
         expect(found).not_to_have_count(0)
         expect(tab.locator("#clock output")).to_have_text(re.compile(r"(\S+) / \1"))
         expect(tab.locator("[data-do=play]")).to_have_text("Play", use_inner_text=True)
+        session.wait_for_points("> 20000")
         session.shoot("playback")

@@ -4,6 +4,7 @@
 
 (() => {
   const REST_PER_FRAME = 2; // times what the frame took
+  const LONGEST_REST_MS = 600; // a frame that compiles shaders takes far longer than the next
   const HANDS_ON_MS = 1000; // for which the panels count as in use after a key or a move
   const LONGEST_HOLD_MS = 3000;
   const POLL_MS = 5;
@@ -46,7 +47,7 @@
     while (waiting.size) {
       const began = await new Promise((resolve) => nextFrame((time) => resolve(draw(time))));
       await drawn();
-      const rested = began + (performance.now() - began) * (1 + REST_PER_FRAME);
+      const rested = performance.now() + Math.min((performance.now() - began) * REST_PER_FRAME, LONGEST_REST_MS);
       await until(() => performance.now() > rested || isInUse("scene"));
       await until(() => performance.now() > rested + LONGEST_HOLD_MS || !isInUse("panels"));
     }
