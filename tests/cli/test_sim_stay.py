@@ -73,9 +73,7 @@ def test_a_team_that_stays_takes_goals_and_is_refereed_on_those_that_can_be(tmp_
     assert result["ticks"] / 2 <= time.monotonic() - began_s
     goals = {goal["text"]: goal for goal in result["goals"]}
 
-    # Lamps half hide its thing, so the claim may be wrong. It is to be judged either way.
-    assert goals["known"]["claim"]
-    assert goals["known"]["unjudged"] is None
+    assert goals["known"]["found"]
     assert goals["known"]["targets"][0]["center"] == live.pictured["center"]
     assert (goals["toilet"]["found"], goals["toilet"]["claim"]) == (False, None)
     assert goals["toilet"]["rejected"][0]["on_target"]  # the operator was wrong
@@ -84,7 +82,7 @@ def test_a_team_that_stays_takes_goals_and_is_refereed_on_those_that_can_be(tmp_
     for text, why in (("own", "your own photo"), ("where I left my keys", "no label")):
         assert goals[text]["found"] is None
         assert why in goals[text]["unjudged"]
-    assert result["sr"] == pytest.approx(goals["known"]["found"] / 3, abs=1e-3)
+    assert result["sr"] == pytest.approx(1 / 3, abs=1e-3)
 
     assert len({robot["board_digest"] for robot in result["robots"]}) == 1
     assert {"r0", "r1"} <= {record.author for record in read_archive(live.folder).records}
