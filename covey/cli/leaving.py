@@ -1,9 +1,13 @@
 """Leaving without waiting for work that nobody wants any more."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import NoReturn
+
+from covey.comms import threads
 
 _GRACE_S = 0.5  # to print why
 
@@ -24,3 +28,13 @@ def leaving_promptly() -> Iterator[None]:
             timer.daemon = True
             timer.start()
         raise
+
+
+def leave(status: int | str | None) -> NoReturn:
+    """A slow close of Zenoh's that returned while Python shut down would abort the process."""
+    if threads.is_any_at_work() and not isinstance(status, str):
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError, ValueError):
+                stream.flush()
+        os._exit(status or 0)
+    sys.exit(status)

@@ -21,6 +21,7 @@ from covey.cli.export import export
 from covey.cli.goal import goal
 from covey.cli.init import init
 from covey.cli.keys import keys
+from covey.cli.leaving import leave
 from covey.cli.logs import use_json_logs, use_plain_logs
 from covey.cli.models import models
 from covey.cli.orders import OTHER_STOPS, resume, stop
@@ -95,14 +96,14 @@ def main() -> None:
     except SystemExit as done:
         if done.code:
             _name_other_stops()
-        sys.exit(1 if done.code == _TYPER_INTERRUPTED else done.code)
+        leave(1 if done.code == _TYPER_INTERRUPTED else done.code)
     except (CoveyError, OSError) as error:
         if "--json-logs" in sys.argv:
             _log.error("%s", error)
         else:
             print(*map(shown, f"covey: {error}".split("\n")), sep="\n", file=sys.stderr)
         _name_other_stops()
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        leave(2 if isinstance(error, InputError) else 1)
 
 
 def _name_other_stops() -> None:

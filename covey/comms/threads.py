@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
+_NAME = "transport"
 
 
 def in_thread(work: Callable[[], _Result]) -> "Future[_Result]":
@@ -20,8 +21,12 @@ def in_thread(work: Callable[[], _Result]) -> "Future[_Result]":
         except Exception as error:
             done.set_exception(error)
 
-    threading.Thread(target=run, name="transport", daemon=True).start()
+    threading.Thread(target=run, name=_NAME, daemon=True).start()
     return done
+
+
+def is_any_at_work() -> bool:
+    return any(thread.name == _NAME for thread in threading.enumerate())
 
 
 class DaemonExecutor(ThreadPoolExecutor):
