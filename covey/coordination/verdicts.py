@@ -62,6 +62,7 @@ def weigh(
 ) -> list[Weighed]:
     candidates = _worth_a_word(goal, perceiver, claimant)
     standing, is_open = board.standing(goal.id), goal in claimant.open_goals()
+    placed = standing if standing and board.is_placed(standing) else None
     pursuers = _pursuers(goal, candidates, bids)
     worthy, long_shots = (
         list(itertools.chain(*claimant.worth_visiting(goal, long_shot))) if is_open else []
@@ -71,8 +72,8 @@ def weigh(
     def judge(candidate: Candidate) -> tuple[Verdict, str]:
         if claimant.is_rejected(goal, candidate):
             return "rejected", "An operator rejected a claim on it."
-        if standing and board.is_placed(standing) and same_object(standing.box, candidate.box):
-            return "claimed", f"{standing.robot} has claimed it."
+        if placed and perceiver.is_one_object(placed.box, candidate.box):
+            return "claimed", f"{placed.robot} has claimed it."
         if candidate in pursuers:
             return "pursued", f"{pursuers[candidate]} is on its way to it."
         is_wanted = candidate in worthy or candidate in long_shots

@@ -260,6 +260,16 @@ def test_a_candidate_is_pursued_then_claimed_and_its_rival_outranked():
     assert now["rejected"][:2] == pytest.approx(CHAIR.box.xy, abs=0.3)
 
 
+def test_a_neighbour_that_reaches_into_the_claimed_box_is_not_called_claimed():
+    stool = Prop("table", Box((1.8, 0.25, 0.3), (0.3, 0.3, 0.6)))
+    team = staged([CHAIR, stool], [Pose(0, 0, 0)], ColourWorker(), wanted=[CHAIR])
+    watcher = Watcher(team)
+    assert team.run(70, until=lambda: team.finished)
+    said = {each.label: each.verdict for each in watcher.reasons("r0", "chair")}
+    assert said["chair"] == "claimed"
+    assert said["table"] != "claimed"
+
+
 @pytest.mark.parametrize(
     ("thing", "reason"),
     [
