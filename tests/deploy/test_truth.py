@@ -3,7 +3,8 @@
 import pytest
 
 from covey.core.errors import InputError
-from covey.deploy.trials.truth import read_truth
+from covey.core.goals import text_goal
+from covey.deploy.trials.truth import COLUMNS, blank_row, read_truth
 
 
 @pytest.fixture
@@ -63,3 +64,14 @@ def test_sizes_frames_and_absence_are_read(read):
 def test_what_is_wrong_or_in_doubt_is_refused_with_its_line(read, text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+def test_a_blank_row_that_goes_by_its_id_has_the_goals_words_as_its_note():
+    goals = [text_goal(f"g{n}", text) for n, text in enumerate(["sofa", "mug", "Mug", "=1+1"])]
+    rows = [dict(zip(COLUMNS, blank_row(goal, goals), strict=False)) for goal in goals]
+    assert [(row["goal"], row.get("note")) for row in rows] == [
+        ("sofa", None),
+        ("g1", 'category "mug"'),
+        ("g2", 'category "Mug"'),
+        ("g3", 'category "=1+1"'),
+    ]

@@ -14,7 +14,7 @@ from covey.deploy.run_folder import FORMAT, rounded, write_objects, write_ply
 from covey.deploy.trials.account import CANCELLED, Account, Action
 from covey.deploy.trials.collecting import Collected, Holding
 from covey.deploy.trials.picture import card_of, draw_trial
-from covey.deploy.trials.truth import COLUMNS
+from covey.deploy.trials.truth import COLUMNS, blank_row
 
 TRUTH_FILE = "truth.csv"
 _PATH_COLUMNS = "time_s", "x", "y", "yaw", "frame", "driven_m", "state", "paused", "goal"
@@ -47,7 +47,7 @@ def write_files(collected: Collected) -> dict[str, object]:
     if not (folder / TRUTH_FILE).exists():  # it is the user's from now on
         goals = [goal for goal in account.goals if account.status(goal) != CANCELLED]
         if goals:
-            _write_csv(folder / TRUTH_FILE, COLUMNS, ([_name(goal, goals)] for goal in goals))
+            _write_csv(folder / TRUTH_FILE, COLUMNS, (blank_row(goal, goals) for goal in goals))
     return result
 
 
@@ -113,12 +113,6 @@ def _action(action: Action) -> dict[str, object]:
     details = action.note.model_dump(mode="json", exclude={"note", "photo"}, exclude_defaults=True)
     heard_s = {robot: round(time_s, 2) for robot, time_s in action.heard_s.items()}
     return {"action": action.note.note, "by": action.by, **details, "heard_s": heard_s}
-
-
-def _name(goal: Goal, goals: Sequence[Goal]) -> str:
-    """Its words, unless they are another's too or a spreadsheet would not keep them as text."""
-    is_own = sum(each.text.casefold() == goal.text.casefold() for each in goals) == 1
-    return goal.text if is_own and goal.text[0].isalpha() else file_stem(goal.id)
 
 
 def _save_jpeg(folder: Path, kind: str, name: str, jpeg: bytes | None) -> str | None:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,7 +12,8 @@ from pathlib import Path
 from covey.core.errors import InputError, suggest
 from covey.core.files import read_text
 from covey.core.geometry import Point2
-from covey.core.text import tidied
+from covey.core.goals import Goal
+from covey.core.text import file_stem, tidied
 
 COLUMNS = "goal", "x", "y", "z", "size_x", "size_y", "size_z", "frame", "note"
 ABSENT = "absent"
@@ -39,6 +40,15 @@ class Row:
     footprint_m: Point2 | None = None
     height_m: float | None = None
     frame: str = ""
+
+
+def blank_row(goal: Goal, goals: Sequence[Goal]) -> list[str]:
+    """By its words, unless they are another's too or a spreadsheet would not keep them as text."""
+    is_own = sum(each.text.casefold() == goal.text.casefold() for each in goals) == 1
+    if is_own and goal.text[0].isalpha():
+        return [goal.text]
+    cells = {"goal": file_stem(goal.id), "note": goal.title}
+    return [cells.get(column, "") for column in COLUMNS]
 
 
 def read_truth(path: Path) -> list[Row]:
