@@ -33,6 +33,7 @@ from covey.core.geometry import Pose
 from covey.core.goals import Goal
 from covey.core.sensors import Camera
 from covey.deploy.trials.journey import Journey
+from covey.team.picture import commonest
 
 CANCELLED = "cancelled"
 PRIVATE = "~"  # is in the name of a frame that began wherever its robot was switched on
@@ -64,7 +65,8 @@ class Account:
         self.journeys = {
             each.robot: each for each in journeys if each.steps or each.robot in board_only.roster
         }
-        self.frame = frame or self._most_shared_frame(board_only)
+        in_use = [began_in for each in self.journeys.values() for began_in, _ in each.starts]
+        self.frame = frame or commonest(in_use, board_only.board.frames) or PRIVATE
         self.knowledge = self._knowledge(self.frame, Tactics())
         self.board = self.knowledge.board
 
@@ -154,17 +156,6 @@ class Account:
         )
         known.learn(self.records)
         return known
-
-    def _most_shared_frame(self, known: Knowledge) -> str:
-        """Of those that are aligned with each other, one that a config named."""
-        in_use = [frame for each in self.journeys.values() for frame, _ in each.starts]
-
-        def merit(frame: str) -> tuple[int, bool]:
-            aligned = known.board.frames.placements(frame)
-            return sum(each in aligned for each in in_use), PRIVATE not in frame
-
-        reached = (each for frame in in_use for each in known.board.frames.placements(frame))
-        return max([*in_use, *reached], key=merit, default=PRIVATE)
 
     def _notes_of_operators(self) -> Iterator[tuple[str, Note]]:
         notes: dict[tuple[str, str], tuple[str, Note]] = {}
