@@ -206,6 +206,7 @@ def test_bad_input_is_named_and_leaving_ends_what_is_waiting(robot_with, tmp_pat
                     (team.add_photo(b"words"), "picture"),
                     (team.add_photo(tmp_path / "absent.jpg"), "absent.jpg"),
                     (team.result(goal.id + "x"), f"Did you mean '{goal.id}'"),
+                    (team.result(goal), "Give the goal's id"),
                     (team.cancel("other"), "no goal 'other'"),
                     (team.reject(goal.id), "no claim"),
                     (team.stop(["r0"]), "its own argument"),
