@@ -197,6 +197,20 @@ class Replica:
             if each.name in names
         )
 
+    def knows_holdings(self, now_s: float) -> bool:
+        """Whether every live neighbour has said what it holds."""
+        digest = self._store.digest()
+        return all(each.latest_offer or each.shows(digest) for each in self._live(now_s))
+
+    def lacking(self, now_s: float) -> dict[Origin, Ranges]:
+        """What we lack, of our streams, that any live neighbour has lately said it holds."""
+        lacking: dict[Origin, Ranges] = {}
+        for offer in filter(None, (each.latest_offer for each in self._live(now_s))):
+            for origin in offer.covered:
+                if origin.stream in self.streams and (more := self._repair.missing(offer, origin)):
+                    lacking[origin] = lacking.get(origin, Ranges()) | more
+        return lacking
+
     def holders(self, record: Record, now_s: float) -> list[str]:
         """The live neighbours known to have one of our records, or to be past it."""
         digest = self._store.digest()

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from covey.agent.config import Team
 from covey.agent.knowledge import Knowledge, run_name
 from covey.agent.radio import Heard, Radio
-from covey.comms.records import Record, Stream
+from covey.comms.ranges import Ranges
+from covey.comms.records import Origin, Record, Stream
 from covey.comms.replica import Replica
 from covey.comms.transport import Transport
 from covey.coordination.intents import Intent
@@ -25,6 +26,7 @@ from covey.team.herald import robots_in_reach
 NO_FRAME = "~"  # which no config can name
 _POLL_S = 0.05
 _ASK_EVERY_S = 1.0
+_OFFERS_WITHIN_S = 2.0
 _MAX_CAMERAS, _MAX_REASONS = 32, 8
 
 
@@ -57,11 +59,15 @@ class Visit:
     async def catch_up(self, *streams: Stream) -> None:
         """With the board and these streams, however long that takes while records keep coming."""
         for stream in (Stream.BOARD, *streams):
-            before = self.replica.digest(stream)
-            while not await self.until(partial(self._has_caught_up, stream)):
-                if before == self.replica.digest(stream):
-                    raise self.nobody_answered()
-                before = self.replica.digest(stream)
+            if not await self._while_coming(stream, partial(self._has_caught_up, stream)):
+                raise self.nobody_answered()
+        if not streams:
+            return
+        # The robot that we have caught up with may hold less than another.
+        await self.until(lambda: self.replica.knows_holdings(self._clock()), _OFFERS_WITHIN_S)
+        lacking = self.replica.lacking(self._clock())  # as of now: a busy team always has more
+        for stream in streams:
+            await self._while_coming(stream, partial(self._has_got, stream, lacking))
 
     def nobody_answered(self) -> CoveyError:
         return CoveyError(
@@ -150,6 +156,20 @@ class Visit:
             self._radio.ask(_as_one(self._inquiry, self._questions), now_s)
         for packet in self.replica.poll(now_s):
             self._transport.send(packet)
+
+    async def _while_coming(self, stream: Stream, is_done: Callable[[], bool]) -> bool:
+        """Whether it came true before the stream's records stopped coming."""
+        before = self.replica.digest(stream)
+        while not await self.until(is_done):
+            if before == self.replica.digest(stream):
+                return False
+            before = self.replica.digest(stream)
+        return True
+
+    def _has_got(self, stream: Stream, wanted: dict[Origin, Ranges]) -> bool:
+        """What no robot in reach offers any more is given up."""
+        lacking = self.replica.lacking(self._clock()).items()
+        return not any(o.stream is stream and r & wanted.get(o, Ranges()) for o, r in lacking)
 
     def _has_caught_up(self, stream: Stream) -> bool:
         return self.replica.has_caught_up(stream, self._clock(), self.in_reach())

@@ -1,6 +1,7 @@
 """The handle on real transports, against a bare replica that can go deaf or be switched off."""
 
 import asyncio
+import random
 import subprocess
 import sys
 import threading
@@ -24,6 +25,7 @@ from covey.sim.broker import running_broker
 from covey.sim.processes import LOOPBACK, free_ports
 from covey.team import CoveyError, InputError, join
 from covey.team.mosaic import Mosaic
+from covey.team.visit import Visit
 from tests.comms.links import PATIENCE_S, run, until
 from tests.team.authors import Author
 
@@ -235,3 +237,28 @@ def test_every_public_name_exists_and_none_is_loaded_by_a_stop():
     assert all(getattr(api, name).__name__ == name for name in api.__all__)
     check = "import sys, covey.team.operator; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+def test_catching_up_does_not_end_with_a_robot_that_holds_less_than_another():
+    async def scenario():
+        clock = asyncio.get_running_loop().time
+        rich, poor = Replica("r0", 1, budget_bytes_per_s=20_000), Replica("r1", 1)
+        before = Replica("r0", 0)
+        for number in range(10):
+            before.write(Stream.VOXELS, f"tile/{number}", random.Random(number).randbytes(4000))
+        rich.restore(before.take_unsaved())
+
+        class Link:  # the robots do not hear each other
+            def send(self, packet):
+                for robot in rich, poor:
+                    if packet.to in (None, robot.name):
+                        robot.receive(packet.data, clock())
+
+            def drain(self):
+                return [packet.data for robot in (rich, poor) for packet in robot.poll(clock())]
+
+        visitor = Replica("operator", 1, visiting=tuple(Stream))
+        await Visit(Team(), visitor, Link(), PATIENCE_S).catch_up(*Stream)
+        assert len(visitor.records(Stream.VOXELS)) == 10
+
+    run(scenario())
