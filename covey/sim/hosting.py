@@ -38,7 +38,7 @@ def _invitation(run: Run) -> list[str]:
     things = run.folder / album.FOLDER
     photos = [shlex.quote(str(path)) for path in sorted(things.glob("*.jpg"))]
     commands = [
-        f"covey goal add {config} refrigerator --wait",
+        f"covey goal add {config} toilet --wait",
         *(f"covey goal add {config} {photo}" for photo in photos[:1]),
         f"covey status {config}",
         f"covey view {config}",
