@@ -9,6 +9,7 @@ from covey.comms.records import Stream
 from covey.comms.replica import Replica
 from covey.coordination.missions import Mission
 from covey.core.geometry import Pose
+from covey.core.names import PRIVATE_MARK
 
 _log = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ def private_frame(replica: Replica, mission: Mission) -> OwnFrame:
     """Odometry is void after a restart or a carry, so the frame is named for the run and trial."""
     trial_id = mission.trial.id if mission.trial else ""
     digest = zlib.crc32(replica.incarnation.to_bytes(8) + trial_id.encode())
-    return OwnFrame(f"{replica.name}~{digest:08x}")
+    return OwnFrame(f"{replica.name}{PRIVATE_MARK}{digest:08x}")
 
 
 def unconfirmed(frame: str, replica: Replica, mission: Mission) -> OwnFrame:

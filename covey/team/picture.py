@@ -15,6 +15,7 @@ from covey.comms.records import Origin, Record, Stream
 from covey.coordination.frames import Frames
 from covey.coordination.intents import Intent
 from covey.core.geometry import Pose
+from covey.core.names import NO_FRAME, PRIVATE_MARK
 from covey.core.sensors import Camera
 from covey.mapping.blocks import Codes, TileKey
 from covey.team.diaries import Diaries
@@ -27,7 +28,6 @@ from covey.team.snapshot import GoalState, ObjectState, Snapshot, TeamMap
 Heard = Mapping[str, tuple[Intent, float]]  # by robot, its last intent and the age of that
 _Records = dict[tuple[Origin, str], Record]
 _NOBODY: Heard = MappingProxyType({})
-_NO_FRAME = "~"  # which no config can name
 
 
 class Picture:
@@ -39,7 +39,7 @@ class Picture:
         self._given_mission = mission
         self._inbox = _Inbox()
         self._lock = threading.Lock()
-        self._knowledge = self._blank(frame or _NO_FRAME)
+        self._knowledge = self._blank(frame or NO_FRAME)
         self._read: dict[Stream, _Records] = {stream: {} for stream in Stream}
         self._diaries = Diaries(self._knowledge.mission.name)
         self._order_book = OrderBook()
@@ -62,7 +62,7 @@ class Picture:
             return Snapshot(
                 team=self._team.name,
                 mission=known.mission.name,
-                frame="" if known.frame == _NO_FRAME else known.frame,
+                frame="" if known.frame == NO_FRAME else known.frame,
                 robots=robots,
                 goals=goal_states(known.board, members, robots),
                 objects=self._list_objects(),
@@ -166,7 +166,7 @@ def commonest(in_use: Collection[str], frames: Frames) -> str | None:
     """
 
     def rank(frame: str) -> tuple[bool, str]:
-        return "~" in frame, frame
+        return PRIVATE_MARK in frame, frame
 
     users = Counter(min(frames.placements(frame), key=rank) for frame in in_use)
     return min(users, key=lambda anchor: (-users[anchor], rank(anchor)), default=None)

@@ -31,12 +31,12 @@ from covey.coordination.tactics import Tactics
 from covey.core.arrays import Floats
 from covey.core.geometry import Pose
 from covey.core.goals import Goal
+from covey.core.names import NO_FRAME
 from covey.core.sensors import Camera
 from covey.deploy.trials.journey import Journey
 from covey.team.picture import commonest
 
 CANCELLED = "cancelled"
-PRIVATE = "~"  # is in the name of a frame that began wherever its robot was switched on
 _LASTING = ("stop/", "resume/", "alignment/", "ruling/", "start/")  # from one mission to the next
 
 
@@ -60,13 +60,13 @@ class Account:
         by_author = defaultdict(list)
         for record in self.records:
             by_author[record.author].append(record)
-        board_only = self._knowledge(PRIVATE, Tactics(shared_map=False))
+        board_only = self._knowledge(NO_FRAME, Tactics(shared_map=False))
         journeys = (Journey(name, own, mission, later) for name, own in by_author.items())
         self.journeys = {
             each.robot: each for each in journeys if each.steps or each.robot in board_only.roster
         }
         in_use = [began_in for each in self.journeys.values() for began_in, _ in each.starts]
-        self.frame = frame or commonest(in_use, board_only.board.frames) or PRIVATE
+        self.frame = frame or commonest(in_use, board_only.board.frames) or NO_FRAME
         self.knowledge = self._knowledge(self.frame, Tactics())
         self.board = self.knowledge.board
 

@@ -9,8 +9,9 @@ import numpy as np
 from covey.core.errors import InputError, suggest
 from covey.core.geometry import IDENTITY, Box, Pose
 from covey.core.goals import Goal
+from covey.core.names import PRIVATE_MARK
 from covey.core.text import file_stem, tidied
-from covey.deploy.trials.account import CANCELLED, PRIVATE, Account
+from covey.deploy.trials.account import CANCELLED, Account
 from covey.deploy.trials.truth import ABSENT, Row
 
 _SMALL_M = 0.3  # the size of a thing of which only the place is known
@@ -68,7 +69,7 @@ def _pose_of(row: Row, frame: str | None, account: Account) -> Pose:
     """Of the frame that a row was measured in. A robot's name stands for where it began."""
     name, placements = row.frame or frame, account.knowledge.placements
     robots = [robot for robot in account.journeys if account.start(robot)]
-    if name is None and PRIVATE in account.frame:
+    if name is None and PRIVATE_MARK in account.frame:
         raise InputError(
             f"{row.where}: the robots shared no named frame, so say what you measured from. With "
             f"--frame {next(iter(robots), 'ROBOT')}, x is ahead of where that robot began and y is "
