@@ -4,7 +4,7 @@ The board says which claim stands. Whether the search is over is for the robots 
 by its id, so a robot that has not heard of a goal cannot be taken to have given up on it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from covey.coordination import search
 from covey.coordination.board import Board
@@ -47,20 +47,27 @@ def goal_states(
     return tuple(states)
 
 
-def _status(goal_id: str, claim: Claim | None, members: Sequence[Member]) -> GoalStatus:
-    """Robots at work must agree. With none at work, one that had concluded is believed."""
-    at_work = [member for member in members if member.is_at_work]
-    live = [member for member in members if member.is_live]
-    said = {member.diary.status_of(goal_id) for member in at_work or live or members}
+def status_from(claim: Claim | None, said: Set[str | None], are_at_work: bool) -> GoalStatus:
+    """`said` has each robot's last word on a goal that has not been cancelled.
+
+    Robots at work must agree. With none at work, one that had concluded is believed.
+    """
 
     def is_concluded(verdict: str) -> bool:
-        return said == {verdict} if at_work else verdict in said
+        return said == {verdict} if are_at_work else verdict in said
 
     if claim is None:
         return "not found" if is_concluded(_Said.NOT_FOUND) else "searching"
-    is_unopposed = _Said.FOUND in said or not (at_work or _Said.CLAIMED in said)
+    is_unopposed = _Said.FOUND in said or not (are_at_work or _Said.CLAIMED in said)
     is_found = is_concluded(_Said.FOUND) or (claim.probability >= SURE and is_unopposed)
     return "found" if is_found else "claimed"
+
+
+def _status(goal_id: str, claim: Claim | None, members: Sequence[Member]) -> GoalStatus:
+    at_work = [member for member in members if member.is_at_work]
+    live = [member for member in members if member.is_live]
+    said = {member.diary.status_of(goal_id) for member in at_work or live or members}
+    return status_from(claim, said, are_at_work=bool(at_work))
 
 
 def _why(status: GoalStatus, claim: Claim | None, able: list[RobotState], is_led: bool) -> str:

@@ -26,7 +26,6 @@ from covey.coordination.notes import (
     Trial,
     decode,
 )
-from covey.coordination.search import GoalStatus
 from covey.coordination.tactics import Tactics
 from covey.core.arrays import Floats
 from covey.core.geometry import Pose
@@ -34,6 +33,7 @@ from covey.core.goals import Goal
 from covey.core.names import NO_FRAME
 from covey.core.sensors import Camera
 from covey.deploy.trials.journey import Journey
+from covey.team.goal_states import status_from
 from covey.team.picture import commonest
 
 CANCELLED = "cancelled"
@@ -78,15 +78,11 @@ class Account:
         return list({note.id: note.goal for note in notes}.values())
 
     def status(self, goal: Goal) -> str:
-        """The team's word. It is "not found" only when every robot said so."""
+        """The team's word, read as it is of any team whose work is over."""
         if goal.id not in (each.id for each in self.board.goals):
             return CANCELLED
-        said = {
-            each.statuses[goal.id] for each in self.journeys.values() if goal.id in each.statuses
-        }
-        if self.board.standing(goal.id):
-            return GoalStatus.FOUND if GoalStatus.FOUND in said else GoalStatus.CLAIMED
-        return GoalStatus.NOT_FOUND if said == {GoalStatus.NOT_FOUND} else GoalStatus.SEARCHING
+        said = {each.statuses.get(goal.id) for each in self.journeys.values()}
+        return status_from(self.board.standing(goal.id), said, are_at_work=False)
 
     def claims(self, goal: Goal) -> list[Claim]:
         return [claim for claim in self.board.notes(Claim) if claim.goal_id == goal.id]
