@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from covey.cli.orders import Whom, insist
+from covey.cli.answers import insist, print_answers
+from covey.cli.orders import Whom
 from covey.cli.reaching import (
     CONFIG_HELP,
     Json,
@@ -18,7 +19,6 @@ from covey.cli.reaching import (
     with_team,
 )
 from covey.core.errors import InputError
-from covey.core.text import shown
 
 if TYPE_CHECKING:
     from covey.team import Team
@@ -74,27 +74,17 @@ def _point(text: str) -> tuple[float, float]:
 
 async def _report(team: "Team", giving: "Awaitable[OrderState]", as_json: bool) -> None:
     from covey.agent.duty import NOT_STARTED
-    from covey.cli.state_json import print_json
     from covey.coordination.notes import STOPPED
+    from covey.team.orders import Answer
 
     order = await giving
     robots = team.snapshot().robots
     paused = {each.name: each.paused for each in robots if each.name in order.acknowledged}
     answers = [
-        {
-            "robot": name,
-            "acknowledged": name in order.acknowledged,
-            "paused": paused.get(name),
-            "progress": order.progress.get(name),
-        }
+        Answer(name, name in order.acknowledged, paused.get(name))
         for name in sorted((*order.acknowledged, *order.unacknowledged))
     ]
-    if as_json:
-        print_json({"order": order.kind, "robots": answers})
-    else:
-        for each in answers:
-            said = each["progress"] or ("acknowledged" if each["acknowledged"] else "NO ANSWER")
-            print(shown(f"{each['robot']}: {said}"))
+    print_answers(answers, as_json, order.progress, order=order.kind)
     if held := ", ".join(name for name, why in paused.items() if why in (STOPPED, NOT_STARTED)):
         _log.warning("This starts no stopped robot. `covey resume` lets %s go.", held)
-    insist(order.acknowledged, order.unacknowledged, "may yet obey it")
+    insist(answers, "may yet obey it")

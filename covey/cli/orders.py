@@ -1,12 +1,12 @@
 """`covey stop` and `covey resume`."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from covey.cli.answers import insist, print_answers
 from covey.cli.reaching import (
     CONFIG_HELP,
     Json,
@@ -18,7 +18,6 @@ from covey.cli.reaching import (
 )
 from covey.cli.stopping import Stopping, say_armed
 from covey.core.errors import CoveyError, InputError
-from covey.core.text import shown
 
 if TYPE_CHECKING:
     from covey.team.orders import Answer
@@ -70,9 +69,9 @@ def stop(
 
     from covey.team.orders import check_names
 
-    _print(answers, "stop", as_json)
+    print_answers(answers, as_json, order="stop")
     check_names(visit, names)
-    _insist(answers, _MAY_MOVE)
+    insist(answers, _MAY_MOVE)
 
 
 def _report_own(robot: str, names: tuple[str, ...], error: CoveyError, as_json: bool) -> None:
@@ -84,8 +83,8 @@ def _report_own(robot: str, names: tuple[str, ...], error: CoveyError, as_json: 
         Answer(name, name == robot, STOPPED if name == robot else None)
         for name in sorted(names or [robot])
     ]
-    _print(answers, "stop", as_json)
-    _insist(answers, _MAY_MOVE)
+    print_answers(answers, as_json, order="stop")
+    insist(answers, _MAY_MOVE)
     if not names:
         unheard = f"{robot} passes the stop on, but no teammate's answer could be heard."
         if not isinstance(error, InputError):
@@ -114,8 +113,8 @@ def resume(
             return (await orders.resume(visit, names)).answers
 
     answers = asyncio.run(run())
-    _print(answers, "resume", as_json)
-    _insist(answers, "may yet obey it. To be sure that none moves, run `covey stop`")
+    print_answers(answers, as_json, order="resume")
+    insist(answers, "may yet obey it. To be sure that none moves, run `covey stop`")
     if any(each.paused == TRIAL_ENDED for each in answers):
         _log.warning("The trial has ended. Only `covey trial start` puts its robots back to work.")
     if held := [each.robot for each in answers if each.paused in (STOPPED, NOT_STARTED)]:
@@ -129,28 +128,3 @@ def _read(whom: list[str] | None) -> tuple[Path, tuple[str, ...]]:
     config, words = config_first(whom)
     names = robot_names(words)
     return team_config(config), names
-
-
-def _print(answers: "list[Answer]", order: str, as_json: bool) -> None:
-    import json
-    from dataclasses import asdict
-
-    if as_json:
-        print(json.dumps({"format": 1, "order": order, "robots": [asdict(a) for a in answers]}))
-        return
-    for answer in answers:
-        state = f"paused ({answer.paused})" if answer.paused else "at work"
-        print(shown(f"{answer.robot}: {state if answer.acknowledged else 'NO ANSWER'}"))
-
-
-def _insist(answers: "list[Answer]", risk: str) -> None:
-    heard = [answer.robot for answer in answers if answer.acknowledged]
-    insist(heard, [answer.robot for answer in answers if not answer.acknowledged], risk)
-
-
-def insist(acknowledged: Sequence[str], silent: Sequence[str], risk: str) -> None:
-    if silent or not acknowledged:
-        raise CoveyError(
-            f"{', '.join(silent) or 'The team'} did not acknowledge it, and {risk}. A robot that "
-            "has the order passes it on to any that comes within its reach."
-        )

@@ -1,14 +1,13 @@
 """`covey trial start` and `covey trial end`."""
 
-import json
 import sys
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from covey.cli.answers import print_answers
 from covey.cli.reaching import CONFIG_HELP, Config, Json, Keys, Timeout, config_first, team_config
 from covey.core.errors import CoveyError, InputError
 from covey.core.text import shown
@@ -91,15 +90,7 @@ def _order(
             f"Another operator began {current.mission!r} at the same time, and the team is on that "
             f"one, not on {order.mission!r}. Use it, or run `covey trial start` again."
         )
-    if as_json:
-        robots = [asdict(answer) for answer in answers]
-        print(
-            json.dumps({"format": 1, "order": order.note, "trial": order.mission, "robots": robots})
-        )
-    else:
-        for answer in answers:
-            state = f"paused ({answer.paused})" if answer.paused else "at work"
-            print(shown(f"{answer.robot}: {state if answer.acknowledged else 'NO ANSWER'}"))
+    print_answers(answers, as_json, order=order.note, trial=order.mission)
     if not any(answer.acknowledged for answer in answers):
         raise CoveyError(
             f"No robot acknowledged it, so {order.mission} may not have {done}. Move closer to "
