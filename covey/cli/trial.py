@@ -79,17 +79,12 @@ def _order(
     from covey.coordination.notes import Trial, TrialEnd
     from covey.team.operator import visiting
 
-    async def run() -> "tuple[Receipt, Trial | None]":
+    async def run() -> "Receipt":
         async with visiting(config, keys, timeout_s) as visit:
-            return await give(visit), visit.knowledge.mission.trial
+            return await give(visit)
 
-    (order, answers, _), current = asyncio.run(run())
+    order, answers, _ = asyncio.run(run())
     assert isinstance(order, Trial | TrialEnd)
-    if isinstance(order, Trial) and current and current.mission != order.mission:
-        raise CoveyError(
-            f"Another operator began {current.mission!r} at the same time, and the team is on that "
-            f"one, not on {order.mission!r}. Use it, or run `covey trial start` again."
-        )
     print_answers(answers, as_json, order=order.note, trial=order.mission)
     if not any(answer.acknowledged for answer in answers):
         raise CoveyError(

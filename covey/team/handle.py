@@ -151,17 +151,10 @@ class Team:
         self, name: str | None = None, *, keep_map: bool = False, repositioned: bool = False
     ) -> OrderState:
         """Begin a new mission, which snapshots then show. The old one's data is kept."""
-
-        async def start(visit: Visit) -> orders.Receipt:
-            receipt = await trials.start(visit, name, keep_map, repositioned)
-            if (mission := visit.knowledge.mission).trial != receipt.order:
-                raise CoveyError(
-                    f"Another operator began the trial {mission.name!r} at the same time, and the "
-                    "team is on that. Use it, or start yours again."
-                )
-            return receipt
-
-        return _state("trial", await self._pump.run(start))
+        receipt = await self._pump.run(
+            lambda visit: trials.start(visit, name, keep_map, repositioned)
+        )
+        return _state("trial", receipt)
 
     async def end_trial(self) -> OrderState:
         """The robots do no more work until the next trial."""

@@ -4,7 +4,7 @@ import itertools
 import re
 
 from covey.coordination.notes import TrialEnd
-from covey.core.errors import InputError
+from covey.core.errors import CoveyError, InputError
 from covey.core.names import NAME_PATTERN
 from covey.team.orders import Receipt, check_mission, new_id, receipt
 from covey.team.visit import Visit
@@ -16,8 +16,8 @@ async def start(
     """Begin a new mission, by default `trial-N`.
 
     With `keep_map` it starts with the present one's map and objects. `repositioned` says that the
-    robots have been carried, each to its `start_pose` if it has one. If another operator's trial
-    has won, `visit.knowledge.mission.trial` is then not the receipt's order.
+    robots have been carried, each to its `start_pose` if it has one. Raises CoveyError if another
+    operator's trial has won.
     """
     if name is not None and not re.fullmatch(NAME_PATTERN, name):
         raise InputError(
@@ -33,7 +33,13 @@ async def start(
     free = (each for number in itertools.count(1) if (each := f"trial-{number}") not in taken)
     trial = visit.knowledge.missions.trial(new_id(), name or next(free), keep_map, repositioned)
     visit.tell(trial)
-    return await receipt(visit, trial, lambda: visit.knowledge.mission.trial)
+    answered = await receipt(visit, trial, lambda: visit.knowledge.mission.trial)
+    if (mission := visit.knowledge.mission).trial != trial:
+        raise CoveyError(
+            f"Another operator began the trial {mission.name!r} at the same time, and the team is "
+            "on that one. Use it, or start yours again."
+        )
+    return answered
 
 
 async def end(visit: Visit) -> Receipt:

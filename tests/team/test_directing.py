@@ -8,7 +8,7 @@ import pytest
 from covey.agent.logbook import load_logbook
 from covey.coordination.intents import Stage
 from covey.coordination.notes import Stop
-from covey.core.errors import InputError
+from covey.core.errors import CoveyError, InputError
 from covey.team import orders, trials
 from covey.team.operator import visiting
 
@@ -50,10 +50,11 @@ def test_two_operators_start_trials_at_once_and_a_third_ends_the_one_that_won(li
     async def start_both(one):
         async with visiting(live_team.config, None, PATIENCE_S) as other:
             given = trials.start(one, "amber"), trials.start(other, "blue")
-            return await asyncio.gather(*given)
+            return await asyncio.gather(*given, return_exceptions=True)
 
-    for receipt in visit_to(live_team, start_both):
-        assert [answer.acknowledged for answer in receipt.answers] == [True] * 2
+    winner, loser = sorted(visit_to(live_team, start_both), key=lambda e: isinstance(e, CoveyError))
+    assert [answer.acknowledged for answer in winner.answers] == [True] * 2
+    assert f"Another operator began the trial {winner.order.mission!r}" in str(loser)
 
     async def end(visit):
         receipt = await trials.end(visit)
