@@ -20,6 +20,7 @@ from covey.cli.reaching import (
 from covey.core.errors import CoveyError, InputError
 
 if TYPE_CHECKING:
+    from covey.core.goals import Goal
     from covey.team import Team
     from covey.team.snapshot import GoalState
 
@@ -61,12 +62,20 @@ def add(
 
     async def work(team: "Team") -> "GoalState":
         nonlocal held
+        equal = await _open_and_equal(team, wanted)
         adding = (
             team.add_photo(wanted.photo, wanted.text)
             if wanted.photo
             else team.add_goal(wanted.text)
         )
         held = await adding
+        if equal:
+            _log.warning(
+                "The team is already searching for that, as %s. If one goal is enough, run "
+                "`covey goal cancel %s`.",
+                ", ".join(equal),
+                held.id,
+            )
         return await _result(team, held) if wait else held
 
     try:
@@ -141,6 +150,21 @@ def _read(words: list[str]) -> tuple[Path | None, str]:
             raise InputError(f"GOAL is missing. Give it after {config}.")
         case _, several:
             raise InputError(f"Give one GOAL, with quotes round its words: {' '.join(several)!r}.")
+
+
+async def _open_and_equal(team: "Team", wanted: "Goal") -> list[str]:
+    """The ids of the goals that ask for the same, and are still being searched for."""
+    from covey.core.goals import thing_asked
+
+    def asked(each: "Goal | GoalState") -> bytes | str:
+        return each.photo or thing_asked(each.text)
+
+    def ids() -> list[str]:
+        return [g.id for g in team.goals() if not g.is_settled and asked(g) == asked(wanted)]
+
+    if ids():  # until the robots' journals have come, a search that is over may look open
+        await team.catch_up()
+    return ids()
 
 
 async def _result(team: "Team", held: "GoalState") -> "GoalState":

@@ -58,11 +58,14 @@ def test_a_phone_photo_is_found(run, live_team, tmp_path):
     assert 'photo "mon frigo à moi.JPG": found by r' in printed
 
 
-def test_not_found_is_a_result_and_any_words_stay_words(run, live_team):
+def test_not_found_is_a_result_and_any_words_stay_words(run, start, live_team):
     text = f"[/b]{live_team.absent}/**/$*#+?"
     assert run("goal", "add", text, "--wait").endswith(f'"{text}": not found\n')
     goals = run("goal", "list", "--json")["goals"]
     assert [goal["status"] for goal in goals if goal["text"] == text] == ["not found"]
+    printed, warning = start("goal", "add", text, "--json").communicate()
+    assert "already searching" not in warning
+    run("goal", "cancel", json.loads(printed)["id"])
 
 
 def test_ctrl_c_leaves_the_goal_and_status_shows_why_it_waits(run, start):
@@ -78,6 +81,11 @@ def test_ctrl_c_leaves_the_goal_and_status_shows_why_it_waits(run, start):
     assert sum(line.endswith("paused: stopped") for line in lines) == 2
     assert [line.split()[1] for line in lines if line.endswith(" kayak")] == ["searching"]
     assert max(map(len, lines)) <= 80
+
+    printed, warning = start("goal", "add", "Find a kayak", "--json").communicate()
+    assert "already searching" in warning
+    assert f"`covey goal cancel {json.loads(printed)['id']}`" in warning
+    run("goal", "cancel", "Find a kayak")
     run("goal", "cancel", "kayak")
     run("resume")
 
