@@ -1,13 +1,16 @@
 """A visit that goes on in a thread of its own, so that nothing its user does can starve it."""
 
 import asyncio
+import atexit
 import threading
+import time
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
+from covey.comms import threads
 from covey.comms.records import Stream
 from covey.core.errors import CoveyError
 from covey.team.operator import visiting
@@ -15,6 +18,8 @@ from covey.team.picture import Heard, Picture
 from covey.team.visit import Visit
 
 _Result = TypeVar("_Result")
+_LONGEST_CLOSE_S = 12.0  # Zenoh lingers for 10 s on a link that has stopped draining
+_POLL_S = 0.05
 
 
 class Pump:
@@ -80,6 +85,9 @@ class Pump:
             with asyncio.Runner(loop_factory=lambda: self._loop), suppress(asyncio.CancelledError):
                 self._loop.run_until_complete(self._staying)
         finally:
+            if threads.is_any_at_work():
+                atexit.unregister(_wait_for_close)  # once serves every visit
+                atexit.register(_wait_for_close)
             self._left.set_result(None)
 
     async def _stay(self) -> None:
@@ -115,3 +123,10 @@ class Pump:
             for task in work:
                 task.cancel()
             await asyncio.gather(*work, return_exceptions=True)
+
+
+def _wait_for_close() -> None:
+    """A slow close of Zenoh's that returned while Python shut down would abort the process."""
+    deadline_s = time.monotonic() + _LONGEST_CLOSE_S
+    while threads.is_any_at_work() and time.monotonic() < deadline_s:
+        time.sleep(_POLL_S)
