@@ -20,10 +20,10 @@ from covey.coordination.notes import Note
 from covey.coordination.reports import Inquiry
 from covey.coordination.tactics import Tactics
 from covey.core.errors import CoveyError
+from covey.core.names import NO_FRAME
 from covey.core.sensors import Camera
 from covey.team.herald import robots_in_reach
 
-NO_FRAME = "~"  # which no config can name
 _POLL_S = 0.05
 _ASK_EVERY_S = 1.0
 _OFFERS_WITHIN_S = 2.0
