@@ -111,7 +111,8 @@ class TaskFinder:
         self.has_camera = framing is not None
         self._claimant = claimant
         self._dispatch = dispatch
-        self._unseen: set[str] = set()  # goals whose thing did not show on the way up to it
+        # By goal id, for a thing that did not show on the way up: the looks taken at it since.
+        self._unseen: dict[str, int] = {}
         self._looked_s: dict[str, float] = {}  # by goal id
         self._perceiver = perceiver
         self._eyes = eyes
@@ -142,12 +143,17 @@ class TaskFinder:
         """Ask on arrival. A remembered thing may have gone, and its place not show from here."""
         looked_s = self._looked_s.get(goal.id, -math.inf)
         if goal.id in self._dispatch.goal_ids and abs(situation.now_s - looked_s) > _FRESH_LOOK_S:
-            self._unseen.add(goal.id)
-        return not self._is_claim(goal, candidate, situation)
+            self._unseen.setdefault(goal.id, 0)
+        if is_claim := self._is_claim(goal, candidate, situation):
+            self._unseen.pop(goal.id, None)
+        return not is_claim
 
     def has_looked(self, goal_id: str, now_s: float) -> None:
-        self._unseen.discard(goal_id)
-        self._looked_s[goal_id] = now_s
+        """The first look is from where it would claim, and the second from where it shows."""
+        if self._unseen.pop(goal_id, None) == 0:
+            self._unseen[goal_id] = 1
+        else:
+            self._looked_s[goal_id] = now_s
 
     def distant_claim(self, goal: Goal, situation: Situation) -> Task | None:
         """For a thing that no way leads near: to claim it from where it was seen."""
@@ -270,14 +276,18 @@ class TaskFinder:
             return False
         if goal.id not in self._unseen or self._perceiver.is_vouched_for(candidate.box):
             return True
+        if self._unseen[goal.id] == 0:
+            return False
         tried = self._claimant.examined_from(goal, candidate)
         return not len(self._stands_for(goal, candidate, tried, situation))
 
     def _viewpoint_of(
         self, goal: Goal, candidate: Candidate, situation: Situation
     ) -> Viewpoint | None:
-        is_claim = self._is_claim(goal, candidate, situation)
-        tried = None if is_claim else self._claimant.examined_from(goal, candidate)
+        is_close_up = self._is_claim(goal, candidate, situation) or (
+            self._unseen.get(goal.id) == 0 and self._claimant.would_claim(goal, candidate)
+        )
+        tried = None if is_close_up else self._claimant.examined_from(goal, candidate)
         routes, stands = situation.routes, self._stands_for(goal, candidate, tried, situation)
         cells = tuple(routes.floor.cells_of(stands).T)
         costs_m = routes.cost_facing(candidate.box.xy)[cells]
@@ -315,4 +325,6 @@ class TaskFinder:
         self, goal: Goal, candidate: Candidate, tried: list[Point2] | None, situation: Situation
     ) -> Floats:
         walks, is_brief = self._perceiver.moves(goal), goal.id in self._dispatch.goal_ids
+        if tried is not None:  # to see that it is still there takes less than to recognise it
+            is_brief = is_brief and self._claimant.would_claim(goal, candidate)
         return self._stands.of(candidate, tried, walks, is_brief, situation.routes, situation.now_s)

@@ -20,7 +20,7 @@ _MOST_UNKNOWN_M = 0.25  # along a ray, since there may be a wall in it
 _BLIND_BELOW_M = 0.3  # where a level camera leaves much unknown
 _STAND_STRIDE_CELLS = 3
 _BEST_CLOSE_UP = 0.97  # of the very best, since a long sofa looks nearly as large from all along it
-_BEST_PORTRAIT = 0.9
+_BEST_PORTRAIT, _FAIR_PORTRAIT = 0.9, 0.5
 _BEHIND_COSINE = -0.5  # from the next room, the wall behind a thing passes for its back
 _STOP_SHORT_M, _STOP_WELL_SHORT_M = 0.35, 0.65
 _GOOD_STANDS = 8
@@ -88,15 +88,20 @@ class Framing:
         walks: bool = False,
         is_brief: bool = False,
     ) -> Floats:
-        """Where it is large but whole, and best from a new side: the places to recognise it."""
+        """Where it is large but whole, and best from a new side: the places to recognise it.
+
+        If it `is_brief`, any fair view will do.
+        """
         stands = _places_before(routes, box, seen_from, _PORTRAIT_M, walks)
         for place in tried:
             stands = stands[np.linalg.norm(stands - place, axis=1) > _ELSEWHERE_M]
         in_view, on_rim = self._count_rays(routes, stands, box, walks, self._view, self._rim)
+        worth = np.sqrt(in_view) / (1 + _CUT_OFF_COST * on_rim)
+        if is_brief:
+            return _nearly_best(stands, worth, _FAIR_PORTRAIT)
         is_same_side = _alignment(stands, box, seen_from) > _SAME_SIDE_COSINE
         novelty = np.where(is_same_side, _SAME_SIDE_WORTH, 1.0)
-        worth = np.sqrt(in_view) / (1 + _CUT_OFF_COST * on_rim) * novelty
-        return _nearly_best(stands, worth, _BEST_PORTRAIT)
+        return _nearly_best(stands, worth * novelty, _BEST_PORTRAIT)
 
     def _count_rays(
         self, routes: Routes, stands: Floats, box: Box, walks: bool, *bundles: Floats

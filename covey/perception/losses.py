@@ -1,6 +1,8 @@
 """Keeping memory true as things come and go: who has walked on, and what has been moved."""
 
 import itertools
+import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -21,6 +23,7 @@ from covey.perception.things import Things
 
 _ASK_AGAIN_S = 10.0  # after the detector has spoken for a thing
 _LATELY_S = 20.0
+_KEPT_KEYFRAMES = 4
 
 
 class Loss(NamedTuple):
@@ -48,6 +51,8 @@ class Losses:
         self._unplaced: dict[Goal, Query] = {}
         self._asked_s: dict[Name, float] = {}
         self._there_s: dict[Name, float] = {}
+        self._sighted: deque[Sequence[Sighting]] = deque(maxlen=_KEPT_KEYFRAMES)
+        self._afresh_s = -math.inf
         self._now_s = 0.0  # as of the latest frame
 
     def of(self, query: Query) -> list[Loss]:
@@ -63,13 +68,19 @@ class Losses:
         ]
 
     def is_vouched_for(self, box: Box) -> bool:
-        """Whether this robot's own depth has lately shown the thing at `box` to be there."""
+        """Whether this robot's depth or detector has lately shown the thing at `box`."""
         things = self._memory.things
-        names = [] if (row := row_at(things, box)) is None else things.members(row)
-        return any(self._is_within(_LATELY_S, self._there_s.get(name)) for name in names)
+        if (row := row_at(things, box)) is None:
+            return False
+        if any(self._is_within(_LATELY_S, self._there_s.get(n)) for n in things.members(row)):
+            return True
+        since_s = max(self._afresh_s, self._now_s - _LATELY_S)
+        lately = [each for each in itertools.chain(*self._sighted) if each.taken_s > since_s]
+        return vanishing.is_sighted(things, row, lately)
 
     def vouch_afresh(self) -> None:
         self._there_s.clear()
+        self._afresh_s = self._now_s
 
     def forget_walkers(self, frame: Frame) -> bool:
         """Whether the frame shows that anyone has left. Only its author can withdraw a record."""
@@ -100,6 +111,7 @@ class Losses:
     def settle(self, missing: Missing, sightings: Sequence[Sighting]) -> None:
         """Call it before fusing `sightings`, so that none joins an instance that has gone."""
         memory, epoch = self._memory, self._memory.epoch + 1
+        self._sighted.append(sightings)
         for row in missing.rows:
             if not vanishing.is_sighted(missing.among, row, sightings):
                 for author, key in missing.among.members(row):

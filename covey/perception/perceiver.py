@@ -176,7 +176,7 @@ class Perceiver:
         return self._losses.of(query) if query else []
 
     def is_vouched_for(self, box: Box) -> bool:
-        """Whether own depth has shown the thing in its place lately, since the last new goal."""
+        """Whether own frames have shown the thing in its place lately, since the last new goal."""
         return self._losses.is_vouched_for(box)
 
     def is_one_object(self, one: Box, other: Box) -> bool:
