@@ -25,6 +25,7 @@ _MAX_LOOKS = 2  # at one candidate
 _MAX_EXAMINED = 5  # for one goal, after which long shots are given up
 _SAME_PLACE_M = 0.35
 _NOTABLE_CHANGE = 0.05
+_CROP_WAIT_S = 1.9
 _BENEFIT_OF_DOUBT_S = 5.0  # the evidence for a teammate's claim travels slower than the claim
 
 
@@ -177,7 +178,7 @@ class Claimant:
                     self._review_own(goal, claim, evidence)
                 else:
                     self._review_teammates(goal, claim, evidence, now_s)
-                self._supply_crop(claim, evidence)
+                self._supply_crop(claim, evidence, now_s)
 
     def _candidates(self, goal: Goal) -> list[Candidate]:
         candidates = self._perceiver.candidates(goal)
@@ -194,10 +195,11 @@ class Claimant:
     def _is_lost(self, goal: Goal, box: Box) -> bool:
         return any(same_object(loss.was.box, box) for loss in self._perceiver.losses(goal))
 
-    def _supply_crop(self, claim: Claim, evidence: Candidate | None) -> None:
-        """The best picture may be on a robot other than the one that drove up and claimed."""
+    def _supply_crop(self, claim: Claim, evidence: Candidate | None, now_s: float) -> None:
+        """The best picture may be on a robot other than the claimer, or lost in a restart."""
+        is_overdue = self._board.is_own(claim) and abs(now_s - claim.time_s) > _CROP_WAIT_S
         is_wanted = self._board.is_placed(claim) and not self._board.crop(claim)
-        if is_wanted and (jpeg := self._perceiver.crop((evidence or claim).box)):
+        if is_wanted and (jpeg := self._perceiver.crop((evidence or claim).box, not is_overdue)):
             self._board.post(Crop(id=claim.id, jpeg=jpeg))
 
     def _is_on(self, claim: Claim, candidate: Candidate) -> bool:

@@ -215,14 +215,15 @@ class Perceiver:
         is_any = self._memory.has_label(label)
         return [each for each in self.objects() if each.label == label] if is_any else []
 
-    def crop(self, box: Box) -> bytes | None:
-        """A JPEG of the thing at `box`, if this robot has the team's best evidence of it."""
+    def crop(self, box: Box, only_best: bool = True) -> bytes | None:
+        """A JPEG of the thing at `box`, if this robot has the team's best evidence, or else any."""
         things = self._memory.things
         _, of_union = overlaps(box.low, box.high, things.extents)
         if of_union.max(initial=0) < _SAME_BOX_IOU:
             return None
-        author, key = things.members(int(of_union.argmax()))[0]
-        instance = self._instances.by_key.get(key) if author == self._author else None
+        members = things.members(int(of_union.argmax()))[: 1 if only_best else None]
+        own = (key for author, key in members if author == self._author)
+        instance = self._instances.by_key.get(next(own, ""))
         return instance.best.crop if instance else None
 
     def promise(self, points_xy: Floats, goals: Sequence[Goal]) -> Floats:

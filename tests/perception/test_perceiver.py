@@ -104,6 +104,17 @@ def test_a_teammates_thing_is_gone_once_its_place_is_seen_empty_and_not_while_it
         assert not robot.perceiver.candidates(goal("chair"))
 
 
+def test_a_robot_with_lesser_evidence_gives_its_crop_only_when_any_will_do():
+    near, far = Robot("a", "chair"), Robot("b", "chair")
+    for y in (-0.5, 0, 0.5):
+        near.look(0, y, force=True)
+    far.look(-2, 0, force=True)
+    near.tell(far.perceiver)
+    box = far.best("chair").box
+    assert far.perceiver.crop(box) is None
+    assert far.perceiver.crop(box, only_best=False)
+
+
 def test_inference_is_not_spent_on_bare_walls_or_on_what_the_team_has_seen():
     first, second = Robot("a"), Robot("b")
     assert not first.look(0, 0, math.pi)

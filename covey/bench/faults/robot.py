@@ -48,7 +48,7 @@ class _Opinions(Perceiver):
         box = Box((_place_m(goal.id), 0.0, 0.5), (0.5, 0.5, 1.0))
         return [Candidate(box, probability, probability, True, goal.text, box.xy)]
 
-    def crop(self, box: Box) -> bytes:
+    def crop(self, box: Box, only_best: bool = True) -> bytes:
         return self._picture
 
 
