@@ -87,7 +87,7 @@ class Evidence:
         ranked = sorted(self.chances.items(), key=lambda each: -each[1])
         return [Candidate(box, chance, chance, True, "chair", (0, 0)) for box, chance in ranked]
 
-    def crop(self, box):
+    def crop(self, box, only_best=True):
         return b"jpeg"
 
 
