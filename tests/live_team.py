@@ -21,6 +21,10 @@ SMALL_FLAT = {
     "walls": [[4.5, 0, 4.6, 0, 4.6, 4, 4.5, 4]],
     "doors": [[4.48, 1.5, 4.62, 1.5, 4.62, 2.5, 4.48, 2.5]],
 }
+# The same with no table, whose lamps would hide the fridge and at times be taken for it.
+_OPEN_FLAT = SMALL_FLAT | {
+    "areas": [SMALL_FLAT["areas"][0] | {"type": "CORRIDOR"}, SMALL_FLAT["areas"][1]]
+}
 _PATIENCE_S = 600
 
 
@@ -47,8 +51,8 @@ class LiveTeam:
 
     @property
     def pictured(self):
-        """The one of `things` that `photo` shows. It stands in the open, unlike the fridge."""
-        return next(each for each in self.things if each["label"] == "plant")
+        """The one of `things` that `photo` shows."""
+        return next(each for each in self.things if each["label"] == "refrigerator")
 
     @property
     def photo(self):
@@ -74,7 +78,7 @@ def running_team(folder, *options, robots=2, goals=()):
     """In the small flat, with modelled perception. `options` are more of `covey sim`'s."""
     folder.mkdir(parents=True, exist_ok=True)
     scene, run, log = folder / "flat.json", folder / "run", folder / "sim.log"
-    scene.write_text(json.dumps(SMALL_FLAT))
+    scene.write_text(json.dumps(_OPEN_FLAT))
     arguments = ["--scene", scene, "--props", "--perception", "modelled", "--robots", robots]
     arguments += [word for goal in goals for word in ("--goal", goal)] or ["--no-goals"]
     command = [sys.executable, "-m", "covey", "sim", "--stay", "--out", run, *arguments, *options]

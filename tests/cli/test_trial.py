@@ -30,7 +30,7 @@ def run(cwd, *arguments):
 async def search(live):
     """The sofa is absent, so all the floor gets mapped."""
     async with join(live.config, timeout_s=PATIENCE_S, with_map=False) as team:
-        goals = [await team.add_goal("toilet"), await team.add_photo(live.photo, "leafy")]
+        goals = [await team.add_goal("toilet"), await team.add_photo(live.photo, "cold")]
         goals.append(await team.add_goal("sofa"))
         await team.resume()
         async with asyncio.timeout(PATIENCE_S):
@@ -53,7 +53,7 @@ def trial(tmp_path_factory):
 
     folder = cwd / heard["folder"]
     toilet = next(thing for thing in live.things if thing["label"] == "toilet")
-    things = {"toilet": toilet, "leafy": live.pictured}
+    things = {"toilet": toilet, "cold": live.pictured}
     heading = (folder / "truth.csv").read_text().splitlines()[0]
     rows = [(goal, *thing["center"], *thing["size"]) for goal, thing in things.items()]
     write_truth(folder / "truth.csv", heading, *rows, ("sofa", "absent"))
@@ -86,7 +86,7 @@ def test_every_robot_begins_and_ends_it(trial):
 def test_the_folder_has_what_the_robots_and_the_operator_did(trial):
     collected, folder = trial.collected, trial.folder
     assert trial.heard["folder"] == collected["folder"] == "runs/kitchen"
-    assert found(trial.heard).keys() == found(collected).keys() == {"toilet", "leafy", "sofa"}
+    assert found(trial.heard).keys() == found(collected).keys() == {"toilet", "cold", "sofa"}
     assert [robot["data"] for robot in collected["robots"]] == ["whole", "whole"]
     done = [action["action"] for action in collected["actions"]]
     assert (done[0], sorted(done[1:-1]), done[-1]) == (
@@ -113,7 +113,7 @@ def test_the_mission_before_is_kept_and_not_mixed_with_it(trial, tmp_path):
 def test_the_score_agrees_with_the_referee(trial):
     scored, refereed = run(trial.folder, "score", ".", "--truth", "truth.csv"), trial.refereed
     assert refereed["trial"]["name"] == "kitchen"
-    assert found(scored) == found(refereed) == {"toilet": True, "leafy": True, "sofa": False}
+    assert found(scored) == found(refereed) == {"toilet": True, "cold": True, "sofa": False}
     assert scored["sr"] == refereed["sr"]
     paths_m = {robot["id"]: robot["path_m"] for robot in scored["robots"]}
     assert paths_m == pytest.approx(refereed["trial"]["paths_m"], abs=0.3)
@@ -124,8 +124,8 @@ def test_the_score_agrees_with_the_referee(trial):
 def test_places_measured_from_a_robots_start_tell_a_right_claim_from_a_wrong(trial, tmp_path):
     start = Pose(*trial.collected["robots"][1]["start"])
     toilet = start.inverse().place(trial.things["toilet"]["center"][:2])
-    elsewhere = start.inverse().place((4.1, 1.0))
-    rows = ("toilet", *toilet), ("leafy", *elsewhere), ("sofa", "absent")
+    elsewhere = start.inverse().place((0.3, 3.7))
+    rows = ("toilet", *toilet), ("cold", *elsewhere), ("sofa", "absent")
     scored = score(trial.folder, write_truth(tmp_path / "t.csv", "goal,x,y", *rows), "r1")
     assert {each.card.goal.text for each in scored.goals if each.card.found} == {"toilet"}
     assert any("the size of 'toilet' is taken" in each for each in scored.assumptions)
@@ -134,7 +134,7 @@ def test_places_measured_from_a_robots_start_tell_a_right_claim_from_a_wrong(tri
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ([("toilet", 7, 1), ("leafy", 4, 1)], "no row for 'sofa'"),
+        ([("toilet", 7, 1), ("cold", 4, 1)], "no row for 'sofa'"),
         ([("toilett", 7, 1)], "line 2: the run has no goal 'toilett'"),
         ([("toilet", 700, 100)], "lengths are in metres"),
         ([("toilet", 7, 1), ("toilet", "absent")], "both as absent and with a place"),
