@@ -87,6 +87,9 @@ class Evidence:
         ranked = sorted(self.chances.items(), key=lambda each: -each[1])
         return [Candidate(box, chance, chance, True, "chair", (0, 0)) for box, chance in ranked]
 
+    def losses(self, goal):
+        return []
+
     def crop(self, box, only_best=True):
         return b"jpeg"
 
