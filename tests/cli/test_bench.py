@@ -110,7 +110,9 @@ def test_ctrl_c_stops_a_local_cluster_and_the_rest_is_played_later(search, first
         report, complaints = process.communicate()
     assert process.returncode == 1
     assert "did not finish" in report
-    assert all(re.match(r"\d+/100 |See ", line) for line in complaints.splitlines()), complaints
+    assert all(re.match(r"\d+/100 |See |To watch ", line) for line in complaints.splitlines()), (
+        complaints
+    )
     assert not psutil.wait_procs(children, timeout=20)[1]
 
     kept = {path: path.stat().st_mtime_ns for path in tmp_path.glob("runs/*/*.json")}

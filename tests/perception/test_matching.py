@@ -28,14 +28,14 @@ CUP = Prop("cup", Box((2.3, 2.0, 0.78), (0.12, 0.12, 0.15)))
 
 
 def survey(props, wanted, pictured=None):
-    """The candidates after two good looks at each prop on its own."""
+    """The candidates after two good looks at each prop."""
     perceiver, worker = Perceiver("a", 5.0), ColourWorker()
     [job] = perceiver.want([wanted])
     queries = read_goals([wanted], VOCABULARY, embed_texts, lambda *_: pictured)
     perceiver.accept(GoalsRead(job.id, queries))
     for prop in props:
         for aside_m in (-0.3, 0.3):
-            frame = photograph([prop], 0.3, prop.box.center[1] + aside_m)
+            frame = photograph(props, 0.3, prop.box.center[1] + aside_m)
             worker.finish(perceiver, perceiver.see(frame, force=True))
     return perceiver.candidates(wanted)
 
