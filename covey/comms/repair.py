@@ -26,6 +26,7 @@ from covey.comms.wire import MAX_ITEMS, MAX_RUNS, MAX_VECTOR_RUNS, Holding, Pull
 IN_FLIGHT_S = 1.0
 _VECTOR_PERIOD_S = 1.5
 _STALLED_S = 1.5
+_INTRODUCTIONS_S = 1.2
 _TRIES_PER_NEIGHBOUR = 3
 _GREETED_AT_ONCE = 4
 _VECTOR_SHARE = 0.15  # of the budget. Vectors grow with every restart, and must not swamp it
@@ -60,6 +61,7 @@ class Repair:
         self._pending: dict[Origin, _Pending] = {}
         self._vector_bytes_per_s = budget_bytes_per_s * _VECTOR_SHARE
         self._next_vector_s = -math.inf
+        self._first_offer_s = math.inf
 
     def vectors(
         self, neighbours: Collection[Neighbour], now_s: float
@@ -92,6 +94,7 @@ class Repair:
             if offer and (is_new or now_s - offer.received_s >= IN_FLIGHT_S):
                 neighbour.offer, neighbour.fresh_offer = offer, None
                 yield from ((neighbour.name, pull) for pull in self._recheck(offer))
+                self._first_offer_s = min(self._first_offer_s, now_s)
         self._review_pending(now_s)
         offered = {origin for each in neighbours if each.offer for origin in each.offer.covered}
         asked = Counter(pending.source.name for pending in self._pending.values())
@@ -99,7 +102,9 @@ class Repair:
             sources = [each for each in neighbours if self.missing(each.offer, origin)]
             if sources and origin.stream in self._streams and self._store.has_room(origin):
                 source = min(sources, key=lambda each: self._rank(each, origin))
-                if asked[source.name] < MAX_DEBTS:
+                if asked[source.name] < MAX_DEBTS and not self._awaits_author(
+                    origin, source, now_s
+                ):
                     asked[source.name] += 1
                     wanted = self.missing(source.offer, origin).first_runs(MAX_RUNS)
                     self._pending[origin] = _Pending(source, wanted, now_s)
@@ -142,6 +147,12 @@ class Repair:
             pending.source.unanswered_pulls += stalled
             if stalled or not awaited:
                 del self._pending[origin]
+
+    def _awaits_author(self, origin: Origin, source: Neighbour, now_s: float) -> bool:
+        """Or a visitor would fetch the whole map from the first robot to answer, on one budget."""
+        if self._relays or origin.stream is Stream.BOARD or source.name == origin.author:
+            return False
+        return now_s - self._first_offer_s < _INTRODUCTIONS_S
 
     def _rank(self, neighbour: Neighbour, origin: Origin) -> tuple[bool, int, bool, str]:
         """Lowest is best. It is stable, so that a slow answer is not also fetched elsewhere."""

@@ -148,6 +148,9 @@ class Replica:
         packets = []
         if must_beat or now_s - self._heartbeat_s >= _HEARTBEAT_S:
             packets += [self._pack(*addressed) for addressed in self._beat(now_s)]
+        elif not self._relays:  # someone is waiting for a visitor to catch up
+            pulls = self._repair.pulls(self._neighbours.known.values(), now_s)
+            packets += [self._pack(*addressed) for addressed in pulls]
         for stream in Stream:
             packets += self._batches(stream)
         # Intents between heartbeats would take all of a tight budget, so they wait for these.

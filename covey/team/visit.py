@@ -58,16 +58,15 @@ class Visit:
 
     async def catch_up(self, *streams: Stream) -> None:
         """With the board and these streams, however long that takes while records keep coming."""
-        for stream in (Stream.BOARD, *streams):
-            if not await self._while_coming(stream, partial(self._has_caught_up, stream)):
-                raise self.nobody_answered()
-        if not streams:
-            return
-        # The robot that we have caught up with may hold less than another.
-        await self.until(lambda: self.replica.knows_holdings(self._clock()), _OFFERS_WITHIN_S)
-        lacking = self.replica.lacking(self._clock())  # as of now: a busy team always has more
+        if not await self._while_coming(Stream.BOARD, partial(self._has_caught_up, Stream.BOARD)):
+            raise self.nobody_answered()
+        if streams:  # the first robot to answer may hold less than another
+            await self.until(lambda: self.replica.knows_holdings(self._clock()), _OFFERS_WITHIN_S)
+        wanted = self.replica.lacking(self._clock())  # as of now: a busy team always has more
         for stream in streams:
-            await self._while_coming(stream, partial(self._has_got, stream, lacking))
+            has_all = await self._while_coming(stream, partial(self._has_got, stream, wanted))
+            if not ((has_all and self.in_reach()) or self._has_caught_up(stream)):
+                raise self.nobody_answered()
 
     def nobody_answered(self) -> CoveyError:
         return CoveyError(

@@ -49,3 +49,24 @@ def test_one_members_keys_sign_for_each_of_its_consoles_and_no_other_members(tmp
     assert keys_of(network["a"]) == {*seats} == {*network["a"].neighbours(network.clock("a"))}
     with pytest.raises(ValueError, match="not the keys"):
         Replica(seat_of("a"), 1, keys=load_keys(tmp_path / "m"))
+
+
+def test_a_visitor_fetches_each_robots_map_from_that_robot_though_another_answers_first():
+    robots = {name: Replica(name, 1) for name in ("r0", "r1")}
+    for name, robot in robots.items():
+        robot.write(Stream.VOXELS, "tile", name.encode())
+    for tick in range(40):
+        for robot, other in (robots.values(), reversed(robots.values())):
+            for packet in robot.poll(tick / 10):
+                other.receive(packet.data, tick / 10)
+
+    visitor, senders = Replica("operator", 1, visiting=tuple(Stream)), {}
+    for tick in range(40, 80):
+        now_s, asked = tick / 10, visitor.poll(tick / 10)
+        for name in ("r0",) if tick < 46 else robots:
+            for packet in asked:
+                if packet.to in (None, name):
+                    robots[name].receive(packet.data, now_s)
+            for packet in robots[name].poll(now_s):
+                senders |= {record.author: name for record in visitor.receive(packet.data, now_s)}
+    assert senders == {"r0": "r0", "r1": "r1"}
