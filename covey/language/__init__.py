@@ -1,0 +1,1 @@
+"""Sentences to queries, programs and automata, and grounding them in objects."""
