@@ -41,11 +41,13 @@ class Relation(_Part):
 
     "between" has two anchors, or one of which any two will do. `at_least` and `at_most` count the
     anchors that fit: "with two lamps" has both at 2. "without" is a negated "with".
+    When `reversed`, it is the anchor that stands so to the thing: "with a lamp on it".
     """
 
     link: Link
     anchors: Annotated[tuple["Thing", ...], Field(max_length=2)] = ()
     negated: bool = False
+    reversed: bool = False
     at_least: Annotated[int, Field(ge=1)] = 1
     at_most: Annotated[int, Field(ge=1)] | None = None
     distance_m: Metres | None = None  # the bound of "within 2 m of", or of "over 2 m from"
@@ -61,6 +63,7 @@ class Pick(_Part):
     rank: Annotated[int, Field(ge=-99, le=99)]
     anchor: "Thing | None" = None
     link: Link = "with"  # for a count of the anchor's kind
+    reversed: bool = False  # as in a relation: "the most books on it"
 
 
 class Thing(_Part):

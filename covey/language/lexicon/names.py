@@ -14,10 +14,22 @@ _KIND_FIT = 0.8  # an armchair, when a chair was asked for
 _BROADER_FIT = 0.5  # a chair, when an armchair was asked for
 
 _IRREGULAR = {
-    **{"people": "person", "men": "man", "women": "woman", "children": "child", "mice": "mouse"},
-    **{"shelves": "shelf", "knives": "knife", "loaves": "loaf", "scarves": "scarf"},
-    **{"cacti": "cactus", "cactuses": "cactus", "buses": "bus", "cookies": "cookie"},
-    **{"tomatoes": "tomato", "potatoes": "potato", "leaves": "leaf"},
+    "people": "person",
+    "men": "man",
+    "women": "woman",
+    "children": "child",
+    "mice": "mouse",
+    "shelves": "shelf",
+    "knives": "knife",
+    "loaves": "loaf",
+    "scarves": "scarf",
+    "cacti": "cactus",
+    "cactuses": "cactus",
+    "buses": "bus",
+    "cookies": "cookie",
+    "tomatoes": "tomato",
+    "potatoes": "potato",
+    "leaves": "leaf",
 }
 _UNCHANGING = {"clothes", "glasses", "scissors", "pliers", "stairs", "canvas", "thermos", "lens"}
 # A compound is a kind of its last word, except for these.
