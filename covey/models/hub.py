@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from collections.abc import Sequence
 from http import HTTPStatus
 from pathlib import Path
 
@@ -18,22 +19,26 @@ def download(model: Model) -> Path:
     """The folder of the model's files. Only those that are missing touch the network."""
     if model.weights_folder.is_dir():
         return model.weights_folder
+    paths = download_files(model.repository, model.revision, model.files, model.download_mb)
+    return paths[0].parent
+
+
+def download_files(repository: str, revision: str, files: Sequence[str], mb: int) -> list[Path]:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     def cached(file: str) -> str | None:
-        path = try_to_load_from_cache(model.repository, file, revision=model.revision)
+        path = try_to_load_from_cache(repository, file, revision=revision)
         return path if isinstance(path, str) else None
 
-    if not all(map(cached, model.files)):
-        print(f"Downloading {model.repository} ({model.download_mb} MB), once.", file=sys.stderr)
+    if not all(map(cached, files)):
+        print(f"Downloading {repository} ({mb} MB), once.", file=sys.stderr)
     try:
-        paths = [
-            cached(file) or hf_hub_download(model.repository, file, revision=model.revision)
-            for file in model.files
+        return [
+            Path(cached(file) or hf_hub_download(repository, file, revision=revision))
+            for file in files
         ]
     except Exception as error:  # the hub lets through those of whichever transport it used
-        raise _failure(f"{model.repository} ({model.download_mb} MB)", error) from None
-    return Path(paths[0]).parent
+        raise _failure(f"{repository} ({mb} MB)", error) from None
 
 
 def hub_file(repository: str, file: str) -> Path | None:

@@ -44,7 +44,7 @@ def choose_device(device: str) -> str:
 
 def load_image_tower(model: Model, device: str, threads: int) -> Tower:
     if device == "cpu":
-        return _onnx_tower(model.folder / IMAGE_TOWER, threads, runs_often=True)
+        return onnx_tower(model.folder / IMAGE_TOWER, threads, runs_often=True)
     return _torch_tower(model, device.removeprefix("torch-"), threads)
 
 
@@ -54,7 +54,7 @@ def embed_texts(model: Model, texts: Iterable[str], threads: int) -> Iterator[Fl
     Goals are rare, so the tower is loaded for the call and not kept. It runs on the CPU on every
     robot, so that all of them read a goal alike.
     """
-    tower = _onnx_tower(model.folder / TEXT_TOWER, threads, runs_often=False)
+    tower = onnx_tower(model.folder / TEXT_TOWER, threads, runs_often=False)
     tokenizer = Tokenizer.from_file(str(model.folder / TOKENIZER))
     for text in texts:
         tokens = tokenizer.encode(model.prompt.format(text.lower())).ids
@@ -87,7 +87,7 @@ def _has_mps() -> bool:
     return torch.backends.mps.is_available()
 
 
-def _onnx_tower(path: Path, threads: int, runs_often: bool) -> Tower:
+def onnx_tower(path: Path, threads: int, runs_often: bool) -> Tower:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3

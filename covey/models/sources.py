@@ -1,4 +1,4 @@
-"""Where the files of detectors other than the default come from, and where they are kept."""
+"""Where the files of models other than the default two come from, and where they are kept."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from covey.core.errors import CoveyError, InputError
 from covey.core.files import building, read_text
 from covey.models.catalogue import Model, models_folder
-from covey.models.hub import download, hub_file, link
+from covey.models.hub import download, download_files, hub_file, link
 
 FAMILIES = ("owlvit", "owlv2", "grounding-dino")  # as a config.json names them
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
@@ -38,6 +38,17 @@ class Source(NamedTuple):
             if scratch:
                 self.fill(scratch)
 
+    def fetched(self) -> Path:
+        """The folder, for a model that is fetched when it is first needed."""
+        try:
+            self.fetch()
+        except OSError as error:
+            raise CoveyError(
+                f"{self.title} cannot be written to {self.path.parent} ({error.strerror}). Make "
+                "room, or set XDG_CACHE_HOME to another folder."
+            ) from None
+        return self.path
+
 
 def torch_weights(model: Model) -> Source:
     """What a GPU runs in place of the ONNX export."""
@@ -47,6 +58,16 @@ def torch_weights(model: Model) -> Source:
             link(download(model) / file, out / file)
 
     return Source(f"{model.repository} for a GPU", model.weights_folder, fill)
+
+
+def pinned(repository: str, revision: str, files: Sequence[str], download_mb: int) -> Source:
+    """Published files that run as they are."""
+
+    def fill(out: Path) -> None:
+        for path in download_files(repository, revision, files, download_mb):
+            link(path, out / path.name)
+
+    return Source(repository, _folder_of(f"{repository}-{revision[:8]}"), fill)
 
 
 def hub_detector(repository: str) -> Source:
