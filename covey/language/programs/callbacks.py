@@ -1,0 +1,57 @@
+"""Lets a program call the host from `key=`, `map` and `filter`, as LLMs like to.
+
+Monty cannot pause for the host inside one of its built-ins. It can inside a function written in
+Python, so those built-ins are replaced by such functions, and `x.sort(...)` by a call to one.
+"""
+
+import ast
+import warnings
+
+# Run in the sandbox, one after the other, before the program.
+PRELUDES = (
+    "_sorted, _min, _max = sorted, min, max",
+    """
+def sorted(values, key=None, reverse=False):
+    values = list(values)
+    keys = values if key is None else [key(value) for value in values]
+    return [values[i] for i in _sorted(range(len(keys)), key=lambda i: keys[i], reverse=reverse)]
+
+def _sort(values, key=None, reverse=False):
+    values[:] = sorted(values, key, reverse)
+
+def _extreme(choose, values, key, options):
+    values = list(values[0] if len(values) == 1 else values)
+    if key is None or not values:
+        return choose(values, **options)
+    keys = [key(value) for value in values]
+    return values[choose(range(len(keys)), key=lambda i: keys[i])]
+
+def min(*values, key=None, **options):
+    return _extreme(_min, values, key, options)
+
+def max(*values, key=None, **options):
+    return _extreme(_max, values, key, options)
+
+def map(function, *columns):
+    return iter([function(*row) for row in zip(*columns)])
+
+def filter(function, values):
+    return iter([value for value in values if (function or bool)(value)])
+""",
+)
+
+
+def with_sorts_replaced(program: str) -> str:
+    """Raises `SyntaxError`. The program is only parsed here, never compiled or run."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(program)
+        for node in ast.walk(tree):
+            match node:
+                case ast.Call(func=ast.Attribute(value=values, attr="sort")):
+                    node.func, node.args = ast.Name("_sort"), [values, *node.args]
+        return ast.unparse(tree)
+    except (RecursionError, MemoryError):
+        raise SyntaxError("it is nested too deeply") from None
+    except ValueError as error:
+        raise SyntaxError(str(error)) from None
