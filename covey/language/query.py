@@ -13,7 +13,7 @@ Metres = Annotated[float, Field(ge=0, le=1e4)]
 
 # Sides are as seen from the robot. Front and back follow an anchor's yaw where it has one.
 Direction = Literal["left of", "right of", "in front of", "behind", "above", "under"]
-Link = Literal[Direction, "on", "in", "near", "far from", "with", "between", "facing"]
+Link = Literal[Direction, "on", "in", "near", "far from", "with", "between", "facing", "is"]
 Measure = Literal[
     "distance",  # from the anchor, or else from the robot
     "left to right",
@@ -42,6 +42,7 @@ class Relation(_Part):
     "between" has two anchors, or one of which any two will do. `at_least` and `at_most` count the
     anchors that fit: "with two lamps" has both at 2. "without" is a negated "with".
     When `reversed`, it is the anchor that stands so to the thing: "with a lamp on it".
+    "is" holds for the anchor itself, and is negated in "not the one nearest the door".
     """
 
     link: Link
