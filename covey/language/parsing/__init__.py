@@ -1,0 +1,59 @@
+"""The built-in parser: free English wording to a `Query`, with no model.
+
+Words are mended (`spelling`) and grouped (`tokens`). `requests` finds the verb, `targets` tells a
+thing from a place, and `nouns`, `things` and `places` read them. The words themselves are data, in
+`phrases.toml`, `refusals.toml` and the lexicon.
+"""
+
+from collections.abc import Collection
+from typing import get_args
+
+from pydantic import ValidationError
+
+from covey.language.lexicon import plain_name
+from covey.language.parsing.refusals import refuse_text, refuse_words
+from covey.language.parsing.requests import Request
+from covey.language.parsing.spelling import mend, split
+from covey.language.parsing.things import Attachment
+from covey.language.parsing.tokens import tokenise
+from covey.language.query import Query, Refusal, Thing
+
+__all__ = ["parse", "readings"]
+
+
+def parse(sentence: str, names: Collection[str] = ()) -> Query | Refusal:
+    """The likeliest meaning. `names` are more nouns, such as the labels of the known objects."""
+    meanings = readings(sentence, names)
+    return meanings if isinstance(meanings, Refusal) else meanings[0]
+
+
+def readings(sentence: str, names: Collection[str] = ()) -> list[Query] | Refusal:
+    """What the sentence can mean, the likeliest first.
+
+    In "the cup on the table near the door" it is probably the table that is near the door, but it
+    may be the cup.
+    """
+    if refusal := refuse_text(sentence):
+        return refusal
+    nouns = sorted(set(filter(None, map(plain_name, names))))
+    words = mend(split(sentence), nouns)
+    if refusal := refuse_words(words, nouns):
+        return refusal
+    tokens = tokenise(words, nouns)
+    said = " ".join(sentence.encode(errors="replace").decode().split())
+    queries: list[Query] = []
+    for attachment in get_args(Attachment):
+        try:
+            read = Request(said, tokens, attachment).read()
+        except ValidationError:
+            read = Refusal(reason="A number in that is out of range, or it has too many parts.")
+        if isinstance(read, Refusal):
+            if not queries:
+                return read
+        else:
+            queries += read
+    return sorted(dict.fromkeys(queries), key=_is_need)
+
+
+def _is_need(query: Query) -> bool:
+    return isinstance(query.target, Thing) and query.target.need is not None

@@ -1,0 +1,134 @@
+"""Reads a noun phrase up to its head: "the second biggest non-red office chair"."""
+
+from covey.language.lexicon import plain_name
+from covey.language.parsing.draft import Draft
+from covey.language.parsing.phrases import Kind, Token
+from covey.language.parsing.spelling import could_be_noun
+from covey.language.parsing.tokens import Cursor
+from covey.language.query import Look
+
+_NOMINAL: tuple[Kind, ...] = ("noun", "word", "look", "room", "one", "vague")
+_LONGEST_NAME = 64
+
+
+def read_noun_phrase(cursor: Cursor) -> Draft | None:
+    """Leaves the cursor where it was if no noun phrase starts there."""
+    start, draft = cursor.at, Draft()
+    words: list[Token] = []
+    while _read_modifier(cursor, draft, words):
+        pass
+    _read_head(cursor, draft, words)
+    if not (draft.name or draft.stand_in or draft.room):
+        has_article = draft.article or (
+            cursor.tokens[start : start + 1] and _holds_article(cursor, start)
+        )
+        if not (has_article and (draft.order or draft.nth)) and draft.count is None:
+            cursor.at = start
+            return None
+        draft.stand_in = "one"  # "the leftmost"
+    return draft
+
+
+def starts_noun_phrase(cursor: Cursor, ahead: int = 0) -> bool:
+    return read_noun_phrase(Cursor(cursor.tokens, cursor.at + ahead)) is not None
+
+
+def _holds_article(cursor: Cursor, at: int) -> bool:
+    return "the" in cursor.tokens[at].text.split()
+
+
+def _read_modifier(cursor: Cursor, draft: Draft, words: list[Token]) -> bool:
+    token, is_first = cursor.peek(), not (words or draft.looks)
+    goes_on = cursor.sees(*_NOMINAL, ahead=1)
+    match token.kind:
+        case "article" if is_first and not draft.order:
+            draft.article = token.value
+        case "bound" if cursor.sees("number", ahead=1) or token.value == "or more":
+            draft.bound = "at least" if token.value == "or more" else token.value
+        case "number" if is_first:
+            draft.count = int(token.amount)
+        case "most" if is_first and goes_on:
+            draft.most = token.value
+        case "ordinal":
+            draft.nth = int(token.value)
+        case "pick" | "side" | "counting" if not words or goes_on:
+            draft.set_order(token.value)
+            draft.is_counted |= token.kind == "counting"
+        case "link" if token.text in ("nearby", "near") and cursor.sees("article", ahead=-1):
+            draft.set_order("nearest")
+        case "one" if cursor.sees("of", ahead=1) or cursor.peek(1).text.startswith("among"):
+            pass
+        case "of" | "link" if _is_partitive(cursor, draft, words):
+            cursor.next()
+            cursor.skip("article", "number")
+            return True
+        case "not" if cursor.sees("look", ahead=1) and not words:
+            cursor.next()
+            draft.looks.append(Look(word=cursor.peek().value, negated=True))
+        case "look" if goes_on or not token.is_name or _joins_looks(cursor, 1):
+            if token.is_name and cursor.sees("word", ahead=1) and not _has_head(cursor, 1):
+                return False
+            draft.looks.append(Look(word=token.value))
+        case "and" | "comma" if not is_first and _joins_looks(cursor, 0):
+            pass
+        case "room" if cursor.sees("noun", "look", ahead=1):
+            draft.room = token.value
+        case "word" if _has_head(cursor, 1) or _joins_looks(cursor, 1):
+            words.append(token)
+        case _:
+            return False
+    cursor.next()
+    return True
+
+
+def _is_partitive(cursor: Cursor, draft: Draft, words: list[Token]) -> bool:
+    """As in "the tallest of the lamps", or "one of the chairs"."""
+    follows_choice = draft.order or draft.nth or cursor.sees("one", ahead=-1) or draft.article
+    is_of = cursor.sees("of") or cursor.peek().text.startswith("among")
+    return is_of and not words and bool(follows_choice)
+
+
+def _joins_looks(cursor: Cursor, ahead: int) -> bool:
+    """As in "big, comfy sofa" or "black and white rug"."""
+    return (
+        cursor.sees("and", "comma", ahead=ahead)
+        and cursor.sees("look", "word", ahead=ahead - 1)
+        and (
+            cursor.sees("look", ahead=ahead + 1)
+            or (cursor.sees("look", ahead=ahead - 1) and cursor.sees("word", ahead=ahead + 1))
+        )
+        and cursor.sees(*_NOMINAL, "comma", ahead=ahead + 2)
+        and not (cursor.peek(ahead - 1).is_name and cursor.sees("word", ahead=ahead + 1))
+    )
+
+
+def _has_head(cursor: Cursor, ahead: int) -> bool:
+    """Whether more of the noun phrase starts here."""
+    token = cursor.peek(ahead)
+    if token.kind == "word":
+        is_verb = cursor.sees("article", "it", "me", ahead=ahead + 1)
+        return not is_verb and (could_be_noun(token.value) or cursor.sees("noun", ahead=ahead + 1))
+    return token.kind in _NOMINAL
+
+
+def _read_head(cursor: Cursor, draft: Draft, words: list[Token]) -> None:
+    head = cursor.take("noun", "word", "look", "room", "one", "vague")
+    if head is None:
+        return
+    if head.kind == "room":
+        draft.room = head.value
+    elif head.kind in ("one", "vague"):
+        draft.stand_in = head.value or "one"
+    elif head.kind == "word":
+        # With no known noun, nothing tells a compound's first word from an adjective.
+        draft.name = plain_name(" ".join(word.text for word in [*words, head]))[-_LONGEST_NAME:]
+        return
+    else:
+        parts, draft.is_known = [head.value], True
+        while cursor.sees("noun") or (cursor.sees("word") and _has_head(cursor, 0)):
+            draft.is_known = cursor.sees("noun")
+            parts.append(cursor.next().value)
+        draft.name = plain_name(" ".join(parts))[-_LONGEST_NAME:]
+        if cursor.peek().value == "thing" or cursor.sees("one"):
+            cursor.next()  # "the lamp thing"
+    draft.looks += [Look(word=word.text[:_LONGEST_NAME]) for word in words if word.text != "other"]
