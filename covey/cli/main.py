@@ -12,6 +12,7 @@ import typer
 
 from covey.cli.agent import agent
 from covey.cli.align import align
+from covey.cli.ask import ask
 from covey.cli.bench import bench
 from covey.cli.calibrate import calibrate
 from covey.cli.collect import collect
@@ -41,7 +42,7 @@ _TYPER_INTERRUPTED = 130
 
 _GROUP_NAMES = {bench: "bench", goal: "goal", keys: "keys", models: "models", trial: "trial"}
 _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
-    "Try it": [sim, replay, bench],
+    "Try it": [sim, replay, ask, bench],
     "Watch and direct a live team": [view, status, goal, stop, resume, home, send, align],
     "Trials and finished runs": [trial, collect, score, export],
     "Set up a robot": [init, doctor, agent, calibrate, keys, models],

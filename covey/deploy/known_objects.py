@@ -52,7 +52,7 @@ class _Described(_Object):
 
 
 class _Robot(BaseModel):
-    pose: tuple[_Coordinate, _Coordinate, Annotated[float, Field(ge=-7, le=7)]] = IDENTITY
+    pose: tuple[_Coordinate, _Coordinate, Annotated[float, Field(ge=-7, le=7)]]
 
 
 class _Scene(BaseModel):

@@ -84,6 +84,11 @@ class Layout:
         x, y = (boxes.xy - self.robot.xy).T
         return np.where(np.hypot(x, y) > 1e-6, np.arctan2(y, x), self.robot.yaw)
 
+    def toward_robot(self, boxes: Boxes) -> Floats:
+        """A unit vector from each. From the robot's own box, it is ahead."""
+        angles = self.bearings_rad(boxes) + np.pi * (self.ranges_m(boxes) > 1e-6)
+        return np.column_stack([np.cos(angles), np.sin(angles)])
+
     def directions(self, link: str, anchors: Boxes) -> Floats:
         """The unit vector of "left of", "right of", "in front of" or "behind", for each anchor."""
         sight = self.bearings_rad(anchors)

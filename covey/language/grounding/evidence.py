@@ -13,11 +13,12 @@ from covey.language import lexicon
 from covey.language.query import Refusal
 from covey.language.setting import Item
 
+BUILDING_PARTS = ("floor", "ground", "wall", "ceiling", "corner", "room")  # seldom listed
+
 _Value = TypeVar("_Value")
 
 _SYNONYM_CHANCE = 0.96  # where there are cups and mugs, "the mug" is one of those called so
 _NAMESAKE_CHANCE = 0.9  # an office chair is more plainly a chair than a stool is
-_SURFACES = ("floor", "ground", "wall", "ceiling")
 _ROOM_SYNONYMS = {"office": "study", "lounge": "living", "hallway": "hall", "corridor": "hall"}
 
 
@@ -83,12 +84,17 @@ class LabelEvidence:
         return self._by_label([_room_kind(label) == _room_kind(room) for label in self._labels])
 
     def tells_of(self, room: str) -> Floats:
-        kind, usual = _room_kind(room), map(lexicon.rooms_of, self._labels)
+        kind = _room_kind(room)
+        # A dining table tells of a dining room, though the lexicon knows no such room.
+        usual = [
+            (kind,) if label.startswith(f"{kind} ") else lexicon.rooms_of(label)
+            for label in self._labels
+        ]
         return self._by_label([(kind in one) / len(set(one)) if one else np.nan for one in usual])
 
     def _name_chances(self, name: str) -> list[float]:
         chances = [_name_chance(name, label) for label in self._labels]
-        is_known = name in lexicon.THING_NAMES or name in _SURFACES
+        is_known = name in lexicon.THING_NAMES or name in BUILDING_PARTS
         if self._meanings is None or is_known or any(chances) or not chances:
             return chances
         try:

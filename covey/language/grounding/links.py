@@ -20,6 +20,7 @@ _UNPLACED = {
 }
 _FAR_M = 2.0  # the gap from which "far from" holds
 _CEILING_M = 1.9
+_LOOSELY = 0.3
 
 
 class Group(NamedTuple):
@@ -56,22 +57,23 @@ def fits(relation: Relation, subjects: Group, anchors: list[Group], layout: Layo
 
 def counts(relation: Relation, subjects: Group, anchors: Group, layout: Layout) -> Ints:
     """How many anchors each has. A chair between two tables counts for the nearer."""
-    pairs = _pairs(relation, subjects, anchors, layout)
+    pairs = _pairs(relation, subjects, anchors, layout)[:, anchors.weights >= HOLDS]
     return np.asarray(((pairs >= HOLDS) & (pairs >= 0.97 * pairs.max(axis=0))).sum(axis=1))
 
 
-def on_surface(name: str | None, subjects: Group, layout: Layout) -> Floats | None:
-    """Floors, walls and ceilings are seldom listed, so height and support tell what is on them."""
-    heights_m = subjects.boxes.low[:, 2] - layout.floor_m
+def to_building(relation: Relation, subjects: Group, layout: Layout) -> Floats:
+    """For an anchor among `BUILDING_PARTS` that is not listed. Height and support tell a little."""
+    name, heights_m = relation.anchors[0].name, subjects.boxes.low[:, 2] - layout.floor_m
     if name in ("floor", "ground"):
         return np.asarray(np.interp(heights_m, (0.1, 0.3), (1, 0)))
-    if name not in ("wall", "ceiling"):
-        return None
+    if relation.link != "on" or name not in ("wall", "ceiling"):
+        return np.full(len(heights_m), HOLDS)  # it cannot be checked, so nothing is excluded
     everything = Group(np.arange(len(layout.boxes)), layout.boxes, np.ones(len(layout.boxes)))
     supported = _pairs(Relation(link="on"), subjects, everything, layout).max(axis=1)
     hanging = (1 - supported) * (heights_m > 0.3)
     is_overhead = subjects.boxes.centers[:, 2] - layout.floor_m > _CEILING_M
-    return np.asarray(hanging * np.where(is_overhead, *((1, 0) if name == "ceiling" else (0.6, 1))))
+    overhead, lower = (1.0, 0.0) if name == "ceiling" else (0.6, 1.0)
+    return np.asarray(hanging * np.where(is_overhead, overhead, lower))
 
 
 def _pairs(relation: Relation, subjects: Group, anchors: Group, layout: Layout) -> Floats:
@@ -100,9 +102,12 @@ def _with(subjects: Group, anchors: Group) -> Floats:
     """A table with a lamp carries it, if any table does. A table with chairs has them round it."""
     is_other = subjects.rows[:, None] != anchors.rows
     carried = relations.on(anchors.boxes, subjects.boxes).T * is_other
-    if anchors.is_anything or carried.max() >= HOLDS:
+    if anchors.is_anything:
         return np.asarray(carried)
     close = relations.near(subjects.boxes, anchors.boxes) * is_other
+    if (is_carried := carried.max(axis=0) >= HOLDS).any():
+        return np.asarray(np.where(is_carried, carried, _LOOSELY * close))
+    close = np.maximum(close, relations.inside(anchors.boxes, subjects.boxes).T)
     # An anchor goes with the subject that it is closest to.
     return np.asarray(close * np.where(close >= 0.9 * close.max(axis=0), 1.0, 0.4))
 

@@ -10,7 +10,7 @@ from covey.language import lexicon
 from covey.language.grounding import links, orders, reasons, rooms
 from covey.language.grounding.boxes import Boxes, Layout
 from covey.language.grounding.candidates import Candidates, NoAnswerError
-from covey.language.grounding.evidence import Evidence
+from covey.language.grounding.evidence import BUILDING_PARTS, Evidence
 from covey.language.grounding.links import Fits, Group
 from covey.language.grounding.relations import HOLDS, WILL_DO
 from covey.language.query import Look, Pick, Refusal, Relation, Thing
@@ -137,11 +137,10 @@ class Matcher:
         return Fits(1 - plain, 1 - plain) if relation.negated else Fits(plain, weighed)
 
     def _affirmed(self, relation: Relation, subjects: Group) -> Fits:
-        if relation.link in ("on", "in") and relation.anchors and not relation.reversed:
-            name = relation.anchors[0].name
-            surface = links.on_surface(name, subjects, self.layout)
-            if name and surface is not None and not (self.evidence.is_a(name) > HOLDS).any():
-                return Fits(surface, surface)
+        name = relation.anchors[0].name if relation.anchors else None
+        if name in BUILDING_PARTS and not (self.evidence.is_a(name) > HOLDS).any():
+            implied = links.to_building(relation, subjects, self.layout)
+            return Fits(implied, implied)
         anchors = [self.anchors(anchor) for anchor in relation.anchors or (None,)]
         fits = links.fits(relation, subjects, anchors, self.layout)
         if self.is_description and relation.link not in ("far from", "is") and not relation.negated:
@@ -151,18 +150,17 @@ class Matcher:
         return fits
 
     def _of_size(self, found: Candidates, look: Look) -> Candidates:
+        if not self.is_description:
+            found = _comparable(found, 2)
         fits = orders.size_fits(lexicon.LOOKS[look.word], self._boxes(found))
         fits = np.nan_to_num(1 - fits if look.negated else fits, nan=1.0)
         if self.is_description:
             return found.weighed(_softened(np.sqrt(fits)))
-        # A large coffee table is the large table, though a smaller one has the exact label.
         return found.weighed(np.maximum(fits, 1e-3)).preferring(fits >= HOLDS)
 
     def _picked(self, found: Candidates, pick: Pick, words: str) -> Candidates:
-        found = found.preferring(found.is_checked)
         needed = abs(pick.rank) or 3
-        if (is_plain := found.kinds >= _RIVAL * found.kinds.max()).sum() >= needed:
-            found = found[is_plain]
+        found = _comparable(found, needed)
         if self.is_description:
             found = found[found.merits >= _RIVAL * found.merits.max()]
         values = self._measured(found, pick, words).round(6)
@@ -207,6 +205,13 @@ class Matcher:
 def is_room(thing: Thing) -> bool:
     """Whether it is the room itself, and not something in it."""
     return thing.room is not None and thing == Thing(room=thing.room)
+
+
+def _comparable(found: Candidates, needed: int) -> Candidates:
+    """Those that people would put in order: all chairs, and stools only if need be."""
+    found = found.preferring(found.is_checked)
+    is_plain = found.kinds >= _RIVAL * found.kinds.max()
+    return found[is_plain] if is_plain.sum() >= needed else found
 
 
 def _softened(fits: Floats) -> Floats:

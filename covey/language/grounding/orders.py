@@ -5,29 +5,31 @@ import numpy as np
 from covey.core.arrays import Floats
 from covey.language.grounding.boxes import Boxes, Layout
 
-# From a word for a size to its measure, and where along the candidates' range it lies.
-SIZE_WORDS = {
-    "large": ("size", 1.0),
-    "medium": ("size", 0.5),
-    "small": ("size", 0.0),
-    "tall": ("height", 1.0),
-    "short": ("height", 0.0),
-    "long": ("length", 1.0),
-    "narrow": ("length", 0.0),
+# From a word for a size to its measures, and where along the candidates' range it lies. The first
+# measure in which they differ counts: of two like shelves, the low one is the one lower down.
+SIZE_WORDS: dict[str, tuple[tuple[str, ...], float]] = {
+    "large": (("size", "length"), 1.0),
+    "medium": (("size",), 0.5),
+    "small": (("size", "length"), 0.0),
+    "tall": (("height", "elevation"), 1.0),
+    "short": (("height", "elevation", "length"), 0.0),
+    "long": (("length",), 1.0),
+    "narrow": (("footprint", "length"), 0.0),
 }
 
-_LEAST_RATIO = 1.1  # things more alike than this are of one size
+_LEAST_RATIO = 1.06  # things more alike than this are of one size
 _WIDEST_VIEW_RAD = 2.4
 _COMPACT_M = 2.0  # the distance to anything longer is not to its centre alone
 
 
 def measured(by: str, boxes: Boxes) -> Floats:
-    """Their size (the side of a cube as large), height, length or elevation, in metres."""
+    """In metres. A size is the side of a cube as large, and a footprint that of a square."""
     sizes_m = np.maximum(boxes.sizes, 0.01)
     measures = {
         "size": np.cbrt(sizes_m.prod(axis=1)),
         "height": sizes_m[:, 2],
         "length": sizes_m[:, :2].max(axis=1),
+        "footprint": np.sqrt(sizes_m[:, 0] * sizes_m[:, 1]),
         "elevation": boxes.centers[:, 2],
     }
     return np.asarray(measures[by])
@@ -35,13 +37,14 @@ def measured(by: str, boxes: Boxes) -> Floats:
 
 def size_fits(word: str, boxes: Boxes) -> Floats:
     """How well each is "large" or "short" among them. NaN if they are all alike."""
-    by, wanted = SIZE_WORDS[word]
-    logs = np.log(measured(by, boxes))
-    if np.ptp(logs) < np.log(_LEAST_RATIO):
-        # Of two tables of one height, the short one is the one that is less long.
-        return size_fits("narrow", boxes) if word == "short" else np.full(len(boxes), np.nan)
-    off = np.abs((logs - logs.min()) / np.ptp(logs) - wanted) / max(wanted, 1 - wanted)
-    return np.asarray(1 - off) if off.min() < 0.9 else np.full(len(boxes), np.nan)
+    measures, wanted = SIZE_WORDS[word]
+    for by in measures:
+        logs = np.log(np.maximum(measured(by, boxes), 0.01))
+        if np.ptp(logs) >= np.log(_LEAST_RATIO):
+            off = np.abs((logs - logs.min()) / np.ptp(logs) - wanted) / max(wanted, 1 - wanted)
+            if off.min() < 0.9:  # of two, neither is the medium one
+                return np.asarray(1 - off)
+    return np.full(len(boxes), np.nan)
 
 
 def rightwards(boxes: Boxes, layout: Layout) -> Floats:

@@ -9,6 +9,7 @@ from covey.language.grounding.relations import HOLDS, gaps_m, inside
 
 _FADING_M = 0.8  # a clue's weight falls by e over this distance
 _NO_CLUE = 0.004  # the weight of doubt, which equals that of a sure clue 4.4 m away
+_UNTOLD = 0.3  # the chance where nothing tells, which ranks and does not exclude
 _ROOM_REACH_M = 3.5
 _LEAST_ROOM_M = 1.5
 
@@ -25,7 +26,7 @@ def in_room(room: str, subjects: Boxes, layout: Layout, evidence: Evidence) -> F
     weights[subjects.distances_m(clues.xy) == 0] = 0.05
     # A clue that suits three kinds of room speaks faintly for each, and not against them.
     spoken_for, against = weights @ chances, weights @ (chances == 0)
-    return np.asarray(spoken_for / (spoken_for + against + _NO_CLUE))
+    return np.asarray((spoken_for + _UNTOLD * _NO_CLUE) / (spoken_for + against + _NO_CLUE))
 
 
 def rooms(room: str, layout: Layout, evidence: Evidence) -> tuple[Boxes, Floats]:
@@ -49,7 +50,7 @@ def rooms(room: str, layout: Layout, evidence: Evidence) -> tuple[Boxes, Floats]
         np.reshape(centers, (-1, 3)), np.reshape(sizes, (-1, 3)), np.full(len(sizes), np.nan)
     )
     sureness = np.minimum(strengths, 1.0)
-    return found[sureness > 0.2], sureness[sureness > 0.2]
+    return found[sureness >= HOLDS], sureness[sureness >= HOLDS]
 
 
 def _listed(room: str, layout: Layout, evidence: Evidence) -> Boxes:

@@ -69,7 +69,7 @@ def compose(
 def _kernel(clause: Clause, anchors: Sequence[Boxes], layout: Layout) -> Kernel:
     anchor, link, stated_m = anchors[0], clause.link, clause.distance_m
     size_m = max(float(anchor.sizes.max()), 0.1)
-    toward_robot = layout.directions("in front of", replace(anchor, yaws=np.array([np.nan])))[0]
+    toward_robot = layout.toward_robot(anchor)[0]
     ring = Kernel(
         origin=anchor.xy[0],
         direction=toward_robot,

@@ -1,0 +1,102 @@
+"""`covey ask`."""
+
+import json
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from covey.cli.reaching import Json
+from covey.core.errors import CoveyError
+from covey.core.text import shown, tidied
+
+if TYPE_CHECKING:
+    from covey.language.asking import Answer
+    from covey.language.setting import Setting
+
+_log = logging.getLogger(__name__)
+
+
+def ask(
+    source: Annotated[
+        Path, typer.Argument(metavar="SOURCE", help="A run's folder, or an objects.json.")
+    ],
+    sentence: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[SENTENCE]",
+            help="Words, or an audio file. Without it, one a line from standard input.",
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Find the object or the place that a sentence means."""
+    from covey.deploy.known_objects import read_setting
+    from covey.language.asking import Answer, Asker
+
+    setting = read_setting(source)
+    asker = Asker(setting)
+
+    def show(answer: Answer) -> None:
+        print(_as_json(answer) if as_json else _as_text(answer, setting), flush=True)
+
+    if sentence is not None:
+        show(asker.ask(_words(sentence)))
+        return
+    try:
+        for line in _lines():
+            try:
+                answer = asker.ask(_words(line.strip()))
+            except CoveyError as error:
+                answer = Answer("", reason=str(error))
+            except Exception as error:  # whoever reads the answers waits for this line's
+                _log.exception("No answer to %s", shown(line.strip()[:200]))
+                answer = Answer("", reason=f"covey failed on it ({type(error).__name__})")
+            show(answer)
+    except BrokenPipeError:  # as under `head`. Python would flush once more on leaving.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _lines() -> Iterator[str]:
+    if sys.stdin is None:
+        return
+    if sys.stdin.isatty():
+        _log.info("Type a sentence on each line. Ctrl-D ends.")
+    for line in sys.stdin.buffer:
+        yield line.decode(errors="replace")
+
+
+def _words(given: str) -> str:
+    from covey.models import speech
+
+    if not speech.is_audio(given):
+        return tidied(given)
+    words = speech.transcribe(given)
+    _log.info("Heard: %s", shown(words))
+    return words
+
+
+def _as_json(answer: "Answer") -> str:
+    return json.dumps(
+        {
+            "understood": answer.understood,
+            "object": answer.object,
+            "point": answer.point and [round(value, 4) + 0.0 for value in answer.point],
+            "reason": answer.reason,
+        }
+    )
+
+
+def _as_text(answer: "Answer", setting: "Setting") -> str:
+    if answer.point is None:
+        result = f"No answer: {answer.reason}"
+    else:
+        where = ", ".join(f"{round(value, 2) + 0.0:.2f}" for value in answer.point)
+        labels = (item.label for item in setting.items if item.id == answer.object)
+        what = "The place" if answer.object is None else f"{answer.object} ({next(labels)})"
+        result = f"{what} at {where}"
+    return shown(f"{answer.understood}  ->  {result}" if answer.understood else result)

@@ -1,0 +1,82 @@
+"""Answers sentences about a list of objects: which one is meant, or which point."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from covey.core.geometry import Point3
+from covey.language.grounding import (
+    Evidence,
+    LabelEvidence,
+    Layout,
+    Matcher,
+    NoAnswerError,
+    is_room,
+)
+from covey.language.needs import Needs
+from covey.language.parsing import readings
+from covey.language.places import PlaceBelief, locate
+from covey.language.query import Clause, Place, Query, Refusal, Thing
+from covey.language.setting import Setting
+from covey.language.wording import describe
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`object` is an id, and is None for a place. With no answer there is only a `reason`."""
+
+    understood: str
+    object: str | None = None
+    point: Point3 | None = None
+    reason: str | None = None
+    query: Query | None = None
+    belief: PlaceBelief | None = None  # for a place
+
+
+class Asker:
+    """Needs and unknown nouns load a model, once in a process. Nothing else does."""
+
+    def __init__(self, setting: Setting, evidence: Evidence | None = None) -> None:
+        self._items = setting.items
+        self._labels = frozenset(item.label for item in setting.items)
+        self._layout = Layout.of(setting)
+        self._evidence = evidence or LabelEvidence(setting.items, _needs())
+
+    def ask(self, sentence: str) -> Answer:
+        """Of the ways to read the sentence, it takes the likeliest that has an answer."""
+        queries = readings(sentence, self._labels)
+        if isinstance(queries, Refusal):
+            return Answer("", reason=queries.reason)
+        likeliest = self.ground(queries[0])
+        if likeliest.reason is None:
+            return likeliest
+        # If there are tables but none with three chairs, something else to sit at will not do.
+        is_named = self._is_among_objects(queries[0])
+        others = (self.ground(one) for one in queries[1:] if not (is_named and _is_need(one)))
+        return next((answer for answer in others if answer.reason is None), likeliest)
+
+    def ground(self, query: Query) -> Answer:
+        understood, target = describe(query), query.target
+        matcher = Matcher(self._layout, self._evidence, query.is_description)
+        if isinstance(target, Thing) and is_room(target):
+            target = Place(clauses=(Clause(link="near", anchors=(target,)),))
+        try:
+            if isinstance(target, Place):
+                belief = locate(target, matcher)
+                return Answer(understood, point=belief.peak, query=query, belief=belief)
+            item = self._items[matcher.best(target)]
+        except NoAnswerError as error:
+            return Answer(understood, reason=str(error), query=query)
+        return Answer(understood, item.id, item.box.center, query=query)
+
+    def _is_among_objects(self, query: Query) -> bool:
+        name = query.target.name if isinstance(query.target, Thing) else None
+        return name is not None and bool((self._evidence.is_a(name) >= 0.5).any())
+
+
+def _is_need(query: Query) -> bool:
+    return isinstance(query.target, Thing) and query.target.need is not None
+
+
+@cache
+def _needs() -> Needs:
+    return Needs()
