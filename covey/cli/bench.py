@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from covey.cli.bench_alignment import alignment
 from covey.cli.bench_faults import faults
+from covey.cli.bench_language import Split, language
 from covey.cli.bench_later import later
 from covey.core.errors import InputError
 
@@ -22,11 +23,7 @@ bench = typer.Typer(no_args_is_help=True, help="Measure covey, and compare it wi
 bench.command()(faults)
 bench.command()(alignment)
 bench.command()(later)
-
-
-class Split(StrEnum):
-    REPORTING = "reporting"
-    TUNING = "tuning"
+bench.command()(language)
 
 
 class Variant(StrEnum):

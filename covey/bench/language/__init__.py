@@ -1,0 +1,1 @@
+"""`covey bench language`: labelled commands, scored stage by stage."""
