@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from covey.cli.reaching import Json
-from covey.core.errors import CoveyError
+from covey.core.errors import CoveyError, InputError
 from covey.core.text import shown, tidied
 
 if TYPE_CHECKING:
-    from covey.language.asking import Answer
+    from covey.language.asking import Answer, Asker
     from covey.language.setting import Setting
 
 _log = logging.getLogger(__name__)
@@ -33,16 +33,31 @@ def ask(
         ),
     ] = None,
     as_json: Json = False,
+    llm: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="An OpenAI-compatible API, whose LLM writes a program for each sentence. "
+            "Its key is read from COVEY_LLM_KEY.",
+        ),
+    ] = None,
+    llm_model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The model to ask for at --llm.")
+    ] = None,
+    llm_timeout: Annotated[
+        float, typer.Option(metavar="S", help="The longest wait for one of the LLM's replies.")
+    ] = 60.0,
 ) -> None:
     """Find the object or the place that a sentence means."""
     from covey.deploy.known_objects import read_setting
-    from covey.language.asking import Answer, Asker
+    from covey.language.asking import Answer
 
     setting = read_setting(source)
-    asker = Asker(setting)
+    asker = _asker(setting, llm, llm_model, llm_timeout)
 
     def show(answer: Answer) -> None:
-        print(_as_json(answer) if as_json else _as_text(answer, setting), flush=True)
+        text = _as_json(answer, llm is not None) if as_json else _as_text(answer, setting)
+        print(text, flush=True)
 
     if sentence is not None:
         show(asker.ask(_words(sentence)))
@@ -59,6 +74,19 @@ def ask(
             show(answer)
     except BrokenPipeError:  # as under `head`. Python would flush once more on leaving.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _asker(setting: "Setting", url: str | None, model: str | None, timeout_s: float) -> "Asker":
+    if url is not None:
+        from covey.language.programs.asking import ProgramAsker
+        from covey.models.chat import Chat
+
+        return ProgramAsker(setting, Chat(url, model, timeout_s=timeout_s))
+    if model is not None:
+        raise InputError("--llm-model needs the server's address too. Add --llm URL.")
+    from covey.language.asking import Asker
+
+    return Asker(setting)
 
 
 def _lines() -> Iterator[str]:
@@ -80,15 +108,16 @@ def _words(given: str) -> str:
     return words
 
 
-def _as_json(answer: "Answer") -> str:
-    return json.dumps(
-        {
-            "understood": answer.understood,
-            "object": answer.object,
-            "point": answer.point and [round(value, 4) + 0.0 for value in answer.point],
-            "reason": answer.reason,
-        }
-    )
+def _as_json(answer: "Answer", has_llm: bool) -> str:
+    fields: dict[str, object] = {
+        "understood": answer.understood,
+        "object": answer.object,
+        "point": answer.point and [round(value, 4) + 0.0 for value in answer.point],
+        "reason": answer.reason,
+    }
+    if has_llm:
+        fields |= {"programs": [vars(one) for one in answer.programs], "fallback": answer.fallback}
+    return json.dumps(fields)
 
 
 def _as_text(answer: "Answer", setting: "Setting") -> str:
@@ -99,4 +128,16 @@ def _as_text(answer: "Answer", setting: "Setting") -> str:
         labels = (item.label for item in setting.items if item.id == answer.object)
         what = "The place" if answer.object is None else f"{answer.object} ({next(labels)})"
         result = f"{what} at {where}"
-    return shown(f"{answer.understood}  ->  {result}" if answer.understood else result)
+    last = f"{answer.understood}  ->  {result}" if answer.understood else result
+    return "\n".join(map(shown, [*_llm_lines(answer), last]))
+
+
+def _llm_lines(answer: "Answer") -> Iterator[str]:
+    """The margin keeps a program's text from passing for ours."""
+    for program in answer.programs:
+        yield "The LLM wrote:"
+        yield from (f"  | {line}".rstrip() for line in program.source.expandtabs().split("\n"))
+        if program.error:
+            yield f"That failed. {program.error}"
+    if answer.fallback:
+        yield f"{answer.fallback} The built-in parser takes over."

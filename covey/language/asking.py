@@ -21,6 +21,14 @@ from covey.language.wording import describe
 
 
 @dataclass(frozen=True)
+class Program:
+    """As an LLM wrote it."""
+
+    source: str
+    error: str | None = None
+
+
+@dataclass(frozen=True)
 class Answer:
     """`object` is an id, and is None for a place. With no answer there is only a `reason`."""
 
@@ -30,6 +38,8 @@ class Answer:
     reason: str | None = None
     query: Query | None = None
     belief: PlaceBelief | None = None  # for a place
+    programs: tuple[Program, ...] = ()
+    fallback: str | None = None  # why the built-in parser answered, if an LLM was to
 
 
 class Asker:

@@ -11,7 +11,7 @@ from typing import Any
 import pydantic_monty as monty
 
 from covey.core.errors import CoveyError
-from covey.language.programs.callbacks import PRELUDES, with_sorts_replaced
+from covey.language.programs.source import PRELUDES, with_sorts_replaced
 
 _MAX_ERROR_CHARS = 300
 _MAX_NESTING = 8
@@ -30,7 +30,7 @@ class Limits:
     calls: int = 20_000  # to the host
     recursion_depth: int = 64
     program_chars: int = 8_000
-    value_size: int = 200_000  # elements and characters in a call's arguments, or in the result
+    value_size: int = 1_000_000  # elements and characters in a call's arguments, or in the result
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
-"""Lets a program call the host from `key=`, `map` and `filter`, as LLMs like to.
+"""Reads and prepares a program's text. It is only parsed here, never compiled or run.
 
-Monty cannot pause for the host inside one of its built-ins. It can inside a function written in
-Python, so those built-ins are replaced by such functions, and `x.sort(...)` by a call to one.
+LLMs like to call the API from `key=`, `map` and `filter`, but Monty cannot pause for the host
+inside one of its built-ins. It can inside a function written in Python, so those built-ins are
+replaced by such functions, and `x.sort(...)` by a call to one.
 """
 
 import ast
@@ -42,10 +43,9 @@ def filter(function, values):
 
 
 def with_sorts_replaced(program: str) -> str:
-    """Raises `SyntaxError`. The program is only parsed here, never compiled or run."""
+    """Raises `SyntaxError`."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(program)
+        tree = _parsed(program)
         for node in ast.walk(tree):
             match node:
                 case ast.Call(func=ast.Attribute(value=values, attr="sort")):
@@ -55,3 +55,16 @@ def with_sorts_replaced(program: str) -> str:
         raise SyntaxError("it is nested too deeply") from None
     except ValueError as error:
         raise SyntaxError(str(error)) from None
+
+
+def docstring(program: str, function: str) -> str | None:
+    """Of a program that is known to parse."""
+    for node in _parsed(program).body:
+        if isinstance(node, ast.FunctionDef) and node.name == function:
+            return ast.get_docstring(node)
+    return None
+
+
+def _parsed(program: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(program)
