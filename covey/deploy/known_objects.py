@@ -1,6 +1,7 @@
 """Reads an objects.json that a user wrote."""
 
 import json
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -80,12 +81,14 @@ def read_setting(source: Path) -> Setting:
                 "Give each object an id of its own."
             )
         box = Box(one.center, one.size)
-        items[name] = Item(name, _plain(one.label), box, tuple(one.attributes), one.yaw)
+        items[name] = Item(
+            name, _plain(one.label), box, tuple(map(_plain, one.attributes)), one.yaw
+        )
     return Setting(Pose(*scene.robot.pose) if scene.robot else IDENTITY, tuple(items.values()))
 
 
 def _plain(label: str) -> str:
-    return thing_asked(label.replace("_", " "))
+    return thing_asked(unicodedata.normalize("NFKC", label).replace("_", " "))
 
 
 def _read(path: Path, model: type[_Model]) -> _Model:

@@ -52,21 +52,21 @@ class Asker:
         self._evidence = evidence or LabelEvidence(setting.items, _needs())
 
     def ask(self, sentence: str) -> Answer:
-        """Of the ways to read the sentence, it takes the likeliest that has an answer."""
+        """Of the ways to read the sentence, it takes the likeliest that has a clear answer."""
         queries = readings(sentence, self._labels)
         if isinstance(queries, Refusal):
             return Answer("", reason=queries.reason)
         likeliest = self.ground(queries[0])
         if likeliest.reason is None:
-            return likeliest
+            sharper = (one for one in queries[1:] if self._singles_out(one, among=queries[0]))
+            return next(map(self.ground, sharper), likeliest)
         # If there are tables but none with three chairs, something else to sit at will not do.
         is_named = self._is_among_objects(queries[0])
         others = (self.ground(one) for one in queries[1:] if not (is_named and _is_need(one)))
         return next((answer for answer in others if answer.reason is None), likeliest)
 
     def ground(self, query: Query) -> Answer:
-        understood, target = describe(query), query.target
-        matcher = Matcher(self._layout, self._evidence, query.is_description)
+        understood, target, matcher = describe(query), query.target, self._matcher(query)
         if isinstance(target, Thing) and is_room(target):
             target = Place(clauses=(Clause(link="near", anchors=(target,)),))
         try:
@@ -77,6 +77,25 @@ class Asker:
         except NoAnswerError as error:
             return Answer(understood, reason=str(error), query=query)
         return Answer(understood, item.id, item.box.center, query=query)
+
+    def _matcher(self, query: Query) -> Matcher:
+        return Matcher(self._layout, self._evidence, query.is_description)
+
+    def _singles_out(self, query: Query, among: Query) -> bool:
+        """Whether it chooses one of several objects that a likelier reading leaves.
+
+        With one window, "the chair by the window closest to me" is about the closest chair.
+        """
+        if isinstance(query.target, Place) or isinstance(among.target, Place) or _is_need(query):
+            return False
+        try:
+            left = self._matcher(among).candidates(among.target)
+            chosen = self._matcher(query).candidates(query.target)
+        except NoAnswerError:
+            return False
+        if len(left.leaders) > 1:
+            left, chosen = left.leaders, chosen.leaders
+        return len(left) > 1 and len(chosen) == 1 and chosen.rows[0] in left.rows
 
     def _is_among_objects(self, query: Query) -> bool:
         name = query.target.name if isinstance(query.target, Thing) else None

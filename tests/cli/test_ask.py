@@ -63,7 +63,7 @@ def test_another_mapper_s_objects_are_read(write):
     objects = [
         CHAIR | {"id": 7, "label": "Office_Chair", "attributes": "red", "score": 0.9},
         CHAIR | {"id": None, "attributes": {"colour": "blue", "open": True, "wet": False}},
-        CHAIR | {"attributes": None, "yaw": None},
+        CHAIR | {"label": "\uff43hair", "attributes": None, "yaw": None},
     ]
     setting = read_setting(write({"objects": objects}))
     assert setting.robot == IDENTITY

@@ -59,6 +59,7 @@ MEANT = {
 REASONS = {
     "the piano": "there is no piano",
     "the green chair": "there are 3 chairs, and none is green",
+    "the purple cup on the sofa": "there is 1 possibly purple cup, and it is not on the sofa",
     "the red sofa": "there is 1 sofa, and it is not red",
     "the chair next to the piano": "there is no piano",
     "the chair next to the toilet": "there are 3 chairs, and none is near the toilet",
@@ -121,6 +122,21 @@ def test_a_chair_between_two_tables_counts_only_for_the_nearer():
     asker = Asker(setting(*tables, *chairs))
     assert asker.ask("the table with two chairs").object == "table:two"
     assert asker.ask("the table with only one chair").object == "table:one"
+
+
+def test_a_chair_is_in_front_of_its_own_desk_and_not_of_the_next():
+    desks = item("desk:taken", 4, 0, TABLE), item("desk:free", 4, -3, TABLE)
+    asker = Asker(setting(*desks, item("chair", 3.2, 0, CHAIR)))
+    assert asker.ask("the desk without a chair in front of it").object == "desk:free"
+
+
+def test_the_reading_that_singles_one_out_is_taken():
+    cups = [item(f"cup:{y}", 4, y, CUP, foot=0.75) for y in (0, 0.5)]
+    laptop = item("laptop", 4, 0.7, (0.3, 0.2, 0.03), foot=0.75)
+    chairs = item("chair:close", 2.8, 0, CHAIR), item("chair:tucked", 4.7, 0, CHAIR)
+    asker = Asker(setting(item("table", 4, 0, TABLE), laptop, *cups, *chairs))
+    assert asker.ask("the cup on the table next to the laptop").object == "cup:0.5"
+    assert asker.ask("the chair by the table closest to me").object == "chair:close"
 
 
 def test_a_description_s_wrong_details_only_rank():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from covey.language.asking import Asker
-from tests.language.flat import CHAIR, FLAT, TABLE, item, setting
+from tests.language.flat import CHAIR, CUP, FLAT, TABLE, item, setting
 
 PAIR = setting(item("table", 4, 0, TABLE), item("chair", 4, 6, CHAIR))
 # The fridge is at the robot's right hand, so to its right, as seen from the robot, is -x.
@@ -54,6 +54,9 @@ def test_a_room_is_where_its_things_are():
     asker = Asker(FLAT)
     assert math.dist(asker.ask("go to the kitchen").point[:2], (-0.5, -6)) < 1
     assert asker.ask("go to the bedroom").reason == "no object shows where the bedroom is"
+    dining = item("dining table", 1, 1, TABLE), item("bowl", 1, 1, CUP, foot=0.75)
+    laid = Asker(setting(*FLAT.items, *dining))
+    assert laid.ask("2 m toward the kitchen").point[1] < -1.9
     listed = Asker(setting(*FLAT.items, item("bedroom", -9, 9, (4, 4, 2.5))))
     assert listed.ask("go to the bedroom").point[:2] == (-9, 9)
 

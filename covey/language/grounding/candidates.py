@@ -7,6 +7,8 @@ import numpy as np
 from covey.core.arrays import Floats, Ints, Mask
 from covey.core.errors import CoveyError
 
+_TIE = 0.97  # weights this close to the best are equal to it
+
 
 class NoAnswerError(CoveyError):
     """Nothing fits the phrase. The message says at which of its words."""
@@ -42,3 +44,8 @@ class Candidates:
         """
         weights = self.merits * (self.kinds / self.kinds.max()) ** 6
         return np.asarray(weights / weights.max())
+
+    @property
+    def leaders(self) -> "Candidates":
+        """The best, and those that fit as well."""
+        return self[self.weights >= _TIE]

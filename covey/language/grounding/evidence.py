@@ -85,7 +85,7 @@ class LabelEvidence:
 
     def tells_of(self, room: str) -> Floats:
         kind = _room_kind(room)
-        # A dining table tells of a dining room, though the lexicon knows no such room.
+        # A kitchen sink tells of a kitchen, and a dining table of a dining room.
         usual = [
             (kind,) if label.startswith(f"{kind} ") else lexicon.rooms_of(label)
             for label in self._labels

@@ -18,6 +18,7 @@ _UNPLACED = {
     "near": relations.near,
     "facing": relations.facing,
 }
+_SIDES = ("left of", "right of", "in front of", "behind")
 _FAR_M = 2.0  # the gap from which "far from" holds
 _CEILING_M = 1.9
 _LOOSELY = 0.3
@@ -79,7 +80,8 @@ def to_building(relation: Relation, subjects: Group, layout: Layout) -> Floats:
 def _pairs(relation: Relation, subjects: Group, anchors: Group, layout: Layout) -> Floats:
     """Of shape (subjects, anchors). Nothing is its own anchor."""
     if relation.reversed:
-        return _pairs(relation.model_copy(update={"reversed": False}), anchors, subjects, layout).T
+        theirs = _pairs(relation.model_copy(update={"reversed": False}), anchors, subjects, layout)
+        return _shared_out(theirs.T) if relation.link in _SIDES else theirs.T
     link, distance_m = relation.link, relation.distance_m
     is_other = subjects.rows[:, None] != anchors.rows
     if link == "is":
@@ -88,7 +90,7 @@ def _pairs(relation: Relation, subjects: Group, anchors: Group, layout: Layout) 
         return _with(subjects, anchors)
     if link == "near" and distance_m is not None:
         return np.asarray(relations.within(subjects.boxes, anchors.boxes, distance_m) * is_other)
-    if link in ("left of", "right of", "in front of", "behind"):
+    if link in _SIDES:
         pairs = relations.beside(link, subjects.boxes, anchors.boxes, layout)
     else:
         pairs = _UNPLACED.get(link, relations.near)(subjects.boxes, anchors.boxes)
@@ -107,9 +109,13 @@ def _with(subjects: Group, anchors: Group) -> Floats:
     close = relations.near(subjects.boxes, anchors.boxes) * is_other
     if (is_carried := carried.max(axis=0) >= HOLDS).any():
         return np.asarray(np.where(is_carried, carried, _LOOSELY * close))
-    close = np.maximum(close, relations.inside(anchors.boxes, subjects.boxes).T)
-    # An anchor goes with the subject that it is closest to.
-    return np.asarray(close * np.where(close >= 0.9 * close.max(axis=0), 1.0, 0.4))
+    held = relations.inside(anchors.boxes, subjects.boxes).T
+    return _shared_out(np.maximum(close, held))
+
+
+def _shared_out(pairs: Floats) -> Floats:
+    """An anchor belongs to the subject that it fits best, and only loosely to any other."""
+    return np.asarray(pairs * np.where(pairs >= 0.9 * pairs.max(axis=0), 1.0, _LOOSELY))
 
 
 def _far(subjects: Group, anchors: Group, distance_m: float | None) -> Floats:

@@ -17,8 +17,7 @@ from covey.language.query import Look, Pick, Refusal, Relation, Thing
 
 _UNCHECKED = 0.4  # the merit of a look that cannot be checked, against 1 for one that is there
 _WRONG_DETAIL = 0.3  # what a description's detail leaves of the merit when it does not hold
-_TIE = 0.97  # weights this close to the best are equal to it
-_RIVAL = 0.85  # those this close are of one sort, and are counted or ordered together
+_RIVAL = 0.85  # chances this close to the best are of one sort, and are ordered together
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,7 @@ class Matcher:
 
     def best(self, thing: Thing) -> int:
         """The row of the object that is meant. Of several that fit equally, the nearest."""
-        found = self.candidates(thing)
-        found = found[found.weights >= _TIE]
+        found = self.candidates(thing).leaders
         return int(found.rows[self.layout.ranges_m(self._boxes(found)).argmin()])
 
     def candidates(self, thing: Thing) -> Candidates:
@@ -43,7 +41,7 @@ class Matcher:
         for look in thing.looks:
             if look not in sizes:
                 found = self._with_look(found, look, words)
-                words = reasons.with_look(look, words)
+                words = reasons.with_look(look, words, bool(found.is_checked.all()))
         found = self._placed(found, thing, kin, words)
         for look in sizes:
             found = self._of_size(found, look)

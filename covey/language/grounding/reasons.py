@@ -32,8 +32,8 @@ def room(kind: str) -> str:
     return f"{kind} room" if kind in ("living", "dining", "utility") else kind
 
 
-def with_look(look: Look, words: str) -> str:
-    return f"{'non-' * look.negated}{look.word} {words}"
+def with_look(look: Look, words: str, is_checked: bool = True) -> str:
+    return f"{'' if is_checked else 'possibly '}{'non-' * look.negated}{look.word} {words}"
 
 
 def related(relation: Relation) -> str:

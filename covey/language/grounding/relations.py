@@ -13,6 +13,7 @@ HOLDS = 0.5
 WILL_DO = 0.15
 
 _RAISED_M = 0.08  # from this much higher than another's foot, a thing is not on the same floor
+_TALLEST_TABLE_M = 1.15
 _RESTING_GAP_M = 0.08, 0.4  # surely resting on it, and surely not
 _NEXT_TO_M = 0.45, 1.1  # the gap at which it stops holding, for small things and for furniture
 _PAIRED_ANCHORS = 8  # only a subject's nearest anchors are tried in pairs
@@ -21,7 +22,9 @@ _PAIRED_ANCHORS = 8  # only a subject's nearest anchors are tried in pairs
 def on(subjects: Boxes, anchors: Boxes) -> Floats:
     """Resting on its top, or lower within its box, as on a shelf or a sofa, or fixed to a wall."""
     foot_m, top_m = subjects.low[:, 2:], anchors.high[:, 2]
-    is_raised = foot_m > anchors.low[:, 2] + np.minimum(_RAISED_M, anchors.sizes[:, 2] - 0.05)
+    # What stands low in a table's box is under it, but in a taller box it is on the bottom shelf.
+    rise_m = np.where(anchors.sizes[:, 2] > _TALLEST_TABLE_M, 0.02, _RAISED_M)
+    is_raised = foot_m > anchors.low[:, 2] + np.minimum(rise_m, anchors.sizes[:, 2] - 0.05)
     is_raised &= subjects.centers[:, 2:] > np.minimum(
         anchors.centers[:, 2], anchors.low[:, 2] + 0.1
     )
@@ -106,18 +109,25 @@ def between(
 
     Each of `weights` is (subjects, anchors), and is 0 for an anchor that is the subject itself.
     """
-    rays, lengths_m, kept = [], [], []
+    offsets, widths_m, kept = [], [], []
     for anchors, weight in zip((firsts, seconds), weights, strict=True):
-        apart_m = subjects.distances_m(anchors.xy)
-        nearest = np.argsort(np.where(weight > 0, apart_m, np.inf), axis=1)[:, :_PAIRED_ANCHORS]
-        lengths_m.append(np.take_along_axis(apart_m, nearest, axis=1))
+        apart_m = np.where(weight > 0, subjects.distances_m(anchors.xy), np.inf)
+        nearest = np.argsort(apart_m, axis=1)[:, :_PAIRED_ANCHORS]
+        offsets.append((anchors.xy[nearest] - subjects.xy[:, None]) @ (1, 1j))
+        widths_m.append(anchors.widths_m[nearest])
         kept.append(np.take_along_axis(weight, nearest, axis=1))
-        ray = anchors.xy[nearest] - subjects.xy[:, None]
-        rays.append(ray / np.maximum(lengths_m[-1], 1e-6)[..., None])
-    angles_rad = np.arccos(np.clip(rays[0] @ rays[1].transpose(0, 2, 1), -1, 1))
-    squarely = np.interp(np.degrees(angles_rad), (90, 125, 160, 180), (0, 0.6, 0.95, 1))
-    close = 0.6 + 0.4 / (1 + (lengths_m[0][:, :, None] + lengths_m[1][:, None]) / 5)
-    return np.asarray((squarely * close * kept[0][:, :, None] * kept[1][:, None]).max(axis=(1, 2)))
+    # From here on, arrays are (subjects, firsts, seconds), and points are complex numbers.
+    span = offsets[1][:, None] - offsets[0][..., None]
+    span_m = np.maximum(np.abs(span), 1e-6)
+    local = -offsets[0][..., None] * span.conj() / span_m
+    along_m, aside_m = local.real, np.abs(local.imag)
+    # Wide anchors leave a wide lane: a nightstand at the wall is between a bed and a wardrobe.
+    lane_m = np.minimum((widths_m[0][..., None] + widths_m[1][:, None]) / 6, 0.6)
+    aside_m = np.maximum(aside_m - lane_m, aside_m / 3)
+    angles_rad = np.arctan2(along_m, aside_m) + np.arctan2(span_m - along_m, aside_m)
+    squarely = np.interp(np.degrees(angles_rad), (100, 135, 165, 180), (0, 0.6, 0.95, 1))
+    close = 0.6 + 0.4 / (1 + span_m / 5)
+    return np.asarray((squarely * close * kept[0][..., None] * kept[1][:, None]).max(axis=(1, 2)))
 
 
 def gaps_m(subjects: Boxes, anchors: Boxes) -> Floats:

@@ -35,11 +35,12 @@ def rooms(room: str, layout: Layout, evidence: Evidence) -> tuple[Boxes, Floats]
         return listed, np.ones(len(listed))
     chances = np.nan_to_num(evidence.tells_of(room))
     clues, chances = layout.boxes[chances > 0], chances[chances > 0] ** 2
+    # A room grows from a thing that belongs there most: a stove, if there is one, and not a bowl.
+    is_seed = chances >= 0.9 * chances.max(initial=0)
     is_close = clues.distances_m(clues.xy) < _ROOM_REACH_M
     centers, sizes, strengths = [], [], []
-    while chances.any():
-        # A room grows from a thing that belongs there more than anywhere else.
-        seed = np.argmax((is_close @ chances) * chances)
+    while chances[is_seed].any():
+        seed = np.argmax((is_close @ chances) * (is_seed & (chances > 0)))
         weights = chances * is_close[seed]
         centers.append(np.average(clues.centers, axis=0, weights=weights))
         members = clues[weights > 0]
@@ -49,7 +50,7 @@ def rooms(room: str, layout: Layout, evidence: Evidence) -> tuple[Boxes, Floats]
     found = Boxes(
         np.reshape(centers, (-1, 3)), np.reshape(sizes, (-1, 3)), np.full(len(sizes), np.nan)
     )
-    sureness = np.minimum(strengths, 1.0)
+    sureness = np.array(strengths) / (np.array(strengths) + HOLDS)
     return found[sureness >= HOLDS], sureness[sureness >= HOLDS]
 
 
