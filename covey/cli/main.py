@@ -24,6 +24,7 @@ from covey.cli.init import init
 from covey.cli.keys import keys
 from covey.cli.leaving import leave
 from covey.cli.logs import use_json_logs, use_plain_logs
+from covey.cli.mission import mission
 from covey.cli.models import models
 from covey.cli.orders import OTHER_STOPS, resume, stop
 from covey.cli.reaching import Command
@@ -40,9 +41,16 @@ _log = logging.getLogger(__name__)
 
 _TYPER_INTERRUPTED = 130
 
-_GROUP_NAMES = {bench: "bench", goal: "goal", keys: "keys", models: "models", trial: "trial"}
+_GROUP_NAMES = {
+    bench: "bench",
+    goal: "goal",
+    keys: "keys",
+    mission: "mission",
+    models: "models",
+    trial: "trial",
+}
 _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
-    "Try it": [sim, replay, ask, bench],
+    "Try it": [sim, replay, ask, mission, bench],
     "Watch and direct a live team": [view, status, goal, stop, resume, home, send, align],
     "Trials and finished runs": [trial, collect, score, export],
     "Set up a robot": [init, doctor, agent, calibrate, keys, models],

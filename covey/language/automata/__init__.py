@@ -1,0 +1,1 @@
+"""Missions of several steps: a plan, the automaton that it compiles to, and the team's progress."""
