@@ -61,7 +61,7 @@ class Asker:
             sharper = (one for one in queries[1:] if self._singles_out(one, among=queries[0]))
             return next(map(self.ground, sharper), likeliest)
         # If there are tables but none with three chairs, something else to sit at will not do.
-        is_named = self._is_among_objects(queries[0])
+        is_named = self._names_an_object(queries[0].target)
         others = (self.ground(one) for one in queries[1:] if not (is_named and _is_need(one)))
         return next((answer for answer in others if answer.reason is None), likeliest)
 
@@ -97,9 +97,14 @@ class Asker:
             left, chosen = left.leaders, chosen.leaders
         return len(left) > 1 and len(chosen) == 1 and chosen.rows[0] in left.rows
 
-    def _is_among_objects(self, query: Query) -> bool:
-        name = query.target.name if isinstance(query.target, Thing) else None
-        return name is not None and bool((self._evidence.is_a(name) >= 0.5).any())
+    def _names_an_object(self, target: Thing | Place) -> bool:
+        """By its own noun or, as in "whatever is on the table", by an anchor's."""
+        if isinstance(target, Place):
+            return False
+        if target.name is not None:
+            return bool((self._evidence.is_a(target.name) >= 0.5).any())
+        anchors = (anchor for relation in target.relations for anchor in relation.anchors)
+        return any(map(self._names_an_object, anchors))
 
 
 def _is_need(query: Query) -> bool:

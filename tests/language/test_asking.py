@@ -63,6 +63,7 @@ REASONS = {
     "the red sofa": "there is 1 sofa, and it is not red",
     "the chair next to the piano": "there is no piano",
     "the chair next to the toilet": "there are 3 chairs, and none is near the toilet",
+    "whatever is on the stove": "there are 25 objects, and none is on the stove",
     "the box on the table": "there are 2 boxes, and none is on the table",
     "the table with three chairs": "there are 2 tables, and none is one with 3 chairs",
     "the fourth chair from the left": "there are 3 chairs, so none is number 4",
