@@ -11,10 +11,10 @@ from typing import get_args
 from pydantic import ValidationError
 
 from covey.language.lexicon import plain_name
+from covey.language.parsing.chain import Attachment
 from covey.language.parsing.refusals import refuse_text, refuse_words
 from covey.language.parsing.requests import Request
 from covey.language.parsing.spelling import mend, split
-from covey.language.parsing.things import Attachment
 from covey.language.parsing.tokens import tokenise
 from covey.language.query import Query, Refusal, Thing
 

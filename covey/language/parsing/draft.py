@@ -48,6 +48,7 @@ class Draft:
     name: str | None = None
     is_known: bool = False  # the name is in the lexicon, or among those given
     stand_in: str | None = None  # the head in place of a name: "one", "thing", "spot"...
+    is_elided: bool = False  # it has no head at all: "the leftmost"
     article: str | None = None
     count: int | None = None
     bound: str | None = None  # on the count
@@ -67,6 +68,12 @@ class Draft:
     @property
     def details(self) -> int:
         return len(self.looks) + len(self.ties) + bool(self.room) + bool(self.order)
+
+    def is_same(self, other: "Draft") -> bool:
+        """Whether another phrase may be about the same thing."""
+        if self.name and other.name:
+            return name_fit(self.name, other.name) > 0
+        return other.stand_in in ("one", "thing")
 
     def set_order(self, order: str) -> None:
         if self.order not in (None, order):
@@ -104,6 +111,8 @@ class Draft:
                 )
             elif anchor and tie.link == "is":
                 _exclude(anchor.thing(name), name, looks, relations)
+            elif anchor and anchor.name and tie.link == "with" and _is_part(anchor):
+                looks.append(Look(word=anchor.name, negated=tie.negated))
             else:
                 relations += _relations(tie, name)
         for look in [look for look in looks if look.word == "empty"]:
@@ -137,6 +146,11 @@ class Draft:
         return Pick(by=by, rank=sign * nth, anchor=anchor)
 
 
+def _is_part(had: Draft) -> bool:
+    """No map lists the wheels of "a chair with wheels", so they can only be one of its looks."""
+    return had.article != "the" and (not had.is_known or had.name == "drawer")
+
+
 def _exclude(other: Thing, name: str | None, looks: list[Look], relations: list[Relation]) -> None:
     """Adds "not the red one", as a plain negation where it is of a single detail."""
     is_simple = other.name in (name, None) and not other.pick and not other.room
@@ -148,7 +162,8 @@ def _exclude(other: Thing, name: str | None, looks: list[Look], relations: list[
 
 
 def _relations(tie: Tie, name: str | None) -> list[Relation]:
-    anchors = tuple(anchor.thing(name) for anchor in tie.anchors)
+    kind = tie.anchors[0].name if tie.anchors else None  # "between the red chair and the blue one"
+    anchors = tuple(anchor.thing(kind or name) for anchor in tie.anchors)
     relation = Relation(link=tie.link, anchors=anchors, negated=tie.negated, reversed=tie.reversed)
     if tie.distance_m is not None:
         return _at_distance(relation, tie.distance_m, tie.bound)

@@ -19,22 +19,25 @@ def read_noun_phrase(cursor: Cursor) -> Draft | None:
         pass
     _read_head(cursor, draft, words)
     if not (draft.name or draft.stand_in or draft.room):
-        has_article = draft.article or (
-            cursor.tokens[start : start + 1] and _holds_article(cursor, start)
-        )
+        has_article = draft.article or "the" in Cursor(cursor.tokens, start).peek().text.split()
         if not (has_article and (draft.order or draft.nth)) and draft.count is None:
             cursor.at = start
             return None
-        draft.stand_in = "one"  # "the leftmost"
+        draft.stand_in, draft.is_elided = "one", True
     return draft
 
 
-def starts_noun_phrase(cursor: Cursor, ahead: int = 0) -> bool:
-    return read_noun_phrase(Cursor(cursor.tokens, cursor.at + ahead)) is not None
+def phrase_ahead(cursor: Cursor, ahead: int = 0) -> Draft | None:
+    return read_noun_phrase(Cursor(cursor.tokens, cursor.at + ahead))
 
 
-def _holds_article(cursor: Cursor, at: int) -> bool:
-    return "the" in cursor.tokens[at].text.split()
+def read_look(cursor: Cursor, *, negated: bool = False) -> Look:
+    """One look, or a choice of them: "red or blue"."""
+    words = [cursor.next().value]
+    while cursor.peek().text == "or" and cursor.sees("look", ahead=1) and not negated:
+        cursor.next()
+        words.append(cursor.next().value)
+    return Look(word=" or ".join(words[:4]), negated=negated)
 
 
 def _read_modifier(cursor: Cursor, draft: Draft, words: list[Token]) -> bool:
@@ -62,13 +65,14 @@ def _read_modifier(cursor: Cursor, draft: Draft, words: list[Token]) -> bool:
             cursor.next()
             cursor.skip("article", "number")
             return True
-        case "not" if cursor.sees("look", ahead=1) and not words:
+        case "not" if cursor.sees("look", ahead=1) and not words and cursor.peek(2).text != "nor":
             cursor.next()
             draft.looks.append(Look(word=cursor.peek().value, negated=True))
         case "look" if goes_on or not token.is_name or _joins_looks(cursor, 1):
             if token.is_name and cursor.sees("word", ahead=1) and not _has_head(cursor, 1):
                 return False
-            draft.looks.append(Look(word=token.value))
+            draft.looks.append(read_look(cursor))
+            return True
         case "and" | "comma" if not is_first and _joins_looks(cursor, 0):
             pass
         case "room" if cursor.sees("noun", "look", ahead=1):

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from covey.language.parsing.chain import SURFACES, Attachment
 from covey.language.parsing.draft import Draft
-from covey.language.parsing.nouns import read_noun_phrase, starts_noun_phrase
-from covey.language.parsing.things import Attachment, ThingReader
+from covey.language.parsing.nouns import phrase_ahead, read_noun_phrase
+from covey.language.parsing.things import ThingReader
 from covey.language.parsing.tokens import BOUNDARIES, Cursor
 from covey.language.query import Clause, Place
 
@@ -19,7 +20,7 @@ _AS_CLAUSE = {
     "right": "right of",
 }
 # Directions that are no links anywhere else: "2 m back".
-_BARE = {"back": "behind", "up": "above", "down": "under"}
+BARE_DIRECTIONS = {"back": "behind", "up": "above", "down": "under"}
 
 
 @dataclass
@@ -72,9 +73,9 @@ class _PlaceReader:
                 self._add("from")
             case "past" if self._distance_m is not None:
                 self._add("behind")
-            case "word" if token.value in _BARE:
-                self._add(_BARE[token.value], has_anchor=cursor.take("from") is not None)
-            case "and" if self._steps and cursor.sees("article") and starts_noun_phrase(cursor):
+            case "word" if token.value in BARE_DIRECTIONS:
+                self._add(BARE_DIRECTIONS[token.value], has_anchor=cursor.take("from") is not None)
+            case "and" if self._steps and cursor.sees("article") and phrase_ahead(cursor):
                 self._distance_m = self._steps[-1].distance_m
                 self._add(self._steps[-1].link)
             case "aside" | "speaker" | "to" | "not" if token.text != "then":
@@ -103,6 +104,8 @@ class _PlaceReader:
 
     def _add(self, link: str, *, has_anchor: bool = True) -> None:
         anchors = self._anchors() if has_anchor else []
+        if link == "on" and any(anchor and anchor.name in SURFACES for anchor in anchors):
+            return  # "a spot on the floor"
         if anchors or link not in ("near", "on", "in", "from", "toward"):
             self._steps.append(_Step(_AS_CLAUSE.get(link, link), anchors, self._distance_m))
             self._distance_m = None

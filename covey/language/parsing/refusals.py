@@ -13,6 +13,7 @@ _POLITENESS = re.compile(
     r"((please|hey|hi|hello|ok|okay|so|now|just|robot|covey|thanks|[,.]"
     r"|(can|could|would|will) you) )*"
 )
+_COMPASS = re.compile(r"\b(north|south|east|west) (of|from)\b")
 _SUGGESTION = re.compile(r"why (not|do not you) ")
 
 
@@ -48,10 +49,9 @@ def refuse_words(words: Sequence[str], names: Sequence[str]) -> Refusal | None:
     text = text[politeness.end() if politeness else 0 :]
     if _SUGGESTION.match(text) or text.rstrip(" .") in names:
         return None
+    if _COMPASS.search(text):
+        return Refusal(reason='A robot\'s map has no north. Say "left of" or "in front of".')
     for starts, unless, reason in _KINDS:
-        is_measured = starts.match(text) and re.match(
-            r"(stop|stay|wait) .*\b(of|from|behind)\b", text
-        )
-        if starts.match(text) and not unless.search(text) and not is_measured:
+        if starts.match(text) and not unless.search(text):
             return Refusal(reason=f"{reason} {_HINT}")
     return None

@@ -86,7 +86,7 @@ def is_english(word: str) -> bool:
 
 def could_be_noun(word: str) -> bool:
     """Whether it has a plural, as "handle" does and "promptly" does not."""
-    if word.endswith(("ing", "ed", "ly")):
+    if word.endswith(("ing", "ed", "ly")) or not word.isalpha():
         return False
     plurals = (word + "s", word + "es", word[:-1] + "ies")
     return singular(word) != word or not is_english(word) or any(map(is_english, plurals))

@@ -4,17 +4,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from covey.language.lexicon import look_family
+from covey.language.parsing.chain import Attachment
 from covey.language.parsing.draft import Draft
-from covey.language.parsing.nouns import read_noun_phrase
+from covey.language.parsing.nouns import phrase_ahead, read_noun_phrase
 from covey.language.parsing.phrases import Token
-from covey.language.parsing.places import read_place
-from covey.language.parsing.things import Attachment, ThingReader
+from covey.language.parsing.places import BARE_DIRECTIONS, read_place
+from covey.language.parsing.things import ThingReader
 from covey.language.parsing.tokens import Cursor
 from covey.language.query import Place, Query
 
 # Names that say too little by themselves: "the appliance that keeps food cold".
 _BROAD = {"appliance", "machine", "device", "gadget", "tool", "furniture", "piece of furniture"}
-_PARTICLES = {"up", "down", "back", "across", "out", "over", "on", "off", "along", "up to", "for"}
+_PARTICLES = {
+    "up",
+    "down",
+    "back",
+    "across",
+    "out",
+    "over",
+    "on",
+    "off",
+    "along",
+    "round",
+    "around",
+}
 
 
 @dataclass
@@ -25,6 +38,7 @@ class Found:
     passed_over: list[Token]
     goes_on: bool
     word_after: Token  # the first after its head
+    is_doubtful: bool = False  # the sentence may tell of a need instead
 
     @property
     def is_vague(self) -> bool:
@@ -38,23 +52,27 @@ class Found:
         is_explained = self.passed_over and not (draft.ties and self.word_after.kind == "link")
         return bool(is_explained) or not is_checkable or draft.stand_in in ("spot", "way")
 
-    def query(self, *, is_hedged: bool, is_bare: bool) -> Query:
-        """`is_bare` when no verb asked for it, as in a caption."""
+    def query(self, *, is_hedged: bool, is_caption: bool) -> Query:
+        """`is_caption` when no verb asked for it."""
         draft = self.draft
         neighbours = sum(not tie.negated and not tie.is_loose for tie in draft.ties)
         is_description = (
-            (draft.details >= 2 and (self.goes_on or is_hedged))
+            self.goes_on
+            or (is_hedged and draft.details >= 2)
             or neighbours >= 3
-            or (is_bare and neighbours >= 2)
+            or (is_caption and neighbours >= 2)
         )
         if not is_description:
             draft.ties = [tie for tie in draft.ties if not tie.is_loose]
         return Query(target=draft.thing(), is_description=is_description)
 
 
-def read_target(tokens: Sequence[Token], attachment: Attachment) -> Found | Place | None:
+def read_target(
+    tokens: Sequence[Token], attachment: Attachment, *, skips_verb: bool = False
+) -> Found | Place | None:
+    """With `skips_verb`, an unknown verb may come first, as after the "go" of "go see the plant"."""
     cursor = Cursor(tokens)
-    _skip_to_target(cursor)
+    _skip_to_target(cursor, skips_verb=skips_verb)
     if _starts_place(cursor):
         start = cursor.at
         place = read_place(cursor, attachment)
@@ -71,43 +89,53 @@ def read_details(cursor: Cursor, head: Draft, attachment: Attachment) -> Found:
     return Found(head, reader.passed_over, reader.goes_on, word_after)
 
 
-def _skip_to_target(cursor: Cursor) -> None:
+def _skip_to_target(cursor: Cursor, *, skips_verb: bool) -> None:
     while True:
-        token = cursor.peek()
-        leads_on = cursor.sees("to", "link", "toward", ahead=1) or token.text in ("up to", "for")
-        if token.kind == "past":  # "past the sofa to the lamp"
+        token, following = cursor.peek(), cursor.peek(1)
+        is_particle = token.text in _PARTICLES and following.kind in (
+            "to",
+            "link",
+            "toward",
+            "past",
+        )
+        is_verb = skips_verb and token.kind == "word" and following.kind == "article"
+        # "Closer to the sofa", "where the sofa is".
+        leads_on = (token.value, following.kind) == ("nearest", "to") or _is_whereabouts(cursor)
+        if token.kind == "past":
             ahead = Cursor(cursor.tokens, cursor.at + 1)
-            if not (read_noun_phrase(ahead) and ahead.sees("to", "toward")):
-                return
-            cursor.at = ahead.at
-        elif token.kind in ("to", "comma", "hedge", "is") or (
-            token.text in _PARTICLES and leads_on
+            is_on_the_way = read_noun_phrase(ahead) and ahead.sees("to", "toward")
+            cursor.at = ahead.at if is_on_the_way else cursor.at + 1
+        elif (
+            token.kind in ("to", "comma", "hedge", "is")
+            or token.text in ("up to", "for")
+            or is_particle
+            or is_verb
+            or leads_on
         ):
             cursor.next()
-        elif token.value == "nearest" and cursor.sees("to", ahead=1):
-            cursor.next()  # "closer to the sofa"
         else:
             return
 
 
+def _is_whereabouts(cursor: Cursor) -> bool:
+    phrase = phrase_ahead(cursor, 1) if cursor.peek().text == "where" else None
+    clause = Cursor(cursor.tokens, cursor.at).rest_of_clause()
+    return bool(phrase and phrase.is_known) and clause[-1].kind == "is"
+
+
 def _starts_place(cursor: Cursor) -> bool:
     """Moves past "the spot that is", if a place follows."""
+    is_direction = cursor.sees("side", "bound") or cursor.peek().text in BARE_DIRECTIONS
+    if is_direction and cursor.sees("distance", ahead=1):
+        return True
     ahead = Cursor(cursor.tokens, cursor.at)
     phrase = read_noun_phrase(ahead)
-    if phrase and phrase.stand_in == "spot":
-        ahead.skip("relative", "is", "comma")
-    elif phrase and phrase.name in ("floor", "ground") and ahead.sees("link", "distance"):
-        pass
-    elif phrase and (phrase.stand_in != "one" or not cursor.sees("side")):
+    if phrase is None:
+        return cursor.sees("link", "distance", "toward", "from")
+    if phrase.stand_in != "spot" and phrase.name not in ("floor", "ground"):
         return _is_middle_of_one(cursor)
-    elif phrase and not ahead.sees("distance"):
-        return False
-    else:
-        ahead.at = cursor.at
-    ahead.at += ahead.peek().text == "on" and ahead.peek(1).value == "floor" and 2
-    is_bare_direction = ahead.sees("side", "word", "bound") and ahead.sees("distance", ahead=1)
-    is_side = phrase and phrase.stand_in == "spot" and ahead.sees("side", "pick")
-    if ahead.sees("link", "distance", "toward", "from") or is_bare_direction or is_side:
+    ahead.skip("relative", "is", "comma")
+    if ahead.sees("link", "distance", "toward", "from", "side", "pick", "bound"):
         cursor.at = ahead.at
         return True
     return False

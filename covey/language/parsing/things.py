@@ -1,30 +1,17 @@
-"""Reads what follows a noun, and decides which noun each detail belongs to.
+"""Reads the details that follow a noun, through as many sentences as give any."""
 
-The phrases that are still open form a chain, from the target to the latest anchor. A detail goes
-to the latest one that can take it. A comma returns to the target, and "and" to the phrase that
-took the last detail.
-"""
+from typing import cast
 
-from dataclasses import dataclass
-from typing import Literal, cast
-
-from covey.language.lexicon import name_fit
+from covey.language.parsing.chain import Attachment, Chain
 from covey.language.parsing.draft import Draft, Tie
-from covey.language.parsing.nouns import read_noun_phrase, starts_noun_phrase
+from covey.language.parsing.nouns import phrase_ahead, read_look, read_noun_phrase
+from covey.language.parsing.orders import awaiting_anchor, read_order, read_order_anchor
 from covey.language.parsing.phrases import Token
 from covey.language.parsing.tokens import BOUNDARIES, Cursor
 from covey.language.query import Link, Look
 
-# Where a detail goes when it could belong to several nouns.
-Attachment = Literal["usual", "outermost", "innermost"]
-
-_DEEPEST = 6
-
-
-@dataclass
-class _Open:
-    draft: Draft
-    tie: Tie | None = None  # by which the phrase before it in the chain holds it
+# These tell of time and manner as often as of place: "at full speed", "in five minutes".
+_LOOSE_LINKS = ("at", "by", "in", "on", "over", "around", "along")
 
 
 class ThingReader:
@@ -35,68 +22,64 @@ class ThingReader:
     ) -> None:
         self.passed_over: list[Token] = []  # what said nothing of the thing
         self.goes_on = False  # a later sentence gave details
-        self._cursor, self._head = cursor, head
-        self._attachment, self._is_anchor = attachment, is_anchor
-        self._chain = [_Open(head)]
-        self._last: tuple[Draft, Tie | None] = (head, None)  # who took the last detail
+        self._cursor, self._chain = cursor, Chain(head, attachment)
+        self._is_anchor = is_anchor
         self._negated = False
         self._fronted: Link | None = None  # "next to it is a lamp"
 
     def read(self) -> "ThingReader":
-        details_at_stop = None
-        while not self._cursor.sees("end") and not (self._is_anchor and self._anchor_ends()):
-            starts_anew = self._cursor.sees("stop") or (
-                self._cursor.sees("it") and self._cursor.sees("comma", "and", ahead=-1)
-            )
-            if starts_anew and details_at_stop is None:
-                details_at_stop = self._head.details
+        cursor, head = self._cursor, self._chain.head
+        details_at_first = None
+        while not cursor.sees("end") and not (self._is_anchor and self._anchor_ends()):
+            is_anew = cursor.sees("stop") or (cursor.sees("it") and cursor.sees("is", ahead=1))
+            if is_anew and details_at_first is None:
+                details_at_first = head.details
             self._step()
-        self.goes_on = details_at_stop is not None and self._head.details > details_at_stop
+        self.goes_on = details_at_first is not None and head.details > details_at_first
         return self
 
     def _anchor_ends(self) -> bool:
         cursor = self._cursor
         if cursor.sees("from", "to"):
-            return self._awaiting_anchor() is None
-        return cursor.sees(*BOUNDARIES, "and", "distance", "toward", "verb", "aside") or (
-            cursor.peek().value == "far from" and cursor.peek().text.startswith("away")
-        )
+            return awaiting_anchor(self._chain) is None
+        is_away = cursor.peek().text == "away from"
+        return is_away or cursor.sees(*BOUNDARIES, "and", "distance", "toward", "verb", "aside")
 
     def _step(self) -> None:
-        cursor = self._cursor
-        token = cursor.peek()
-        match token.kind:
+        cursor, chain = self._cursor, self._chain
+        match cursor.peek().kind:
             case "comma" | "stop":
                 self._boundary(cursor.next())
             case "and":
                 self._conjunction(cursor.next())
             case "not":
-                self._negation(cursor.next())
+                cursor.next()
+                self._negation()
             case "link":
-                self._link(cast(Link, cursor.next().value))
+                self._link(Tie(cast(Link, cursor.next().value)))
             case "has" | "without":
                 self._having(cursor.next())
-            case "distance" | "bound" if not starts_noun_phrase(cursor):
+            case "distance" | "bound" if not phrase_ahead(cursor):
                 self._distance()
             case "pick" | "side" | "counting" | "ordinal":
-                self._order()
+                read_order(cursor, chain, negated=self._take_negation())
             case "from" | "to" | "of":
                 self._preposition(cursor.next())
-            case "look" if not (cursor.sees("noun", ahead=1) and cursor.sees("comma", ahead=-1)):
-                self._look(cursor.next().value)
+            case "look" if not cursor.sees("noun", ahead=1):
+                owner = chain.owner(suits_had=True)
+                owner.looks.append(read_look(cursor, negated=self._take_negation()))
+                chain.return_to(owner)
             case "it":
                 cursor.next()
-                del self._chain[1:]
+                chain.close_anchors()
             case "is" | "relative" | "hedge":
                 cursor.next()
             case "word" if not cursor.sees(*BOUNDARIES, "and", ahead=-1):
                 self.passed_over.append(cursor.next())
             case "verb" | "aside" | "speaker" | "word" | "forbid" | "past" | "toward":
                 self._pass_over_clause()
-            case _ if phrase := read_noun_phrase(cursor):
-                self._mention(phrase)
             case _:
-                cursor.next()
+                self._mention()
 
     def _pass_over_clause(self) -> None:
         self.passed_over += self._cursor.rest_of_clause()
@@ -106,260 +89,160 @@ class ThingReader:
         negated, self._negated = self._negated, False
         return negated
 
-    def _return_to(self, draft: Draft) -> None:
-        while len(self._chain) > 1 and self._chain[-1].draft is not draft:
-            self._chain.pop()
-
-    def _owner(self, *, is_order: bool = False, suits_had: bool = False) -> Draft:
-        """The open phrase that takes the next detail."""
-        while len(self._chain) > 1:
-            draft, tie = self._chain[-1].draft, self._chain[-1].tie
-            if tie and (tie.is_loose or tie.link == "is"):
-                break
-            is_had = bool(tie and tie.is_had) and not suits_had
-            is_settled = is_order and (draft.order or draft.article in ("a", "any"))
-            passes = {"usual": is_had or is_settled, "outermost": True, "innermost": False}
-            if not passes[self._attachment]:
-                break
-            self._chain.pop()
-        return self._chain[-1].draft
-
-    def _tie(self, owner: Draft, tie: Tie) -> None:
-        self._return_to(owner)
-        anchor = tie.anchors[-1] if tie.anchors else None
-        self._last = (owner, tie)
-        if anchor and anchor.is_room and tie.link in ("in", "near") and not tie.negated:
-            owner.room = anchor.room
-            return
-        if anchor and (anchor.article == "no" or anchor.stand_in == "nothing"):
-            tie.negated = True
-        owner.ties.append(tie)
-        if anchor and len(self._chain) < _DEEPEST:
-            self._chain.append(_Open(anchor, tie))
-
     def _boundary(self, mark: Token) -> None:
-        cursor, (owner, tie) = self._cursor, self._last
-        self._negated, self._fronted = False, self._fronted if mark.kind == "comma" else None
-        if mark.kind == "stop":
-            self._last = (self._head, None)
-        elif cursor.peek().text == "which" and self._attachment == "innermost":
-            return
-        elif tie and self._continues_list():
-            self._repeat(owner, tie, keeps_negation=True)
-            return
-        del self._chain[1:]
-
-    def _continues_list(self) -> bool:
-        """As in "near the bed, the lamp and the rug"."""
+        chain, self._negated = self._chain, False
         ahead = Cursor(self._cursor.tokens, self._cursor.at)
         phrase = read_noun_phrase(ahead)
-        is_other = phrase and phrase.is_known and not self._is_same(self._head, phrase)
-        return bool(is_other) and ahead.sees(*BOUNDARIES, "and")
+        is_listed = phrase and phrase.is_known and ahead.sees(*BOUNDARIES, "and")
+        if mark.kind == "stop":
+            chain.end_sentence()
+            self._fronted = None
+        elif phrase and is_listed and chain.last[1] and not chain.head.is_same(phrase):
+            self._repeat(keeps_negation=True)  # "near the bed, the lamp and the rug"
+        elif not (self._cursor.sees("relative") and chain.attachment == "innermost"):
+            chain.close_anchors()
 
     def _conjunction(self, word: Token) -> None:
-        cursor, (owner, tie) = self._cursor, self._last
-        self._return_to(owner)
+        cursor, chain, (owner, tie) = self._cursor, self._chain, self._chain.last
+        chain.return_to(owner, tie)
         ahead = Cursor(cursor.tokens, cursor.at)
         phrase = None if cursor.sees("side", "pick", "not") else read_noun_phrase(ahead)
         if phrase and (phrase.is_known or phrase.article or phrase.stand_in):
-            if word.value == "but" and self._head.article == "any" and phrase.article == "the":
-                self._negation(word)
-            elif tie and not (ahead.sees("is") and not tie.is_had) and word.value != "but":
-                self._repeat(owner, tie, keeps_negation=word.value == "or" or tie.link == "is")
-            elif tie and tie.is_had:
-                self._repeat(owner, tie, keeps_negation=False)
+            if word.value == "but" and chain.head.article == "any" and phrase.article != "no":
+                self._negation()  # "any chair but the red one"
+            elif tie and (tie.is_had or not (ahead.sees("is") or word.value == "but")):
+                self._repeat(keeps_negation=word.value == "or")
         elif word.value == "or":
-            was_negated = tie.negated if tie else bool(owner.looks) and owner.looks[-1].negated
-            self._negated = was_negated
-            if not was_negated and not cursor.sees("hedge"):
+            self._negated = tie.negated if tie else any(look.negated for look in owner.looks[-1:])
+            if not self._negated:
                 self._pass_over_clause()
 
-    def _repeat(self, owner: Draft, tie: Tie, *, keeps_negation: bool) -> None:
-        if anchor := read_noun_phrase(self._cursor):
-            link: Link = "with" if tie.is_had else "near" if tie.link == "between" else tie.link
-            negated = tie.negated and (keeps_negation or not tie.is_had)
-            self._tie(owner, Tie(link, [anchor], negated, is_had=tie.is_had))
+    def _repeat(self, *, keeps_negation: bool) -> None:
+        """Ties one more anchor as the last was tied."""
+        owner, tie = self._chain.last
+        if tie and (anchor := read_noun_phrase(self._cursor)):
+            is_plain = tie.is_had and (tie.link == "near" or tie.reversed)
+            link: Link = "with" if is_plain else "near" if tie.link == "between" else tie.link
+            was_denied = tie.anchors and tie.anchors[0].article == "no"
+            negated = tie.negated and (keeps_negation or not (was_denied or is_plain))
+            again = Tie(link, [anchor], negated, is_had=tie.is_had, is_loose=tie.is_loose)
+            self._chain.tie(owner, again)
 
-    def _negation(self, word: Token) -> None:
-        cursor = self._cursor
+    def _negation(self) -> None:
+        cursor, chain, (owner, tie) = self._cursor, self._chain, self._chain.last
         cursor.skip("is")
         is_phrase = cursor.sees("article", "one", "noun") or cursor.sees("one", ahead=1)
-        if is_phrase and (other := read_noun_phrase(cursor)):
-            tie, owner = self._last[1], self._last[0]
-            if tie and tie.is_had and other.name and not self._is_same(owner, other):
-                self._tie(owner, Tie("with", [other], negated=True, is_had=True))
-            else:
-                same = [o.draft for o in self._chain if self._is_same(o.draft, other)]
-                self._tie(same[-1] if same else self._head, Tie("is", [other], negated=True))
-        else:
+        if not (is_phrase and (other := read_noun_phrase(cursor))):
             self._negated = True
-
-    def _look(self, word: str) -> None:
-        owner = self._owner(suits_had=True)
-        owner.looks.append(Look(word=word, negated=self._take_negation()))
-        self._last = (owner, None)
+        elif tie and tie.is_had and not owner.is_same(other):
+            chain.tie(owner, Tie("with", [other], negated=True, is_had=True))
+        else:
+            same = next((draft for draft in chain if other.name and draft.is_same(other)), None)
+            chain.tie(same or chain.head, Tie("is", [other], negated=True))
 
     def _having(self, word: Token) -> None:
-        negated = self._take_negation() != (word.kind == "without")
-        if anchor := read_noun_phrase(self._cursor):
-            link = cast(Link, word.value if word.kind == "has" else "with")
-            tie = Tie(link, [anchor], negated, reversed=link != "with", is_had=True)
-            self._tie(self._owner(suits_had=word.text == "with" and not anchor.most), tie)
-
-    def _link(self, link: Link, metres: float | None = None, bound: str | None = None) -> None:
         cursor = self._cursor
-        tie = Tie(link, negated=self._take_negation(), distance_m=metres, bound=bound)
-        if cursor.take("me"):
-            owner = self._owner()
-            if link == "near" and metres is None and not tie.negated:
-                owner.set_order("nearest")
-            elif link == "between" and cursor.take("and") and (other := read_noun_phrase(cursor)):
-                self._tie(owner, Tie("between", [other], tie.negated))
-            elif link not in ("in", "on", "between"):
-                self._tie(owner, tie)
-        elif cursor.peek().text == "which":
-            cursor.next()
-            self._fronted = link
+        negated = self._take_negation() != (word.kind == "without" or bool(cursor.take("not")))
+        if cursor.peek().text.endswith("ing") and cursor.sees("word"):
+            self._pass_over_clause()  # "without touching the rug"
         elif anchor := read_noun_phrase(cursor):
-            owner, tie.anchors = self._owner(), [anchor]
-            if link == "between":
+            link = cast(Link, word.value if word.kind == "has" else "with")
+            owner = self._chain.owner(suits_had=word.text == "with" and not anchor.most)
+            self._chain.tie(owner, Tie(link, [anchor], negated, link != "with", is_had=True))
+
+    def _link(self, tie: Tie) -> None:
+        cursor, chain = self._cursor, self._chain
+        said, owner = cursor.peek(-1).text, chain.owner()
+        tie.negated = self._take_negation()
+        if tie.link == "between" and cursor.sees("me") and cursor.sees("and", ahead=1):
+            cursor.at += 2  # one anchor alone is read as that and the robot
+        if cursor.take("me"):
+            if tie.link == "near" and tie.distance_m is None and not tie.negated:
+                owner.set_order("nearest")
+            elif tie.link not in ("in", "on", "between"):
+                chain.tie(owner, tie)
+        elif cursor.peek().text == "which":
+            self._fronted = tie.link
+        elif anchor := read_noun_phrase(cursor):
+            tie.anchors = [anchor]
+            if (
+                anchor.name
+                and not anchor.is_known
+                and anchor.article != "the"
+                and said in _LOOSE_LINKS
+            ):
+                self.passed_over.append(cursor.peek(-1))
+            elif anchor.is_elided and anchor.count and tie.link in ("left of", "right of"):
+                owner.set_order(tie.link.removesuffix(" of"))  # "on the left of the three"
+            else:
                 self._second_anchor(tie)
-            self._tie(owner, tie)
+                chain.tie(owner, tie)
         else:
             is_of_it = cursor.take("it") is not None
-            if self._settle(link):
+            if chain.settle(tie.link):
                 return
             if is_of_it or cursor.sees("is", "comma"):
-                self._fronted = link
-            elif link in ("in front of", "behind", "far from"):
-                self._tie(self._owner(), tie)
+                self._fronted = tie.link
+            elif tie.link in ("in front of", "behind", "far from"):
+                chain.tie(owner, tie)
 
     def _second_anchor(self, tie: Tie) -> None:
         cursor = self._cursor
-        if not any(token.kind == "and" for token in cursor.tokens[cursor.at : cursor.at + 12]):
+        clause = Cursor(cursor.tokens, cursor.at).rest_of_clause()
+        has_and = any(token.kind == "and" for token in clause)
+        if tie.link != "between" or tie.anchors[0].count or not has_and or self._is_anchor:
             return
-        if tie.anchors[0].count is None:
-            ThingReader(cursor, tie.anchors[0], self._attachment, is_anchor=True).read()
-        if cursor.sees("and") and cursor.sees("me", ahead=1):
-            cursor.at += 2
-        elif cursor.sees("and") and starts_noun_phrase(cursor, 1):
+        ThingReader(cursor, tie.anchors[0], self._chain.attachment, is_anchor=True).read()
+        if cursor.sees("and") and (cursor.sees("me", ahead=1) or phrase_ahead(cursor, 1)):
             cursor.next()
-            tie.anchors += filter(None, [read_noun_phrase(cursor)])
-
-    def _settle(self, link: Link) -> bool:
-        """Turns "with a lamp" into "with a lamp on it"."""
-        for held in reversed(self._chain):
-            unsettled = [tie for tie in held.draft.ties if tie.link == "with"]
-            loose = [tie for tie in unsettled if tie.is_loose]
-            for tie in loose[-1:] or unsettled:
-                tie.link, tie.reversed, tie.is_loose = link, link != "near", False
-            if unsettled:
-                self._return_to(held.draft)
-                self._last = (held.draft, unsettled[-1])
-                return True
-        return False
+            tie.anchors += [] if cursor.take("me") else filter(None, [read_noun_phrase(cursor)])
 
     def _distance(self) -> None:
         cursor = self._cursor
         bound, distance = cursor.take("bound"), cursor.take("distance")
-        if distance and cursor.sees("link", "from", "of"):
-            word = cursor.next()
-            link = cast(Link, word.value) if word.kind == "link" else "near"
-            self._link(link, distance.amount, bound.value if bound else None)
-        elif distance and cursor.sees(*BOUNDARIES) and bound:
-            self._tie(self._owner(), Tie("near", distance_m=distance.amount, bound=bound.value))
-
-    def _order(self) -> None:
-        cursor = self._cursor
-        nth, word = cursor.take("ordinal"), cursor.take("pick", "side", "counting")
-        if word is None and not (nth and cursor.sees("from")):
-            return
-        order = word.value if word else "nearest"
-        tie = self._chain[-1].tie
-        if (
-            word
-            and word.kind == "side"
-            and tie
-            and tie.link == "with"
-            and "to" in word.text.split()
-        ):
-            self._settle("left of" if order == "left" else "right of")
-            return
-        counted = [o.draft for o in self._chain if o.draft.nth and not o.draft.order]
-        owner = counted[-1] if counted else self._owner(is_order=True)
-        self._return_to(owner)
-        self._last = (owner, None)
-        if self._take_negation():
-            excluded = Draft(stand_in="one")
-            self._tie(owner, Tie("is", [excluded], negated=True))
-            owner = excluded
-        owner.set_order(order)
-        owner.nth = int(nth.value) if nth else owner.nth
-        owner.is_counted |= word is None or word.kind == "counting"
-        if order in ("nearest", "farthest"):
-            cursor.skip("to", "from")
-            cursor.at += cursor.peek().text == "by"
-            self._order_anchor(owner)
-
-    def _order_anchor(self, owner: Draft) -> None:
-        if not self._cursor.take("me") and (anchor := read_noun_phrase(self._cursor)):
-            self._return_to(owner)
-            owner.order_anchor, self._last = anchor, (owner, None)
-            if len(self._chain) < _DEEPEST:
-                self._chain.append(_Open(anchor))
-
-    def _awaiting_anchor(self) -> Draft | None:
-        """The phrase that "to the door" completes: "the nearest chair", "the second chair"."""
-        for draft in (held.draft for held in reversed(self._chain)):
-            by_distance = draft.order in ("nearest", "farthest") or (draft.nth and not draft.order)
-            if by_distance and not draft.order_anchor:
-                return draft
-        return None
+        if distance:
+            tie = Tie("near", distance_m=distance.amount, bound=bound.value if bound else None)
+            if word := cursor.take("link", "from", "of"):
+                tie.link = cast(Link, word.value) if word.kind == "link" else "near"
+                self._link(tie)
+            elif bound:
+                self._chain.tie(self._chain.owner(), tie)
 
     def _preposition(self, word: Token) -> None:
-        cursor = self._cursor
+        cursor, chain, owner = self._cursor, self._chain, self._chain.latest
         names_something = cursor.sees("article", "me", "noun", "look", "side", "pick")
-        if word.kind != "of" and names_something and (owner := self._awaiting_anchor()):
-            owner.order, owner.is_counted = owner.order or "nearest", owner.order is None
-            self._order_anchor(owner)
+        if word.kind != "of" and names_something and (awaiting := awaiting_anchor(chain)):
+            read_order_anchor(cursor, chain, awaiting)
         elif word.kind != "to" and (other := read_noun_phrase(cursor)):
-            owner = self._chain[-1].draft
             if other.is_room:
                 owner.room = other.room
             elif word.kind == "from":
-                self._tie(owner, Tie("with", [other], is_loose=True))
-            elif self._is_same(owner, other):
+                chain.tie(owner, Tie("with", [other], is_loose=True))
+            elif owner.is_same(other) or owner.stand_in == "one":
                 owner.absorb(other)
             elif other.name:
                 owner.looks.append(Look(word=other.name))  # "a picture of a boat"
                 self.passed_over.append(word)
-        elif not cursor.take("me"):
+        elif word.kind == "to" and not cursor.take("me"):
             self.passed_over.append(word)
             self._pass_over_clause()
 
-    def _mention(self, phrase: Draft) -> None:
+    def _mention(self) -> None:
         """A phrase that no word ties: "..., the red one", "the desk that the cup is on"."""
-        owner = self._chain[-1].draft
-        if self._fronted:
+        cursor, chain, owner = self._cursor, self._chain, self._chain.latest
+        before = cursor.peek(-1)
+        is_relative = "relative" in (before.kind, cursor.peek(-2).kind) and before.kind != "word"
+        phrase = read_noun_phrase(cursor)
+        if phrase is None:
+            cursor.next()
+        elif self._fronted:
             link, self._fronted = self._fronted, None
-            self._tie(owner, Tie(link, [phrase], reversed=link != "near", is_had=True))
-        elif self._is_same(owner, phrase) and phrase.count is None:
+            chain.tie(owner, Tie(link, [phrase], reversed=link != "near", is_had=True))
+        elif phrase.count is None and (
+            owner.is_same(phrase) or (not owner.name and before.kind in ("comma", "is"))
+        ):
             owner.absorb(phrase)
-            self._last = (owner, None)
+            chain.return_to(owner)
         elif phrase.name or phrase.stand_in == "nothing":
-            is_relative = self._follows_relative()
             tie = Tie("with", [phrase], is_had=True, is_loose=not is_relative)
-            self._tie(self._owner(suits_had=True), tie)
-
-    def _follows_relative(self) -> bool:
-        """Whether the clause so far has a "where" or a "that"."""
-        for token in reversed(self._cursor.tokens[: self._cursor.at]):
-            if token.kind in ("relative", *BOUNDARIES, "word", "and"):
-                return token.kind == "relative"
-        return False
-
-    @staticmethod
-    def _is_same(draft: Draft, other: Draft) -> bool:
-        if draft.name and other.name:
-            return name_fit(draft.name, other.name) > 0
-        return other.stand_in in ("one", "thing")
+            chain.tie(chain.owner(suits_had=True), tie)

@@ -8,11 +8,12 @@ from covey.language.parsing.measures import read_quantity
 from covey.language.parsing.phrases import PHRASES, Kind, Token
 
 END = Token("end")
+COMMA = Token("comma", text=",")
 BOUNDARIES: tuple[Kind, ...] = ("comma", "stop", "end")
 
 _LONGEST_PHRASE = max(map(len, PHRASES))
 _LONGEST_NAME = 5
-_MARKS = {",": Token("comma", text=","), ".": Token("stop", text=".")}
+_MARKS = {",": COMMA, ".": Token("stop", text=".")}
 _LEXICON = {name.replace(" ", ""): name for name in sorted(THING_NAMES)}
 
 
@@ -101,16 +102,14 @@ def _in_context(token: Token, before: Token, after: Cursor) -> Token:
             return replace(token, kind="word", value=token.text)  # "the stand"
     if token.text == "stand" and before.kind == "noun":
         return replace(token, kind="word", value=token.text)
-    if token.text in ("light", "dark", "pale") and after.sees("look") and not after.peek().is_name:
-        return replace(token, kind="filler")  # a shade of a colour
     if token.text == "right" and before.kind not in ("article", "distance"):
         stresses = after.sees("link", "to", "toward", "it", "me") or after.peek().text == "up to"
         if stresses or (before.kind in BOUNDARIES and after.sees("comma", "verb")):
             return replace(token, kind="filler")  # "right next to"
-    if token.kind == "link" and after.sees("distance"):
+    if token.kind in ("link", "aside") and after.sees("distance"):
         if token.text in ("over", "under"):
             return Token("bound", "more than" if token.text == "over" else "fewer than")
-        if token.text in ("around", "at", "by"):
+        if token.text in ("around", "at", "by", "for"):
             return replace(token, kind="filler")
     if token.text in ("away", "out", "off", "apart") and before.kind == "distance":
         return token if token.kind == "from" else replace(token, kind="filler")

@@ -1,0 +1,110 @@
+"""Reads a sentence with no known verb: "the mop, please", "there is a mop by the door"."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from covey.language.lexicon import look_family
+from covey.language.parsing.antecedents import first_named
+from covey.language.parsing.chain import SURFACES, Attachment
+from covey.language.parsing.draft import Draft
+from covey.language.parsing.phrases import Token
+from covey.language.parsing.places import read_place
+from covey.language.parsing.spelling import could_be_noun
+from covey.language.parsing.targets import Found, read_target
+from covey.language.parsing.tokens import BOUNDARIES, Cursor
+from covey.language.query import Place
+
+_DESCRIBED = 3  # so many details make a description of any sentence
+
+
+def read_caption(tokens: Sequence[Token], attachment: Attachment) -> Found | Place | None:
+    cursor = Cursor(tokens)
+    while _is_address(cursor):
+        cursor.next()
+        cursor.skip("comma")
+    cursor.skip("aside", "and", "hedge")
+    return (
+        _measured_place(tokens, attachment)
+        or _after_unknown_verb(cursor, attachment)
+        or _named_at_once(cursor, attachment)
+        or _described(tokens, attachment)
+    )
+
+
+def _is_address(cursor: Cursor) -> bool:
+    is_robot = cursor.peek().text == "robot" and cursor.sees("comma", "article", "to", ahead=1)
+    return is_robot or (cursor.sees("word", "aside") and cursor.sees("comma", ahead=1))
+
+
+def _measured_place(tokens: Sequence[Token], attachment: Attachment) -> Place | None:
+    """A distance before any thing is named starts a place: "mark 2 m left of the sofa"."""
+    for at, token in enumerate(tokens):
+        if token.kind == "distance" and Cursor(tokens, at + 1).sees(
+            "link", "side", "from", "toward"
+        ):
+            return read_place(Cursor(tokens, at), attachment)
+        if token.kind in ("noun", "link", "speaker"):
+            break
+    return None
+
+
+def _after_unknown_verb(cursor: Cursor, attachment: Attachment) -> Found | None:
+    """For "trundle over to the mop"."""
+    ahead = Cursor(cursor.tokens, cursor.at)
+    while ahead.at - cursor.at < 3 and ahead.take("word", "link", "me"):
+        pass
+    if ahead.take("to", "toward") and ahead.sees("article", "noun"):
+        found = read_target(ahead.tokens[ahead.at :], attachment)
+        if isinstance(found, Found) and not found.is_vague:
+            found.is_doubtful = not found.draft.is_known
+            return found
+    return None
+
+
+def _named_at_once(cursor: Cursor, attachment: Attachment) -> Found | Place | None:
+    tokens = cursor.tokens
+    cursor.at += cursor.sees("it") or cursor.peek().text == "which"
+    target = read_target(tokens[cursor.at :], attachment)
+    is_statement = any(
+        token.text in ("is", "are", "was", "were", "there is", "there are", "has", "have")
+        and before.kind != "relative"
+        for before, token in pairwise([Token("stop"), *tokens])
+    )
+    if isinstance(target, Place):
+        is_about_things = any(t.is_name or t.kind in ("distance", "room") for t in tokens)
+        return target if is_about_things and not is_statement else None
+    if target is None or target.is_vague or not _is_caption(target, is_statement):
+        return None
+    is_plain = target.draft.is_known and not (is_statement or target.passed_over)
+    target.is_doubtful = not is_plain and target.draft.details < _DESCRIBED
+    return target
+
+
+def _is_caption(found: Found, is_statement: bool) -> bool:
+    """Tells "the lamp is by the bed" from "the lamp by the bed is broken"."""
+    draft = found.draft
+    if draft.name and not draft.is_known and draft.article not in ("the", "a"):
+        is_alone = found.word_after.kind in (*BOUNDARIES, "link") and draft.article != "my"
+        if not (is_alone and could_be_noun(draft.name.split()[-1]) and draft.name.count(" ") < 3):
+            return False  # "thirsty", "water the plants"
+    if is_statement:
+        is_plain = not found.passed_over and bool(draft.order or _is_identified(draft))
+        return is_plain or (draft.details >= _DESCRIBED and _is_identified(draft))
+    ends_there = found.word_after.kind in (*BOUNDARIES, "aside") and draft.is_known
+    return not found.passed_over or ends_there or (draft.article != "my" and _is_identified(draft))
+
+
+def _described(tokens: Sequence[Token], attachment: Attachment) -> Found | None:
+    found = first_named(tokens, attachment)
+    if found and found.draft.details >= _DESCRIBED and _is_identified(found.draft):
+        found.is_doubtful = True
+        return found
+    return None
+
+
+def _is_identified(draft: Draft) -> bool:
+    """Whether it has a detail that serves to tell it from others."""
+    anchors = (anchor for tie in draft.ties if not tie.is_loose for anchor in tie.anchors)
+    return any(anchor.is_known and anchor.name not in SURFACES for anchor in anchors) or any(
+        look_family(look.word) in ("colour", "material") for look in draft.looks
+    )
