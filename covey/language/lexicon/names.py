@@ -56,7 +56,8 @@ def singular(word: str) -> str:
 def plain_name(name: str) -> str:
     """In lower case and singular, as "office chair" is of "Office_Chairs"."""
     words = re.findall(r"[^\W_]+", name.lower())
-    return " ".join([*words[:-1], *map(singular, words[-1:])])
+    end = words.index("of") if "of" in words[1:] else len(words)  # "chests of drawers"
+    return " ".join(singular(word) if at == end - 1 else word for at, word in enumerate(words))
 
 
 @dataclass

@@ -52,7 +52,9 @@ def readings(sentence: str, names: Collection[str] = ()) -> list[Query] | Refusa
                 return read
         else:
             queries += read
-    return sorted(dict.fromkeys(queries), key=_is_need)
+    # If one were a description and the first not, a command with no answer would still get one.
+    alike = (q for q in queries if _is_need(q) or q.is_description == queries[0].is_description)
+    return sorted(dict.fromkeys(alike), key=_is_need)
 
 
 def _is_need(query: Query) -> bool:

@@ -1,9 +1,12 @@
 """Finds what "it" or "the one" points back to: "there is a mop by the door, go to it"."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
 from covey.language.parsing.chain import Attachment
-from covey.language.parsing.nouns import read_noun_phrase
+from covey.language.parsing.draft import Draft
+from covey.language.parsing.nouns import phrase_ahead, read_noun_phrase
 from covey.language.parsing.phrases import Token
 from covey.language.parsing.targets import Found, read_details
 from covey.language.parsing.tokens import COMMA, Cursor
@@ -25,8 +28,40 @@ def first_named(tokens: Sequence[Token], attachment: Attachment) -> Found | None
     return owned
 
 
+def with_it_spelt_out(tokens: Sequence[Token], earlier: Sequence[Token]) -> list[Token] | None:
+    """Turns "the lamp next to it" into "the lamp next to the sofa", if a sofa came earlier."""
+    clause = Cursor(tokens).rest_of_clause()
+    at = next((at for at, token in enumerate(clause) if token.kind in ("it", "has", "without")), 0)
+    is_anchor = (
+        at > 1 and clause[at].kind == "it" and clause[at - 1].kind in ("link", "to", "from", "pick")
+    )
+    cursor = Cursor(earlier)
+    while is_anchor and clause[at].text != "there" and not cursor.sees("end"):
+        phrase = None if cursor.sees("word") else phrase_ahead(cursor)
+        if phrase and phrase.is_known and phrase.article != "my":
+            named = takewhile(lambda token: token.kind != "and", cursor.rest_of_clause())
+            return [*tokens[:at], *named, *tokens[at + 1 :]]
+        cursor.next()
+    return None
+
+
+def recall(draft: Draft, earlier: Draft) -> None:
+    """Gives "that desk" what was said of it in "there is a cup on the desk"."""
+    if earlier.name and draft.is_same(earlier):
+        draft.absorb(earlier)
+        return
+    for tie in earlier.ties:
+        if len(tie.anchors) == 1 and draft.is_same(tie.anchors[0]):
+            draft.absorb(tie.anchors[0])
+            subject = replace(earlier, ties=[])
+            draft.ties.append(replace(tie, anchors=[subject], reversed=not tie.reversed))
+
+
 def _subject_first(tokens: Sequence[Token]) -> Sequence[Token]:
     """Turns "by the door there is a mop" round."""
     verb = next((at for at, token in enumerate(tokens) if token.kind == "is"), 0)
     is_inverted = verb and (tokens[0].kind == "link" or tokens[0].text.startswith("in "))
-    return [*tokens[verb:], COMMA, *tokens[:verb]] if is_inverted else tokens
+    if not is_inverted:
+        return tokens
+    cursor = Cursor(tokens, verb)
+    return [*cursor.rest_of_clause(), COMMA, *tokens[:verb], *tokens[cursor.at :]]

@@ -14,6 +14,8 @@ from covey.language.query import Link
 Attachment = Literal["usual", "outermost", "innermost"]
 
 SURFACES = ("floor", "ground", "wall", "ceiling")
+# In "the chair by the window with a cushion" it is the chair that has one.
+_LANDMARKS = ("window", "door")
 _DEEPEST = 6
 
 
@@ -48,7 +50,8 @@ class Chain:
                 return draft
             is_had = bool(tie and tie.is_had) and not suits_had
             is_chosen = is_order and (draft.order or draft.article in ("a", "any"))
-            if self.attachment == "usual" and not (is_had or is_chosen):
+            is_landmark = suits_had and draft.name in _LANDMARKS
+            if self.attachment == "usual" and not (is_had or is_chosen or is_landmark):
                 return draft
         return self.head
 
@@ -76,6 +79,10 @@ class Chain:
             owner.room = anchor.room
             return
         owner.ties.append(tie)
+        if anchor and anchor.order in ("highest", "lowest") and self.attachment == "outermost":
+            # A bookcase is one object, so "the book on the top shelf" is the highest book on it.
+            owner.set_order(anchor.order)
+            anchor.order = None
         if anchor:
             tie.negated |= anchor.article == "no" or anchor.stand_in == "nothing"
             self.open(anchor, tie)

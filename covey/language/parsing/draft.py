@@ -138,7 +138,8 @@ class Draft:
     def _pick(self, name: str | None) -> Pick | None:
         if self.order is None and self.nth is None:
             return None
-        by, sign = _ORDERS[self.order or "left"]
+        is_passed = any(not tie.anchors for tie in self.ties)  # "the second door on your right"
+        by, sign = _ORDERS[self.order or ("nearest" if is_passed else "left")]
         nth = self.nth or 1
         if self.order and not self.is_counted:
             nth = abs(nth)  # "the last chair on the right"

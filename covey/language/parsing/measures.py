@@ -70,7 +70,7 @@ def _distance(words: Sequence[str]) -> _Read:
         if _UNITS_M.get(words[rest[1]]) == finer:
             is_link = words[rest[1] : rest[1] + 2] == ["in", "front"]
             return metres + rest[0] * finer, rest[1] + (not is_link)
-        if after == at and words[rest[1]] not in _UNITS_M:  # "one metre fifty"
+        if after == at and not _unit_after(words, rest[1]):  # "one metre fifty"
             return metres + rest[0] * finer, rest[1]
     return metres, at
 

@@ -57,7 +57,7 @@ def _read_modifier(cursor: Cursor, draft: Draft, words: list[Token]) -> bool:
         case "pick" | "side" | "counting" if not words or goes_on:
             draft.set_order(token.value)
             draft.is_counted |= token.kind == "counting"
-        case "link" if token.text in ("nearby", "near") and cursor.sees("article", ahead=-1):
+        case "link" if token.text in ("nearby", "near") and draft.article and goes_on:
             draft.set_order("nearest")
         case "one" if cursor.sees("of", ahead=1) or cursor.peek(1).text.startswith("among"):
             pass
@@ -135,4 +135,4 @@ def _read_head(cursor: Cursor, draft: Draft, words: list[Token]) -> None:
         draft.name = plain_name(" ".join(parts))[-_LONGEST_NAME:]
         if cursor.peek().value == "thing" or cursor.sees("one"):
             cursor.next()  # "the lamp thing"
-    draft.looks += [Look(word=word.text[:_LONGEST_NAME]) for word in words if word.text != "other"]
+    draft.looks += [Look(word=word.text[:_LONGEST_NAME]) for word in words]

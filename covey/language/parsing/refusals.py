@@ -11,7 +11,7 @@ _LONGEST_SENTENCE = 2000
 _HINT = 'Try "go to the sofa".'
 _POLITENESS = re.compile(
     r"((please|hey|hi|hello|ok|okay|so|now|just|robot|covey|thanks|[,.]"
-    r"|(can|could|would|will) you) )*"
+    r"|(can|could|would|will) you|are you able to) )*"
 )
 _COMPASS = re.compile(r"\b(north|south|east|west) (of|from)\b")
 _SUGGESTION = re.compile(r"why (not|do not you) ")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from covey.language.parsing.antecedents import first_named
+from covey.language.parsing.antecedents import first_named, recall, with_it_spelt_out
 from covey.language.parsing.captions import read_caption
 from covey.language.parsing.chain import Attachment
 from covey.language.parsing.draft import Draft, Tie
@@ -82,6 +82,7 @@ class Request:
 
     def _after_verb(self, at: int) -> list[Query] | Refusal:
         verb, rest = self._tokens[at], [*self._tokens[at + 1 :], *self._fronted(at)]
+        rest = with_it_spelt_out(rest, self._tokens[:at]) or rest
         is_wish = self._is_wish(at)
         if is_wish and Cursor(rest).sees("to") and verb.value == "want":
             return []
@@ -96,6 +97,8 @@ class Request:
         draft = target.draft
         if draft.stand_in in ("one", "thing") and not self._inherit(draft, at) and draft.is_elided:
             return [] if is_wish else _NOWHERE
+        if draft.name and rest[0].text == "that" and (earlier := self._earlier(at)):
+            recall(draft, earlier.draft)
         if not is_wish and (onward := self._onward(draft, at)):
             return onward
         if target.is_vague:
@@ -147,7 +150,10 @@ class Request:
             if i > at + 1 and (token.kind == "verb" or token.text == "then")
         ]
         for rest in later[:_MOST_VERBS]:
-            target = read_target(rest, self._attachment)
+            spelt_out = with_it_spelt_out(rest, self._tokens[at + 1 :])
+            target = read_target(spelt_out or rest, self._attachment)
+            if isinstance(target, Found) and spelt_out and target.draft.is_known:
+                return self._meanings(target)
             if isinstance(target, Found) and draft.is_room and target.draft.is_known:
                 target.draft.room = target.draft.room or draft.room
                 return self._meanings(target)

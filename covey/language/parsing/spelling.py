@@ -56,7 +56,7 @@ _REWRITES = [
         (r"[!?;\n]", "."),
     )
 ]
-_WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|\d+/\d+|\d+(?:\.\d+)?|(?<!\w)\.\d+|[^\W\d_]+|[,.]")
+_WORD = re.compile(r"\d+(?:st|nd|rd|th|d)\b|\d+/\d+|\d+(?:\.\d+)?|(?<!\w)\.\d+|[^\W\d_]+|[,.]")
 
 
 def split(sentence: str) -> list[str]:
@@ -115,7 +115,7 @@ def _mend(word: str, present: frozenset[str], expects_noun: bool) -> str:
         )
         return min(slips, default=word) if expects_noun and len(word) > 2 else word
 
-    def doubt(candidate: tuple[str, int]) -> tuple[int, bool, bool, bool, bool, int, str]:
+    def doubt(candidate: tuple[str, int]) -> tuple[int | str, ...]:
         near, edits = candidate
         is_noun = singular(near) in nouns or near in LOOKS
         return (
@@ -123,7 +123,8 @@ def _mend(word: str, present: frozenset[str], expects_noun: bool) -> str:
             sorted(near) != sorted(word),
             is_noun != expects_noun,
             singular(near) not in present,
-            len(near) < len(word),  # letters are dropped more often than added
+            near[0] != word[0],
+            len(word) - len(near),  # letters are dropped more often than added
             -_dictionary()[near],
             near,
         )

@@ -60,7 +60,7 @@ class Found:
             self.goes_on
             or (is_hedged and draft.details >= 2)
             or neighbours >= 3
-            or (is_caption and neighbours >= 2)
+            or (is_caption and neighbours >= 2 and draft.details >= 3)
         )
         if not is_description:
             draft.ties = [tie for tie in draft.ties if not tie.is_loose]
@@ -70,9 +70,11 @@ class Found:
 def read_target(
     tokens: Sequence[Token], attachment: Attachment, *, skips_verb: bool = False
 ) -> Found | Place | None:
-    """With `skips_verb`, an unknown verb may come first, as after the "go" of "go see the plant"."""
+    """With `skips_verb`, unknown words may come first, as in "go hang out by the window"."""
     cursor = Cursor(tokens)
-    _skip_to_target(cursor, skips_verb=skips_verb)
+    if skips_verb:
+        _skip_unknown_verb(cursor)
+    _skip_to_target(cursor)
     if _starts_place(cursor):
         start = cursor.at
         place = read_place(cursor, attachment)
@@ -89,7 +91,16 @@ def read_details(cursor: Cursor, head: Draft, attachment: Attachment) -> Found:
     return Found(head, reader.passed_over, reader.goes_on, word_after)
 
 
-def _skip_to_target(cursor: Cursor, *, skips_verb: bool) -> None:
+def _skip_unknown_verb(cursor: Cursor) -> None:
+    ahead = Cursor(cursor.tokens, cursor.at)
+    while ahead.at < 4 and ahead.peek().text not in BARE_DIRECTIONS:
+        if not ahead.take("word", "me", "it", "stop", "and"):
+            break
+    if ahead.sees("article") or (ahead.sees("to", "link") and ahead.sees("article", ahead=1)):
+        cursor.at = ahead.at
+
+
+def _skip_to_target(cursor: Cursor) -> None:
     while True:
         token, following = cursor.peek(), cursor.peek(1)
         is_particle = token.text in _PARTICLES and following.kind in (
@@ -98,7 +109,6 @@ def _skip_to_target(cursor: Cursor, *, skips_verb: bool) -> None:
             "toward",
             "past",
         )
-        is_verb = skips_verb and token.kind == "word" and following.kind == "article"
         # "Closer to the sofa", "where the sofa is".
         leads_on = (token.value, following.kind) == ("nearest", "to") or _is_whereabouts(cursor)
         if token.kind == "past":
@@ -109,7 +119,6 @@ def _skip_to_target(cursor: Cursor, *, skips_verb: bool) -> None:
             token.kind in ("to", "comma", "hedge", "is")
             or token.text in ("up to", "for")
             or is_particle
-            or is_verb
             or leads_on
         ):
             cursor.next()

@@ -143,11 +143,13 @@ class ThingReader:
     def _having(self, word: Token) -> None:
         cursor = self._cursor
         negated = self._take_negation() != (word.kind == "without" or bool(cursor.take("not")))
-        if cursor.peek().text.endswith("ing") and cursor.sees("word"):
+        if cursor.peek().text.endswith("ing") and cursor.sees("word", "link", "verb"):
             self._pass_over_clause()  # "without touching the rug"
         elif anchor := read_noun_phrase(cursor):
             link = cast(Link, word.value if word.kind == "has" else "with")
-            owner = self._chain.owner(suits_had=word.text == "with" and not anchor.most)
+            owner = self._chain.owner(
+                suits_had=word.text in ("with", "without") and not anchor.most
+            )
             self._chain.tie(owner, Tie(link, [anchor], negated, link != "with", is_had=True))
 
     def _link(self, tie: Tie) -> None:

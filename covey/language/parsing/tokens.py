@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from covey.language.lexicon import THING_NAMES, singular
+from covey.language.lexicon import THING_NAMES, plain_name, singular
 from covey.language.parsing.measures import read_quantity
 from covey.language.parsing.phrases import PHRASES, Kind, Token
 
@@ -14,6 +14,8 @@ BOUNDARIES: tuple[Kind, ...] = ("comma", "stop", "end")
 _LONGEST_PHRASE = max(map(len, PHRASES))
 _LONGEST_NAME = 5
 _MARKS = {",": COMMA, ".": Token("stop", text=".")}
+# "A chair with a metal frame" is a metal chair.
+_WHOLE_PARTS = ("top", "frame", "finish", "upholstery", "surface")
 _LEXICON = {name.replace(" ", ""): name for name in sorted(THING_NAMES)}
 
 
@@ -87,7 +89,9 @@ def _names_at(
 ) -> Iterator[tuple[Token, int]]:
     for end in range(at + 1, min(at + _LONGEST_NAME, len(words)) + 1):
         said = words[at:end]
-        if name := known.get("".join([*said[:-1], singular(said[-1])])):
+        if said[-1] in _MARKS:
+            return
+        if name := known.get(plain_name(" ".join(said)).replace(" ", "")):
             yield Token("noun", name, " ".join(said)), end
 
 
@@ -100,8 +104,15 @@ def _in_context(token: Token, before: Token, after: Cursor) -> Token:
             return replace(token, kind="noun", value=singular(token.text))  # "the can"
         if token.kind == "verb" and before.kind == "article" and before.value != "my":
             return replace(token, kind="word", value=token.text)  # "the stand"
-    if token.text == "stand" and before.kind == "noun":
+    if token.text in ("stand", "set") and _ends_compound(token, before, after):
         return replace(token, kind="word", value=token.text)
+    if token.text in _WHOLE_PARTS and before.kind == "look" and not after.sees("noun"):
+        return replace(token, kind="filler")
+    if token.text == "closet" and before.kind in ("noun", "is", "one") and after.sees("to"):
+        return Token("pick", "nearest")
+    if token.text == "other":
+        goes_on = after.sees("number", "noun", "look", "one", "word")
+        return Token("filler" if goes_on else "one")
     if token.text == "right" and before.kind not in ("article", "distance"):
         stresses = after.sees("link", "to", "toward", "it", "me") or after.peek().text == "up to"
         if stresses or (before.kind in BOUNDARIES and after.sees("comma", "verb")):
@@ -114,11 +125,27 @@ def _in_context(token: Token, before: Token, after: Cursor) -> Token:
     if token.text in ("away", "out", "off", "apart") and before.kind == "distance":
         return token if token.kind == "from" else replace(token, kind="filler")
     if token.text == "that" and before.kind in ("verb", "to", "link", "of", "from", "not", "has"):
-        return Token("article", "the") if after.sees("noun", "look", "word", "vague") else token
+        return (
+            Token("article", "the", "that")
+            if after.sees("noun", "look", "word", "vague")
+            else token
+        )
     if token.text == "that one" and not after.sees(*BOUNDARIES):
         return Token("one")
-    if token.text == "one" and (follows_article or not after.sees("noun", "look", "word", "bound")):
-        return Token("one", text="one")
-    if token.text == "one" and before.kind in ("pick", "side", "ordinal", "word"):
+    if token.text == "one" and not _counts(before, after):
         return Token("one", text="one")
     return token
+
+
+def _ends_compound(token: Token, before: Token, after: Cursor) -> bool:
+    """Tells "the music stand" from "go and stand", and "the tea set" from "the cup set on it"."""
+    is_verb = after.sees("link", "distance") and (token.text == "set" or before.kind == "word")
+    return before.kind in ("noun", "word") and not is_verb
+
+
+def _counts(before: Token, after: Cursor) -> bool:
+    """Tells "with one cup" from "the red one"."""
+    if before.kind == "article":
+        return after.sees("noun")
+    is_described = before.kind in ("look", "pick", "side", "ordinal", "word")
+    return after.sees("noun", "look", "word", "bound") and not is_described

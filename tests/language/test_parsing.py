@@ -1,0 +1,141 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from covey.language.parsing import parse, readings
+from covey.language.parsing.phrases import PHRASES
+from covey.language.query import Query, Refusal, Thing
+from covey.language.wording import describe
+
+NAMES = ["chair", "table", "sofa", "window", "door", "fridge", "hose", "washing machine"]
+LINES = (Path(__file__).parent / "sentences.txt").read_text().splitlines()
+
+
+@pytest.mark.parametrize(("sentence", "meant"), [x.split(" => ") for x in LINES if " => " in x])
+def test_a_sentence_is_understood(sentence, meant):
+    assert describe(parse(sentence, NAMES)) == meant
+
+
+@pytest.mark.parametrize(
+    ("said", "metres"),
+    [
+        ("2m", 2),
+        ("1,5 m", 1.5),
+        ("1½ metres", 1.5),
+        ("half a metre", 0.5),
+        ("three quarters of a meter", 0.75),
+        ("one and a half metres", 1.5),
+        ("a foot and a half", 0.4572),
+        ("one point five meters", 1.5),
+        ("one metre fifty", 1.5),
+        ("a hundred and twenty-five centimetres", 1.25),
+        ("a couple of yards", 1.8288),
+        ("3 ft 6 in", 1.0668),
+        ("5'6\"", 1.6764),
+        ("5'", 1.524),
+        ("6 in", 0.1524),
+        ("1,200 mm", 1.2),
+    ],
+)
+@pytest.mark.parametrize("link", ["in front of", "left of"])
+def test_distances_come_in_any_usual_unit(said, metres, link):
+    (clause,) = parse(f"go {said} {link} the sofa").target.clauses
+    assert (clause.link, clause.distance_m) == (link, pytest.approx(metres))
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "I have to charge my phone",
+        "somewhere to sit",
+        "my hands are dirty",
+        "I need a nap",
+        "I need a cup of coffee",
+        "I need my phone charged",
+        "I'm going to wash the dishes",
+        "I can't reach the top shelf",
+        "I spilled my drink on the table",
+        "the plant by the window is dying",
+        "go to the appliance that keeps food cold",
+        "take me somewhere I can wash my hands",
+        "Where should I put these books?",
+        "What can I use to clean the floor?",
+        "Water the plants",
+    ],
+)
+def test_a_noun_in_a_need_is_not_its_target(sentence):
+    assert parse(sentence, NAMES).target == Thing(need=sentence)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "reason"),
+    [
+        ("what is the capital of France?", "question"),
+        ("how many chairs are there?", "question"),
+        ("thanks, that was great", "no motion"),
+        ("hello", "no thing or place"),
+        ("go to the", "no thing or place"),
+        ("don't go to the sofa", "where not to go"),
+        ("I don't want you to go to the sofa", "where not to go"),
+        ("stay away from the stairs", "where not to go"),
+        ("open the fridge", "can only go"),
+        ("go -2 m left of the sofa", "negative"),
+        ("go 99999 m left of the sofa", "out of range"),
+        ("go 2 m north of the sofa", "no north"),
+        (" ", "no words"),
+        pytest.param("go to the sofa " * 200, "too long", id="huge"),
+        ("去沙发那里", "English"),
+        ("asdf qwer zxcv", "English"),
+    ],
+)
+def test_what_is_no_request_gets_its_reason(sentence, reason):
+    assert reason in parse(sentence, NAMES).reason
+
+
+def test_given_names_are_nouns_and_are_not_mended():
+    assert parse("go to the walk in freezer", ["Walk-in_Freezers"]).target.name == "walk in freezer"
+    assert parse("go to the tabel", ["tabel"]).target.name == "tabel"
+    assert parse("go to the thermin", ["theremin"]).target.name == "theremin"
+
+
+def test_an_ambiguous_sentence_has_each_reading():
+    assert list(map(describe, readings("the cup on the table near the door"))) == [
+        "cup, on: (table, near: door)",
+        "cup, on: table, near: door",
+    ]
+
+
+def _phrases_by_kind():
+    kinds = {"noun": ["chair", "tables", "floor"], "other": ["zebra", "0", "2", "3 m", ",", "."]}
+    for phrase, token in PHRASES.items():
+        kinds.setdefault(token.kind, []).append(" ".join(phrase))
+    return kinds.values()
+
+
+PHRASE = st.one_of(*map(st.sampled_from, _phrases_by_kind()), st.just("the chair"))
+SOUP = st.builds(
+    lambda start, phrases: " ".join([start, *phrases]),
+    st.sampled_from(["", "go", "go to the chair", "go 2 m", "I need"]),
+    st.lists(PHRASE, max_size=25),
+)
+
+
+@settings(max_examples=1000, deadline=None, derandomize=True)
+@given(SOUP | st.text(), st.lists(st.text(max_size=80), max_size=2))
+def test_any_text_gives_a_query_that_can_be_sent_or_a_refusal(sentence, names):
+    meant = parse(sentence, names)
+    if isinstance(meant, Refusal):
+        assert meant.reason
+    else:
+        assert describe(meant)
+        assert Query.model_validate_json(meant.model_dump_json()) == meant
+
+
+@pytest.mark.parametrize(
+    "piece", ["by the cup ", "between the cup and ", "between a cup ", "go to it ", "not the one "]
+)
+def test_endless_nesting_is_cut_short(piece):
+    meant = parse("go to the chair " + piece * (1900 // len(piece)))
+    assert Query.model_validate_json(meant.model_dump_json()).target.name == "chair"
