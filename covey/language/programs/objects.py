@@ -208,9 +208,11 @@ class Objects:
 
 
 def _object(item: Item) -> Object:
-    size, center = item.box.size, item.box.center
-    measures = size, max(size[:2]), size[2], math.prod(size)
-    return Object(item.id, item.label, item.attributes, *center, *measures, item.yaw)
+    (x, y, z), size = item.box.center, item.box.size
+    length, height, volume = max(size[:2]), size[2], math.prod(size)
+    return Object(
+        item.id, item.label, item.attributes, x, y, z, size, length, height, volume, item.yaw
+    )
 
 
 def _room(name: str) -> Room:
