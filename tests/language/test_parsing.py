@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,15 @@ LINES = (Path(__file__).parent / "sentences.txt").read_text().splitlines()
 @pytest.mark.parametrize(("sentence", "meant"), [x.split(" => ") for x in LINES if " => " in x])
 def test_a_sentence_is_understood(sentence, meant):
     assert describe(parse(sentence, NAMES)) == meant
+
+
+def test_the_manuals_examples_are_true():
+    manual = (Path(__file__).parents[2] / "docs/commands.md").read_text()
+    rows = re.findall(
+        r"^\| (?!Sentence|`)(.+) \| (.+) \|$", manual.split("## From Python")[0], re.M
+    )
+    assert len(rows) > 20
+    assert [(sentence, describe(parse(sentence))) for sentence, _ in rows] == rows
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 """The built-in parser: free English wording to a `Query`, with no model.
 
-Words are mended (`spelling`) and grouped (`tokens`). `requests` finds the verb, `targets` tells a
-thing from a place, and `nouns`, `things` and `places` read them. The words themselves are data, in
-`phrases.toml`, `refusals.toml` and the lexicon.
+Words are split (`splitting`), mended (`spelling`) and grouped (`tokens`). `requests` finds the
+verb, and `captions` does without one. `targets` tells a thing from a place, which `nouns`, `things`
+and `places` then read. The words themselves are data: `phrases.toml`, `refusals.toml`, the lexicon.
 """
 
 from collections.abc import Collection
@@ -14,7 +14,8 @@ from covey.language.lexicon import plain_name
 from covey.language.parsing.chain import Attachment
 from covey.language.parsing.refusals import refuse_text, refuse_words
 from covey.language.parsing.requests import Request
-from covey.language.parsing.spelling import mend, split
+from covey.language.parsing.spelling import mend
+from covey.language.parsing.splitting import split
 from covey.language.parsing.tokens import tokenise
 from covey.language.query import Query, Refusal, Thing
 

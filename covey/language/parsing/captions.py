@@ -83,6 +83,8 @@ def _named_at_once(cursor: Cursor, attachment: Attachment) -> Found | Place | No
 def _is_caption(found: Found, is_statement: bool) -> bool:
     """Tells "the lamp is by the bed" from "the lamp by the bed is broken"."""
     draft = found.draft
+    if draft.article is None and found.word_after.kind == "article":
+        return False  # "watch a film"
     if draft.name and not draft.is_known and draft.article not in ("the", "a"):
         is_alone = found.word_after.kind in (*BOUNDARIES, "link") and draft.article != "my"
         if not (is_alone and could_be_noun(draft.name.split()[-1]) and draft.name.count(" ") < 3):

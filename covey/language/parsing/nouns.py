@@ -7,6 +7,16 @@ from covey.language.parsing.spelling import could_be_noun
 from covey.language.parsing.tokens import Cursor
 from covey.language.query import Look
 
+# Names that say too little by themselves: "the appliance that keeps food cold".
+BROAD_NAMES = {
+    "appliance",
+    "machine",
+    "device",
+    "gadget",
+    "tool",
+    "furniture",
+    "piece of furniture",
+}
 _NOMINAL: tuple[Kind, ...] = ("noun", "word", "look", "room", "one", "vague")
 _LONGEST_NAME = 64
 
@@ -75,7 +85,7 @@ def _read_modifier(cursor: Cursor, draft: Draft, words: list[Token]) -> bool:
             return True
         case "and" | "comma" if not is_first and _joins_looks(cursor, 0):
             pass
-        case "room" if cursor.sees("noun", "look", ahead=1):
+        case "room" if cursor.sees("noun", "look", "one", ahead=1):
             draft.room = token.value
         case "word" if _has_head(cursor, 1) or _joins_looks(cursor, 1):
             words.append(token)
@@ -129,7 +139,7 @@ def _read_head(cursor: Cursor, draft: Draft, words: list[Token]) -> None:
         return
     else:
         parts, draft.is_known = [head.value], True
-        while cursor.sees("noun") or (cursor.sees("word") and _has_head(cursor, 0)):
+        while cursor.sees("noun", "word") and _has_head(cursor, 0) and parts[-1] not in BROAD_NAMES:
             draft.is_known = cursor.sees("noun")
             parts.append(cursor.next().value)
         draft.name = plain_name(" ".join(parts))[-_LONGEST_NAME:]

@@ -16,6 +16,7 @@ from covey.language.query import Place, Query, Refusal, Thing
 _FORBIDDEN = Refusal(reason="That says where not to go. Say where to go.")
 _NOWHERE = Refusal(reason='That names no thing or place. Try "go to the sofa" or "go 2 m left".')
 _GO = Token("verb", "go", "go to")
+_MASS_ARTICLES = (None, "some", "any")  # "some coffee" is likelier a need than a thing
 _MOST_VERBS = 6
 _LONGEST_NEED = 500
 
@@ -202,7 +203,7 @@ def _is_sought(found: Found, verb: Token) -> bool:
     """Any noun will do after an order, but not the "cold" of "stay cold"."""
     draft = found.draft
     if draft.name and not draft.is_known:
-        found.is_doubtful = draft.article in (None, "some") or "where" in verb.text
+        found.is_doubtful = draft.article in _MASS_ARTICLES or "where" in verb.text
         return not (verb.value == "move" and draft.article is None)
     return True
 
@@ -211,10 +212,11 @@ def _is_wanted(found: Found, verb: Token) -> bool:
     """Tells "I need the mop" from "I need a nap" and "I need my phone charged"."""
     draft, after = found.draft, found.word_after
     is_acted_on = after.kind in ("word", "look") and not (after.text.endswith("ing") and draft.ties)
+    is_acted_on |= after.text.startswith(("off", "out"))  # "get the books off the floor"
     if is_acted_on or (after.kind == "of" and found.passed_over) or verb.value == "move":
         return False
     if draft.is_known or draft.name is None:
-        found.is_doubtful = draft.article in (None, "some")
+        found.is_doubtful = draft.article in _MASS_ARTICLES
         return True
     found.is_doubtful = True
     is_one_thing = draft.article == "the" and " " not in draft.name

@@ -1,8 +1,6 @@
-"""Splits a sentence into plain words, and mends small typos in them."""
+"""Mends small typos, and leaves alone the real words that the grammar does not know."""
 
-import re
-import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 
 from rapidfuzz import process
@@ -15,69 +13,26 @@ from covey.language.parsing.phrases import PHRASES
 
 _THING_WORDS = frozenset(word for name in THING_NAMES for word in name.split())
 _KNOWN = _THING_WORDS | MEASURE_WORDS | {word for phrase in PHRASES for word in phrase}
+# Every two and three words that follow each other in a known phrase or name.
+_RUNS = frozenset(
+    phrase[at : at + length]
+    for phrase in (*PHRASES, *(tuple(name.split()) for name in THING_NAMES))
+    for length in (2, 3)
+    for at in range(len(phrase) - length + 1)
+)
 _BEFORE_NOUNS = frozenset({"the", "a", "an", "my", *LOOKS})
-_RARE_COUNT = 1000  # in the dictionary's corpus; "char" has 410, and "desks" 1,495
+# Counts in the dictionary's corpus, where "bock" has 50, "char" 410 and "desks" 1,495.
+_OBSCURE_COUNT, _RARE_COUNT = 100, 1000
 _LONGEST_WORD = 24
 
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"(\d) ?'(?: ?(\d+) ?(?:\"|'')?)", r"\1 ft \2 inches "),
-        (r"(\d)(\"|'')", r"\1 inches "),
-        (r"(\d)'(?!s)", r"\1 ft "),
-        (r"(\d),(\d{3})\b", r"\1\2"),
-        (r"(\d),(\d)", r"\1.\2"),
-        (r"\b(ft|cm|yd|approx|in(?<=\d in))\.", r"\1"),
-        (r"\b(\d+ ?m)\.(?= (to|in|from|left|right|behind|above)\b)", r"\1"),
-        (r"\bt\.v\.?", "tv"),
-        (r"\b(can'?t|cannot)\b", "can not"),
-        (r"\bwon't\b", "will not"),
-        (r"\bain'?t\b", "is not"),
-        (r"\b(is|are|was|do|does|did|has|have|could|would|should|must)n'?t\b", r"\1 not"),
-        (r"\blet'?s\b", "let us"),
-        (r"\b(that|there|what|where|who|which|how|here)'?s\b", r"\1 is"),
-        (r"\bit's\b|\bits(?= (a|an|the|not|next|near|on|in|by|too|so|got)\b)", "it is"),
-        (r"\bis got\b", "has"),
-        (r"\bi'?m\b", "i am"),
-        (r"'re\b", " are"),
-        (r"'ve\b", " have"),
-        (r"'ll\b", " will"),
-        (r"'d\b", " would"),
-        (r"\bwanna\b", "want to"),
-        (r"\bgotta\b", "have to"),
-        (
-            r"\b(?:to|on|at) ((?:the|my) (?:(?!to |the )\w+ ){0,2}\w+)'s (left|right|front|back)"
-            r"(?:[ -]hand)?(?: side)?",
-            r"to the \2 of \1",
-        ),
-        (r"'s\b|'", ""),
-        (r"&", " and "),
-        (r"\s-+\s|--+|\.\.+|[():\u2013\u2014]", ","),
-        (r"[!?;\n]", "."),
-    )
-]
-_WORD = re.compile(r"\d+(?:st|nd|rd|th|d)\b|\d+/\d+|\d+(?:\.\d+)?|(?<!\w)\.\d+|[^\W\d_]+|[,.]")
 
-
-def split(sentence: str) -> list[str]:
-    """Words in lower case with no accents or contractions, numbers, commas and full stops."""
-    text = re.sub("([¼-¾⅓⅔])", r" \1", sentence)
-    text = unicodedata.normalize("NFKD", text).casefold()
-    text = "".join(c for c in text if unicodedata.category(c) not in ("Mn", "Cf"))
-    text = text.translate(str.maketrans("\u2018\u2019\u2032`\u201c\u201d\u2044", "''''\"\"/"))
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
-    return _WORD.findall(text)
-
-
-def mend(words: list[str], names: Collection[str]) -> list[str]:
-    """Of equally near words, one of `names` is preferred."""
+def mend(words: Sequence[str], names: Collection[str]) -> list[str]:
+    """Of equally near words, those of `names` are preferred."""
     present = frozenset(word for name in names for word in name.split())
-    mended: list[str] = []
-    for word in words:
-        expects_noun = bool(mended) and mended[-1] in _BEFORE_NOUNS
-        mended += _mend(word, present, expects_noun).split()
-    return mended
+    mended = [""]
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        mended += _mend(mended[-1], word, following, present).split()
+    return mended[1:]
 
 
 def is_english(word: str) -> bool:
@@ -98,42 +53,51 @@ def _dictionary() -> SpellChecker:
 
 
 @lru_cache(maxsize=4096)
-def _mend(word: str, present: frozenset[str], expects_noun: bool) -> str:
-    nouns = present | _THING_WORDS
-    if word in _KNOWN or word in present or singular(word) in nouns:
+def _mend(before: str, word: str, after: str, present: frozenset[str]) -> str:
+    if word in _KNOWN or _is_noun(word, present):
         return word
     if not word.isalpha() or not 2 <= len(word) <= _LONGEST_WORD:
         return word
-    if count := _dictionary()[word]:
-        # A real word is a slip only if it nearly spells a thing that is here: "the widow".
-        slips = (
-            near
-            for near, _ in _near(
-                word, present | (LOOKS.keys() if count < _RARE_COUNT else set()), 1
-            )
-            if len(near) > len(word) or sorted(near) == sorted(word) or count < _RARE_COUNT
-        )
-        return min(slips, default=word) if expects_noun and len(word) > 2 else word
+    count, expects_noun = _dictionary()[word], before in _BEFORE_NOUNS
+    nouns = present | _THING_WORDS
+    plurals = set(map(_plural, nouns)) if word.endswith("s") else set()
+    edits = dict(_near(word, _KNOWN | present | plurals, 1 if len(word) < 7 or count else 2))
+    if len(word) == 6 and not count:
+        edits |= _near(word, present, 2)
+    if len(word) == 2 and before:  # one letter is too little to go by
+        edits = {near: n for near, n in edits.items() if set(word) <= set(near)}
 
-    def doubt(candidate: tuple[str, int]) -> tuple[int | str, ...]:
-        near, edits = candidate
-        is_noun = singular(near) in nouns or near in LOOKS
-        return (
-            edits,
-            sorted(near) != sorted(word),
-            is_noun != expects_noun,
-            singular(near) not in present,
-            near[0] != word[0],
-            len(word) - len(near),  # letters are dropped more often than added
-            -_dictionary()[near],
-            near,
-        )
+    def is_slip(near: str) -> bool:
+        """Whether a real word was meant as this one: "in font of", "the widow"."""
+        if (before, near, after) in _RUNS or (count < _OBSCURE_COUNT and not expects_noun):
+            return True
+        if count < _RARE_COUNT:
+            return expects_noun and (near in present or near in LOOKS)
+        is_dropped = len(near) > len(word) > 2 or sorted(near) == sorted(word)
+        return (expects_noun or (before, near) in _RUNS) and near in present and is_dropped
 
-    plurals = {noun + "s" for noun in nouns} if word.endswith("s") else set()
-    candidates = _near(word, _KNOWN | present | plurals, 1 if len(word) < 7 else 2)
-    candidates += _near(word, present, 2) if len(word) == 6 else []
-    best, edits = min(candidates, key=doubt, default=(word, 3))
-    return best if edits == 1 else _parted(word, nouns) or best
+    def likelihood(near: str) -> tuple[int, float, int, str]:
+        points = (
+            4 * ((before, near, after) in _RUNS)
+            + 2 * ((before, near) in _RUNS or (near, after) in _RUNS)
+            + 3 * (singular(near) in present)
+            + 2 * (expects_noun and (_is_noun(near, present) or near in LOOKS))
+            + 3 * (set(near) == set(word))  # letters swapped or doubled
+            + (near[0] == word[0])
+            + (len(near) - len(word)) / 2  # letters are dropped more often than added
+        )
+        return -edits[near], points, _dictionary()[near], near
+
+    best = max(filter(is_slip, edits) if count else edits, key=likelihood, default=word)
+    return best if count or edits.get(best) == 1 else _parted(word, present) or best
+
+
+def _is_noun(word: str, present: Collection[str]) -> bool:
+    return word in present or singular(word) in present or singular(word) in _THING_WORDS
+
+
+def _plural(noun: str) -> str:
+    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
 
 
 def _near(word: str, among: Collection[str], edits: int) -> list[tuple[str, int]]:
@@ -141,8 +105,8 @@ def _near(word: str, among: Collection[str], edits: int) -> list[tuple[str, int]
     return [(near, int(distance)) for near, distance, _ in found]
 
 
-def _parted(word: str, nouns: Collection[str]) -> str | None:
+def _parted(word: str, present: Collection[str]) -> str | None:
     """Two words that were run together: "tothe", "redchair"."""
     halves = ((word[:cut], word[cut:]) for cut in range(2, len(word) - 1))
-    known = (pair for pair in halves if all(w in _KNOWN or singular(w) in nouns for w in pair))
+    known = (pair for pair in halves if all(w in _KNOWN or _is_noun(w, present) for w in pair))
     return next(map(" ".join, known), None)

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from covey.language.lexicon import look_family
 from covey.language.parsing.chain import Attachment
 from covey.language.parsing.draft import Draft
-from covey.language.parsing.nouns import phrase_ahead, read_noun_phrase
+from covey.language.parsing.nouns import BROAD_NAMES, phrase_ahead, read_noun_phrase
 from covey.language.parsing.phrases import Token
 from covey.language.parsing.places import BARE_DIRECTIONS, read_place
 from covey.language.parsing.things import ThingReader
 from covey.language.parsing.tokens import Cursor
 from covey.language.query import Place, Query
 
-# Names that say too little by themselves: "the appliance that keeps food cold".
-_BROAD = {"appliance", "machine", "device", "gadget", "tool", "furniture", "piece of furniture"}
 _PARTICLES = {
     "up",
     "down",
@@ -45,7 +43,7 @@ class Found:
         """Whether what it is for matters more than what it is called."""
         draft = self.draft
         if draft.name:
-            return draft.name in _BROAD and bool(self.passed_over)
+            return draft.name in BROAD_NAMES and bool(self.passed_over)
         if draft.is_room:
             return False
         is_checkable = draft.ties or draft.order or any(look_family(x.word) for x in draft.looks)

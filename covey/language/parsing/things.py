@@ -31,12 +31,17 @@ class ThingReader:
         cursor, head = self._cursor, self._chain.head
         details_at_first = None
         while not cursor.sees("end") and not (self._is_anchor and self._anchor_ends()):
-            is_anew = cursor.sees("stop") or (cursor.sees("it") and cursor.sees("is", ahead=1))
-            if is_anew and details_at_first is None:
+            if self._starts_statement() and details_at_first is None:
                 details_at_first = head.details
             self._step()
         self.goes_on = details_at_first is not None and head.details > details_at_first
         return self
+
+    def _starts_statement(self) -> bool:
+        cursor = self._cursor
+        is_recalled = cursor.sees("comma") and cursor.peek(1).text.startswith(("i ", "we "))
+        is_about_it = cursor.sees("it") and cursor.sees("is", ahead=1)
+        return cursor.sees("stop") or is_recalled or is_about_it
 
     def _anchor_ends(self) -> bool:
         cursor = self._cursor
@@ -65,6 +70,8 @@ class ThingReader:
                 read_order(cursor, chain, negated=self._take_negation())
             case "from" | "to" | "of":
                 self._preposition(cursor.next())
+            case "look" if cursor.sees("it", "article", ahead=1) and cursor.sees("and", ahead=-1):
+                self._pass_over_clause()  # "and open it"
             case "look" if not cursor.sees("noun", ahead=1):
                 owner = chain.owner(suits_had=True)
                 owner.looks.append(read_look(cursor, negated=self._take_negation()))
@@ -110,6 +117,8 @@ class ThingReader:
         if phrase and (phrase.is_known or phrase.article or phrase.stand_in):
             if word.value == "but" and chain.head.article == "any" and phrase.article != "no":
                 self._negation()  # "any chair but the red one"
+            elif word.value == "or" and not (tie and tie.negated):
+                self._pass_over_clause()  # a query cannot hold a choice of anchors
             elif tie and (tie.is_had or not (ahead.sees("is") or word.value == "but")):
                 self._repeat(keeps_negation=word.value == "or")
         elif word.value == "or":

@@ -108,6 +108,8 @@ def _in_context(token: Token, before: Token, after: Cursor) -> Token:
         return replace(token, kind="word", value=token.text)
     if token.text in _WHOLE_PARTS and before.kind == "look" and not after.sees("noun"):
         return replace(token, kind="filler")
+    if token.text == "robot" and before.kind in ("noun", "comma") and after.sees(*BOUNDARIES):
+        return replace(token, kind="filler")
     if token.text == "closet" and before.kind in ("noun", "is", "one") and after.sees("to"):
         return Token("pick", "nearest")
     if token.text == "other":
