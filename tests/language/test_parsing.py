@@ -62,6 +62,7 @@ def test_distances_come_in_any_usual_unit(said, metres, link):
         "somewhere to sit",
         "my hands are dirty",
         "I need a nap",
+        "I want to read a book",
         "I need a cup of coffee",
         "I need my phone charged",
         "I'm going to wash the dishes",

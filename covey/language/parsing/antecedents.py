@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import takewhile
 
 from covey.language.parsing.chain import Attachment
-from covey.language.parsing.draft import Draft
+from covey.language.parsing.cursor import COMMA, Cursor
+from covey.language.parsing.draft import Draft, Tie
 from covey.language.parsing.nouns import phrase_ahead, read_noun_phrase
 from covey.language.parsing.phrases import Token
 from covey.language.parsing.targets import Found, read_details
-from covey.language.parsing.tokens import COMMA, Cursor
 
 
 def first_named(tokens: Sequence[Token], attachment: Attachment) -> Found | None:
@@ -43,6 +43,20 @@ def with_it_spelt_out(tokens: Sequence[Token], earlier: Sequence[Token]) -> list
             return [*tokens[:at], *named, *tokens[at + 1 :]]
         cursor.next()
     return None
+
+
+def inherit(draft: Draft, before: Sequence[Token], attachment: Attachment) -> None:
+    """Gives "the left one" the name and the details of the things that were named before."""
+    found = first_named(before, attachment)
+    if found is None or found.draft.name is None:
+        return
+    earlier, draft.name, draft.is_known = found.draft, found.draft.name, True
+    # "Not the red chair", or "the red chair is taken".
+    is_faulted = found.word_after.kind == "is" and earlier.looks and not earlier.ties
+    if is_faulted or any(token.kind in ("not", "forbid") for token in before[:2]):
+        draft.ties.append(Tie("is", [earlier], negated=True))
+    elif not earlier.order and all(token.kind != "one" for token in before):
+        draft.absorb(earlier)
 
 
 def recall(draft: Draft, earlier: Draft) -> None:

@@ -6,12 +6,12 @@ from itertools import pairwise
 from covey.language.lexicon import look_family
 from covey.language.parsing.antecedents import first_named
 from covey.language.parsing.chain import SURFACES, Attachment
+from covey.language.parsing.cursor import BOUNDARIES, Cursor
 from covey.language.parsing.draft import Draft
 from covey.language.parsing.phrases import Token
 from covey.language.parsing.places import read_place
 from covey.language.parsing.spelling import could_be_noun
 from covey.language.parsing.targets import Found, read_target
-from covey.language.parsing.tokens import BOUNDARIES, Cursor
 from covey.language.query import Place
 
 _DESCRIBED = 3  # so many details make a description of any sentence
@@ -33,7 +33,7 @@ def read_caption(tokens: Sequence[Token], attachment: Attachment) -> Found | Pla
 
 def _is_address(cursor: Cursor) -> bool:
     is_robot = cursor.peek().text == "robot" and cursor.sees("comma", "article", "to", ahead=1)
-    return is_robot or (cursor.sees("word", "aside") and cursor.sees("comma", ahead=1))
+    return is_robot or (cursor.sees("word", "aside", "article") and cursor.sees("comma", ahead=1))
 
 
 def _measured_place(tokens: Sequence[Token], attachment: Attachment) -> Place | None:
@@ -53,7 +53,13 @@ def _after_unknown_verb(cursor: Cursor, attachment: Attachment) -> Found | None:
     ahead = Cursor(cursor.tokens, cursor.at)
     while ahead.at - cursor.at < 3 and ahead.take("word", "link", "me"):
         pass
-    if ahead.take("to", "toward") and ahead.sees("article", "noun"):
+    is_by = ahead.at - cursor.at == 3 and ahead.peek(-1).value == "near"  # "report back at"
+    is_after_preamble = (
+        ahead.at > cursor.at and ahead.sees("comma") and ahead.peek(1).value == "the"
+    )
+    if (is_by or is_after_preamble or ahead.take("to", "toward")) and ahead.sees(
+        "article", "noun", "comma"
+    ):
         found = read_target(ahead.tokens[ahead.at :], attachment)
         if isinstance(found, Found) and not found.is_vague:
             found.is_doubtful = not found.draft.is_known

@@ -51,7 +51,8 @@ class Chain:
             is_had = bool(tie and tie.is_had) and not suits_had
             is_chosen = is_order and (draft.order or draft.article in ("a", "any"))
             is_landmark = suits_had and draft.name in _LANDMARKS
-            if self.attachment == "usual" and not (is_had or is_chosen or is_landmark):
+            is_usual = self.attachment == "usual" or (is_order and self.head.order)
+            if is_usual and not (is_had or is_chosen or is_landmark):
                 return draft
         return self.head
 

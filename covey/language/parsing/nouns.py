@@ -1,22 +1,14 @@
 """Reads a noun phrase up to its head: "the second biggest non-red office chair"."""
 
 from covey.language.lexicon import plain_name
+from covey.language.parsing.cursor import Cursor
 from covey.language.parsing.draft import Draft
 from covey.language.parsing.phrases import Kind, Token
 from covey.language.parsing.spelling import could_be_noun
-from covey.language.parsing.tokens import Cursor
 from covey.language.query import Look
 
 # Names that say too little by themselves: "the appliance that keeps food cold".
-BROAD_NAMES = {
-    "appliance",
-    "machine",
-    "device",
-    "gadget",
-    "tool",
-    "furniture",
-    "piece of furniture",
-}
+BROAD_NAMES = {"appliance", "machine", "device", "gadget", "tool", "furniture"}
 _NOMINAL: tuple[Kind, ...] = ("noun", "word", "look", "room", "one", "vague")
 _LONGEST_NAME = 64
 

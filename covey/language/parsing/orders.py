@@ -1,9 +1,9 @@
 """Reads a choice that follows a noun: "second from the left", "that is nearest the door"."""
 
 from covey.language.parsing.chain import Chain
+from covey.language.parsing.cursor import Cursor
 from covey.language.parsing.draft import Draft, Tie
 from covey.language.parsing.nouns import read_noun_phrase
-from covey.language.parsing.tokens import Cursor
 
 _BY_DISTANCE = ("nearest", "farthest")
 

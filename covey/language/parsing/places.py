@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from covey.language.parsing.chain import SURFACES, Attachment
+from covey.language.parsing.cursor import BOUNDARIES, Cursor
 from covey.language.parsing.draft import Draft
 from covey.language.parsing.nouns import phrase_ahead, read_noun_phrase
 from covey.language.parsing.things import ThingReader
-from covey.language.parsing.tokens import BOUNDARIES, Cursor
 from covey.language.query import Clause, Place
 
 _AS_CLAUSE = {
@@ -66,6 +66,8 @@ class _PlaceReader:
             case "side":
                 self._add(token.value, has_anchor=cursor.take("of", "from") is not None)
             case "toward" | "to" if cursor.sees("article", "noun", "room", "me", "look"):
+                self._add("toward")
+            case "verb" if token.text == "heading for":
                 self._add("toward")
             case "pick" if token.value == "nearest" and cursor.take("to"):
                 self._add("toward" if self._distance_m else "near")

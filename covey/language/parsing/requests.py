@@ -1,16 +1,17 @@
 """Finds the request in a sentence, among its politeness, reasons and second thoughts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from covey.language.parsing.antecedents import first_named, recall, with_it_spelt_out
+from covey.language.parsing.antecedents import first_named, inherit, recall, with_it_spelt_out
 from covey.language.parsing.captions import read_caption
 from covey.language.parsing.chain import Attachment
-from covey.language.parsing.draft import Draft, Tie
+from covey.language.parsing.cursor import BOUNDARIES, COMMA, Cursor
+from covey.language.parsing.draft import Draft
 from covey.language.parsing.nouns import read_noun_phrase
 from covey.language.parsing.phrases import Token
 from covey.language.parsing.places import read_place
 from covey.language.parsing.targets import Found, read_target
-from covey.language.parsing.tokens import BOUNDARIES, COMMA, Cursor
 from covey.language.query import Place, Query, Refusal, Thing
 
 _FORBIDDEN = Refusal(reason="That says where not to go. Say where to go.")
@@ -43,9 +44,19 @@ class Request:
                 return [Query(target=place)]
             case Found() as found:
                 return self._meanings(found, is_caption=True)
+        if found_later := self._named_in_order(allowed):
+            return self._meanings(found_later)
         has_content = any(t.kind in ("word", "noun", "look", "vague", "speaker") for t in tokens)
         is_measure = allowed and any(token.kind == "distance" for token in tokens)
         return [self._need()] if has_content and not is_measure else _NOWHERE
+
+    def _named_in_order(self, verbs: Sequence[int]) -> Found | None:
+        """The last resort for an order in unknown words: "drive until you see the mop"."""
+        is_wish = any(t.kind in ("speaker", "vague") or t.text == "where" for t in self._tokens)
+        if not verbs or is_wish or self._is_wish(verbs[0]):
+            return None
+        found = first_named(self._tokens[verbs[0] + 1 :], self._attachment)
+        return replace(found, is_doubtful=True) if found and found.draft.article != "my" else None
 
     def _clause_before(self, at: int) -> Sequence[Token]:
         ends = (i for i in range(at) if self._tokens[i].kind in (*BOUNDARIES, "and"))
@@ -96,7 +107,9 @@ class Request:
             earlier = self._earlier(at) if _points_back(verb, rest) else None
             return self._meanings(earlier) if earlier else []
         draft = target.draft
-        if draft.stand_in in ("one", "thing") and not self._inherit(draft, at) and draft.is_elided:
+        if draft.stand_in == "one" and not draft.name:
+            inherit(draft, self._tokens[:at], self._attachment)
+        if draft.is_elided and not draft.name:
             return [] if is_wish else _NOWHERE
         if draft.name and rest[0].text == "that" and (earlier := self._earlier(at)):
             recall(draft, earlier.draft)
@@ -131,17 +144,6 @@ class Request:
 
     def _earlier(self, at: int) -> Found | None:
         return first_named(self._tokens[:at], self._attachment)
-
-    def _inherit(self, draft: Draft, at: int) -> bool:
-        """Gives "the one" the name that came before, and says whether it has a name now."""
-        earlier = self._earlier(at) if draft.stand_in == "one" and not draft.name else None
-        if earlier and earlier.draft.name:
-            draft.name, draft.is_known = earlier.draft.name, True
-            if any(token.kind in ("not", "forbid") for token in self._tokens[: min(at, 2)]):
-                draft.ties.append(Tie("is", [earlier.draft], negated=True))
-            elif not earlier.draft.order and all(t.kind != "one" for t in self._tokens[:at]):
-                draft.absorb(earlier.draft)
-        return draft.name is not None
 
     def _onward(self, draft: Draft, at: int) -> list[Query]:
         """For "go to the kitchen and find the mug" and "find the sofa, then go 1 m left of it"."""
@@ -195,7 +197,7 @@ def _points_back(verb: Token, rest: Sequence[Token]) -> bool:
     cursor = Cursor(rest)
     cursor.skip("to", "link")
     # "The sofa is your goal", "the sofa is where I need you".
-    is_implied = (verb.value == "go" or verb.text.endswith("you")) and cursor.sees(*BOUNDARIES)
+    is_implied = (verb.value == "go" or verb.text.startswith("i ")) and cursor.sees(*BOUNDARIES)
     return is_implied or cursor.sees("it") or cursor.peek().text == "that"
 
 
@@ -212,7 +214,7 @@ def _is_wanted(found: Found, verb: Token) -> bool:
     """Tells "I need the mop" from "I need a nap" and "I need my phone charged"."""
     draft, after = found.draft, found.word_after
     is_acted_on = after.kind in ("word", "look") and not (after.text.endswith("ing") and draft.ties)
-    is_acted_on |= after.text.startswith(("off", "out"))  # "get the books off the floor"
+    is_acted_on |= verb.text == "get" and after.text.startswith(("off", "out"))
     if is_acted_on or (after.kind == "of" and found.passed_over) or verb.value == "move":
         return False
     if draft.is_known or draft.name is None:

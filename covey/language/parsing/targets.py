@@ -5,27 +5,15 @@ from dataclasses import dataclass
 
 from covey.language.lexicon import look_family
 from covey.language.parsing.chain import Attachment
+from covey.language.parsing.cursor import Cursor
 from covey.language.parsing.draft import Draft
 from covey.language.parsing.nouns import BROAD_NAMES, phrase_ahead, read_noun_phrase
 from covey.language.parsing.phrases import Token
 from covey.language.parsing.places import BARE_DIRECTIONS, read_place
 from covey.language.parsing.things import ThingReader
-from covey.language.parsing.tokens import Cursor
 from covey.language.query import Place, Query
 
-_PARTICLES = {
-    "up",
-    "down",
-    "back",
-    "across",
-    "out",
-    "over",
-    "on",
-    "off",
-    "along",
-    "round",
-    "around",
-}
+_PARTICLES = {"up", "down", "back", "across", "out", "over", "on", "off", "along", "around"}
 
 
 @dataclass
@@ -73,10 +61,11 @@ def read_target(
     if skips_verb:
         _skip_unknown_verb(cursor)
     _skip_to_target(cursor)
+    is_spot = cursor.sees("article")  # "the spot by the sofa" is not the sofa
     if _starts_place(cursor):
         start = cursor.at
         place = read_place(cursor, attachment)
-        if place is None or not _is_only_approach(place, tokens[start]):
+        if place is None or is_spot or not _is_only_approach(place, tokens[start]):
             return place
         cursor.at = start + 1
     head = read_noun_phrase(cursor)
@@ -99,32 +88,26 @@ def _skip_unknown_verb(cursor: Cursor) -> None:
 
 
 def _skip_to_target(cursor: Cursor) -> None:
-    while True:
-        token, following = cursor.peek(), cursor.peek(1)
-        is_particle = token.text in _PARTICLES and following.kind in (
-            "to",
-            "link",
-            "toward",
-            "past",
-        )
-        # "Closer to the sofa", "where the sofa is".
-        leads_on = (token.value, following.kind) == ("nearest", "to") or _is_whereabouts(cursor)
-        if token.kind == "past":
-            ahead = Cursor(cursor.tokens, cursor.at + 1)
-            is_on_the_way = read_noun_phrase(ahead) and ahead.sees("to", "toward")
-            cursor.at = ahead.at if is_on_the_way else cursor.at + 1
-        elif (
-            token.kind in ("to", "comma", "hedge", "is")
-            or token.text in ("up to", "for")
-            or is_particle
-            or leads_on
-        ):
-            cursor.next()
-        else:
-            return
+    while cursor.sees("past") or _leads_on(cursor):
+        if cursor.next().kind == "past":  # "past the sofa to the lamp"
+            ahead = Cursor(cursor.tokens, cursor.at)
+            if read_noun_phrase(ahead) and ahead.sees("to", "toward"):
+                cursor.at = ahead.at
+
+
+def _leads_on(cursor: Cursor) -> bool:
+    token = cursor.peek()
+    return (
+        token.kind in ("to", "comma", "hedge", "is")
+        or token.text in ("up to", "for")
+        or (token.text in _PARTICLES and cursor.sees("to", "link", "toward", "past", ahead=1))
+        or (token.value == "nearest" and cursor.sees("to", ahead=1))  # "closer to the sofa"
+        or _is_whereabouts(cursor)
+    )
 
 
 def _is_whereabouts(cursor: Cursor) -> bool:
+    """As in "to where the sofa is"."""
     phrase = phrase_ahead(cursor, 1) if cursor.peek().text == "where" else None
     clause = Cursor(cursor.tokens, cursor.at).rest_of_clause()
     return bool(phrase and phrase.is_known) and clause[-1].kind == "is"

@@ -3,11 +3,11 @@
 from typing import cast
 
 from covey.language.parsing.chain import Attachment, Chain
+from covey.language.parsing.cursor import BOUNDARIES, Cursor
 from covey.language.parsing.draft import Draft, Tie
 from covey.language.parsing.nouns import phrase_ahead, read_look, read_noun_phrase
 from covey.language.parsing.orders import awaiting_anchor, read_order, read_order_anchor
 from covey.language.parsing.phrases import Token
-from covey.language.parsing.tokens import BOUNDARIES, Cursor
 from covey.language.query import Link, Look
 
 # These tell of time and manner as often as of place: "at full speed", "in five minutes".
@@ -47,8 +47,15 @@ class ThingReader:
         cursor = self._cursor
         if cursor.sees("from", "to"):
             return awaiting_anchor(self._chain) is None
+        if cursor.sees("and") and self._chain.is_unsettled:
+            return cursor.peek(1).value == "the"  # not in "with a cup and a book on it"
+        is_own = cursor.sees("link") and cursor.sees("it", ahead=1) and not self._chain.is_unsettled
         is_away = cursor.peek().text == "away from"
-        return is_away or cursor.sees(*BOUNDARIES, "and", "distance", "toward", "verb", "aside")
+        return (
+            is_own
+            or is_away
+            or cursor.sees(*BOUNDARIES, "and", "distance", "toward", "verb", "aside")
+        )
 
     def _step(self) -> None:
         cursor, chain = self._cursor, self._chain
@@ -157,7 +164,7 @@ class ThingReader:
         elif anchor := read_noun_phrase(cursor):
             link = cast(Link, word.value if word.kind == "has" else "with")
             owner = self._chain.owner(
-                suits_had=word.text in ("with", "without") and not anchor.most
+                is_order=bool(anchor.most), suits_had=word.text in ("with", "without")
             )
             self._chain.tie(owner, Tie(link, [anchor], negated, link != "with", is_had=True))
 
@@ -201,9 +208,10 @@ class ThingReader:
         cursor = self._cursor
         clause = Cursor(cursor.tokens, cursor.at).rest_of_clause()
         has_and = any(token.kind == "and" for token in clause)
-        if tie.link != "between" or tie.anchors[0].count or not has_and or self._is_anchor:
+        if tie.link != "between" or tie.anchors[0].count or not has_and:
             return
-        ThingReader(cursor, tie.anchors[0], self._chain.attachment, is_anchor=True).read()
+        if not self._is_anchor:
+            ThingReader(cursor, tie.anchors[0], self._chain.attachment, is_anchor=True).read()
         if cursor.sees("and") and (cursor.sees("me", ahead=1) or phrase_ahead(cursor, 1)):
             cursor.next()
             tie.anchors += [] if cursor.take("me") else filter(None, [read_noun_phrase(cursor)])
@@ -211,7 +219,9 @@ class ThingReader:
     def _distance(self) -> None:
         cursor = self._cursor
         bound, distance = cursor.take("bound"), cursor.take("distance")
-        if distance:
+        if bound and bound.value == "or more":
+            self._chain.latest.bound = "at least"
+        elif distance:
             tie = Tie("near", distance_m=distance.amount, bound=bound.value if bound else None)
             if word := cursor.take("link", "from", "of"):
                 tie.link = cast(Link, word.value) if word.kind == "link" else "near"
@@ -246,6 +256,13 @@ class ThingReader:
         phrase = read_noun_phrase(cursor)
         if phrase is None:
             cursor.next()
+        elif (
+            phrase.stand_in == "one"
+            and phrase.looks
+            and cursor.sees("is")
+            and before.kind in BOUNDARIES
+        ):
+            self._pass_over_clause()  # "..., the red one is broken"
         elif self._fronted:
             link, self._fronted = self._fronted, None
             chain.tie(owner, Tie(link, [phrase], reversed=link != "near", is_had=True))

@@ -1,0 +1,83 @@
+"""Settles words with several uses, such as "right", "one" and "can", by their neighbours."""
+
+from dataclasses import replace
+
+from covey.language.lexicon import singular
+from covey.language.parsing.cursor import BOUNDARIES, Cursor
+from covey.language.parsing.phrases import Token
+
+# "A chair with a metal frame" is a metal chair.
+_WHOLE_PARTS = ("top", "frame", "finish", "upholstery", "surface")
+_LINKS = {"on": "on", "in": "in", "at": "near"}
+
+
+def in_context(token: Token, before: Token, after: Cursor) -> list[Token]:
+    """What the token is here. A filler is nothing."""
+    first_word, _, rest = token.text.partition(" ")
+    is_before_noun = after.sees("noun") or (after.sees("look") and after.sees("noun", ahead=1))
+    if token.kind in ("side", "pick") and first_word in _LINKS and is_before_noun:
+        # "The cup on the left table" is not on the left.
+        return [Token("link", _LINKS[first_word], first_word), replace(token, text=rest)]
+    if noun := _as_noun(token, before, after):
+        return [noun]
+    if _says_nothing(token, before, after):
+        return []
+    match token.text:
+        case "closet" if before.kind in ("noun", "is", "one") and after.sees("to"):
+            return [Token("pick", "nearest")]
+        case "over" | "under" if after.sees("distance"):
+            return [Token("bound", "more than" if token.text == "over" else "fewer than")]
+        case "that" if before.kind in ("verb", "to", "link", "of", "from", "not", "has"):
+            is_article = after.sees("noun", "look", "word", "vague")
+            return [Token("article", "the", "that") if is_article else token]
+        case "one" if not _counts(before, after, is_before_noun):
+            return [Token("one", text="one")]
+        case "other":
+            return [Token("one")]
+        case "that one" if not after.sees(*BOUNDARIES):
+            return [Token("one")]
+    return [token]
+
+
+def _as_noun(token: Token, before: Token, after: Cursor) -> Token | None:
+    """For "the can", "the drive" and "the music stand"."""
+    follows_article = before.kind in ("article", "look") and before.value != "no"
+    if token.kind in ("verb", "aside") and " " not in token.text and follows_article:
+        if token.is_name:
+            return replace(token, kind="noun", value=singular(token.text))
+        if token.kind == "verb" and before.kind == "article" and before.value != "my":
+            return replace(token, kind="word", value=token.text)
+    if token.text in ("stand", "set") and before.kind in ("noun", "word"):
+        is_verb = after.sees("link", "distance") and (token.text == "set" or before.kind == "word")
+        return None if is_verb else replace(token, kind="word", value=token.text)
+    return None
+
+
+def _says_nothing(token: Token, before: Token, after: Cursor) -> bool:
+    match token.text:
+        case ",":
+            return before.kind in BOUNDARIES
+        case "robot":
+            return before.kind in ("noun", "comma") and after.sees(*BOUNDARIES)
+        case "other":
+            return after.sees("number", "noun", "look", "one", "word")
+        case "around" | "at" | "by" | "for":
+            return after.sees("distance")
+        case "away" | "out" | "apart":
+            return before.kind == "distance"
+        case "right" if before.kind not in ("article", "distance"):
+            stresses = (
+                after.sees("link", "to", "toward", "it", "me") or after.peek().text == "up to"
+            )
+            return stresses or (before.kind in BOUNDARIES and after.sees("comma", "verb"))
+        case text if text in _WHOLE_PARTS:
+            return before.kind == "look" and not after.sees("noun")
+    return token.kind == "filler"
+
+
+def _counts(before: Token, after: Cursor, is_before_noun: bool) -> bool:
+    """Tells "with one cup" from "the red one"."""
+    if before.kind == "article":
+        return is_before_noun
+    is_described = before.kind in ("look", "pick", "side", "ordinal", "word")
+    return after.sees("noun", "look", "word", "bound") and not is_described
