@@ -63,7 +63,9 @@ def plan_in(text: str, is_json: bool, names: Collection[str] = ()) -> Plan:
         raise PlanError(f"It is not valid {language}: {error}. Correct it there.") from None
     document = _typed(loaded, dict, "It")
     if document.get("format", 1) != 1:
-        raise PlanError(f"Its format is {document['format']!r}. This covey reads format = 1.")
+        raise PlanError(
+            f"Its format is {document['format']!r}. This covey reads only the number 1."
+        )
     _require_keys(document, "It", [], ["format", "plan", "steps", "states", "transitions"])
     if ("plan" in document) == bool(document.keys() & {"steps", "states", "transitions"}):
         raise PlanError("Give either 'plan', or else 'steps', 'states' and 'transitions'.")

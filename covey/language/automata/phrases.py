@@ -50,7 +50,7 @@ _FILLER = (
     r"(?:please|also|just|now|(?:can|could|would|will) you|i(?: want|'d like| need) you to"
     r"|should|must|can|has|have|need to|keep(?: on)?|start by|begin by|finish by|end by|try to),?"
 )
-_LEAD = rf"(?:(?:{_SUBJECT}|{_FILLER}) )*"
+_LEAD = rf"(?:(?:{_SUBJECT}|{_FILLER}) ){{0,5}}"  # bounded, or "you all you all ..." never ends
 VERB = rf"{_LEAD}(?:{'|'.join(_VERB_FORMS)}|(?:goes|returns) (?:home|back|to)|take me|show me)\b"
 ANY_VERB = rf"(?:{VERB}|{_LEAD}(?:{'|'.join(_VERB_FORMS.values())})\b)"
 
@@ -79,6 +79,9 @@ _UNSUPPORTED = {
     r"\b(?:if(?! possible| you (?:can|would))|unless|otherwise)\b": (
         "a sentence cannot test a condition. Say 'either ... or', or 'when the bell rings'."
     ),
+    r"^(?!.*\b(?:with|without|has|is)\b).* (?:to|near|on|under|behind|beside|of|above) it$": (
+        "a step cannot refer to another. Name the thing in place of 'it'."
+    ),
     r"\b(?:repeat|twice|\w+ times|for ?ever)\b": (
         "a sentence cannot repeat steps. Say each in turn, or give a mission file a loop."
     ),
@@ -98,6 +101,12 @@ def is_task(clause: str) -> bool:
     """Whether the team brings it about, as with "you find the mop". Otherwise it is an event."""
     is_done = re.search(r" (?:found|reached|visited)$", clause)
     return bool(re.match(ANY_VERB, clause) or is_done or is_home(clause))
+
+
+def is_event(clause: str) -> bool:
+    """Whether it plainly is one, where a thing's name could also stand."""
+    happening = rf"(?:{_SIGNALS}|opens|closes|arrives|is \w+ed|the (?:bell|alarm|whistle|buzzer))"
+    return not is_task(clause) and bool(re.search(rf"(?<!\bthe )\b{happening}$", clause))
 
 
 def is_home(phrase: str) -> bool:

@@ -10,11 +10,27 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from covey.core.text import tidied
+from covey.language.automata.connectives import (
+    AMOUNT,
+    ANY_ORDER,
+    IDLING,
+    NEED,
+    OPENING,
+    PASSING_TIME,
+    RELATING,
+    REWRITES,
+    SPEAKER,
+    STARTS_PHRASE,
+    THAT_ORDER,
+    THEN,
+    WHICHEVER,
+)
 from covey.language.automata.phrases import (
     ANY_VERB,
     DETERMINER,
     VERB,
     as_command,
+    is_event,
     is_home,
     is_room,
     is_task,
@@ -31,49 +47,18 @@ class Outline(NamedTuple):
 
 Part = str | Wait | Outline
 
-_LATER = (
-    r"(?:then|after (?:that|this|which)|afterwards?|finally|lastly|last of all|followed by"
-    r"|(?:once|when) (?:that(?:'s| is)|you(?:'re| are)) (?:done|finished)|(?:once|when) done)\b"
-)
-_NTH = rf"(?:first(?:ly| of all)?|second(?:ly)?|third(?:ly)?|next|last)(?=,| {VERB}| {DETERMINER})"
-_THEN = (
-    rf"(?:[,.;:!]? (?:and )?(?:only )?{_LATER}|(?:[,.;:!]|,? and) {_NTH}| ?(?:->|→))"
-    rf"(?:,? {_LATER})?[,:]? ?|[,.]? \d[.)] (?={VERB})"
-)
-_OPENING = rf"^(?:(?:ok(?:ay)?|robots|team)[,:] |please,? |and |{_NTH},? |{_LATER},? |1[.)] )+"
-_ANY_ORDER = (
-    r",? ?\(?\b(?:in (?:any|either|whichever|whatever|no particular) order(?: you (?:like|want))?"
-    r"|(?:the )?order (?:doesn't|does not) matter|in parallel|at the same time)\)?[,:]?"
-)
-_THAT_ORDER = r",? ?\b(?:in (?:(?:that|this) )?order(?! to)|one after (?:the other|another))\b[,:]?"
-_WHICHEVER = r",? whichever (?:(?:you|is) \w+|comes) ?(?:first)?"
-# Asks only for what every mission does.
-_GOING_BACK = (
-    r"[,.;]? (?:and |but )?if [\w' ]{1,60} (?:taken(?: away)?|stolen|removed|moved|missing|"
-    r"disappears),? (?:then )?(?:go back(?: and find it(?: again)?| for it)?|\w+ it again)"
-)
-_IDLING = r"(?:stop|halt|wait|stay)(?: there| put)?|(?:go|head|drive) (?:to it|there)|you're done"
-_RELATING = (
-    r"\b(?:with|without|near|next to|beside|by|on|in|under|above|below|behind|of|from|closest"
-    r"|nearest|facing|against|that|which|is|are|has|not|at|inside|close to|towards?)\b"
-)
-_SPEAKER = r"(?:i|my|it|we|there|this)\b"
-_NEED = rf"(?!{VERB}){_SPEAKER}|.*\b(?:something|somewhere|a place) to \w+"
-_AMOUNT = r"(?:\d|(?:one|two|three|four|five|half)\b)"
-_STARTS_PHRASE = rf"(?={ANY_VERB}|(?:either |to )?{DETERMINER}|home\b)"
-
 
 def outline(sentence: str) -> Part:
     """A single command comes back as a string."""
-    text = tidied(sentence).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    text = re.sub(r"[\"\u201c\u201d]", "", text.replace(" & ", " and "))
-    text = re.sub(r"([,;])(?=[a-z])", r"\1 ", text)
+    text = tidied(sentence).lower()
+    for pattern, plain in REWRITES.items():
+        text = re.sub(pattern, plain, text)
     if len(re.findall(r"\b(?:before|after|until|either)\b", text)) > MAX_STEPS:
         raise PlanError(TOO_MANY_STEPS)
     is_description = re.search(r"\b(?:is|are|it's|has)\b", text) and not re.search(
         rf"(?:^|[,.;:] |then |first |either ){VERB}", text
     )
-    return text if is_description else _sequence(re.sub(_GOING_BACK, "", text))
+    return text if is_description else _sequence(text)
 
 
 def condition(clause: str) -> Part:
@@ -87,24 +72,24 @@ def condition(clause: str) -> Part:
 
 
 def _sequence(text: str) -> Part:
-    text = re.sub(_OPENING, "", _trimmed(text))
+    text = re.sub(OPENING, "", _trimmed(text))
     if found := re.fullmatch(r"(.+?)[,.;]? (?:but first|(?:but )?before that),? (.+)", text):
         sooner, *rest = _in_turn(found[2])
         pieces = [sooner, *_in_turn(found[1]), *rest]
     else:
         pieces = _with_branches_whole(_in_turn(text))
-    pieces = pieces[:1] + [each for each in pieces[1:] if not re.fullmatch(_IDLING, each)]
+    pieces = pieces[:1] + [each for each in pieces[1:] if not re.fullmatch(IDLING, each)]
     if len(pieces) > 1:
-        pieces = [re.sub(rf"{_OPENING}| (?:first|last)$", "", piece) for piece in pieces]
+        pieces = [re.sub(rf"{OPENING}| (?:first|last)$", "", piece) for piece in pieces]
     return _group("sequence", map(_timed, pieces or [""]))
 
 
 def _in_turn(text: str) -> list[str]:
     """A full stop is a "then" too, if it stands between two commands."""
     pieces = []
-    for stretch in _cut(text, _THEN):
+    for stretch in _cut(text, THEN):
         first, *others = _cut(stretch, rf"[.!;] (?:and )?(?={VERB})|; (?={DETERMINER}(?!.* is ))")
-        is_preamble = others and re.match(_SPEAKER, first) and not re.match(VERB, first)
+        is_preamble = others and re.match(SPEAKER, first) and not re.match(VERB, first)
         pieces += [f"{first}. {others[0]}", *others[1:]] if is_preamble else [first, *others]
     return pieces
 
@@ -130,12 +115,15 @@ def _timed(text: str) -> Part:
         return _group("sequence", [condition(found[1]), _timed(found[2])])
     if found := re.fullmatch(rf"until (.+?){main}(.+)", text):
         return _until(found[2], found[1])
-    if re.match(_NEED, text) and not re.search(rf"\b(?:before|after|until|and) {ANY_VERB}", text):
+    if re.match(NEED, text) and not re.search(rf"\b(?:before|after|until|and) {ANY_VERB}", text):
         return text  # "I need to wash before dinner"
-    if found := re.fullmatch(r"(.+?),? before (?!you$|me$|it$)(.+)", text):
+    if found := re.fullmatch(r"(.+?),? before (?!you$|me$|it$|i )(.+)", text):
+        if is_event(found[2]):
+            raise PlanError(f"'before {found[2][:80]}' is a deadline. Say 'until' instead.")
         return _group("sequence", [_timed(found[1]), _timed(found[2])])
     if found := re.fullmatch(r"(.+?),? (?:but )?(?:only )?(after|once|when|as soon as) (.+)", text):
-        if is_task(found[3]) or re.fullmatch(r"(?!i\b|it\b|you\b).* \w+(?:s|ed|off)", found[3]):
+        is_clause = found[2] != "after" and re.match(rf"{DETERMINER}.* \w+s$", found[3])
+        if is_task(found[3]) or is_event(found[3]) or is_clause:
             return _group("sequence", [condition(found[3]), _timed(found[1])])
         if found[2] == "after" and re.match(DETERMINER, found[3]):
             return _group("sequence", [_choice(found[3]), _timed(found[1])])
@@ -147,7 +135,7 @@ def _timed(text: str) -> Part:
 def _until(meanwhile: str, end: str) -> Part:
     """With "until the bell rings and go home", what follows the "and" comes afterwards."""
     end, *later = _cut(end, rf",? and (?={VERB})|, (?={VERB})")
-    meanwhile = re.sub(r"(?:^|,? and |, )(?:wait|stay)(?: there| here)?$", "", meanwhile)
+    meanwhile = re.sub(rf"(?:^|,? and |, ){PASSING_TIME}$", "", meanwhile)
     meanwhile = re.sub(r"^(?:wait|stay|stand) (?:at|by|in)\b", "go to", as_command(meanwhile))
     meanwhile = re.sub(r"^(?:wait|stay)\b(?! for)", "go", meanwhile)
     ending = condition(end)
@@ -162,31 +150,33 @@ def _choice(text: str) -> Part:
         return condition(found[1])
     if found := re.fullmatch(r"(wait (?:at|by|in|near|next to) .+) for (.+)", as_command(text)):
         return _until(found[1], found[2])
-    text, whichever = re.subn(_WHICHEVER, "", text)
+    text, whichever = re.subn(WHICHEVER, "", text)
+    if found := re.fullmatch(rf"(.+ or (?!{VERB}).+?)(?:,? and|,) ({VERB}.*)", text):
+        return _group("sequence", [_choice(found[1]), _choice(found[2])])
     if found := re.fullmatch(rf"(.+?)(?:,? and|,) ((?:{VERB}[a-z ]{{0,9}}? )?either .+)", text):
-        before, is_free = re.subn(_ANY_ORDER, "", found[1])
-        choice, is_free_too = re.subn(_ANY_ORDER, "", found[2])
+        before, is_free = re.subn(ANY_ORDER, "", found[1])
+        choice, is_free_too = re.subn(ANY_ORDER, "", found[2])
         is_ordered = re.match(VERB, choice) and not (is_free or is_free_too)
         return _group("sequence" if is_ordered else "any_order", [_list(before), _choice(choice)])
     if found := re.fullmatch(rf"((?:{ANY_VERB}[a-z ]{{0,9}}? )?)either (.+ or .+)", text):
-        commas = "" if " then " in text else f"|, {_STARTS_PHRASE}"
+        commas = "" if " then " in text else f"|, {STARTS_PHRASE}"
         branches = _cut(found[1] + found[2], f",? or (?:else )?{commas}")
         return _group("either", map(_sequence, _with_shared_noun(branches)))
-    branches = _cut(text, rf",? or (?:else )?{_STARTS_PHRASE}")
+    branches = _cut(text, rf",? or (?:else )?{STARTS_PHRASE}")
     if len(branches) > 1 and (whichever or _stand_alone(branches)):
-        branches[:1] = _cut(branches[0], f", {_STARTS_PHRASE}")
+        branches[:1] = _cut(branches[0], f", {STARTS_PHRASE}")
         return _group("either", map(_choice, _with_shared_noun(branches)))
     return _list(text)
 
 
 def _list(text: str) -> Part:
-    text, is_free = re.subn(_ANY_ORDER, "", text)
-    text, is_ordered = re.subn(_THAT_ORDER, "", text)
+    text, is_free = re.subn(ANY_ORDER, "", text)
+    text, is_ordered = re.subn(THAT_ORDER, "", text)
     text, is_both = re.subn(rf"^((?:{ANY_VERB}[a-z ]{{0,9}}? )?)both (?=.+ and )", r"\1", text)
     text = _trimmed(text)
     is_marked = is_free or is_ordered or is_both
     and_ = r", (?:and )?" if ", and " in text else r",? (?:and|as well as|plus) |, "
-    items = _cut(text, rf"(?:{and_}){_STARTS_PHRASE}|,? and (?={VERB})")
+    items = _cut(text, rf"(?:{and_}){STARTS_PHRASE}|,? and (?={VERB})")
     if len(items) == 1 and is_marked:
         items = _cut(text, and_)
     items = _with_shared_noun(_rejoined(items, is_marked=bool(is_marked)))
@@ -210,7 +200,7 @@ def _rejoined(items: list[str], is_marked: bool) -> list[str]:
     whole = items[:1] or [""]
     for item in items[1:]:
         last = whole[-1]
-        if re.fullmatch(_IDLING, item):
+        if re.fullmatch(IDLING, item):
             continue
         if re.match(VERB, item):
             is_bare = re.fullmatch(rf"{VERB}(?: ahead| on| around| over)?", last)
@@ -219,7 +209,9 @@ def _rejoined(items: list[str], is_marked: bool) -> list[str]:
             belongs = not is_home(last) and (is_bare or is_where or not is_request)
         else:
             is_open = re.search(r"\bbetween\b(?!.* and )(?!.*\b(?:two|[a-z]+[^s ]s)$)", last)
-            is_apposed = re.match(rf"\w+ (?:\w+ )?one\b|{DETERMINER} {_AMOUNT}|that |this ", item)
+            is_apposed = not is_marked and re.match(
+                rf"\w+ (?:\w+ )?one\b|{DETERMINER} {AMOUNT}|that |this ", item
+            )
             is_alone = re.match(ANY_VERB, whole[0]) and _stand_alone([last, item])
             belongs = is_open or is_apposed or not (is_marked or is_alone)
         whole[-1:] = [f"{last} and {item}"] if belongs else [last, item]
@@ -229,13 +221,16 @@ def _rejoined(items: list[str], is_marked: bool) -> list[str]:
 def _stand_alone(phrases: list[str]) -> bool:
     """Whether none could be the anchor of a relation in the one before it."""
     is_own = [bool(re.match(VERB, phrase)) for phrase in phrases[1:]]
-    relates = [re.search(_RELATING, re.sub(VERB, "", each)) for each in phrases[:-1]]
+    relates = [re.search(RELATING, re.sub(VERB, "", each)) for each in phrases[:-1]]
     return all(own or not relation for own, relation in zip(is_own, relates, strict=True))
 
 
 def _with_shared_noun(phrases: list[str]) -> list[str]:
-    """In "the red or the blue chair", both are chairs."""
-    noun = re.search(rf"\b(?:{'|'.join(map(re.escape, LOOKS))}) (.+)", phrases[-1])
+    """In "the red or the blue chair", and "the red chair or the blue one", both are chairs."""
+    after_look = rf"\b(?:{'|'.join(map(re.escape, LOOKS))}) (.+)"
+    if first := re.search(after_look, phrases[0]):
+        phrases = [p.removesuffix("one") + first[1] if p.endswith(" one") else p for p in phrases]
+    noun = re.search(after_look, phrases[-1])
     is_cut_short = [each.rpartition(" ")[2] in LOOKS for each in phrases[:-1]]
     if not noun or not all(is_cut_short):
         return phrases

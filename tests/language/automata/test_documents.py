@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -76,7 +77,7 @@ def test_a_plan_survives_saving_windows_and_the_radio(example, suffix, tmp_path)
         ("active", "activ", "states[1] has the unknown key 'activ'. Did you mean 'active'?"),
         ("find the red flag", "tell me a joke", "steps.red: The step 'tell me a joke' was not"),
         ("find the red flag", "find the flag then the mop", "steps.red: It is a wait, or several"),
-        ("format = 1", "format = 2", "This covey reads format = 1."),
+        ("format = 1", "format = 2", "This covey reads only the number 1."),
         ("format = 1", 'plan = "find the mop"', "Give either 'plan', or else"),
         ("format = 1", "format = ", "not valid TOML: Invalid value (at line 2"),
     ],
@@ -122,3 +123,9 @@ def test_a_faulty_plan_is_refused_with_the_place(text, message):
     with pytest.raises(PlanError) as refusal:
         plan_in(text, is_json=True)
     assert message in str(refusal.value)
+
+
+def test_the_manuals_files_are_valid():
+    manual = (EXAMPLES.parents[1] / "docs" / "missions.md").read_text()
+    files = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    assert [len(compile_plan(plan_in(text, is_json=False)).states) for text in files] == [8, 3]

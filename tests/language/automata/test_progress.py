@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from covey.language.automata.plan import State, Table, Transition
+from covey.language.automata.plan import State, Table, Transition, Wait
 from covey.language.automata.progress import EventRecord, Progress
 from tests.language.automata.plans import (
     BELL,
@@ -13,8 +13,10 @@ from tests.language.automata.plans import (
     flows,
     standing,
     then,
+    until,
 )
 
+NEVER = Wait(event="never")
 thorough = settings(max_examples=150, deadline=None, derandomize=True)
 
 
@@ -113,6 +115,11 @@ def test_a_table_that_commits_to_a_branch_takes_the_further():
     assert partitioned(fork, "right up", "trip right", "trip").due == "r1"
 
 
+def test_a_table_does_not_jump_to_a_branch_that_the_team_has_left():
+    fork = table("s left l", "l on m", "m on end", "s right r", "r over end", "r trip s")
+    assert partitioned(fork, "", "left", "right").sees("trip").due == "s"
+
+
 def test_nothing_is_written_for_an_event_that_means_nothing_now():
     robot = Robot(automaton_of(then("a", BELL, HOME, "b")), "r0")
     for event in ("bell", "done:b", "undone:a", "gong"):
@@ -165,7 +172,8 @@ def tables(draw):
 
 def work(robot, random, undoing):
     progress = robot.progress
-    events = [e for e in robot.automaton.events if undoing or not e.startswith("undone:")]
+    events = [e for e in robot.automaton.events if e != NEVER.event]
+    events = [event for event in events if undoing or not event.startswith("undone:")]
     records = [r for event in events if (r := progress.record(event, robot.name))]
     if records:
         weights = [0.3 if record.event.startswith("undone:") else 1 for record in records]
@@ -273,9 +281,7 @@ def test_every_step_that_anyone_finished_counts(flow, random):
 @thorough
 @given(flows(orders=("any_order",), waits=False), randoms)
 def test_in_any_order_just_the_finds_that_nobody_undid_stand(flow, random):
-    team = healed(*split_team(then(flow, BELL, "last"), random, undoing=True))
-    if any(record.event == "bell" for record in team.records):
-        return
+    team = healed(*split_team(until(flow, NEVER), random, undoing=True))
     undoings = [record for record in team.records if record.event.startswith("undone:")]
     stand = {
         find.event
@@ -287,7 +293,7 @@ def test_in_any_order_just_the_finds_that_nobody_undid_stand(flow, random):
         )
     }
     due = {f"done:{name}" for name in team.progress.state.active}
-    assert due == {f"done:{name}" for name in team.automaton.steps if name != "last"} - stand
+    assert due == {f"done:{name}" for name in team.automaton.steps} - stand
 
 
 @thorough
