@@ -18,6 +18,7 @@ _FORBIDDEN = Refusal(reason="That says where not to go. Say where to go.")
 _NOWHERE = Refusal(reason='That names no thing or place. Try "go to the sofa" or "go 2 m left".')
 _GO = Token("verb", "go", "go to")
 _MASS_ARTICLES = (None, "some", "any")  # "some coffee" is likelier a need than a thing
+_AMONG = ("among", "amongst", "between")  # "between the two sofas, go to the red one"
 _MOST_VERBS = 6
 _LONGEST_NEED = 500
 
@@ -136,7 +137,7 @@ class Request:
         """What stands before the verb and belongs after it: "in the kitchen, find the mug"."""
         start = max((i + 1 for i in range(at) if self._tokens[i].kind == "stop"), default=0)
         cursor = Cursor(self._tokens[start:at])
-        if not cursor.sees("link", "from", "counting") or cursor.peek().text.startswith("among"):
+        if not cursor.sees("link", "from", "counting") or cursor.peek().text in _AMONG:
             return []
         clause = cursor.rest_of_clause()
         is_about_things = any(t.is_name or t.kind in ("room", "counting") for t in clause)
@@ -213,6 +214,8 @@ def _is_sought(found: Found, verb: Token) -> bool:
 def _is_wanted(found: Found, verb: Token) -> bool:
     """Tells "I need the mop" from "I need a nap" and "I need my phone charged"."""
     draft, after = found.draft, found.word_after
+    if draft.name is None and after.kind == "look":
+        return True  # "something red"
     is_acted_on = after.kind in ("word", "look") and not (after.text.endswith("ing") and draft.ties)
     is_acted_on |= verb.text == "get" and after.text.startswith(("off", "out"))
     if is_acted_on or (after.kind == "of" and found.passed_over) or verb.value == "move":

@@ -22,6 +22,8 @@ def in_context(token: Token, before: Token, after: Cursor) -> list[Token]:
         return [noun]
     if _says_nothing(token, before, after):
         return []
+    if token.amount > 1 and token.kind == "number" and after.sees("counting"):
+        return [Token("ordinal", str(int(token.amount)))]  # "two from the left"
     match token.text:
         case "closet" if before.kind in ("noun", "is", "one") and after.sees("to"):
             return [Token("pick", "nearest")]

@@ -146,6 +146,7 @@ class ThingReader:
 
     def _negation(self) -> None:
         cursor, chain, (owner, tie) = self._cursor, self._chain, self._chain.last
+        subject = chain.owner(is_order=True) if cursor.sees("is", ahead=-2) else chain.head
         cursor.skip("is")
         is_phrase = cursor.sees("article", "one", "noun") or cursor.sees("one", ahead=1)
         if not (is_phrase and (other := read_noun_phrase(cursor))):
@@ -154,7 +155,7 @@ class ThingReader:
             chain.tie(owner, Tie("with", [other], negated=True, is_had=True))
         else:
             same = next((draft for draft in chain if other.name and draft.is_same(other)), None)
-            chain.tie(same or chain.head, Tie("is", [other], negated=True))
+            chain.tie(same or subject, Tie("is", [other], negated=True))
 
     def _having(self, word: Token) -> None:
         cursor = self._cursor

@@ -35,7 +35,11 @@ def _longest_matches(words: Sequence[str], known: Mapping[str, str]) -> Iterator
         options = [(Token("word", words[at], words[at]), at + 1)]
         options += _names_at(words, at, known)
         name_ends = {end for _, end in options[1:]}
-        options += filter(None, [read_quantity(words, at)])
+        if quantity := read_quantity(words, at):
+            is_cut = any(end > quantity[1] for _, end in _names_at(words, quantity[1] - 1, known))
+            options += (
+                [] if is_cut and quantity[0].kind == "distance" else [quantity]
+            )  # "a step stool"
         for end in range(at + 1, min(at + _LONGEST_PHRASE, len(words)) + 1):
             if phrase := PHRASES.get(tuple(words[at:end])):
                 options.append((phrase, end))
@@ -54,5 +58,8 @@ def _names_at(
         said = words[at:end]
         if said[-1] in _MARKS:
             return
-        if name := known.get(plain_name(" ".join(said)).replace(" ", "")):
+        name = known.get(plain_name(" ".join(said)).replace(" ", ""))
+        # "Book shelf" is a bookshelf, but "cart on" is no carton.
+        is_misjoined = name and name.count(" ") < len(said) - 1 and min(map(len, said)) < 3
+        if name and not is_misjoined:
             yield Token("noun", name, " ".join(said)), end
