@@ -3,7 +3,7 @@
 # cannot be installed is named, and only the features or tests that need it go without.
 #
 #   system_packages.sh libraries     what Open3D loads
-#   system_packages.sh tests VENV    a broker, a browser, and the tools that make network namespaces
+#   system_packages.sh tests VENV    a broker, a browser, a voice, and tools for network namespaces
 PATH=$PATH:/usr/sbin:/sbin
 [ "$(uname)" = Linux ] || exit 0
 
@@ -55,5 +55,6 @@ tests)
     have chromium || have chromium-browser || have google-chrome ||
         apt_install chromium fonts-dejavu-core ||
         without "the tests of the console's page will skip" chromium
+    have espeak-ng || apt_install espeak-ng || without "the tests of speech will skip" espeak-ng
     ;;
 esac
