@@ -1,20 +1,21 @@
 """What kinds of things are for, as `purposes.txt` says, with every phrase embedded."""
 
 import hashlib
-from collections.abc import Sequence
-from contextlib import suppress
+from functools import partial
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
 from covey.core.arrays import Floats
-from covey.core.files import building
+from covey.core.errors import CoveyError
+from covey.models import sentences
 from covey.models.catalogue import models_folder
-from covey.models.sentences import SOURCE, SentenceEncoder
+from covey.models.sources import Source
 
 _MAKESHIFT = "~"
 _MAKESHIFT_COST = 0.06
-_GIST_SHARE = 0.33  # of a kind's purposes taken together, beside that of the best one
+_GIST_SHARE = 0.35  # of a kind's purposes taken together, beside that of the best one
 
 
 def _lines(file: str) -> list[str]:
@@ -22,25 +23,37 @@ def _lines(file: str) -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
-class Knowledge:
-    """Kinds are numbered by their order in the file."""
+_ENTRIES = [line.split(": ") for line in _lines("purposes.txt")]
+_PURPOSES = [purposes.split("; ") for _, purposes in _ENTRIES]
+# Kinds are numbered by their order in the file.
+KINDS = [names.split("|") for names, _ in _ENTRIES]
+KIND_OF = {name: kind for kind, names in enumerate(KINDS) for name in names}
 
-    def __init__(self, encoder: SentenceEncoder) -> None:
-        entries = [line.split(": ") for line in _lines("purposes.txt")]
-        names = [each.split("|") for each, _ in entries]
-        purposes = [each.split("; ") for _, each in entries]
-        self.titles = [each[0] for each in names]
-        self.kind_of = {name: kind for kind, each in enumerate(names) for name in each}
-        stated = [purpose for each in purposes for purpose in each]
-        self._starts = np.cumsum([0, *map(len, purposes[:-1])])
-        makeshift = np.array([purpose.startswith(_MAKESHIFT) for purpose in stated])
+_PHRASES = {
+    "names": list(KIND_OF),
+    "purposes": [each.removeprefix(_MAKESHIFT) for purposes in _PURPOSES for each in purposes],
+    "small_talk": _lines("small_talk.txt"),
+}
+
+
+def _embed_phrases(out: Path) -> None:
+    encoder = sentences.SentenceEncoder()
+    for group, phrases in _PHRASES.items():
+        np.save(out / f"{group}.npy", encoder.embed(phrases))
+
+
+_DIGEST = hashlib.sha256(repr([sentences.SOURCE.path.name, _PHRASES]).encode()).hexdigest()[:12]
+SOURCE = Source("the embedded purposes", models_folder() / f"purposes-{_DIGEST}", _embed_phrases)
+
+
+class Knowledge:
+    def __init__(self) -> None:
+        rows = partial(_load, SOURCE.fetched())
+        self.names, self._purposes = rows("names"), rows("purposes")
+        self._small_talk = rows("small_talk")
+        self._starts = np.cumsum([0, *map(len, _PURPOSES[:-1])])
+        makeshift = np.array([each.startswith(_MAKESHIFT) for kind in _PURPOSES for each in kind])
         self._costs = _MAKESHIFT_COST * makeshift
-        self.names, self._purposes, self._small_talk = _embed_once(
-            encoder,
-            list(self.kind_of),
-            [purpose.removeprefix(_MAKESHIFT) for purpose in stated],
-            _lines("small_talk.txt"),
-        )
         gists = np.add.reduceat(self._purposes * ~makeshift[:, None], self._starts)
         self._gists = gists / np.linalg.norm(gists, axis=1, keepdims=True)
 
@@ -55,15 +68,9 @@ class Knowledge:
         return float((self._small_talk @ sentence).max())
 
 
-def _embed_once(encoder: SentenceEncoder, *groups: Sequence[str]) -> list[Floats]:
-    """It takes seconds, so the rows are kept on disk where that is possible."""
-    texts = [text for group in groups for text in group]
-    digest = hashlib.sha256(repr([SOURCE.path.name, texts]).encode()).hexdigest()[:12]
-    kept = models_folder() / f"purposes-{digest}" / "rows.npy"
+def _load(folder: Path, group: str) -> Floats:
     try:
-        rows = np.load(kept)
+        rows: Floats = np.load(folder / f"{group}.npy")
     except (OSError, ValueError, EOFError):
-        rows = encoder.embed(texts)
-        with suppress(OSError), building(kept.parent) as scratch:
-            np.save(scratch / kept.name if scratch else kept, rows)
-    return np.split(rows, np.cumsum([len(group) for group in groups[:-1]]))
+        raise CoveyError(f"{folder} is damaged. Delete it and run again.") from None
+    return rows
