@@ -38,9 +38,14 @@ def fetch(
     device: Annotated[
         str | None, Option(metavar="NAME", help="The robot's. With --to, cpu leaves out 2 GB.")
     ] = None,
+    language: Annotated[
+        bool, Option("--language", help="Also the models for needs and for speech.")
+    ] = False,
 ) -> None:
     """Download the models now, so that the robot needs no internet later."""
     from covey.agent.config import Perception, load_config
+    from covey.language.needs import knowledge
+    from covey.models import sentences, speech
     from covey.models.carrying import pack, unpack
     from covey.models.catalogue import models_folder
     from covey.models.fetch import fetch_models, needed_folders
@@ -61,10 +66,13 @@ def fetch(
     detector, device = detector or perception.detector, check_device(device or perception.device)
     # The robot may have a GPU where this computer has none.
     on_gpu = (device if to else choose_device(device)) != "cpu"
-    needed = needed_folders(detector, on_gpu)
+    extras = (sentences.SOURCE, knowledge.SOURCE, speech.SOURCE) if language else ()
+    needed = needed_folders(detector, on_gpu) | {extra.path: extra.title for extra in extras}
     if carried:
         unpack(carried, needed)
     fetch_models(detector, on_gpu)
+    for extra in extras:
+        extra.fetched()
     if to:
         pack(needed, to)
         typer.echo(f"Carry {to} to the robot, and run this there with --from in place of --to.")
