@@ -25,8 +25,10 @@ REWRITES = {
     r"|moved|missing|disappears)(?:,? (?:then )?(?:go back(?: and find it(?: again)?| for it)?"
     r"|\w+ it again)|(?=[.;]|$))": "",
 }
+STARTS_PHRASE = rf"(?={ANY_VERB}|(?:either |to )?{DETERMINER}|home\b)"
 LATER = (
-    r"(?:then|after (?:that|this|which)|afterwards?|finally|lastly|last of all|followed by"
+    rf"(?:after (?:that|this|which)(?=,| in | {STARTS_PHRASE})"
+    r"|then|afterwards?|finally|lastly|last of all|followed by"
     r"|(?:once|when) (?:that(?:'s| is)|you(?:'re| are)) (?:done|finished)|(?:once|when) done)\b"
 )
 NTH = rf"(?:first(?:ly| of all)?|second(?:ly)?|third(?:ly)?|next|last)(?=,| {VERB}| {DETERMINER})"
@@ -49,5 +51,12 @@ RELATING = (
 SPEAKER = r"(?:i|my|it|we|there|this)\b"
 NEED = rf"(?!{VERB}){SPEAKER}|.*\b(?:something|somewhere|a place) to \w+"
 AMOUNT = r"(?:\d|(?:one|two|three|four|five|half)\b)"
-STARTS_PHRASE = rf"(?={ANY_VERB}|(?:either |to )?{DETERMINER}|home\b)"
 PASSING_TIME = r"(?:keep )?(?:wait|stay|explor|search|look)(?:e|ing)?(?: there| here| around)?"
+# One command in two breaths: a correction, or a second half that leans on the first.
+_NO_THEN = rf"(?:(?!\b{LATER}).)*"
+ONE_COMMAND = (
+    rf"{_NO_THEN}\b(?:no,? wait|i mean|another one)\b{_NO_THEN}"
+    rf"|(?:drive|go|move|walk|keep going) until you {_NO_THEN}"
+    rf"|{_NO_THEN}then (?:(?!.*\b(?:with|has)\b){_NO_THEN} (?:next to|near|on|under|behind|of) it"
+    rf"|(?:go|move) {AMOUNT}\S* \w+ (?:to the )?(?:left|right))\.?"
+)

@@ -15,6 +15,7 @@ from covey.language.automata.connectives import (
     ANY_ORDER,
     IDLING,
     NEED,
+    ONE_COMMAND,
     OPENING,
     PASSING_TIME,
     RELATING,
@@ -58,7 +59,7 @@ def outline(sentence: str) -> Part:
     is_description = re.search(r"\b(?:is|are|it's|has)\b", text) and not re.search(
         rf"(?:^|[,.;:] |then |first |either ){VERB}", text
     )
-    return text if is_description else _sequence(text)
+    return text if is_description or re.fullmatch(ONE_COMMAND, text) else _sequence(text)
 
 
 def condition(clause: str) -> Part:
