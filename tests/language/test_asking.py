@@ -143,6 +143,8 @@ def test_the_reading_that_singles_one_out_is_taken():
 def test_a_description_s_wrong_details_only_rank():
     said = "It is a green chair. It stands by a glass table, and I think there is a piano near it."
     assert Asker(FLAT).ask(said).object == "chair:right"
+    said = "It is a little table, made of wood. I think that there is a piano near it."
+    assert Asker(FLAT).ask(said).object == "table:big"
 
 
 def test_with_no_objects_only_the_robot_is_an_anchor():

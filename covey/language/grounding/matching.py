@@ -17,6 +17,7 @@ from covey.language.query import Look, Pick, Refusal, Relation, Thing
 
 _UNCHECKED = 0.4  # the merit of a look that cannot be checked, against 1 for one that is there
 _WRONG_DETAIL = 0.3  # what a description's detail leaves of the merit when it does not hold
+_WRONG_SIZE = 0.75  # who describes "a little table" has seldom compared it with the others
 _RIVAL = 0.85  # chances this close to the best are of one sort, and are ordered together
 
 
@@ -153,7 +154,7 @@ class Matcher:
         fits = orders.size_fits(lexicon.LOOKS[look.word], self._boxes(found))
         fits = np.nan_to_num(1 - fits if look.negated else fits, nan=1.0)
         if self.is_description:
-            return found.weighed(_softened(np.sqrt(fits)))
+            return found.weighed(_WRONG_SIZE + (1 - _WRONG_SIZE) * fits)
         return found.weighed(np.maximum(fits, 1e-3)).preferring(fits >= HOLDS)
 
     def _picked(self, found: Candidates, pick: Pick, words: str) -> Candidates:
