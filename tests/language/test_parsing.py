@@ -95,6 +95,13 @@ def test_a_noun_in_a_need_is_not_its_target(sentence):
         ("go -2 m left of the sofa", "negative"),
         ("go 99999 m left of the sofa", "out of range"),
         ("go 2 m north of the sofa", "no north"),
+        ("go to the sofa and then the bed", "more than one target"),
+        ("first the red chair, then the blue chair", "more than one target"),
+        ("Go to the door. After that, go to the sofa.", "more than one target"),
+        ("go to the sofa and the bed", "more than one target"),
+        ("go to the hall, then the kitchen", "more than one target"),
+        ("the chair closer to the door than to the window", "comparison"),
+        ("go to the chair that is the same colour as the sofa", "comparison"),
         (" ", "no words"),
         pytest.param("go to the sofa " * 200, "too long", id="huge"),
         ("去沙发那里", "English"),
@@ -109,6 +116,14 @@ def test_given_names_are_nouns_and_are_not_mended():
     assert parse("go to the walk in freezer", ["Walk-in_Freezers"]).target.name == "walk in freezer"
     assert parse("go to the tabel", ["tabel"]).target.name == "tabel"
     assert parse("go to the thermin", ["theremin"]).target.name == "theremin"
+
+
+@pytest.mark.parametrize("label", ["left speaker", "top shelf", "front door", "FarGate"])
+@pytest.mark.parametrize("link", ["on", "behind", "near"])
+def test_a_label_may_start_with_a_word_of_the_grammar(label, link):
+    name = label.replace("FarGate", "far gate")
+    assert describe(parse(f"the cup {link} the {name}", [label])) == f"cup, {link}: {name}"
+    assert describe(parse(f"the {name}", [label])) == name
 
 
 def test_an_ambiguous_sentence_has_each_reading():

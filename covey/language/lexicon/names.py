@@ -13,6 +13,7 @@ from importlib.resources import files
 _KIND_FIT = 0.8  # an armchair, when a chair was asked for
 _BROADER_FIT = 0.5  # a chair, when an armchair was asked for
 
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _IRREGULAR = {
     "people": "person",
     "men": "man",
@@ -54,8 +55,8 @@ def singular(word: str) -> str:
 
 
 def plain_name(name: str) -> str:
-    """In lower case and singular, as "office chair" is of "Office_Chairs"."""
-    words = re.findall(r"[^\W_]+", name.lower())
+    """In lower case and singular, as "office chair" is of "Office_Chairs" and "OfficeChair"."""
+    words = re.findall(r"[^\W_]+", _CAMEL_HUMP.sub(" ", name).lower())
     end = words.index("of") if "of" in words[1:] else len(words)  # "chests of drawers"
     return " ".join(singular(word) if at == end - 1 else word for at, word in enumerate(words))
 

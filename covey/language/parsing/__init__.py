@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from covey.language.lexicon import plain_name
 from covey.language.parsing.chain import Attachment
+from covey.language.parsing.limits import refuse_excess
 from covey.language.parsing.refusals import refuse_text, refuse_words
 from covey.language.parsing.requests import Request
 from covey.language.parsing.spelling import mend
@@ -53,8 +54,11 @@ def readings(sentence: str, names: Collection[str] = ()) -> list[Query] | Refusa
                 return read
         else:
             queries += read
+    first = queries[0]
+    if not first.is_description and (refusal := refuse_excess(tokens, is_need=_is_need(first))):
+        return refusal
     # If one were a description and the first not, a command with no answer would still get one.
-    alike = (q for q in queries if _is_need(q) or q.is_description == queries[0].is_description)
+    alike = (q for q in queries if _is_need(q) or q.is_description == first.is_description)
     return sorted(dict.fromkeys(alike), key=_is_need)
 
 

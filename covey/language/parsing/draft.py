@@ -26,6 +26,7 @@ _ORDERS: dict[str, tuple[Measure, int]] = {
 # A thing has one pick, so a second is put more weakly: "the nearest chair on the left".
 _AS_LINK: dict[str, Link] = {"left": "left of", "right": "right of"}
 _AS_LOOK = {"biggest": "large", "smallest": "small", "tallest": "tall", "shortest": "short"}
+_CARRIERS = ("furniture", "pallet", "rack", "cart", "tray")  # "empty" with nothing on them
 _DISTANCE_SLACK = 0.3  # "2 m from the door" is from 1.4 m to 2.6 m
 
 
@@ -116,7 +117,7 @@ class Draft:
             else:
                 relations += _relations(tie, name)
         for look in [look for look in looks if look.word == "empty"]:
-            if name and name_fit("furniture", name):
+            if name and any(name_fit(carrier, name) for carrier in _CARRIERS):
                 looks.remove(look)
                 relations.append(
                     Relation(link="on", anchors=(Thing(),), reversed=True, negated=not look.negated)

@@ -184,6 +184,10 @@ def _second_thought(tokens: Sequence[Token]) -> Sequence[Token]:
             phrase = read_noun_phrase(Cursor(tokens, rest.at))
             if phrase and phrase.is_known:
                 return [_GO, *tokens[rest.at :]]
+            noun = next((token for token in tokens[:at] if token.kind == "noun"), None)
+            one = next((i for i in range(rest.at, len(tokens)) if tokens[i].kind == "one"), None)
+            if phrase and phrase.stand_in == "one" and noun and one:  # "no wait, the red one"
+                return [_GO, *tokens[rest.at : one], noun, *tokens[one + 1 :]]
     cursor = Cursor(tokens)
     if cursor.sees("not") and cursor.rest_of_clause() and cursor.sees("article", ahead=1):
         return [*tokens[: cursor.at + 1], _GO, *tokens[cursor.at + 1 :]]

@@ -28,6 +28,7 @@ _LONGEST_WORD = 24
 
 def mend(words: Sequence[str], names: Collection[str]) -> list[str]:
     """Of equally near words, those of `names` are preferred."""
+    _dictionary()  # so that the first sentence waits for it, and no later one
     present = frozenset(word for name in names for word in name.split())
     mended = [""]
     for word, following in zip(words, [*words[1:], ""], strict=False):

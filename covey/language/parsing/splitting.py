@@ -13,6 +13,7 @@ _REWRITES = [
         (r"(\d),(\d)", r"\1.\2"),
         (r"\b(ft|cm|yd|approx|in(?<=\d in))\.", r"\1"),
         (r"\b(\d+ ?m)\.(?= (to|in|from|left|right|behind|above)\b)", r"\1"),
+        (r"\b([23])-d\b", r"\1d"),
         (r"\bt\.v\.?", "tv"),
         (r"\b(can'?t|cannot)\b", "can not"),
         (r"\bwon't\b", "will not"),

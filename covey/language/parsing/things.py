@@ -5,7 +5,7 @@ from typing import cast
 from covey.language.parsing.chain import Attachment, Chain
 from covey.language.parsing.cursor import BOUNDARIES, Cursor
 from covey.language.parsing.draft import Draft, Tie
-from covey.language.parsing.nouns import phrase_ahead, read_look, read_noun_phrase
+from covey.language.parsing.nouns import BROAD_NAMES, phrase_ahead, read_look, read_noun_phrase
 from covey.language.parsing.orders import awaiting_anchor, read_order, read_order_anchor
 from covey.language.parsing.phrases import Token
 from covey.language.query import Link, Look
@@ -88,12 +88,23 @@ class ThingReader:
                 chain.close_anchors()
             case "is" | "relative" | "hedge":
                 cursor.next()
+            case "word" if self._is_unlisted_look():
+                chain.owner().looks.append(read_look(cursor, negated=self._take_negation()))
             case "word" if not cursor.sees(*BOUNDARIES, "and", ahead=-1):
                 self.passed_over.append(cursor.next())
             case "verb" | "aside" | "speaker" | "word" | "forbid" | "past" | "toward":
                 self._pass_over_clause()
             case _:
                 self._mention()
+
+    def _is_unlisted_look(self) -> bool:
+        """As in "the drum that is not rusty", but not "the appliance that is cold"."""
+        cursor, owner, back = self._cursor, self._chain.owner(), -1 - self._negated
+        is_stated = cursor.peek(back).text in ("is", "are") and cursor.sees(
+            "relative", ahead=back - 1
+        )
+        is_named = owner.is_known and owner.name not in BROAD_NAMES
+        return is_stated and is_named and cursor.sees(*BOUNDARIES, ahead=1)
 
     def _pass_over_clause(self) -> None:
         self.passed_over += self._cursor.rest_of_clause()

@@ -18,7 +18,7 @@ _LEXICON = {name.replace(" ", ""): name for name in sorted(THING_NAMES)}
 def tokenise(words: Sequence[str], names: Collection[str]) -> list[Token]:
     """Fillers are left out. `names` are plain ones."""
     known = _LEXICON | {name.replace(" ", ""): name for name in sorted(names)}
-    found = Cursor(list(_longest_matches(words, known)))
+    found = Cursor(list(_longest_matches(words, known, names)))
     tokens: list[Token] = []
     while not found.sees("end"):
         token = found.next()
@@ -29,7 +29,16 @@ def tokenise(words: Sequence[str], names: Collection[str]) -> list[Token]:
     return tokens
 
 
-def _longest_matches(words: Sequence[str], known: Mapping[str, str]) -> Iterator[Token]:
+def _longest_matches(
+    words: Sequence[str], known: Mapping[str, str], labels: Collection[str] = ()
+) -> Iterator[Token]:
+    # No phrase may end within a label, as "on the left" would in "on the left speaker".
+    spans = [
+        (start, end)
+        for start in range(len(words))
+        for name, end in _names_at(words, start, known)
+        if name.value in labels
+    ]
     at = 0
     while at < len(words):
         options = [(Token("word", words[at], words[at]), at + 1)]
@@ -41,7 +50,8 @@ def _longest_matches(words: Sequence[str], known: Mapping[str, str]) -> Iterator
                 [] if is_cut and quantity[0].kind == "distance" else [quantity]
             )  # "a step stool"
         for end in range(at + 1, min(at + _LONGEST_PHRASE, len(words)) + 1):
-            if phrase := PHRASES.get(tuple(words[at:end])):
+            phrase = PHRASES.get(tuple(words[at:end]))
+            if phrase and not any(at < first < end < last for first, last in spans):
                 options.append((phrase, end))
         token, end = max(reversed(options), key=lambda option: option[1])
         if token.kind == "same":
