@@ -1,7 +1,6 @@
 """The examples and the API against a simulated team of real processes. The tests run in order."""
 
 import asyncio
-import math
 import re
 import signal
 import subprocess
@@ -12,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from covey.core.geometry import Box
 from covey.team import CoveyError, join
 from covey.team.archive import read_archive
 from covey.team.picture import Picture
@@ -40,9 +40,11 @@ def with_team(live_team, scenario):
 
 
 def is_at(live_team, label, line):
+    """A claim's box covers only what was seen, so its centre may be anywhere on a tall thing."""
     place = [float(number) for number in re.findall(r"-?\d+\.\d+", line)]
     things = (each for each in live_team.things if each["label"] == label)
-    return any(math.dist(place, each["center"]) < 0.5 for each in things)
+    boxes = (Box(each["center"], each["size"]).grown(0.1) for each in things)
+    return any(box.contains(np.array(place)) for box in boxes)
 
 
 def test_the_search_goes_on_when_the_program_that_began_it_is_killed(live_team):
@@ -67,7 +69,7 @@ def test_the_example_finds_things_by_words_and_by_photo_and_says_what_is_not_the
     results = dict(line.split(": ") for line in said.splitlines())
     assert results.pop("canoe") == "not found"
     assert is_at(live_team, "toilet", results["toilet"])
-    assert is_at(live_team, live_team.pictured["label"], results[live_team.photo.name])
+    assert is_at(live_team, live_team.pictured["label"], results[live_team.photo.name]), said
 
 
 def test_the_example_reads_the_objects_and_the_map(live_team, tmp_path):
