@@ -102,6 +102,12 @@ def test_a_noun_in_a_need_is_not_its_target(sentence):
         ("go to the hall, then the kitchen", "more than one target"),
         ("the chair closer to the door than to the window", "comparison"),
         ("go to the chair that is the same colour as the sofa", "comparison"),
+        ("the lamp by the sofa or the door", "two relations"),
+        ("go to the table as big as the sofa", "comparison"),
+        ("go to the door, the sofa and the table", "more than one target"),
+        ("the chair on the left, then the one on the right", "more than one target"),
+        ("before going to the door, go to the sofa", "more than one target"),
+        ("the cup on the sofa or under the table", "two relations"),
         (" ", "no words"),
         pytest.param("go to the sofa " * 200, "too long", id="huge"),
         ("去沙发那里", "English"),
@@ -124,6 +130,11 @@ def test_a_label_may_start_with_a_word_of_the_grammar(label, link):
     name = label.replace("FarGate", "far gate")
     assert describe(parse(f"the cup {link} the {name}", [label])) == f"cup, {link}: {name}"
     assert describe(parse(f"the {name}", [label])) == name
+
+
+def test_a_number_in_a_label_is_told_from_a_distance():
+    assert parse("go to rack number 2", ["Rack 2"]).target.name == "rack 2"
+    assert parse("go to the rack 2 m from the door", ["Rack 2"]).target.name == "rack"
 
 
 def test_an_ambiguous_sentence_has_each_reading():

@@ -1,6 +1,7 @@
 """Recognises what one query cannot hold, so that it is refused and not read in part."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from covey.language.parsing.cursor import BOUNDARIES, Cursor
 from covey.language.parsing.nouns import read_noun_phrase
@@ -10,16 +11,35 @@ from covey.language.query import Refusal
 _TWO_TARGETS = Refusal(
     reason="That names more than one target. Give one at a time, or make it a mission."
 )
+_TWO_RELATIONS = Refusal(reason="That gives a choice of two relations. Ask for one at a time.")
 _COMPARISON = Refusal(
     reason='That comparison is not understood. Say "the tallest", "the nearest" or "the red one".'
 )
+_IN_A_LIST = ("verb", "to", "article", "look", "noun", "room", "comma")
 _LATER = ("then", "afterwards", "after that", "followed by")
 
 
 def refuse_excess(tokens: Sequence[Token], *, is_need: bool) -> Refusal | None:
     if _compares(tokens):
         return _COMPARISON
-    return _TWO_TARGETS if not is_need and _has_second_target(tokens) else None
+    if is_need and any(token.kind in ("word", "speaker", "vague") for token in tokens):
+        return None  # a need may mention any number of things
+    if _offers_two_relations(tokens):
+        return _TWO_RELATIONS
+    return _TWO_TARGETS if _has_second_target(tokens) else None
+
+
+def _offers_two_relations(tokens: Sequence[Token]) -> bool:
+    """As in "by the sofa or the bed". After a negation, "or" rules out both."""
+    last_link = None
+    for before, token in pairwise(tokens):
+        if token.kind in ("not", "without"):
+            break
+        if last_link and before.text == "or" and token.kind in ("link", "article", "noun"):
+            return True
+        if token.kind == "link":
+            last_link = token.value
+    return False
 
 
 def _compares(tokens: Sequence[Token]) -> bool:
@@ -27,7 +47,13 @@ def _compares(tokens: Sequence[Token]) -> bool:
     for at, token in enumerate(tokens):
         before = tokens[:at]
         is_than = token.text == "than" and any(t.kind in ("pick", "most") for t in before)
-        is_as = token.text == "as" and any(t.text == "same" for t in before[-2:])
+        is_as = token.text == "as" and (
+            any(t.text == "same" for t in before[-2:])
+            or (
+                Cursor(tokens, at).sees("look", ahead=-1)
+                and Cursor(tokens, at).peek(-2).text == "as"
+            )
+        )
         if (is_than or is_as) and not any(t.kind == "speaker" for t in before):
             return any(t.is_name for t in Cursor(tokens, at).rest_of_clause())
     return False
@@ -37,6 +63,8 @@ def _has_second_target(tokens: Sequence[Token]) -> bool:
     for at, token in enumerate(tokens):
         if token.kind == "past" or token.text == "if":
             return False  # what comes first is the route, or a condition
+        if token.text == "before" and at == 0 and Cursor(tokens, 1).peek().value == "go":
+            return True  # "before going to the gate, find the ladder"
         if token.text in (*_LATER, "and") and _starts_target(tokens, at):
             return True
     return False
@@ -55,13 +83,12 @@ def _starts_target(tokens: Sequence[Token], at: int) -> bool:
         return False  # "find the sofa, then the lamp next to it"
     # A room before a thing only says where it is: "go to the kitchen, then find the mug".
     has_first = any(t.kind == "noun" or (t.kind == "room" and phrase.is_room) for t in before)
-    if not (has_first and (phrase.is_known or phrase.is_room)) or cursor.sees("is"):
+    is_named = phrase.is_known or phrase.is_room or (phrase.stand_in == "one" and phrase.article)
+    if not (has_first and is_named) or cursor.sees("is"):
         return False
     if tokens[at].text != "and":
         return True
     if verb:
         return verb.text.endswith(" to")
-    is_first_plain = all(
-        t.kind in ("verb", "to", "article", "look", "noun", "room") for t in before
-    )
+    is_first_plain = all(token.kind in _IN_A_LIST for token in before)
     return is_first_plain and phrase.article == "the" and cursor.sees(*BOUNDARIES)

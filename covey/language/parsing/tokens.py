@@ -68,8 +68,13 @@ def _names_at(
         said = words[at:end]
         if said[-1] in _MARKS:
             return
+        if said[-2:-1] == ["number"] and len(said) > 2:
+            said = [*said[:-2], said[-1]]  # "rack number 2"
         name = known.get(plain_name(" ".join(said)).replace(" ", ""))
         # "Book shelf" is a bookshelf, but "cart on" is no carton.
         is_misjoined = name and name.count(" ") < len(said) - 1 and min(map(len, said)) < 3
-        if name and not is_misjoined:
+        # With a "rack 2" about, "the rack 2 m from the door" is still any rack.
+        quantity = read_quantity(words, end - 1) if name and len(said) > 1 else None
+        is_measure = quantity and quantity[0].kind == "distance" and said[-1].isdigit()
+        if name and not (is_misjoined or is_measure):
             yield Token("noun", name, " ".join(said)), end
