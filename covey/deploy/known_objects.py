@@ -1,6 +1,7 @@
 """Reads an objects.json that a user wrote."""
 
 import json
+import re
 import unicodedata
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -88,7 +89,9 @@ def read_setting(source: Path) -> Setting:
 
 
 def _plain(label: str) -> str:
-    return thing_asked(unicodedata.normalize("NFKC", label).replace("_", " "))
+    """As "cardboard box" is of "Cardboard_Box" and "CardboardBox"."""
+    spaced = re.sub(r"_|(?<=[a-z]{2})(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", label))
+    return thing_asked(spaced)
 
 
 def _read(path: Path, model: type[_Model]) -> _Model:

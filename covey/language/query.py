@@ -13,7 +13,10 @@ Metres = Annotated[float, Field(ge=0, le=1e4)]
 
 # Sides are as seen from the robot. Front and back follow an anchor's yaw where it has one.
 Direction = Literal["left of", "right of", "in front of", "behind", "above", "under"]
-Link = Literal[Direction, "on", "in", "near", "far from", "with", "between", "facing", "is"]
+Comparison = Literal["taller than", "shorter than", "bigger than", "smaller than"]
+Link = Literal[
+    Direction, Comparison, "on", "in", "near", "far from", "with", "between", "facing", "is"
+]
 Measure = Literal[
     "distance",  # from the anchor, or else from the robot
     "left to right",
@@ -49,6 +52,7 @@ class Relation(_Part):
     anchors: Annotated[tuple["Thing", ...], Field(max_length=2)] = ()
     negated: bool = False
     reversed: bool = False
+    either: bool = False  # one of the two anchors will do: "by the sofa or the bed"
     at_least: Annotated[int, Field(ge=1)] = 1
     at_most: Annotated[int, Field(ge=1)] | None = None
     distance_m: Metres | None = None  # the bound of "within 2 m of", or of "over 2 m from"

@@ -40,7 +40,9 @@ def _anchor(thing: Thing | None) -> str:
 
 
 def _relation(relation: Relation) -> str:
-    anchors = " and ".join(map(_anchor, relation.anchors)) or _ROBOT
+    anchors = (" or " if relation.either else " and ").join(
+        map(_anchor, relation.anchors)
+    ) or _ROBOT
     if relation.at_most == relation.at_least:
         anchors = f"{relation.at_least} x {anchors}"
     elif relation.at_most:

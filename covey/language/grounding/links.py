@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.core.arrays import Floats, Ints
-from covey.language.grounding import relations
+from covey.language.grounding import orders, relations
 from covey.language.grounding.boxes import Boxes, Layout
 from covey.language.grounding.relations import HOLDS
 from covey.language.query import Relation
@@ -19,6 +19,12 @@ _UNPLACED = {
     "facing": relations.facing,
 }
 _SIDES = ("left of", "right of", "in front of", "behind")
+_COMPARISONS = {
+    "taller than": ("height", np.greater),
+    "shorter than": ("height", np.less),
+    "bigger than": ("size", np.greater),
+    "smaller than": ("size", np.less),
+}
 _FAR_M = 2.0  # the gap from which "far from" holds
 _CEILING_M = 1.9
 _LOOSELY = 0.3
@@ -44,8 +50,9 @@ def fits(relation: Relation, subjects: Group, anchors: list[Group], layout: Layo
     """Before any negation."""
     if relation.link == "between":
         return _between(subjects, anchors, layout)
+    joined = np.maximum.reduce if relation.either else np.minimum.reduce
     if relation.link == "far from":
-        far = np.min([_far(subjects, one, relation.distance_m) for one in anchors], axis=0)
+        far = joined([_far(subjects, one, relation.distance_m) for one in anchors])
         return Fits(far, far)
     if relation.at_least > 1 or relation.at_most is not None:
         counted = counts(relation, subjects, anchors[0], layout)
@@ -53,7 +60,7 @@ def fits(relation: Relation, subjects: Group, anchors: list[Group], layout: Layo
         return Fits(1.0 * is_enough, 1.0 * is_enough)
     pairs = [_pairs(relation, subjects, one, layout) for one in anchors]
     weighed = [(fit * one.weights).max(axis=1) for fit, one in zip(pairs, anchors, strict=True)]
-    return Fits(np.min([fit.max(axis=1) for fit in pairs], axis=0), np.min(weighed, axis=0))
+    return Fits(joined([fit.max(axis=1) for fit in pairs]), joined(weighed))
 
 
 def counts(relation: Relation, subjects: Group, anchors: Group, layout: Layout) -> Ints:
@@ -86,6 +93,10 @@ def _pairs(relation: Relation, subjects: Group, anchors: Group, layout: Layout) 
     is_other = subjects.rows[:, None] != anchors.rows
     if link == "is":
         return np.asarray(~is_other * (anchors.weights >= HOLDS), float)
+    if link in _COMPARISONS:
+        by, exceeds = _COMPARISONS[link]
+        own, others = orders.measured(by, subjects.boxes), orders.measured(by, anchors.boxes)
+        return np.asarray(exceeds(own[:, None], others), float)
     if link == "with":
         return _with(subjects, anchors)
     if link == "near" and distance_m is not None:

@@ -140,7 +140,13 @@ class Matcher:
         if name in BUILDING_PARTS and not (self.evidence.is_a(name) > HOLDS).any():
             implied = links.to_building(relation, subjects, self.layout)
             return Fits(implied, implied)
-        anchors = [self.anchors(anchor) for anchor in relation.anchors or (None,)]
+        anchors = []
+        for anchor in relation.anchors or (None,):
+            try:
+                anchors.append(self.anchors(anchor))
+            except NoAnswerError:
+                if not relation.either or (not anchors and anchor is relation.anchors[-1]):
+                    raise
         fits = links.fits(relation, subjects, anchors, self.layout)
         if self.is_description and relation.link not in ("far from", "is") and not relation.negated:
             # People recall what was close by better than how it stood.

@@ -43,7 +43,8 @@ def related(relation: Relation) -> str:
         metres = f"{relation.distance_m:.3g} m"
         bounds = {"near": f"within {metres} of", "far from": f"over {metres} from"}
         link = bounds.get(link, f"{metres} {link}")
-    anchors = " and ".join(f"the {_named(anchor)}" for anchor in relation.anchors) or "the robot"
+    joint = " or " if relation.either else " and "
+    anchors = joint.join(f"the {_named(anchor)}" for anchor in relation.anchors) or "the robot"
     if relation.anchors and (relation.at_least > 1 or relation.at_most is not None):
         least, most, words = relation.at_least, relation.at_most, _named(relation.anchors[0])
         count = f"{least} or more" if most is None else f"{least} to {most}"

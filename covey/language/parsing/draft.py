@@ -38,6 +38,7 @@ class Tie:
     anchors: list["Draft"] = field(default_factory=list)
     negated: bool = False
     reversed: bool = False
+    either: bool = False  # one of its anchors will do
     distance_m: float | None = None
     bound: str | None = None  # on the distance
     is_had: bool = False  # said with "with" or "has"
@@ -166,7 +167,13 @@ def _exclude(other: Thing, name: str | None, looks: list[Look], relations: list[
 def _relations(tie: Tie, name: str | None) -> list[Relation]:
     kind = tie.anchors[0].name if tie.anchors else None  # "between the red chair and the blue one"
     anchors = tuple(anchor.thing(kind or name) for anchor in tie.anchors)
-    relation = Relation(link=tie.link, anchors=anchors, negated=tie.negated, reversed=tie.reversed)
+    relation = Relation(
+        link=tie.link,
+        anchors=anchors,
+        negated=tie.negated,
+        reversed=tie.reversed,
+        either=tie.either,
+    )
     if tie.distance_m is not None:
         return _at_distance(relation, tie.distance_m, tie.bound)
     if not tie.anchors or tie.anchors[0].count is None or tie.link == "between":
@@ -184,7 +191,7 @@ def _relations(tie: Tie, name: str | None) -> list[Relation]:
 def _at_distance(relation: Relation, metres: float, bound: str | None) -> list[Relation]:
     def bounded(link: Link, distance_m: float) -> Relation:
         return Relation(
-            link=link, anchors=relation.anchors, negated=relation.negated, distance_m=distance_m
+            **dict(relation) | {"link": link, "reversed": False, "distance_m": distance_m}
         )
 
     side = [] if relation.link in ("near", "far from") else [relation]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from covey.language.parsing.cursor import BOUNDARIES, Cursor
-from covey.language.parsing.nouns import read_noun_phrase
+from covey.language.parsing.nouns import phrase_ahead, read_noun_phrase
 from covey.language.parsing.phrases import Token
 from covey.language.query import Refusal
 
@@ -13,7 +13,7 @@ _TWO_TARGETS = Refusal(
 )
 _TWO_RELATIONS = Refusal(reason="That gives a choice of two relations. Ask for one at a time.")
 _COMPARISON = Refusal(
-    reason='That comparison is not understood. Say "the tallest", "the nearest" or "the red one".'
+    reason='That comparison is not understood. Say "the nearest" or "taller than the sofa".'
 )
 _IN_A_LIST = ("verb", "to", "article", "look", "noun", "room", "comma")
 _LATER = ("then", "afterwards", "after that", "followed by")
@@ -30,14 +30,14 @@ def refuse_excess(tokens: Sequence[Token], *, is_need: bool) -> Refusal | None:
 
 
 def _offers_two_relations(tokens: Sequence[Token]) -> bool:
-    """As in "by the sofa or the bed". After a negation, "or" rules out both."""
+    """As in "on the sofa or under the table". After a negation, "or" rules out both."""
     last_link = None
     for before, token in pairwise(tokens):
         if token.kind in ("not", "without"):
             break
-        if last_link and before.text == "or" and token.kind in ("link", "article", "noun"):
-            return True
         if token.kind == "link":
+            if before.text == "or" and last_link not in (None, token.value):
+                return True
             last_link = token.value
     return False
 
@@ -46,6 +46,10 @@ def _compares(tokens: Sequence[Token]) -> bool:
     """As in "the cup closer to the sink than to the stove" or "the same colour as the sofa"."""
     for at, token in enumerate(tokens):
         before = tokens[:at]
+        if token.kind == "link" and token.value.endswith(" than"):
+            other = phrase_ahead(Cursor(tokens, at + 1))
+            if other is None or not (other.name or other.looks):
+                return True  # "taller than 2 m"
         is_than = token.text == "than" and any(t.kind in ("pick", "most") for t in before)
         is_as = token.text == "as" and (
             any(t.text == "same" for t in before[-2:])

@@ -130,19 +130,31 @@ class ThingReader:
     def _conjunction(self, word: Token) -> None:
         cursor, chain, (owner, tie) = self._cursor, self._chain, self._chain.last
         chain.return_to(owner, tie)
+        if word.value == "or" and tie and cursor.sees("link") and cursor.peek().value == tie.link:
+            cursor.next()  # "by the sofa or near the bed"
         ahead = Cursor(cursor.tokens, cursor.at)
         phrase = None if cursor.sees("side", "pick", "not") else read_noun_phrase(ahead)
         if phrase and (phrase.is_known or phrase.article or phrase.stand_in):
             if word.value == "but" and chain.head.article == "any" and phrase.article != "no":
                 self._negation()  # "any chair but the red one"
             elif word.value == "or" and not (tie and tie.negated):
-                self._pass_over_clause()  # a query cannot hold a choice of anchors
+                self._other_anchor(tie)
             elif tie and (tie.is_had or not (ahead.sees("is") or word.value == "but")):
                 self._repeat(keeps_negation=word.value == "or")
         elif word.value == "or":
             self._negated = tie.negated if tie else any(look.negated for look in owner.looks[-1:])
             if not self._negated:
                 self._pass_over_clause()
+
+    def _other_anchor(self, tie: Tie | None) -> None:
+        """Reads the bed of "by the sofa or the bed"."""
+        first = tie.anchors[0] if tie and tie.anchors and tie.link != "between" else None
+        if not (tie and first) or first.count or first.most:
+            self._pass_over_clause()
+        elif anchor := read_noun_phrase(self._cursor):
+            tie.anchors.append(anchor)
+            tie.either = True
+            self._chain.open(anchor, tie)
 
     def _repeat(self, *, keeps_negation: bool) -> None:
         """Ties one more anchor as the last was tied."""

@@ -26,6 +26,7 @@ def having(things, *looks) -> list:
 def related(things, relation, *anchors, metres=None, loosely=False) -> list:
     """Those that are "on", "in", "under", "above", "near", "far from", "left of", "right of",
     "in front of", "behind", "facing" or "with" the anchor, or "between" two. Best first.
+    They may also be "taller than", "shorter than", "bigger than" or "smaller than" it.
     "near" with `metres` means within that distance. Sides are as the robot sees them.
     With `loosely`, a rough fit will do if none is good: use it to choose, and not to count."""
 
