@@ -4,6 +4,7 @@ Use the fixture `live_team`, which the tests of a module share, or `with running
 """
 
 import json
+import math
 import signal
 import subprocess
 import sys
@@ -26,6 +27,8 @@ _OPEN_FLAT = SMALL_FLAT | {
     "areas": [SMALL_FLAT["areas"][0] | {"type": "CORRIDOR"}, SMALL_FLAT["areas"][1]]
 }
 _PATIENCE_S = 600
+# Modelled perception errs as the real models do, and at times takes a patch of wall for the fridge.
+MOST_WRONG_CLAIMS = 2
 
 
 @dataclass
@@ -58,6 +61,15 @@ class LiveTeam:
     def photo(self):
         return self.folder / "things" / self.pictured["photo"]
 
+    async def find_pictured(self, team, goal_id):
+        """As an operator would, it rejects wrong claims. The right one must follow."""
+        for _ in range(MOST_WRONG_CLAIMS + 1):
+            claim = (await team.result(goal_id)).claim
+            if math.dist(claim.box.xy, self.pictured["center"][:2]) < 0.6:
+                return
+            await team.reject(goal_id)
+        raise AssertionError("Only wrong things were claimed.")
+
     def wait_for(self, words):
         """Until `covey sim` has printed them."""
         deadline_s = time.monotonic() + _PATIENCE_S
@@ -80,6 +92,7 @@ def running_team(folder, *options, robots=2, goals=()):
     scene, run, log = folder / "flat.json", folder / "run", folder / "sim.log"
     scene.write_text(json.dumps(_OPEN_FLAT))
     arguments = ["--scene", scene, "--props", "--perception", "modelled", "--robots", robots]
+    arguments += ["--seed", 5]  # a robot starts with all of the fridge in view, for its photo
     arguments += [word for goal in goals for word in ("--goal", goal)] or ["--no-goals"]
     command = [sys.executable, "-m", "covey", "sim", "--stay", "--out", run, *arguments, *options]
     with log.open("w") as output:

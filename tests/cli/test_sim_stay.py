@@ -33,7 +33,7 @@ async def ask_for_things(live):
         await team.add_goal("where I left my keys")
         await team.cancel((await team.add_goal("bookcase")).id)
         async with asyncio.timeout(PATIENCE_S):
-            await team.result(photo.id)
+            await live.find_pictured(team, photo.id)
             await team.result(toilet.id)
         await team.reject(toilet.id)
 

@@ -34,6 +34,7 @@ async def search(live):
         goals.append(await team.add_goal("sofa"))
         await team.resume()
         async with asyncio.timeout(PATIENCE_S):
+            await live.find_pictured(team, goals[1].id)
             for goal in goals:
                 await team.result(goal.id)
 

@@ -12,6 +12,8 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
+from tests.live_team import MOST_WRONG_CLAIMS
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 FOUND_MS = 600_000  # for a loaded machine
@@ -107,8 +109,14 @@ def test_a_goal_by_text_and_one_by_photo_are_found(session, live_team):
     toilets = [each for each in live_team.things if each["label"] == "toilet"]
     for text, targets in (("toilet", toilets), (live_team.photo.name, [live_team.pictured])):
         goal = session.goal(text)
-        expect(goal.locator(".chip")).to_have_text("found", timeout=FOUND_MS)
-        assert any(is_near(each, place_in(goal.locator(".claim"))) for each in targets)
+        for rejected in range(1, MOST_WRONG_CLAIMS + 2):
+            expect(goal.locator(".chip")).to_have_text("found", timeout=FOUND_MS)
+            if any(is_near(each, place_in(goal.locator(".claim"))) for each in targets):
+                break
+            assert text != "toilet"
+            assert rejected <= MOST_WRONG_CLAIMS
+            goal.get_by_role("button", name="Reject").click()
+            expect(goal).to_contain_text(re.compile(f"{rejected} claims? rejected"))
         assert is_loaded(goal.locator(".claim img"))
     assert is_loaded(session.goal(live_team.photo.name).locator(".photo"))
     session.wait_for_points("> 10000")

@@ -69,7 +69,13 @@ def test_the_example_finds_things_by_words_and_by_photo_and_says_what_is_not_the
     results = dict(line.split(": ") for line in said.splitlines())
     assert results.pop("canoe") == "not found"
     assert is_at(live_team, "toilet", results["toilet"])
-    assert is_at(live_team, live_team.pictured["label"], results[live_team.photo.name]), said
+    assert results[live_team.photo.name].startswith("found by r")
+
+    async def scenario(team):
+        (goal,) = (each for each in team.goals() if each.kind == "photo")
+        await live_team.find_pictured(team, goal.id)
+
+    with_team(live_team, scenario)
 
 
 def test_the_example_reads_the_objects_and_the_map(live_team, tmp_path):
