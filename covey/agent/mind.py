@@ -23,6 +23,7 @@ from covey.agent.reporter import Reporter
 from covey.agent.senses import Senses, range_of
 from covey.agent.starts import post_start
 from covey.agent.stillness import Stillness
+from covey.agent.vantages import share_vantages
 from covey.agent.voice import Voice
 from covey.agent.wayfinder import Wayfinder
 from covey.comms.records import Packet, Stream
@@ -127,6 +128,8 @@ class Mind:
             self._way.home = pose.xy
             post_start(next(self._ids), observation, self._senses, self.knowledge, self.radio)
         heard, jobs = self._take_in(results, matches, now_s)
+        if self._has_listened(now_s):
+            share_vantages(self._config.name, pose, now_s, self.knowledge)
         self._senses.erase_ghosts(pose, heard, now_s)
 
         motion: Motion | None = Motion()
@@ -233,6 +236,7 @@ class Mind:
         else:
             intents = {name: intent for name, (intent, _) in heard.items()}
             frontiers, bids = way.frontiers.points, self.radio.bids(now_s)
+            self.knowledge.perceiver.frontiers = frontiers
             situation = Situation(
                 now_s, pose, way.driven_m, routes, frontiers, intents, bids, self._gaze.is_examining
             )

@@ -7,7 +7,8 @@ from covey.coordination.board import Board
 from covey.coordination.notes import Claim, Crop, Dispute, Look
 from covey.core.geometry import Box, Point2, Pose
 from covey.core.goals import Goal
-from covey.perception.perceiver import Candidate, Loss, Perceiver
+from covey.language.seeking import Seeker
+from covey.perception.perceiver import Candidate, Loss
 
 # Thresholds on a candidate's calibrated probability.
 _LONG_SHOT = 0.12  # worth a look once there is nothing left to explore
@@ -21,6 +22,7 @@ _AS_GOOD_AS_ANY = 0.9  # for a category, where the nearest such thing is worth m
 _MISSED = 0.25  # the hope of a thing that has gone, from which the goal is sought again
 
 _PUT_RIGHT_SHARE = 0.2  # of wrong claims, those that more searching replaces with a right one
+_OUTDONE_SHARE = 0.5  # of claims such as "the biggest so far"
 _MAX_LOOKS = 2  # at one candidate
 _MAX_EXAMINED = 5  # for one goal, after which long shots are given up
 _SAME_PLACE_M = 0.35
@@ -55,7 +57,7 @@ def is_promising(candidate: Candidate) -> bool:
 class Claimant:
     """Makes this robot's claims, and holds everyone's to the evidence as it changes."""
 
-    def __init__(self, name: str, ids: Iterator[str], board: Board, perceiver: Perceiver) -> None:
+    def __init__(self, name: str, ids: Iterator[str], board: Board, perceiver: Seeker) -> None:
         self._name = name
         self._ids = ids
         self._board = board
@@ -136,6 +138,8 @@ class Claimant:
         best = max([claim.probability if claim else 0.0, *backed])
         if best == 0:
             return 1.0
+        if self._perceiver.is_provisional(goal):
+            return _OUTDONE_SHARE
         return 0.0 if best >= SURE else _PUT_RIGHT_SHARE * (1 - best)
 
     def has_left(self, goal: Goal, candidate: Candidate) -> bool:
@@ -215,7 +219,7 @@ class Claimant:
 
     def _is_settled(self, goal: Goal) -> bool:
         claim = self._board.standing(goal.id)
-        if claim is None or claim.probability < SURE:
+        if claim is None or claim.probability < SURE or self._perceiver.is_provisional(goal):
             return False
         if goal.kind == "category" and claim.probability >= _AS_GOOD_AS_ANY:
             return True

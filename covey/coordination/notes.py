@@ -3,11 +3,12 @@
 from typing import Annotated, Literal, Self, TypeVar
 
 import msgpack
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator
 
 from covey.core.geometry import Box, Pose
 from covey.core.goals import MAX_TEXT_CHARS, Goal, GoalKind
 from covey.core.names import NAME_PATTERN
+from covey.language.command import Command
 
 Name = Annotated[str, Field(min_length=1, max_length=128)]
 MissionName = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
@@ -39,10 +40,18 @@ class GoalNote(Payload):
     text: Annotated[str, Field(min_length=1, max_length=MAX_TEXT_CHARS)]
     photo: bytes | None = None
     category: Name | None = None
+    command: bytes | None = None
+
+    @field_validator("command")
+    @classmethod
+    def _is_sound(cls, command: bytes | None) -> bytes | None:
+        if command is not None:
+            Command.decode(command)
+        return command
 
     @property
     def goal(self) -> Goal:
-        return Goal(self.id, self.kind, self.text, self.photo, self.category)
+        return Goal(self.id, self.kind, self.text, self.photo, self.category, self.command)
 
 
 class Cancellation(Payload):
@@ -50,6 +59,19 @@ class Cancellation(Payload):
 
     note: Literal["cancellation"] = "cancellation"
     id: Name  # the goal's
+
+
+class Vantage(Payload):
+    """Where a robot stood when it heard a command. "Left" and "nearest" are as from there."""
+
+    note: Literal["vantage"] = "vantage"
+    id: Name  # the goal's
+    robot: Name
+    pose: Stance
+    time_s: float  # on its own clock, for whoever scores the run
+
+    def moved(self, new_from_old: Pose) -> Self:
+        return self._with(pose=new_from_old @ Pose(*self.pose))
 
 
 class Claim(Payload):
@@ -244,7 +266,7 @@ class TrialEnd(Order):
 
 
 Note = (
-    (GoalNote | Cancellation | Claim | Dispute | Rejection | Crop | Look | Obstacle)
+    (GoalNote | Cancellation | Vantage | Claim | Dispute | Rejection | Crop | Look | Obstacle)
     | (Start | Alignment | Ruling)
     | (Stop | Resume | Send | Home | Arrival | Trial | TrialEnd)
 )

@@ -22,11 +22,11 @@ from covey.coordination.verdicts import Weighed, weigh
 from covey.core.errors import CoveyError
 from covey.core.geometry import Point2
 from covey.core.goals import Goal
+from covey.language.seeking import Seeker
 from covey.navigation.backoff import Backoff
 from covey.navigation.framing import Framing
 from covey.navigation.glances import Glances
 from covey.navigation.viewpoints import Eyes, Viewpoint
-from covey.perception.perceiver import Perceiver
 
 _NO_HEADWAY_S = 15.0
 _HEADWAY_M = 0.5
@@ -61,7 +61,7 @@ class Search:
         ids: Iterator[str],
         strategy: Strategy,
         board: Board,
-        perceiver: Perceiver,
+        perceiver: Seeker,
         eyes: Eyes,
         framing: Framing | None,
         glances: Glances | None,

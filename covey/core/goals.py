@@ -15,7 +15,7 @@ from covey.core.errors import InputError
 from covey.core.photos import is_picture, prepare_photo, read_photo
 from covey.core.text import shown, tidied
 
-GoalKind = Literal["category", "photo", "description"]
+GoalKind = Literal["category", "photo", "description", "place"]
 
 MAX_TEXT_CHARS = 500
 _PHOTO_SUFFIX = re.compile(
@@ -49,6 +49,7 @@ class Goal:
     text: str
     photo: bytes | None = field(default=None, repr=False)
     category: str | None = None  # of a photo's or a description's thing, if the user says
+    command: bytes | None = field(default=None, repr=False)  # what was understood of the text
 
     @property
     def title(self) -> str:

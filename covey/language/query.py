@@ -39,6 +39,13 @@ class Look(_Part):
     negated: bool = False
 
 
+class Suited(_Part):
+    """A kind of thing that would meet a need. With these, a robot needs no model of sentences."""
+
+    name: Words
+    fit: Annotated[float, Field(gt=0, le=1)]  # the best has 1
+
+
 class Relation(_Part):
     """How a thing stands to others. With no anchor it is to the robot: "the chair on my left".
 
@@ -76,6 +83,7 @@ class Thing(_Part):
 
     name: Words | None = None  # singular and in lower case, with typos mended
     need: Annotated[str, Field(min_length=1, max_length=500)] | None = None  # as it was said
+    suited: Annotated[tuple[Suited, ...], Field(max_length=8)] = ()  # to the need, best first
     looks: Annotated[tuple[Look, ...], Field(max_length=16)] = ()
     relations: Annotated[tuple[Relation, ...], Field(max_length=16)] = ()
     pick: Pick | None = None

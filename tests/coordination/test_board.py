@@ -78,7 +78,7 @@ def test_a_malformed_note_is_refused(payload):
 
 
 class Evidence:
-    """Stands in for a Perceiver, with candidates that the test sets."""
+    """Stands in for a Seeker, with candidates that the test sets."""
 
     def __init__(self):
         self.chances = {}
@@ -89,6 +89,9 @@ class Evidence:
 
     def losses(self, goal):
         return []
+
+    def is_provisional(self, goal):
+        return False
 
     def crop(self, box, only_best=True):
         return b"jpeg"
