@@ -20,7 +20,8 @@ from covey.coordination.claims import Claimant
 from covey.coordination.intents import Bid, Intent
 from covey.core.geometry import Box, Pose
 from covey.core.goals import Goal
-from covey.perception.perceiver import Candidate, Perceiver
+from covey.language.seeking import Seeker
+from covey.perception.perceiver import Candidate
 
 _TEAM, _FRAME, _RANGE_M = Team(), "site", 5.0
 _PLACES_M = 0, 2, 4, 6, 8
@@ -34,7 +35,7 @@ _BULK_KEYS = 3
 _POST_HZ, _CANCEL_HZ, _RECONSIDER_HZ, _MAP_HZ, _BULK_HZ = 0.15, 0.02, 0.15, 0.1, 0.8
 
 
-class _Opinions(Perceiver):
+class _Opinions(Seeker):
     """What this robot makes of each goal's thing. Teammates disagree, and so dispute claims."""
 
     def __init__(self, author: str, picture: bytes) -> None:
