@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.core.arrays import Floats
-from covey.language.lexicon import name_fit
+from covey.language.lexicon import name_fit, plain_name
 from covey.language.needs.knowledge import KIND_OF, KINDS, Knowledge
-from covey.language.query import Refusal
+from covey.language.query import Refusal, Suited
 from covey.models.sentences import SentenceEncoder
 
 # All of these are cosines, or differences of cosines.
@@ -24,6 +24,8 @@ _ENQUIRY_COST = 0.35
 _WISH_GAIN = 0.15
 _STRANGER_GAIN = 0.08  # a bare name is never as close to a need as a purpose is
 _NAME_SHARE = 0.1
+_SUBSTITUTE_SHORTFALL = 0.05  # a team takes the first that it finds, so it must be nearly the best
+_MOST_REMEDIES = 5
 
 _NAMES = {name: row for row, name in enumerate(KIND_OF)}
 # Asks about the world or the robot, unless the speaker comes into it.
@@ -62,6 +64,18 @@ class Needs:
             return suited
         guess = f" Perhaps this would: {KINDS[fits.argmax()][0]}." if best >= _SURE_FIT else ""
         return Refusal(reason=f"None of the known objects meets that need.{guess}")
+
+    def remedies(self, need: str) -> tuple[Suited, ...] | Refusal:
+        """The few kinds of thing to look for, when it is not yet known what is at hand."""
+        scores = self.suit(need, (names[0] for names in KINDS))
+        if isinstance(scores, Refusal):
+            return scores
+        best = max(scores.values())
+        return tuple(
+            Suited(name=plain_name(name), fit=round(score / best, 2))
+            for name, score in list(scores.items())[:_MOST_REMEDIES]
+            if score >= best - _SUBSTITUTE_SHORTFALL
+        )
 
     def resemble(self, noun: str, labels: Iterable[str]) -> dict[str, float]:
         """The labels that may be another word for the noun, best first. Often there is none."""
