@@ -26,7 +26,7 @@ from covey.coordination.tactics import Tactics
 from covey.core.errors import InputError, suggest
 from covey.core.files import beside, read_text, write_bytes
 from covey.core.geometry import Pose
-from covey.core.goals import Goal, read_goal
+from covey.core.goals import Goal, photo_path
 from covey.core.names import NAME_PATTERN
 from covey.core.robot import Chassis, Settings
 from covey.core.safety import ON_HARDWARE, Safety
@@ -121,10 +121,11 @@ class Record(Settings):
 
 
 class GoalEntry(Settings):
-    find: str  # a category, a description, or the path of a photo
+    find: str  # words, or the path of a photo or a recording
     id: Name | None = None
-    kind: Literal["category", "description"] | None = None  # to overrule the guess from the words
+    kind: Literal["category", "description"] | None = None  # the detector gets the words unread
     category: Annotated[str, Field(min_length=1, max_length=128)] | None = None
+    command: str | None = None  # as JSON, if the words have been understood elsewhere
 
 
 class RobotConfig(Settings):
@@ -154,7 +155,10 @@ class RobotConfig(Settings):
 
 
 def load_config(path: Path) -> tuple[RobotConfig, list[Goal]]:
-    """The config and its goals. Paths in it are relative to its own folder."""
+    """The config and its goals. Paths in it are relative to its own folder.
+
+    It loads a model only for a goal that is a need or a recording.
+    """
     from covey.coordination.strategies import strategy_named  # here, so that `covey stop` is quick
 
     config = read_settings(path, RobotConfig)
@@ -208,11 +212,26 @@ def explained(kind: type[BaseModel], error: ValidationError) -> str:
 
 
 def _goal(entry: GoalEntry, folder: Path) -> Goal:
-    goal = read_goal("", entry.find, folder)
+    goal = _read_find(entry, folder)
     # Named by content, so that a goal given to several robots is one goal.
     digest = hashlib.sha256(goal.photo or goal.text.lower().encode()).hexdigest()
-    kind = goal.kind if goal.photo else entry.kind or goal.kind
-    return replace(goal, id=entry.id or f"g-{digest[:8]}", kind=kind, category=entry.category)
+    return replace(goal, id=entry.id or f"g-{digest[:8]}", category=entry.category)
+
+
+def _read_find(entry: GoalEntry, folder: Path) -> Goal:
+    from covey.language.command import Command  # here, so that `covey stop` is quick
+    from covey.language.given import checked_text, read_goal
+
+    if entry.command is not None:
+        try:
+            return Command.model_validate_json(entry.command).goal("", checked_text(entry.find))
+        except ValidationError:
+            raise InputError(
+                f"The command of the goal {entry.find[:80]!r} is damaged. Remove that key."
+            ) from None
+    if entry.kind and not photo_path(entry.find, folder):
+        return Goal("", entry.kind, checked_text(entry.find))
+    return read_goal("", entry.find, folder)
 
 
 def _explain(root: type[BaseModel], problem: ErrorDetails) -> str:

@@ -43,7 +43,7 @@ def fetch(
     ] = False,
 ) -> None:
     """Download the models now, so that the robot needs no internet later."""
-    from covey.agent.config import Perception, load_config
+    from covey.agent.config import Perception, RobotConfig, read_settings
     from covey.language.needs import knowledge
     from covey.models import sentences, speech
     from covey.models.carrying import pack, unpack
@@ -59,7 +59,10 @@ def fetch(
         )
     if to and to.exists() and not to.is_dir():
         raise InputError(f"--to {to} is a file. Name a folder.")
-    perception = load_config(path)[0].perception if path else Perception()
+    # Its goals are left unread, since one of them may need what is yet to be fetched.
+    perception = (
+        read_settings(path, RobotConfig).perception.found_from(path) if path else Perception()
+    )
     if perception.device == "body":
         typer.echo("This robot's body runs the models itself, so there is nothing to fetch.")
         return
