@@ -1,10 +1,11 @@
 """What a step of the mind comes to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from covey.agent.aligner import Comparison
 from covey.comms.records import Packet
 from covey.coordination.intents import Progress
+from covey.coordination.plans import PlanStatus
 from covey.coordination.search import GoalStatus, State
 from covey.core.geometry import IDENTITY, Pose, Twist
 from covey.perception.jobs import Job
@@ -18,6 +19,7 @@ class Status:
     paused: str | None = None  # why it stands still
     returning: str | None = None  # why it goes back to its start, or has
     errand: Progress | None = None
+    plans: dict[str, PlanStatus] = field(default_factory=dict)  # of missions of several steps
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ HELD = "held still"
 RETURNED_ALONE = "returned alone"
 SENT_HOME = "sent home"
 AT_HOME = "at home"
+HOME_FIRST = "home before the others"
 AS_SENT = "where it was sent"
 TRIAL_ENDED = "trial ended"
 
@@ -32,6 +33,7 @@ _ADVICE = {
     FROZEN_ODOMETRY: "The view moved and the pose did not. It goes on when the pose changes.",
     ZONES_NOT_PLACED: "Drive it by joystick until its map is aligned, or use `covey align`.",
     AT_HOME: "`covey resume` puts it back to work.",
+    HOME_FIRST: "Its mission goes on when all are home. `covey mission cancel` ends it.",
     AS_SENT: "`covey resume` puts it back to work.",
     TRIAL_ENDED: "`covey trial start` begins the next.",
 }

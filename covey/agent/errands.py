@@ -1,11 +1,12 @@
-"""Going where an operator has sent the robot, and staying there."""
+"""Going where an operator or a mission has sent the robot, and staying there."""
 
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from covey.agent.duty import AS_SENT, AT_HOME, SENT_HOME, TRIAL_ENDED
+from covey.agent.duty import AS_SENT, AT_HOME, HOME_FIRST, SENT_HOME, TRIAL_ENDED
 from covey.agent.knowledge import Knowledge
+from covey.agent.plan_runner import PlanRunner
 from covey.agent.starts import earliest_start
 from covey.agent.wayfinder import Wayfinder
 from covey.coordination.intents import Progress, Stage
@@ -25,29 +26,39 @@ class Errands:
     """An arrival is final, so a robot that is then moved by hand does not drive back."""
 
     def __init__(
-        self, name: str, ids: Iterator[str], known: Knowledge, way: Wayfinder, eyes: Eyes
+        self,
+        name: str,
+        ids: Iterator[str],
+        known: Knowledge,
+        way: Wayfinder,
+        eyes: Eyes,
+        plans: PlanRunner,
     ) -> None:
         self._name = name
         self._ids = ids
         self._known = known
         self._way = way
         self._eyes = eyes
+        self.plans = plans
         self._begun: str | None = None  # the id of the order that the next two are about
         self._approach = Approach(eyes)
         self._stage = Stage.UNDER_WAY
 
     @property
     def order(self) -> Send | Home | None:
-        return self._known.board.orders.errand(self._name)
+        """An operator's outranks a mission's."""
+        return self._known.board.orders.errand(self._name) or self.plans.homing
 
     @property
     def rest(self) -> str | None:
         """Why it has nothing to do until its next order."""
         if not (order := self.order):
             return TRIAL_ENDED if self._known.mission.end else None
-        if self._stage_of(order) is Stage.ARRIVED:
-            return AT_HOME if isinstance(order, Home) else AS_SENT
-        return None
+        if self._stage_of(order) is not Stage.ARRIVED:
+            return None
+        if order == self.plans.homing:
+            return HOME_FIRST
+        return AT_HOME if isinstance(order, Home) else AS_SENT
 
     @property
     def returning(self) -> str | None:
@@ -74,14 +85,23 @@ class Errands:
         elif aim.is_makeshift:
             self._stage = Stage.NOT_ALIGNED
         elif plan.is_near_enough:
-            arrival = Arrival(id=next(self._ids), errand_id=order.id, robot=self._name)
-            self._known.board.post(arrival)
+            self._arrive(order)
         else:
             self._stage = Stage.NO_WAY
         return plan.viewpoint
 
+    def count_as_home(self, has_returned: bool) -> None:
+        """For a mission, if it is there for another reason: an operator's word, or its battery."""
+        order = self.plans.homing
+        is_due = order and self._stage_of(order) is not Stage.ARRIVED
+        if order and is_due and (has_returned or self.rest == AT_HOME):
+            self._arrive(order)
+
+    def _arrive(self, order: Send | Home) -> None:
+        self._known.board.post(Arrival(id=next(self._ids), errand_id=order.id, robot=self._name))
+
     def _stage_of(self, order: Send | Home) -> Stage:
-        if self._known.board.orders.has_arrived(self._name):
+        if self._known.board.orders.has_done(order.id, self._name):
             return Stage.ARRIVED
         return self._stage if self._begun == order.id else Stage.UNDER_WAY
 

@@ -23,7 +23,7 @@ _OF_THE_MAP = Stream.OBJECTS, Stream.VOXELS
 _IN_EVERY_MISSION = ("stop/", "resume/", *TRIALS)
 _ON_FRAMES = ("alignment/", "ruling/")
 ORDERS = ("send/", "home/", "arrival/", *_IN_EVERY_MISSION)
-_ON_GOALS = ("goal/", "cancellation/", "dispute/", "rejection/", "crop/")
+_ON_GOALS = ("goal/", "plan/", "event/", "cancellation/", "dispute/", "rejection/", "crop/")
 _FRAMELESS = (*_ON_GOALS, *_ON_FRAMES, *ORDERS)
 
 

@@ -18,6 +18,7 @@ from covey.agent.gaze import Gaze
 from covey.agent.knowledge import Knowledge, run_name
 from covey.agent.missions import missions_in, post_goals
 from covey.agent.own_frame import OwnFrame, own_frame, unconfirmed
+from covey.agent.plan_runner import PlanRunner
 from covey.agent.radio import Heard, Radio
 from covey.agent.reporter import Reporter
 from covey.agent.senses import Senses, range_of
@@ -28,7 +29,7 @@ from covey.agent.voice import Voice
 from covey.agent.wayfinder import Wayfinder
 from covey.comms.records import Packet, Stream
 from covey.comms.replica import Replica
-from covey.coordination.notes import Stop
+from covey.coordination.notes import PlanNote, Stop
 from covey.coordination.search import Search, State
 from covey.coordination.strategies import strategy_named
 from covey.coordination.tasks import Situation
@@ -49,7 +50,7 @@ class Mind:
     def __init__(
         self,
         config: RobotConfig,
-        goals: Sequence[Goal],
+        goals: Sequence[Goal | PlanNote],
         replica: Replica,
         rig: Rig,
         period_s: float,
@@ -89,7 +90,6 @@ class Mind:
         self._aligner = Aligner(known)
         self._bystanders = Bystanders(known.perceiver, known.voxels)
         self._gaze = Gaze(known.perceiver, way.floor)
-        self._errands = Errands(config.name, self._ids, known, way, senses.eyes)
         self.search = Search(
             config.name,
             self._ids,
@@ -101,6 +101,8 @@ class Mind:
             senses.glances if config.search.glances else None,
             np.random.default_rng(self.radio.replica.incarnation),
         )
+        self._plans = PlanRunner(config.name, self._ids, known, self.search)
+        self._errands = Errands(config.name, self._ids, known, way, senses.eyes, self._plans)
         self._reporter = Reporter(config, self._rig, self.radio, known, self.search)
         parts = self._duty, self._errands, way, self.search, self._reporter
         self._voice = Voice(config, self._period_s, self.radio, known, *parts)
@@ -210,7 +212,9 @@ class Mind:
         self.search.hear(bids, heard.keys(), now_s)
         self._reporter.accept(results := list(results))
         self.knowledge.perceiver.accept(*results)
-        return heard, self.knowledge.perceiver.want(self._board.goals) if self._rig.eyes else []
+        self._errands.count_as_home(bool(self._duty.returning) and self._way.is_home)
+        self._plans.step(self.radio.live(now_s), now_s)
+        return heard, self.knowledge.perceiver.want(self._board.wanted) if self._rig.eyes else []
 
     def _reflex(self, pose: Pose, now_s: float) -> Motion | None:
         """What it does without thinking, if anything."""

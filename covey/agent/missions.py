@@ -8,7 +8,7 @@ from covey.agent.config import Team
 from covey.comms.records import Record, Stream
 from covey.coordination.board import Board
 from covey.coordination.missions import Mission, Missions
-from covey.coordination.notes import NOTES, Trial, TrialEnd, decode
+from covey.coordination.notes import NOTES, PlanNote, Trial, TrialEnd, decode
 from covey.core.goals import Goal
 
 _log = logging.getLogger(__name__)
@@ -20,7 +20,9 @@ def missions_in(records: Iterable[Record], team: Team) -> Missions:
     return Missions(team.mission, team.builds_on, trial_notes(records))
 
 
-def post_goals(goals: Sequence[Goal], board: Board, mission: Mission, team: Team) -> None:
+def post_goals(
+    goals: Sequence[Goal | PlanNote], board: Board, mission: Mission, team: Team
+) -> None:
     """A config's goals belong to the mission that it names, and to no trial that has followed."""
     if mission.name == team.mission:
         for goal in goals:

@@ -9,7 +9,7 @@ from covey.language.command import command_of
 def share_vantages(robot: str, pose: Pose, now_s: float, known: Knowledge) -> None:
     """The robot that a command names outranks the rest, and then the first by name does."""
     board, poses = known.board, {}
-    for goal in board.goals:
+    for goal in (*board.goals, *board.finished_goals):
         if not (command := command_of(goal)):
             continue
         heard = {note.robot: note for note in board.notes(Vantage) if note.id == goal.id}

@@ -80,6 +80,7 @@ class Voice:
             self.paused,
             self._duty.returning or self._errands.returning,
             errand,
+            self._errands.plans.statuses(),
         )
 
     def _intent(self, pose: Pose, motion: Motion, status: Status, now_s: float) -> Intent:

@@ -2,6 +2,7 @@
 
 - A goal exists once anyone has posted it, until anyone cancels it. If two authors post one id, the
   first by name counts.
+- The active steps of a mission are goals too: see `plans`.
 - Anyone may dispute a claim, a dead robot's too, and a dispute is final. So is a rejection.
 - A goal's standing claim is the undisputed one of highest probability, then of lowest id.
 - A claim counts even from a frame that is not aligned with ours, though we cannot say where it is.
@@ -24,11 +25,13 @@ from covey.coordination.notes import (
     Crop,
     Dispute,
     Errand,
+    EventNote,
     GoalNote,
     Home,
     Look,
     Note,
     Obstacle,
+    PlanNote,
     Rejection,
     Resume,
     Ruling,
@@ -39,6 +42,7 @@ from covey.coordination.notes import (
     encode,
 )
 from covey.coordination.orders import Orders
+from covey.coordination.plans import PlanRun, first_turn
 from covey.core.geometry import IDENTITY, Pose
 from covey.core.goals import Goal
 
@@ -59,7 +63,39 @@ class Board:
     def goals(self) -> list[Goal]:
         first = {note.id: note for note in reversed(self.notes(GoalNote))}
         cancelled = {note.id for note in self.notes(Cancellation)}
-        return [first[goal_id].goal for goal_id in sorted(first.keys() - cancelled)]
+        given = [first[goal_id].goal for goal_id in sorted(first.keys() - cancelled)]
+        return given + [goal for run in self.plans for goal in run.goals.values()]
+
+    @cached_property
+    def plans(self) -> list[PlanRun]:
+        """By id, those that are over too."""
+        first = {note.id: note for note in reversed(self.notes(PlanNote))}
+        cancelled, events = {note.id for note in self.notes(Cancellation)}, self.notes(EventNote)
+        return [
+            PlanRun(note, (each for each in events if each.plan_id == name), name in cancelled)
+            for name, note in sorted(first.items())
+        ]
+
+    @cached_property
+    def finished_goals(self) -> list[Goal]:
+        """Those of the steps that are done, and would be undone if their claims fell."""
+        return [
+            run.goal(step, claim.goal_id)
+            for run in self.plans
+            for step, claim in self.steps_done(run).items()
+            if run.can_undo(step)
+        ]
+
+    @property
+    def wanted(self) -> list[Goal]:
+        """What perception looks out for. Later steps' things are noted, but not yet visited."""
+        later = (goal for run in self.plans for goal in run.later_goals)
+        return [*self.goals, *self.finished_goals, *later]
+
+    @property
+    def is_directed(self) -> bool:
+        """Whether the team has been told what to do. If not, it explores."""
+        return bool(self.goals) or not all(run.is_cancelled for run in self.plans)
 
     @cached_property
     def looks(self) -> list[Look]:
@@ -94,9 +130,16 @@ class Board:
         return sorted(claims, key=lambda claim: (-claim.probability, claim.id))
 
     def rejected(self, goal_id: str) -> list[Claim]:
-        """The goal's claims that operators have rejected, by id."""
+        """The goal's claims that operators have rejected, by id. For a step, in any turn."""
         rejected = {rejection.id for rejection in self.notes(Rejection)}
-        return [c for c in self.notes(Claim) if c.goal_id == goal_id and c.id in rejected]
+        claims = (claim for claim in self.notes(Claim) if claim.id in rejected)
+        return [claim for claim in claims if first_turn(claim.goal_id) == first_turn(goal_id)]
+
+    def steps_done(self, run: PlanRun) -> dict[str, Claim]:
+        """By step, the claim that it was done by, if it was by one and that has arrived."""
+        claims = {claim.id: claim for claim in self.notes(Claim)} if run.done else {}
+        evidence = ((step, record.evidence) for step, record in run.done.items())
+        return {step: claims[claim_id] for step, claim_id in evidence if claim_id in claims}
 
     def standing(self, goal_id: str) -> Claim | None:
         return next(iter(self.undisputed(goal_id)), None)
@@ -115,8 +158,8 @@ class Board:
         self._file(self._author, note)
         self._unshared[f"{note.note}/{note.id}"] = note
 
-    def post_goal(self, goal: Goal) -> None:
-        self.post(GoalNote(**asdict(goal)))
+    def post_goal(self, goal: Goal | PlanNote) -> None:
+        self.post(goal if isinstance(goal, PlanNote) else GoalNote(**asdict(goal)))
 
     def cancel_goal(self, goal_id: str) -> None:
         self.post(Cancellation(id=goal_id))
@@ -144,8 +187,10 @@ class Board:
     def _file(self, author: str, note: Note) -> None:
         self._notes.setdefault(type(note), {})[note.id, author] = note
         self.revision += not isinstance(note, Look)
-        for stale in ("goals", "looks"):
+        for stale in ("goals", "finished_goals", "looks"):
             self.__dict__.pop(stale, None)
+        if isinstance(note, PlanNote | EventNote | Cancellation):
+            self.__dict__.pop("plans", None)
         if isinstance(note, Alignment | Ruling):
             self.__dict__.pop("frames", None)
         if isinstance(note, Stop | Resume | Errand | Arrival):

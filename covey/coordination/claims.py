@@ -172,8 +172,8 @@ class Claimant:
                 if evidence and convincing(evidence):
                     yield goal, claim, evidence
 
-    def review(self, now_s: float) -> None:
-        for goal in self._board.goals:
+    def review(self, now_s: float, goals: Iterable[Goal] | None = None) -> None:
+        for goal in self._board.goals if goals is None else goals:
             for claim in self._board.undisputed(goal.id):
                 evidence = self._evidence(goal, claim)
                 if self._board.is_placed(claim) and self.is_rejected(goal, claim):

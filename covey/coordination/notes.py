@@ -1,5 +1,6 @@
 """What robots tell each other about the search. Each note is the payload of one record."""
 
+from functools import lru_cache
 from typing import Annotated, Literal, Self, TypeVar
 
 import msgpack
@@ -8,6 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator
 from covey.core.geometry import Box, Pose
 from covey.core.goals import MAX_TEXT_CHARS, Goal, GoalKind
 from covey.core.names import NAME_PATTERN
+from covey.language.automata.automaton import Automaton
+from covey.language.automata.compiling import compile_plan
+from covey.language.automata.plan import Plan
+from covey.language.automata.progress import EventRecord
 from covey.language.command import Command
 
 Name = Annotated[str, Field(min_length=1, max_length=128)]
@@ -54,11 +59,45 @@ class GoalNote(Payload):
         return Goal(self.id, self.kind, self.text, self.photo, self.category, self.command)
 
 
+class PlanNote(Payload):
+    """A mission of several steps, which every robot compiles and runs."""
+
+    note: Literal["plan"] = "plan"
+    id: Annotated[str, Field(pattern=r"^[^./]{1,64}$")]  # its steps' goals add to it, after a dot
+    text: Annotated[str, Field(min_length=1, max_length=MAX_TEXT_CHARS)]
+    plan: bytes
+    robot: Name | None = None  # whose left and right
+
+    @field_validator("plan")
+    @classmethod
+    def _is_sound(cls, plan: bytes) -> bytes:
+        _compiled(plan)
+        return plan
+
+    @property
+    def automaton(self) -> Automaton:
+        return _compiled(self.plan)
+
+
+@lru_cache(maxsize=64)
+def _compiled(plan: bytes) -> Automaton:
+    return compile_plan(Plan.decode(plan))
+
+
+class EventNote(Payload):
+    """Something has happened in a mission: a step is done or undone, or a bell has rung."""
+
+    note: Literal["event"] = "event"
+    id: Name
+    plan_id: Name
+    record: EventRecord
+
+
 class Cancellation(Payload):
-    """The goal is no longer wanted."""
+    """The goal or mission is no longer wanted."""
 
     note: Literal["cancellation"] = "cancellation"
-    id: Name  # the goal's
+    id: Name  # the goal's or the plan's
 
 
 class Vantage(Payload):
@@ -267,6 +306,7 @@ class TrialEnd(Order):
 
 Note = (
     (GoalNote | Cancellation | Vantage | Claim | Dispute | Rejection | Crop | Look | Obstacle)
+    | (PlanNote | EventNote)
     | (Start | Alignment | Ruling)
     | (Stop | Resume | Send | Home | Arrival | Trial | TrialEnd)
 )

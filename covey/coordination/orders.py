@@ -52,7 +52,10 @@ class Orders:
 
     def has_arrived(self, robot: str) -> bool:
         errand = self.errand(robot)
-        return errand is not None and (errand.id, robot) in self._arrivals
+        return errand is not None and self.has_done(errand.id, robot)
+
+    def has_done(self, errand_id: str, robot: str) -> bool:
+        return (errand_id, robot) in self._arrivals
 
     def send(self, order_id: str, robot: str, frame: str, to: Point2) -> Send:
         return Send(**self._replacing(order_id, (robot,)), frame=frame, to=to)

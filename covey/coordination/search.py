@@ -125,7 +125,7 @@ class Search:
         self._settled = {goal.id for goal in self._board.goals if goal not in open_goals}
         self._reviewed_claims = self._standing_claims()
         self._perceiver.since = max(map(self._claimant.sought_since, open_goals), default=0)
-        if self._board.goals and not open_goals:
+        if self._board.is_directed and not open_goals:
             self.task, self.state, self._chose_s = None, State.FINISHED, situation.now_s
             self.appraisal = Appraisal(situation.frontiers)
             return None

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable
 
 from covey.agent.decision import Status
-from covey.agent.duty import TIME_LIMIT
+from covey.agent.duty import HOME_FIRST, TIME_LIMIT
+from covey.coordination.plans import PlanStatus
 from covey.coordination.search import State
 
 OUT_OF_TIME = "out of time"
@@ -15,9 +16,17 @@ _STUCK_TICKS = 60
 
 
 def state_of(status: Status) -> State:
-    """A robot that is past its time limit, or has gone back to its start, will do no more."""
-    is_done = status.paused == TIME_LIMIT or (status.paused and status.returning)
-    return State.FINISHED if is_done else status.state
+    """A robot that is past its time limit, or has gone back to its start, will do no more.
+
+    One whose mission is about to take its next step has not finished.
+    """
+    is_back = status.paused and status.returning
+    if status.paused == TIME_LIMIT or (is_back and status.paused != HOME_FIRST):
+        return State.FINISHED
+    is_idle = is_back or status.state is State.FINISHED
+    if is_idle and PlanStatus.RUNNING in status.plans.values():
+        return State.WAITING
+    return status.state
 
 
 class Ending:

@@ -10,6 +10,7 @@ from covey.agent.mind import Mind
 from covey.comms.interference import Interference, Probe
 from covey.comms.records import Packet, Saved, Stream
 from covey.comms.replica import Replica
+from covey.coordination.notes import PlanNote
 from covey.core.goals import Goal
 from covey.perception.jobs import Job, Result
 from covey.sim.faults import Fault, Kind
@@ -38,7 +39,7 @@ class Lockstep:
         world: World,
         configs: Sequence[RobotConfig],
         workers: Mapping[str, RunJob],
-        goals: Sequence[Goal] = (),
+        goals: Sequence[Goal | PlanNote] = (),
         seed: int = 0,
         faults: Sequence[Fault] = (),
     ) -> None:
@@ -52,7 +53,7 @@ class Lockstep:
         self._workers = workers
         self._processes: dict[str, _Process] = {}
         self._disks: dict[str, list[Saved]] = {name: [] for name in self._configs}
-        self._goals: Sequence[Goal] = ()
+        self._goals: Sequence[Goal | PlanNote] = ()
         for number, name in enumerate(self._configs):
             self._start(name, (seed << 8) + number + 1)
         self.assign(goals)
@@ -61,7 +62,7 @@ class Lockstep:
     def bytes_sent(self) -> dict[str, int]:
         return {name: self.meters.traffic[name].bytes_sent for name in self.minds}
 
-    def assign(self, goals: Sequence[Goal]) -> None:
+    def assign(self, goals: Sequence[Goal | PlanNote]) -> None:
         """Give one robot these goals in place of the last. The others hear of them."""
         mind = self.minds[self.schedule.operators_robot]
         for old in self._goals:
