@@ -23,8 +23,9 @@ _OF_THE_MAP = Stream.OBJECTS, Stream.VOXELS
 _IN_EVERY_MISSION = ("stop/", "resume/", *TRIALS)
 _ON_FRAMES = ("alignment/", "ruling/")
 ORDERS = ("send/", "home/", "arrival/", *_IN_EVERY_MISSION)
-_ON_GOALS = ("goal/", "plan/", "event/", "cancellation/", "dispute/", "rejection/", "crop/")
-_FRAMELESS = (*_ON_GOALS, *_ON_FRAMES, *ORDERS)
+_ON_GOALS = ("goal/", "cancellation/", "dispute/", "rejection/", "crop/")
+_ON_COMMANDS = ("plan/", "event/", "failure/", "correction/")
+_FRAMELESS = (*_ON_GOALS, *_ON_COMMANDS, *_ON_FRAMES, *ORDERS)
 
 
 class Address(NamedTuple):

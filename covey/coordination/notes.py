@@ -13,7 +13,7 @@ from covey.language.automata.automaton import Automaton
 from covey.language.automata.compiling import compile_plan
 from covey.language.automata.plan import Plan
 from covey.language.automata.progress import EventRecord
-from covey.language.command import Command
+from covey.language.command import MAX_PROGRAM_CHARS, Command
 
 Name = Annotated[str, Field(min_length=1, max_length=128)]
 MissionName = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
@@ -111,6 +111,44 @@ class Vantage(Payload):
 
     def moved(self, new_from_old: Pose) -> Self:
         return self._with(pose=new_from_old @ Pose(*self.pose))
+
+
+class Failure(Payload):
+    """A goal's program has failed on a robot, so the parser's readings take over."""
+
+    note: Literal["failure"] = "failure"
+    id: Name  # the goal's
+    robot: Name
+    of_correction: bool
+    reason: Annotated[str, Field(max_length=1000)]
+    is_error: bool  # in the program, which its writer might mend
+
+
+class Correction(Payload):
+    """The LLM's second program for a goal. It takes the place of the first."""
+
+    note: Literal["correction"] = "correction"
+    id: Name  # the goal's
+    source: Annotated[str, Field(min_length=1, max_length=MAX_PROGRAM_CHARS)]
+
+
+class Sighting(Payload):
+    """Where the thing is that a program chose in a robot's picture."""
+
+    note: Literal["sighting"] = "sighting"
+    id: Name  # the goal's
+    of_correction: bool
+    seen_from: Place
+    center: tuple[Metres, Metres, Metres]
+    size: tuple[Size, Size, Size]
+
+    @property
+    def box(self) -> Box:
+        return Box(self.center, self.size)
+
+    def moved(self, new_from_old: Pose) -> Self:
+        box, seen_from = self.box.moved(new_from_old), new_from_old.place(self.seen_from)
+        return self._with(seen_from=seen_from, center=box.center, size=box.size)
 
 
 class Claim(Payload):
@@ -306,7 +344,7 @@ class TrialEnd(Order):
 
 Note = (
     (GoalNote | Cancellation | Vantage | Claim | Dispute | Rejection | Crop | Look | Obstacle)
-    | (PlanNote | EventNote)
+    | (PlanNote | EventNote | Failure | Correction | Sighting)
     | (Start | Alignment | Ruling)
     | (Stop | Resume | Send | Home | Arrival | Trial | TrialEnd)
 )
