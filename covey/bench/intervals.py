@@ -26,9 +26,14 @@ def estimate(tallies: Floats, is_share: bool = False) -> Estimate:
     if is_share and found.interval and found.value in (0, 1):
         # Resampling shows no doubt when every trial went one way, and Wilson's interval does.
         hits, trials = (round(total) for total in tallies.sum(axis=0))
-        low, high = binomtest(hits, trials).proportion_ci(method="wilson")
-        return Estimate(found.value, (float(low), float(high)))
+        return Estimate(found.value, wilson(hits, trials))
     return found
+
+
+def wilson(hits: int, trials: int) -> Interval:
+    """For trials that are independent."""
+    low, high = binomtest(hits, trials).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def paired(tallies: Floats, baseline: Floats) -> tuple[Estimate, Estimate]:

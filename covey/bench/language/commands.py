@@ -41,6 +41,11 @@ class Command:
     nouns: tuple[str, ...] = ()  # any may be the head of a thing; none for "whatever is on it"
     objects: tuple[str, ...] = ()  # any is right
     point: tuple[float, ...] = ()  # with a z only where the sentence gives a height
+    line: int = 0  # of its split's file
+
+    @property
+    def id(self) -> str:
+        return f"c{self.line}"
 
 
 def load_commands(split: str) -> list[Command]:
@@ -55,6 +60,7 @@ def load_commands(split: str) -> list[Command]:
             nouns=tuple(filter(None, row["nouns"].split("|"))),
             objects=tuple(row["objects"].split()),
             point=tuple(map(float, row["point"].split())),
+            line=rows.line_num,
         )
         for row in rows
     ]

@@ -4,11 +4,10 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Self
+from typing import ClassVar, Self
 
-from scipy.stats import binomtest
-
-from covey.bench.language.commands import Kind
+from covey.bench.intervals import wilson
+from covey.bench.language.commands import Command, Kind
 from covey.bench.language.houses import labelled_items
 from covey.bench.language.scoring import RIGHT_PLACE_M, Outcome
 from covey.bench.output import table
@@ -37,7 +36,7 @@ class Tally:
         )
 
     def cells(self) -> list[str]:
-        low, high = binomtest(self.right, self.commands).proportion_ci(method="wilson")
+        low, high = wilson(self.right, self.commands)
         return [
             str(self.commands),
             f"{self.understood} ({self.understood / self.commands:.0%})",
@@ -52,6 +51,7 @@ class Tally:
 class Report:
     split: str
     outcomes: Sequence[Outcome]
+    unfinished: ClassVar[int] = 0  # nothing is resumed
 
     def markdown(self) -> str:
         heading = ["Kind", "Commands", "Understood", "Right", "95%", "Median ms", "Most ms"]
@@ -99,12 +99,7 @@ class Report:
 
 def _miss(outcome: Outcome) -> str:
     command, answer = outcome.command, outcome.answer
-    names = {
-        item.id: " ".join([item.id, *item.attributes, item.label])
-        for item in labelled_items(command.house)
-    }
-    wanted = " or ".join(names[each] for each in command.objects) or _point(command.point)
-    given = names[answer.object] if answer.object else _point(answer.point or ())
+    given = _named(command.house, answer.object) if answer.object else _point(answer.point or ())
     read = answer.understood
     if not outcome.is_understood:
         read = f"{read} (labelled: {' or '.join(command.nouns) or command.reading})"
@@ -113,8 +108,18 @@ def _miss(outcome: Outcome) -> str:
         f"  house {command.house}, robot at {_point(command.robot)}\n"
         f"  understood  {read}\n"
         f"  answered    {given or answer.reason}\n"
-        f"  wanted      {wanted or 'no motion'}\n\n"
+        f"  wanted      {wanted(command)}\n\n"
     )
+
+
+def wanted(command: Command) -> str:
+    objects = " or ".join(_named(command.house, each) for each in command.objects)
+    return objects or _point(command.point) or "no motion"
+
+
+def _named(house: int, object_id: str) -> str:
+    item = next(each for each in labelled_items(house) if each.id == object_id)
+    return " ".join([item.id, *item.attributes, item.label])
 
 
 def _point(point: Sequence[float]) -> str:

@@ -18,18 +18,7 @@ class Outcome:
 
     @property
     def is_understood(self) -> bool:
-        """Whether it was read as the right sort of request, and a thing by the right noun."""
-        query, command = self.answer.query, self.command
-        if not isinstance(query, Query):
-            return command.reading is Reading.REFUSAL
-        if not isinstance(query.target, Thing):
-            return command.reading is Reading.PLACE
-        if query.target.need:
-            # Whether a sentence is a need is known only once a model has weighed it.
-            is_refused = self.answer.point is None
-            return command.reading is (Reading.REFUSAL if is_refused else Reading.NEED)
-        nouns = {_unspaced(noun) for noun in command.nouns} or {""}
-        return command.reading is Reading.THING and _unspaced(query.target.name or "") in nouns
+        return is_understood(self.command, self.answer.query, self.answer.point is None)
 
     @property
     def is_right(self) -> bool:
@@ -46,6 +35,19 @@ class Outcome:
         if given is None or self.answer.object is not None:
             return math.inf
         return math.dist(wanted, given[: len(wanted)])
+
+
+def is_understood(command: Command, query: Query | None, is_refused: bool) -> bool:
+    """Whether it was read as the right sort of request, and a thing by the right noun."""
+    if query is None:
+        return command.reading is Reading.REFUSAL
+    if not isinstance(query.target, Thing):
+        return command.reading is Reading.PLACE
+    if query.target.need:
+        # Whether a sentence is a need is known only once a model has weighed it.
+        return command.reading is (Reading.REFUSAL if is_refused else Reading.NEED)
+    nouns = {_unspaced(noun) for noun in command.nouns} or {""}
+    return command.reading is Reading.THING and _unspaced(query.target.name or "") in nouns
 
 
 def _unspaced(noun: str) -> str:

@@ -20,8 +20,10 @@ from covey.bench.search.results import (
     GoalResult,
     RobotResult,
     RunResult,
+    WaypointResult,
 )
 from covey.bench.search.sources import Staged
+from covey.bench.search.waypoints import Waypoints
 from covey.bench.search.witness import Witness, redundant_coverage, spacing_of
 from covey.comms.records import Stream
 from covey.coordination.notes import Claim
@@ -72,6 +74,7 @@ class Match:
             self._world, configs, workers, seed=staged.seed, faults=contender.faults
         )
         self._witness = Witness(self._world)
+        self._waypoints = Waypoints()
         self._claimed_tick: dict[str, int] = {}
 
     def play(self, episode_name: str, build_cpu_s: float) -> RunResult:
@@ -123,6 +126,7 @@ class Match:
             team.tick()
             self._witness.after_tick(team.stepped)
             self._note_new_claims(goals)
+            self._waypoints.note_tasks({name: team.minds[name] for name in team.stepped})
             awaits_faults = team.meters.is_unsettled or (is_last and team.schedule.is_to_come)
             ended = ending.after_tick((s.state for s in team.statuses.values()), awaits_faults)
 
@@ -141,6 +145,7 @@ class Match:
             for each in goals:
                 for claim in mind.knowledge.board.undisputed(each.goal.id):
                     self._claimed_tick.setdefault(claim.id, self._world.ticks - 1)
+                    self._waypoints.note_claim(claim)
 
     def _survivors(self) -> list[Mind]:
         return [self._team.minds[name] for name in self._team.schedule.living]
@@ -178,6 +183,7 @@ class Match:
             target_probability=probability,
             spl=verdict.spl if self._episode.in_sequence else None,
             claim=claimed,
+            waypoint=self._waypoint_result(claim, wanted),
         )
 
     def _target_probability(self, wanted: EpisodeGoal) -> float:
@@ -192,7 +198,6 @@ class Match:
         )
 
     def _claim_result(self, claim: Claim, wanted: EpisodeGoal) -> ClaimResult:
-        to_viewpoint_m = self._referee.path_to_view_m(claim.made_at, wanted)
         return ClaimResult(
             robot=claim.robot,
             pose=claim.made_at,
@@ -201,8 +206,24 @@ class Match:
             tick=self._claimed_tick.get(claim.id, self._world.ticks),
             on_target=is_on_target(claim.box, wanted.targets, self._world.scene.objects),
             nearest_object=self._nearest_object(claim.box),
-            to_viewpoint_m=to_viewpoint_m if math.isfinite(to_viewpoint_m) else None,
+            to_viewpoint_m=self._to_viewpoint_m(claim.made_at, wanted),
         )
+
+    def _waypoint_result(self, claim: Claim | None, wanted: EpisodeGoal) -> WaypointResult | None:
+        waypoint = self._waypoints.last(wanted.goal.id, claim)
+        if waypoint is None or self._contender.has_unknown_starts:
+            return None
+        stand, box = waypoint
+        objects = self._world.scene.objects
+        return WaypointResult(
+            stand=stand,
+            on_target=box is not None and is_on_target(box, wanted.targets, objects),
+            to_viewpoint_m=self._to_viewpoint_m(Pose(*stand, 0.0), wanted),
+        )
+
+    def _to_viewpoint_m(self, pose: Pose, wanted: EpisodeGoal) -> float | None:
+        path_m = self._referee.path_to_view_m(pose, wanted)
+        return path_m if math.isfinite(path_m) else None
 
     def _nearest_object(self, box: Box) -> str | None:
         thing = min(

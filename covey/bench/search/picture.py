@@ -1,6 +1,7 @@
 """A picture of one run: the true flat, the targets, the paths and the claims."""
 
 import textwrap
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,11 @@ def picture_of(run_file: Path) -> bytes:
             f"{folder.path} has no episodes/{run.episode}.json. Leave {run_file} in the folder "
             "that the benchmark wrote."
         )
+    return picture(run, episode, {})
+
+
+def picture(run: RunResult, episode: SavedEpisode, outcomes: Mapping[str, str]) -> bytes:
+    """`outcomes` are by goal id, for a benchmark that has words of its own for them."""
     figure = Figure(figsize=(14, max(9, 1.1 * len(run.goals))), layout="constrained")
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(2.3, 1)).flat
     _draw_flat(left.subplots(), run, episode)
@@ -54,7 +60,8 @@ def picture_of(run_file: Path) -> bytes:
     for (shown, told), goal, saved in zip(rows, run.goals, episode.goals, strict=False):
         if saved.goal.photo:
             shown.imshow(decode_jpeg(saved.goal.photo))
-        told.text(0, 0.5, _story(goal), color=_colour(goal), va="center", parse_math=False)
+        story = _story(goal, outcomes.get(goal.id))
+        told.text(0, 0.5, story, color=_colour(goal), va="center", parse_math=False)
     return png(figure)
 
 
@@ -110,9 +117,9 @@ def _mark_goal(axes: Axes, goal: GoalResult, saved: SavedGoal, episode: SavedEpi
             _label(axes, f"not {goal.id}", claim.box.xy, _MISSED)
 
 
-def _story(goal: GoalResult) -> str:
+def _story(goal: GoalResult, outcome: str | None) -> str:
     asked = f"photo of a {goal.category}" if goal.kind == "photo" else f"“{goal.text}”"
-    outcome = "found" if goal.found else goal.cause or "absent"
+    outcome = outcome or ("found" if goal.found else goal.cause or "absent")
     lines = [f"{goal.id} {asked}: {outcome.upper()}"]
     if goal.seen_tick is not None:
         lines.append(f"Seen at tick {goal.seen_tick}, p {goal.target_probability:.2f} at the end")

@@ -125,7 +125,7 @@ def _csv_row(run: RunResult, goal: GoalResult) -> dict[str, object]:
         "robots": len(run.robots),
         "goals": len(run.goals),
         "goal": goal.id,
-        **goal.model_dump(exclude={"id", "claim", "spl"}),
+        **goal.model_dump(exclude={"id", "claim", "waypoint", "spl"}),
         "goal_spl": goal.spl,
         "claimed": claim is not None,
         **{

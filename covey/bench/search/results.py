@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple, get_args
 
 from covey.bench.search.stored import Stored
-from covey.core.geometry import Box, Pose
+from covey.core.geometry import Box, Point2, Pose
 from covey.core.goals import GoalKind
 from covey.sim.meters import Aftermath
 
@@ -22,6 +22,14 @@ class ClaimResult(Stored):
     to_viewpoint_m: float | None  # by path
 
 
+class WaypointResult(Stored):
+    """The stand that a robot set out for: before the standing claim, or else last of all."""
+
+    stand: Point2
+    on_target: bool  # the thing that it was for
+    to_viewpoint_m: float | None  # by path
+
+
 class GoalResult(Stored):
     id: str
     kind: GoalKind
@@ -36,6 +44,7 @@ class GoalResult(Stored):
     target_probability: float  # the most that any robot gave a target, at the end
     spl: float | None  # in a sequence
     claim: ClaimResult | None  # the one that stands
+    waypoint: WaypointResult | None = None  # not with unknown starts
 
 
 class AlignmentResult(Stored):

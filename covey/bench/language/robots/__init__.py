@@ -1,0 +1,1 @@
+"""The same commands, given to a team that has yet to see the house."""
