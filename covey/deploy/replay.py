@@ -123,5 +123,5 @@ def _with_claimed(objects: list[KnownObject], findings: list[Finding]) -> list[K
     for finding in findings:
         if claim := finding.claim:
             label = finding.goal.text if finding.goal.kind == "category" else claim.label
-            by_box[claim.box] = KnownObject(finding.goal.id, label, claim.box)
+            by_box[claim.box] = KnownObject(finding.goal.id, label, claim.box, claim.seen_from)
     return list(by_box.values())

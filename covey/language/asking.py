@@ -1,5 +1,6 @@
 """Answers sentences about a list of objects: which one is meant, or which point."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -52,10 +53,13 @@ class Asker:
         self._evidence = evidence or LabelEvidence(setting.items, _needs())
 
     def ask(self, sentence: str) -> Answer:
-        """Of the ways to read the sentence, it takes the likeliest that has a clear answer."""
         queries = readings(sentence, self._labels)
         if isinstance(queries, Refusal):
             return Answer("", reason=queries.reason)
+        return self.choose(queries)
+
+    def choose(self, queries: Sequence[Query]) -> Answer:
+        """Of the ways to read a sentence, it takes the likeliest that has a clear answer."""
         likeliest = self.ground(queries[0])
         if likeliest.reason is None:
             sharper = (one for one in queries[1:] if self._singles_out(one, among=queries[0]))

@@ -32,6 +32,7 @@ _ROOMS = {
     "hall": 0.05,
     "utility": 0.04,
 }
+ROOMS = tuple(_ROOMS)
 ROOM_SHARES = np.array(list(_ROOMS.values()))
 # Of shape (words, rooms). A thing that lists no room is found in any.
 FOUND_IN = np.array(

@@ -1,6 +1,6 @@
 """The things that may satisfy a goal, and those that the checker should see to settle it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,6 +38,10 @@ class Candidate:
     def best_case(self) -> float:
         """A teammate's claim is refuted only if even this is low."""
         return max(self.probability, self.at_most)
+
+    def scaled(self, share: float) -> "Candidate":
+        now, hope, at_most = (share * each for each in (self.probability, self.hope, self.at_most))
+        return replace(self, probability=now, hope=hope, at_most=at_most)
 
 
 class Lead(NamedTuple):

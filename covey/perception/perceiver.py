@@ -88,7 +88,7 @@ class Perceiver:
     @property
     def recalling(self) -> tuple[str, ...]:
         """The ids of the goals that it has yet to read, or to check its stored crops for."""
-        return tuple(goal.id for goal in self._wanted if goal not in self._recalled)
+        return tuple({goal.id: None for goal in self._wanted if goal not in self._recalled})
 
     @property
     def cameras(self) -> Cameras:
@@ -169,6 +169,9 @@ class Perceiver:
         if self._single_frame:
             return self._single_frame.candidates(query, self._memory.things)
         return list(self._ranking(query).candidates)
+
+    def has_read(self, goal: Goal) -> bool:
+        return self._queries.get(goal) is not None
 
     def losses(self, goal: Goal) -> list[Loss]:
         """The things that may have satisfied the goal, and have gone from their places."""

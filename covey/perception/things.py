@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.core.arrays import Floats, Ints, Mask, compiled
-from covey.core.geometry import Box
+from covey.core.geometry import Box, Point2
 from covey.models.catalogue import CHECKER
 from covey.models.vocabulary import STRUCTURE
 from covey.perception.association import (
@@ -34,6 +34,7 @@ class KnownObject:
     id: str
     label: str
     box: Box
+    seen_from: Point2
 
 
 class Looks(NamedTuple):
@@ -168,8 +169,8 @@ class Things:
         kept = np.zeros(len(rows), bool)
         for place, by in enumerate(explained):
             kept[place] = not (by & kept).any()
-        named = ((self.leader(row).label, self.box(row)) for row in rows[kept])
-        objects = ((label, box) for label, box in named if label not in STRUCTURE)
+        led = ((self.leader(row), self.box(row)) for row in rows[kept])
+        objects = ((by.label, box, by.seen_from) for by, box in led if by.label not in STRUCTURE)
         return [KnownObject(f"o{number}", *each) for number, each in enumerate(objects, start=1)]
 
     def cosines(self, rows: Ints) -> Floats:

@@ -81,10 +81,10 @@ class LabelEvidence:
         return self._by_label([scores.get(label, 0.0) for label in self._labels])
 
     def is_room(self, room: str) -> Floats:
-        return self._by_label([_room_kind(label) == _room_kind(room) for label in self._labels])
+        return self._by_label([room_kind(label) == room_kind(room) for label in self._labels])
 
     def tells_of(self, room: str) -> Floats:
-        kind = _room_kind(room)
+        kind = room_kind(room)
         # A kitchen sink tells of a kitchen, and a dining table of a dining room.
         usual = [
             (kind,) if label.startswith(f"{kind} ") else lexicon.rooms_of(label)
@@ -93,7 +93,7 @@ class LabelEvidence:
         return self._by_label([(kind in one) / len(set(one)) if one else np.nan for one in usual])
 
     def _name_chances(self, name: str) -> list[float]:
-        chances = [_name_chance(name, label) for label in self._labels]
+        chances = [name_chance(name, label) for label in self._labels]
         is_known = name in lexicon.THING_NAMES or name in BUILDING_PARTS
         if self._meanings is None or is_known or any(chances) or not chances:
             return chances
@@ -107,14 +107,14 @@ class LabelEvidence:
         return np.array(chances, float)[self._label_rows]
 
 
-def _name_chance(name: str, label: str) -> float:
+def name_chance(name: str, label: str) -> float:
     fit, asked, plain = lexicon.name_fit(name, label), *map(lexicon.plain_name, (name, label))
     if fit == 1:
         return 1.0 if plain == asked else _SYNONYM_CHANCE
     return _NAMESAKE_CHANCE if fit > 0.5 and plain.endswith(asked) else fit
 
 
-def _room_kind(room: str) -> str:
+def room_kind(room: str) -> str:
     kind = re.sub(r"[ _](room|area)$", "", room.lower())
     return _ROOM_SYNONYMS.get(kind, kind)
 
