@@ -1,11 +1,13 @@
+from functools import cache
+
 import numpy as np
 import pytest
 
 from covey.core.geometry import Box, Pose
 from covey.language.command import Command
+from covey.language.parsing import parse
 from covey.language.query import Query, Suited, Thing
 from covey.language.seeking import Seeker
-from covey.language.understanding import understand
 from tests.perception.stage import ColourWorker, Prop, photograph
 
 RIGHT_CHAIR = Prop("chair", Box((2.5, -2.5, 0.6), (0.6, 0.6, 1.2)))
@@ -18,15 +20,22 @@ ALL = [*CHAIRS, TABLE, CUP]
 DOORWAY = Pose(-1.0, -0.7, 0.0)
 
 
+@cache
+def view(props, y):
+    return photograph(props, 0.3, y)
+
+
 def survey(props, command, vantage=DOORWAY):
     """A seeker after two good looks at each prop, and the command's goal."""
-    goal = (understand(command) if isinstance(command, str) else command).goal("g", "said")
+    if isinstance(command, str):
+        command = Command(readings=(parse(command),))
+    goal = command.goal("g", "said")
     seeker, worker = Seeker("a", 5.0), ColourWorker()
     seeker.vantages = {goal.id: vantage}
     worker.finish(seeker, seeker.want([goal]))
     for y in {prop.box.center[1] for prop in props}:
         for aside_m in (-0.3, 0.3):
-            worker.finish(seeker, seeker.see(photograph(props, 0.3, y + aside_m), force=True))
+            worker.finish(seeker, seeker.see(view(tuple(props), y + aside_m), force=True))
     return seeker, goal
 
 
@@ -106,6 +115,8 @@ def test_a_place_is_located_once_its_anchor_is_seen():
     assert seeker.place(goal) is None
     seeker, goal = survey(ALL, "1 m to the right of the table", Pose(0.0, 2.0, 0.0))
     located = seeker.place(goal)
-    assert located.belief.peak[:2] == pytest.approx((2.5, 1.0), abs=0.3)
+    x, y, _ = located.belief.peak
+    assert TABLE.box.low[0] <= x <= TABLE.box.high[0]  # only its near side was seen
+    assert y == pytest.approx(1.0, abs=0.1)
     assert located.probability > 0.8
     assert not convincing(seeker, goal)

@@ -11,12 +11,22 @@ from covey.language.grounding import is_room
 from covey.language.grounding.evidence import BUILDING_PARTS, name_chance, room_kind
 from covey.language.grounding.orders import SIZE_WORDS
 from covey.language.query import Look, Query, Thing
-from covey.models.vocabulary import SIZES_M, WORDS
+from covey.models.vocabulary import WORDS
 
 _MOST_NARROWER = 5
-_LANDMARKS = 4
 _NARROWER_FIT = 0.8
 _CHECKABLE = ("colour", "material")
+# Model-labelled: large things that most such rooms have, and few others do.
+_LANDMARKS = {
+    "living": ("sofa", "coffee table", "television"),
+    "dining": ("dining table",),
+    "bedroom": ("bed", "nightstand", "wardrobe"),
+    "kitchen": ("refrigerator", "stove", "kitchen counter"),
+    "study": ("desk", "office chair", "printer"),
+    "bathroom": ("toilet", "bathtub", "shower"),
+    "hall": ("coat rack", "bench"),
+    "utility": ("washing machine", "ironing board", "ladder"),
+}
 
 
 class Kind(NamedTuple):
@@ -67,7 +77,7 @@ class Wants:
     def kinds(self, thing: Thing) -> list[Kind]:
         """The best first. A room is known by its landmarks. "Anything" has none."""
         if is_room(thing):
-            named = dict.fromkeys(_landmarks(room_kind(thing.room or "")), 1.0)
+            named = dict.fromkeys(_LANDMARKS.get(room_kind(thing.room or ""), ()), 1.0)
         elif thing.name in BUILDING_PARTS and thing != self.subject:
             named = {}
         else:
@@ -102,11 +112,3 @@ def _detectors_word(name: str) -> str:
     """The models know "television" better than "telly"."""
     same = (word for word in WORDS if lexicon.name_fit(name, word) == 1)
     return name if name in WORDS else next(same, name)
-
-
-@cache
-def _landmarks(room: str) -> list[str]:
-    """The largest things that belong in such a room and in no other."""
-    areas_m2 = dict(zip(WORDS, SIZES_M.prod(axis=1), strict=True))
-    own = [w for w in WORDS if set(lexicon.rooms_of(w)) == {room} or w.startswith(f"{room} ")]
-    return sorted(own, key=lambda word: -areas_m2[word])[:_LANDMARKS]

@@ -113,7 +113,7 @@ class Weighing:
         worths, usual = dict(self._worths), self._true_from(_LIKELY)
         for entry in _most_hopeful(subjects):
             worths[entry.seen.box] = self._answers([*usual, entry]).get(entry.seen.box, 0.0)
-        needs_anchor = self._anchors and not self._usual
+        needs_anchor = len(self.wants.things) > 1 and not self._usual
         least_hoped = _UNSEEN_ANCHOR_HOPE if needs_anchor else 0.0
         return [
             self._candidate(entry, worths.get(entry.seen.box, 0.0), least_hoped)
