@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from covey.cli.llm import Llm, LlmModel, LlmTimeout, chat_for
 from covey.cli.reaching import Json
-from covey.core.errors import CoveyError, InputError
-from covey.core.text import shown, tidied
+from covey.core.errors import CoveyError
+from covey.core.text import quoted, shown, tidied
 
 if TYPE_CHECKING:
     from covey.language.asking import Answer, Asker
@@ -33,20 +34,9 @@ def ask(
         ),
     ] = None,
     as_json: Json = False,
-    llm: Annotated[
-        str | None,
-        typer.Option(
-            metavar="URL",
-            help="An OpenAI-compatible API, whose LLM writes a program for each sentence. "
-            "Its key is read from COVEY_LLM_KEY.",
-        ),
-    ] = None,
-    llm_model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The model to ask for at --llm.")
-    ] = None,
-    llm_timeout: Annotated[
-        float, typer.Option(metavar="S", help="The longest wait for one of the LLM's replies.")
-    ] = 60.0,
+    llm: Llm = None,
+    llm_model: LlmModel = None,
+    llm_timeout: LlmTimeout = 60.0,
 ) -> None:
     """Find the object or the place that a sentence means."""
     from covey.deploy.known_objects import read_setting
@@ -77,13 +67,10 @@ def ask(
 
 
 def _asker(setting: "Setting", url: str | None, model: str | None, timeout_s: float) -> "Asker":
-    if url is not None:
+    if chat := chat_for(url, model, timeout_s):
         from covey.language.programs.asking import ProgramAsker
-        from covey.models.chat import Chat
 
-        return ProgramAsker(setting, Chat(url, model, timeout_s=timeout_s))
-    if model is not None:
-        raise InputError("--llm-model needs the server's address too. Add --llm URL.")
+        return ProgramAsker(setting, chat)
     from covey.language.asking import Asker
 
     return Asker(setting)
@@ -133,10 +120,9 @@ def _as_text(answer: "Answer", setting: "Setting") -> str:
 
 
 def _llm_lines(answer: "Answer") -> Iterator[str]:
-    """The margin keeps a program's text from passing for ours."""
     for program in answer.programs:
         yield "The LLM wrote:"
-        yield from (f"  | {line}".rstrip() for line in program.source.expandtabs().split("\n"))
+        yield from quoted(program.source)
         if program.error:
             yield f"That failed. {program.error}"
     if answer.fallback:

@@ -14,6 +14,11 @@ def shown(text: object) -> str:
     return _UNSHOWABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
+def quoted(source: str) -> list[str]:
+    """A program's lines. The margin keeps them from passing for ours."""
+    return [f"  | {line}".rstrip() for line in source.expandtabs().split("\n")]
+
+
 def tidied(text: str) -> str:
     """One line of what was typed or pasted, the same however its accents and spaces were made."""
     text = re.sub(f"[{_UNDECODED}]", "\N{REPLACEMENT CHARACTER}", text)

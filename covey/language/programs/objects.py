@@ -16,8 +16,10 @@ from covey.language import lexicon
 from covey.language.grounding import LabelEvidence, Layout, Matcher, NoAnswerError, links, orders
 from covey.language.grounding.relations import HOLDS, WILL_DO
 from covey.language.places import PlaceBelief, locate
+from covey.language.places.belief import Reading
+from covey.language.places.kernels import Kernel
 from covey.language.programs import arguments
-from covey.language.programs.sandbox import Api
+from covey.language.programs.sandbox import Api, Limits, ProgramError, run
 from covey.language.query import Clause, Link, Look, Place, Relation, Thing
 from covey.language.setting import Item, Setting
 
@@ -25,6 +27,8 @@ RELATIONS: tuple[str, ...] = tuple(link for link in get_args(Link) if link != "i
 PLACES: tuple[str, ...] = get_args(Clause.model_fields["link"].annotation)
 
 _MOST_PAIRS = 1_000_000  # in one call, whose arrays are outside the sandbox's limit on memory
+_FARTHEST_M = 1e4
+_POINT_SIGMA_M = 0.15
 
 
 class Object(NamedTuple):
@@ -65,6 +69,12 @@ class Declined:
     reason: str
 
 
+class NothingReturnedError(ProgramError):
+    """As when a loop over what was found has nothing to go through."""
+
+    may_pass = True
+
+
 class _Evidence(LabelEvidence):
     """Gives a name to any set of objects, so that a query can speak of those that a program has."""
 
@@ -92,6 +102,23 @@ class Objects:
         self._rows = {item.id: row for row, item in enumerate(setting.items)}
         self._layout, self._evidence = Layout.of(setting), _Evidence(setting.items)
         self._matcher = Matcher(self._layout, self._evidence)
+        self.names_asked: dict[str | None, None] = {}  # in order
+
+    def answer(self, source: str, limits: Limits | None = None) -> list[int] | Spot | Declined:
+        """What the program's `answer()` returns, with objects as rows. Raises `ProgramError`."""
+        match result := run(source, "answer()", self.api, limits):
+            case Declined() | Spot():
+                return result
+            case (x, y, z) if _are_numbers(x, y, z) and not hasattr(result, "yaw"):  # not `robot`
+                return self._spot_at(x, y, z)
+        try:
+            return self.rows(result)
+        except TypeError:
+            error = ProgramError if result is not None else NothingReturnedError
+            raise error(
+                "answer() must return an object, a list of objects, a place, an (x, y, z) tuple or "
+                f"decline(reason), not {type(result).__name__}."
+            ) from None
 
     @property
     def api(self) -> Api:
@@ -104,6 +131,7 @@ class Objects:
 
     def find(self, name: str | None = None, room: str | None = None) -> list[Object]:
         name = None if name is None else lexicon.plain_name(arguments.words(name))
+        self.names_asked[name] = None
         return self._matching(Thing(name=name, room=room and arguments.words(room)))
 
     def having(self, things: object, *looks: str) -> list[Object]:
@@ -161,6 +189,14 @@ class Objects:
             raise TypeError("expected an object or a list of objects, such as find returns")
         return list(dict.fromkeys(self._rows[str(each)] for each in ids))
 
+    def _spot_at(self, x: Any, y: Any, z: Any) -> Spot:
+        pairs = zip((x, y, z), (self._robot.x, self._robot.y, 0.0), strict=True)
+        if not all(start - _FARTHEST_M < value < start + _FARTHEST_M for value, start in pairs):
+            raise ProgramError("Its point is not within 10 km of the robot.")
+        kernel = Kernel(np.array([x, y], float), np.zeros(2), 0.0, _POINT_SIGMA_M, 0.0, z, True)
+        belief = PlaceBelief((Reading((kernel,), 0.0),), self._layout)
+        return Spot(float(x), float(y), float(z), belief)
+
     def _matching(self, thing: Thing) -> list[Object]:
         try:
             found = self._matcher.candidates(thing)
@@ -213,6 +249,10 @@ def _object(item: Item) -> Object:
     return Object(
         item.id, item.label, item.attributes, x, y, z, size, length, height, volume, item.yaw
     )
+
+
+def _are_numbers(*values: object) -> bool:
+    return all(type(value) in (int, float) for value in values)
 
 
 def _room(name: str) -> Room:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from covey.language.setting import Setting
 from covey.models.chat import Message
@@ -76,29 +76,46 @@ _TASK = """\
 You turn a sentence into a short Python program that tells a robot where to go.
 Reply with one code block that defines answer(), with a one-line docstring of what it looks for.
 answer() returns an object, a list of objects with the best first (empty if none fits), a place,
-an (x, y, z) tuple, or decline(reason). For a need, choose among the labels below.
+an (x, y, z) tuple, or decline(reason).
 You may import math, and nothing else. These are already defined:"""
 
+_ON_ROBOTS = """\
+The robots are still exploring. They run the program again as they see more, until it has an answer.
+Their detector looks for any noun that is given to find. For a need, try the kinds of thing that
+would meet it, the best first. An object's attributes and yaw are not known: use having."""
 
-def opening(sentence: str, setting: Setting) -> list[Message]:
-    labels = _commonest(item.label for item in setting.items)
-    attributes = _commonest(word for item in setting.items for word in item.attributes)
-    known = f"Labels of the known objects: {labels}\nTheir attributes: {attributes}"
-    messages = [Message("system", f"{_TASK}\n\n{_block(REFERENCE)}\n\n{known}")]
-    for asked, program in EXAMPLES.items():
-        messages += [Message("user", asked), Message("assistant", _block(program))]
+
+def opening(sentence: str, setting: Setting | None = None) -> list[Message]:
+    """With no setting, the program is for robots."""
+    known = _ON_ROBOTS if setting is None else _words_of(setting)
+    return conversation(f"{_TASK}\n\n{block(REFERENCE)}\n\n{known}", EXAMPLES, sentence)
+
+
+def conversation(task: str, examples: Mapping[str, str], sentence: str) -> list[Message]:
+    messages = [Message("system", task)]
+    for asked, program in examples.items():
+        messages += [Message("user", asked), Message("assistant", block(program))]
     return [*messages, Message("user", sentence)]
 
 
 def correction(program: str, error: str) -> list[Message]:
-    again = f"That program failed. {error}\nReply with the whole of answer(), corrected."
-    return [Message("assistant", _block(program)), Message("user", again)]
+    again = f"That program failed. {error}\nReply with the whole program, corrected."
+    return [Message("assistant", block(program)), Message("user", again)]
+
+
+def block(code: str) -> str:
+    return f"```python\n{code.rstrip()}\n```"
+
+
+def _words_of(setting: Setting) -> str:
+    labels = _commonest(item.label for item in setting.items)
+    attributes = _commonest(word for item in setting.items for word in item.attributes)
+    return (
+        "For a need, choose among the labels.\n"
+        f"Labels of the known objects: {labels}\nTheir attributes: {attributes}"
+    )
 
 
 def _commonest(words: Iterable[str]) -> str:
     kept = sorted(word[:64] for word, _ in Counter(words).most_common(_MOST_WORDS))
     return json.dumps(kept, ensure_ascii=False)
-
-
-def _block(code: str) -> str:
-    return f"```python\n{code.rstrip()}\n```"

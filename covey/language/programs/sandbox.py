@@ -3,6 +3,7 @@
 The program has no files, network or environment. It sees only what the `Api` names.
 """
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -16,10 +17,18 @@ from covey.language.programs.source import PRELUDES, with_sorts_replaced
 _MAX_ERROR_CHARS = 300
 _MAX_NESTING = 8
 _GRACE_S = 5.0  # for the worker to start, and to stop of its own accord before it is killed
+_TOO_FEW = re.compile(
+    r"IndexError|StopIteration|ZeroDivisionError|ValueError: .*(empty|not enough)|.*'NoneType'"
+)
 
 
 class ProgramError(CoveyError):
     """The program failed or was stopped. The message is meant for its writer too."""
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether it is of a sort that comes of having found too little, as `max([])` does."""
+        return bool(_TOO_FEW.match(str(self)))
 
 
 @dataclass(frozen=True)
