@@ -87,6 +87,20 @@ class Board:
         ]
 
     @property
+    def all_goals(self) -> list[Goal]:
+        """For operators: those that were given, cancelled or not, and the steps done or active."""
+        first = {note.id: note for note in reversed(self.notes(GoalNote))}
+        goals = [note.goal for _, note in sorted(first.items())]
+        for run in self.plans:
+            goals += (run.goal(step, c.goal_id) for step, c in self.steps_done(run).items())
+            goals += run.goals.values()
+        return goals
+
+    def is_done_step(self, goal_id: str) -> bool:
+        claims = (claim for run in self.plans for claim in self.steps_done(run).values())
+        return any(claim.goal_id == goal_id for claim in claims)
+
+    @property
     def wanted(self) -> list[Goal]:
         """What perception looks out for. Later steps' things are noted, but not yet visited."""
         later = (goal for run in self.plans for goal in run.later_goals)

@@ -74,6 +74,11 @@ class PlanNote(Payload):
         _compiled(plan)
         return plan
 
+    @classmethod
+    def of(cls, plan_id: str, text: str, plan: Plan, robot: str | None = None) -> Self:
+        """`text` only names it to people, so a long one is cut."""
+        return cls(id=plan_id, text=text[:MAX_TEXT_CHARS], plan=plan.encode(), robot=robot)
+
     @property
     def automaton(self) -> Automaton:
         return _compiled(self.plan)

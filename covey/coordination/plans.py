@@ -48,7 +48,7 @@ class PlanRun:
         self._progress = Progress(automaton, (each.record for each in events))
         self.state = self._progress.state
         self.history = self._progress.history
-        self.done: dict[str, EventRecord] = {}  # by step, unless it has since been undone
+        self.done: dict[str, EventRecord] = {}  # by step, unless it is to be done again
 
         state = automaton.states[automaton.start]
         self._turns = Counter(state.active)
@@ -62,6 +62,9 @@ class PlanRun:
             state = automaton.states[automaton.after(state.name, record.event)]
             for name in set(state.active) - going_on:
                 self._turns[name] += 1
+                self.done.pop(name, None)
+        for name in self.ahead:
+            if not self.can_undo(name):
                 self.done.pop(name, None)
 
     @property

@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from covey.coordination.notes import Cancellation, Claim, GoalNote, Rejection
+from covey.coordination.notes import Cancellation, Claim, GoalNote, PlanNote, Rejection
 from covey.core.errors import CoveyError, InputError, suggest
 from covey.core.goals import Goal
 from covey.team.orders import check_mission
@@ -22,7 +22,7 @@ def new_goal_id() -> str:
     return f"g{np.base_repr(number, 36).lower()}"
 
 
-async def add(visit: Visit, goal: Goal) -> None:
+async def add(visit: Visit, goal: Goal | PlanNote) -> None:
     """Return once a robot holds it. Otherwise it is not left to start with nobody knowing."""
     if not await visit.until(lambda: bool(visit.intents().keys() & visit.in_reach())):
         raise CoveyError(f"The goal was not added. {visit.nobody_answered()}")
@@ -33,7 +33,7 @@ async def add(visit: Visit, goal: Goal) -> None:
             "another with `covey trial start`."
         )
     try:
-        await visit.post(GoalNote(**asdict(goal)))
+        await visit.post(goal if isinstance(goal, PlanNote) else GoalNote(**asdict(goal)))
     except BaseException as error:  # such as Ctrl-C
         visit.tell(Cancellation(id=goal.id))
         visit.exchange()

@@ -93,7 +93,8 @@ def test_a_step_is_done_again_when_its_thing_is_moved_or_its_claim_is_rejected()
     assert team.run(20, until=lambda: "undone:chair" in events(team))
     assert come_to_rest(team) is PlanStatus.WAITING
     assert events(team) == ["done:chair", "undone:chair", "done:chair"]
-    assert math.dist((claim := board(team).standing("m.chair.2")).box.xy, (-3, 3)) < 0.3
+    claim = board(team).standing("m.chair.2")
+    assert math.dist(claim.box.xy, (-3, 3)) < 0.3
 
     Operator(team).reject(claim)
     assert come_to_rest(team) is PlanStatus.BLOCKED

@@ -1,0 +1,68 @@
+"""A mission as a user gives it: a sentence, a recording of one, or a file."""
+
+import logging
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from covey.core.errors import InputError
+from covey.core.text import shown, tidied
+from covey.language.automata.compiling import compile_plan
+from covey.language.automata.documents import read_plan
+from covey.language.automata.needs import with_all_needs_met
+from covey.language.automata.plan import Plan
+from covey.language.given import mission_in, words_of
+from covey.models import speech
+
+if TYPE_CHECKING:
+    from covey.models.chat import Chat
+
+_log = logging.getLogger(__name__)
+
+_A_PATH = re.compile(r"\.(toml|json)$|^\S*(/|\.\w+$)\S*$", re.IGNORECASE)
+
+
+class Reading(NamedTuple):
+    text: str  # the sentence, or the file's name
+    plan: Plan
+    source: Literal["file", "parser", "llm"]
+
+
+def read_mission(given: str, chat: "Chat | None" = None) -> Reading:
+    """Only a need or a recording loads a model."""
+    if _A_PATH.search(given) and not speech.is_audio(given.strip()):
+        return read_file(Path(given))
+    return read_words(words_of(given), chat)
+
+
+def read_file(path: Path) -> Reading:
+    return _ready(path.name, read_plan(path), "file")
+
+
+def read_words(sentence: str, chat: "Chat | None" = None) -> Reading:
+    """It reads no file, whatever the words look like."""
+    text = tidied(sentence)
+    if chat and (drafted := _drafted(text, chat)):
+        return _ready(text, drafted, "llm")
+    if mission := mission_in(text):
+        return _ready(text, mission.plan, "parser")
+    raise InputError(
+        f"{text[:80]!r} is not a mission of several steps. Join steps with 'then', 'in any "
+        "order', 'either ... or' or 'until'. For one command, use `covey say` or `covey ask`."
+    )
+
+
+def _drafted(text: str, chat: "Chat") -> Plan | None:
+    from covey.language.automata.drafting import draft_plan  # its client is slow to import
+
+    draft = draft_plan(text, chat)
+    for failure in draft.failures:
+        _log.warning("%s", shown(failure))
+    plan = draft.plan if draft.source == "llm" and isinstance(draft.plan, Plan) else None
+    _log.info("Read by the %s.", "LLM" if plan else "built-in parser")
+    return plan
+
+
+def _ready(text: str, plan: Plan, source: Literal["file", "parser", "llm"]) -> Reading:
+    compile_plan(plan := with_all_needs_met(plan))  # the names that meet a need take room too
+    return Reading(text, plan, source)
