@@ -1,188 +1,146 @@
-"""`covey mission check`."""
+"""`covey mission`."""
 
-import json
-import logging
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from covey.cli.reaching import Json
-from covey.core.errors import InputError
-from covey.core.text import shown
+from covey.cli.mission_check import Llm, LlmModel, LlmTimeout, check, read
+from covey.cli.reaching import (
+    CONFIG_HELP,
+    Command,
+    Config,
+    Json,
+    Keys,
+    Timeout,
+    config_first,
+    is_config,
+    with_team,
+)
+from covey.core.errors import CoveyError, InputError
 
 if TYPE_CHECKING:
-    from covey.language.automata.automaton import Automaton
-    from covey.language.automata.plan import Flow, Plan, Step
+    from covey.team import Team
+    from covey.team.plan_states import PlanState
 
-_log = logging.getLogger(__name__)
-
-_MAX_LISTED_STATES = 40
-_HEADINGS = {
-    "sequence": "in this order",
-    "any_order": "in any order",
-    "either": "one of",
-    "until": "the first until the second",
-}
-
-mission = typer.Typer(no_args_is_help=True, help="Check and draw a mission of several steps.")
+mission = typer.Typer(
+    no_args_is_help=True, help="Check, start and follow missions of several steps."
+)
+mission.command()(check)
 
 
-@mission.command()
-def check(
-    given: Annotated[
-        str, Argument(metavar="SENTENCE|FILE", help="The mission, or a .toml or .json file of it.")
+@mission.command(cls=Command)
+def start(
+    words: Annotated[
+        list[str],
+        Argument(
+            metavar="[CONFIG] SENTENCE|FILE",
+            help=f"The mission, or a .toml or .json file of it. {CONFIG_HELP}",
+        ),
     ],
-    events: Annotated[
-        list[str] | None, Option(metavar="A,B,...", help="Step through these events.")
+    wait: Annotated[
+        bool, Option("--wait", help="Return when it is complete, blocked or cancelled.")
+    ] = False,
+    robot: Annotated[
+        str | None, Option(metavar="NAME", help="The one whose left and right are meant.")
     ] = None,
-    draw: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw it to a .png, .svg or .dot file.")
-    ] = None,
-    save: Annotated[
-        Path | None, Option(metavar="FILE", help="Write it as a .toml or .json mission file.")
-    ] = None,
-    llm: Annotated[
-        str | None, Option(metavar="URL", help="An OpenAI-compatible API to read the sentence.")
-    ] = None,
-    llm_model: Annotated[str | None, Option(metavar="NAME", help="Its model.")] = None,
-    llm_timeout: Annotated[float, Option(metavar="S", help="How long to wait for it.")] = 60.0,
+    llm: Llm = None,
+    llm_model: LlmModel = None,
+    llm_timeout: LlmTimeout = 60.0,
+    keys: Keys = None,
+    timeout: Timeout = 10.0,
     as_json: Json = False,
 ) -> None:
-    """Show what a mission is understood as, and its automaton. No robot moves."""
-    from covey.language.automata import documents, drawing
-    from covey.language.automata.compiling import compile_plan
+    """Give a live team a mission. It fails unless a robot holds it."""
+    # A mission's file may be TOML, as a config is.
+    config, given = (None, words[0]) if len(words) == 1 else config_and("SENTENCE", words, True)
+    reading = read(given, llm, llm_model, llm_timeout)  # refused before anyone is called
+    held: PlanState | None = None
 
-    _require_suffix("--draw", draw, drawing.SUFFIXES)
-    _require_suffix("--save", save, documents.SUFFIXES)
-    if llm_model and not llm:
-        raise InputError("--llm-model needs --llm. Give the API's URL too.")
-    plan, source = _read(given, llm, llm_model, llm_timeout)
-    automaton = compile_plan(plan)
-    trace = list(_stepped(automaton, ",".join(events or ())))
-    state = trace[-1]["state"] if trace else automaton.start
-    _write("--draw", draw, lambda path: drawing.draw(automaton, path, state))
-    _write("--save", save, lambda path: documents.save_plan(plan, path))
-    if as_json:
-        whole = {"format": 1, "source": source, "plan": documents.document_of(plan).get("plan")}
-        print(json.dumps(whole | _as_json(automaton) | {"trace": trace, "state": state}))
-    else:
-        print(*map(shown, _report(plan, automaton, trace)), sep="\n")
+    async def work(team: "Team") -> "PlanState":
+        from covey.cli.mission_states import follow
 
+        nonlocal held
+        held = await team.plans.start(reading, robot)
+        return await follow(team, held) if wait else held
 
-def _read(
-    given: str, llm: str | None, llm_model: str | None, timeout_s: float
-) -> "tuple[Plan, str]":
-    from covey.language.automata.documents import read_plan
-    from covey.language.automata.sentences import parse_plan
-    from covey.language.query import Refusal
-
-    if re.search(r"\.(toml|json)$|^\S*(/|\.\w+$)\S*$", given, re.IGNORECASE):
-        return read_plan(Path(given)), "file"
-    if llm is None:
-        plan, source = parse_plan(given), "parser"
-    else:
-        from covey.language.automata.drafting import draft_plan
-        from covey.models.chat import Chat
-
-        draft = draft_plan(given, Chat(llm, llm_model, timeout_s=timeout_s))
-        plan, source = draft.plan, draft.source
-        for failure in draft.failures:
-            _log.warning("%s", shown(failure))
-        _log.info("Read by the %s.", "LLM" if source == "llm" else "built-in parser")
-    if plan is None:
-        raise InputError(
-            f"{given[:80]!r} is not a mission of several steps. Join steps with 'then', 'in any "
-            "order', 'either ... or' or 'until'. For one command, use `covey ask`."
-        )
-    if isinstance(plan, Refusal):
-        raise InputError(plan.reason)
-    return plan, source
-
-
-def _stepped(automaton: "Automaton", events: str) -> Iterator[dict[str, Any]]:
-    state = automaton.start
-    for name in filter(str.strip, events.split(",")):
-        event = automaton.event_named(name)
-        counted, state = event in automaton.moves[state], automaton.after(state, event)
-        yield {"event": event, "counted": counted, "state": state}
-
-
-def _report(plan: "Plan", automaton: "Automaton", trace: list[dict[str, Any]]) -> Iterator[str]:
-    from covey.language.automata.plan import Table
-
-    yield "Understood:"
-    for part in plan.body.steps if isinstance(plan.body, Table) else [plan.body]:
-        yield from _indented(part, "  ")
-    transitions = sum(map(len, automaton.moves.values()))
-    yield from ("", f"{len(automaton.states)} states and {transitions} transitions:")
-    for name in list(automaton.states)[:_MAX_LISTED_STATES]:
-        yield f"  {_state(automaton, name)}"
-        yield from (f"    {event} -> {target}" for event, target in automaton.moves[name].items())
-    if (more := len(automaton.states) - _MAX_LISTED_STATES) > 0:
-        yield f"  and {more} more, which --json lists"
-    if trace:
-        yield from ("", "Events:")
-    for step in trace:
-        result = "->" if step["counted"] else "means nothing in"
-        yield f"  {step['event']} {result} {_state(automaton, step['state'])}"
-
-
-def _indented(flow: "Flow", margin: str) -> Iterator[str]:
-    from covey.language.automata.plan import Group, Wait
-
-    if isinstance(flow, Group):
-        yield f"{margin}{_HEADINGS[flow.order]}:"
-        for part in flow.parts:
-            yield from _indented(part, margin + "  ")
-    elif isinstance(flow, Wait):
-        yield f"{margin}wait for the event {flow.event!r}"
-    else:
-        yield f"{margin}{flow.name} = {_understood(flow)}"
-
-
-def _understood(step: "Step") -> str:
-    from covey.language.wording import describe
-
-    return describe(step.query) if step.query else "everyone goes home"
-
-
-def _state(automaton: "Automaton", name: str) -> str:
-    state = automaton.states[name]
-    work = [*state.active, *(f"await {event}" for event in automaton.awaited(name))]
-    return f"{name} (final)" if state.is_final else f"{name}: {', '.join(work)}"
-
-
-def _as_json(automaton: "Automaton") -> dict[str, Any]:
-    return {
-        "steps": {
-            name: {"said": step.said, "understood": _understood(step)}
-            for name, step in automaton.steps.items()
-        },
-        "events": automaton.events,
-        "start": automaton.start,
-        "states": {
-            name: {"active": state.active, "final": state.is_final, "on": automaton.moves[name]}
-            for name, state in automaton.states.items()
-        },
-    }
-
-
-def _require_suffix(option: str, path: Path | None, suffixes: tuple[str, ...]) -> None:
-    if path and path.suffix.lower() not in suffixes:
-        raise InputError(f"{option} {path} has no known format. End it in {' or '.join(suffixes)}.")
-
-
-def _write(option: str, path: Path | None, write: Callable[[Path], None]) -> None:
-    if path is None:
-        return
     try:
-        write(path)
-    except OSError as error:
-        raise InputError(
-            f"{option} {path} cannot be written ({error.strerror}). Choose a writable folder."
+        print_plans([with_team(config, keys, timeout, work)], as_json)
+    except KeyboardInterrupt:
+        if held is None:
+            raise CoveyError("Interrupted before a robot confirmed the mission.") from None
+        raise CoveyError(
+            f"No longer waiting. The team still has the mission {held.id}: follow it with "
+            "`covey mission status`, or end it with `covey mission cancel`."
         ) from None
-    _log.info("Wrote %s.", shown(path))
+
+
+@mission.command(cls=Command)
+def status(
+    config: Config = None, keys: Keys = None, timeout: Timeout = 10.0, as_json: Json = False
+) -> None:
+    """Show how each of a live team's missions stands."""
+    print_plans(with_team(config, keys, timeout, lambda team: team.catch_up()).plans, as_json)
+
+
+@mission.command(cls=Command)
+def cancel(
+    words: Annotated[
+        list[str] | None,
+        Argument(metavar="[CONFIG] [ID]", help=f"ID is needed if several are open. {CONFIG_HELP}"),
+    ] = None,
+    keys: Keys = None,
+    timeout: Timeout = 10.0,
+    as_json: Json = False,
+) -> None:
+    """End a mission. It does not stop the robots: `covey stop` does."""
+    config, ids = config_first(words)
+    if len(ids) > 1:
+        raise InputError(f"Give one ID, and CONFIG before it: {' '.join(ids)!r}.")
+
+    async def work(team: "Team") -> "PlanState":
+        return await team.plans.cancel(ids[0] if ids else _only_open(team.plans.states()))
+
+    print_plans([with_team(config, keys, timeout, work)], as_json)
+
+
+def config_and(what: str, words: list[str], may_be_toml: bool = False) -> tuple[Path | None, str]:
+    """Parts `[CONFIG] WHAT`."""
+    if len(words) > 1 and not is_config(words[0]) and is_config(words[-1]) and not may_be_toml:
+        raise InputError(f"{words[-1]!r} is a config. Give CONFIG before {what}.")
+    match config_first(words):
+        case config, [given]:
+            return config, given
+        case config, []:
+            raise InputError(f"{what} is missing. Give it after {config}.")
+        case _, several:
+            raise InputError(
+                f"Give one {what}, in quotes, after any CONFIG: {' '.join(several)!r}."
+            )
+
+
+def print_plans(plans: "Sequence[PlanState]", as_json: bool) -> None:
+    from covey.cli.mission_states import plan_fields, print_plan
+    from covey.cli.state_json import print_json
+
+    if as_json:
+        return print_json({"missions": list(map(plan_fields, plans))})
+    if not plans:
+        print("No missions. Give one with `covey mission start`.")
+    for number, plan in enumerate(plans):
+        print(end="\n" * bool(number))
+        print_plan(plan)
+    return None
+
+
+def _only_open(plans: "Sequence[PlanState]") -> str:
+    match [plan for plan in plans if not plan.is_over]:
+        case [only]:
+            return only.id
+        case []:
+            raise InputError("No mission is under way, so there is none to cancel.")
+        case several:
+            listed = "".join(f"\n  {plan.id}  {plan.text[:60]}" for plan in several)
+            raise InputError(f"Several missions are under way. Give the ID of one:{listed}")

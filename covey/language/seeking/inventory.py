@@ -56,7 +56,13 @@ def entries_for(
 class Supposition(LabelEvidence):
     """A setting in which some entries are taken to be true, and the rest to be false."""
 
-    def __init__(self, true: Collection[Entry], clues: Sequence[Candidate], vantage: Pose, guesses_fronts: bool) -> None:
+    def __init__(
+        self,
+        true: Collection[Entry],
+        clues: Sequence[Candidate],
+        vantage: Pose,
+        guesses_fronts: bool,
+    ) -> None:
         things = {each.box: each for each in (*clues, *(entry.seen for entry in true))}
         self.boxes = list(things)
         self._rows = {box: row for row, box in enumerate(things)}
