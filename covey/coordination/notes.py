@@ -118,6 +118,21 @@ class Vantage(Payload):
         return self._with(pose=new_from_old @ Pose(*self.pose))
 
 
+class Heat(Payload):
+    """Where a robot believes that a command's place may be. Only operators read it."""
+
+    note: Literal["heat"] = "heat"
+    id: Name  # the goal's
+    robot: Name
+    time_s: float  # on its own clock
+    peak: Stance | None  # the likeliest point and the cells' heading. None withdraws it
+    height_m: Metres = 0.0  # of that point
+    cells: Annotated[bytes, Field(max_length=4096)] = b""  # see coordination.heat
+
+    def moved(self, new_from_old: Pose) -> Self:
+        return self._with(peak=self.peak and new_from_old @ Pose(*self.peak))
+
+
 class Failure(Payload):
     """A goal's program has failed on a robot, so the parser's readings take over."""
 
@@ -349,7 +364,7 @@ class TrialEnd(Order):
 
 Note = (
     (GoalNote | Cancellation | Vantage | Claim | Dispute | Rejection | Crop | Look | Obstacle)
-    | (PlanNote | EventNote | Failure | Correction | Sighting)
+    | (PlanNote | EventNote | Heat | Failure | Correction | Sighting)
     | (Start | Alignment | Ruling)
     | (Stop | Resume | Send | Home | Arrival | Trial | TrialEnd)
 )
