@@ -63,8 +63,8 @@ def sim(
         Option(
             "--goal",
             metavar="GOAL",
-            help="A category, a description or a photo's path. Repeat it for more. "
-            "Without any, one of each kind is drawn.",
+            help="A thing, a place or a need in your own words, or the path of a photo or a "
+            "recording. Repeat it for more. Without any, three are drawn.",
         ),
     ] = None,
     out: Annotated[

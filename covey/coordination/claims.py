@@ -1,5 +1,6 @@
 """When evidence is enough to go and look, to claim, to stop searching, and to take a claim back."""
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator
 
@@ -14,8 +15,8 @@ from covey.perception.perceiver import Candidate, Loss
 _LONG_SHOT = 0.12  # worth a look once there is nothing left to explore
 _CLOSE_CALL = 0.2  # worth a second look, from another side
 _WORTH_A_LOOK = 0.3
-_KEEP = 0.4  # under the bar for claiming, so that a claim does not flicker
-_CLAIM = 0.5
+KEEP = 0.4  # under the bar for claiming, so that a claim does not flicker
+CLAIM = 0.5
 SURE = 0.8
 _AS_GOOD_AS_ANY = 0.9  # for a category, where the nearest such thing is worth more than the best
 
@@ -28,14 +29,14 @@ _MAX_EXAMINED = 5  # for one goal, after which long shots are given up
 _SAME_PLACE_M = 0.35
 _NOTABLE_CHANGE = 0.05
 _CROP_WAIT_S = 1.9
-_BENEFIT_OF_DOUBT_S = 5.0  # the evidence for a teammate's claim travels slower than the claim
+BENEFIT_OF_DOUBT_S = 5.0  # the evidence for a teammate's claim travels slower than the claim
 
 
 GONE = "its place was seen empty"
 
 
 def convincing(candidate: Candidate) -> bool:
-    return candidate.checked and candidate.probability >= _CLAIM
+    return candidate.checked and candidate.probability >= CLAIM
 
 
 def same_object(one: Box, other: Box) -> bool:
@@ -52,6 +53,16 @@ def promise(candidate: Candidate) -> float:
 def is_promising(candidate: Candidate) -> bool:
     """Whether it would be worth a visit, were there no claim to beat."""
     return promise(candidate) >= _WORTH_A_LOOK
+
+
+def is_on_a_place(claim: Claim) -> bool:
+    return not any(claim.size)
+
+
+def has_changed(claim: Claim, probability: float) -> bool:
+    """Whether the claim should be posted again with this probability."""
+    now_sure = claim.probability < SURE <= probability
+    return now_sure or abs(probability - claim.probability) > _NOTABLE_CHANGE
 
 
 class Claimant:
@@ -131,11 +142,14 @@ class Claimant:
         board = self._board
         return {g.id: (len(board.rejected(g.id)), self.sought_since(g)) for g in board.goals}
 
-    def doubt(self, goal: Goal, in_reach: Iterable[Candidate]) -> float:
-        """The chance that more searching would find the goal, were these candidates claimed."""
+    def doubt(self, goal: Goal, in_reach: Iterable[Candidate], backing: float = 0.0) -> float:
+        """The chance that more searching would find the goal, were these candidates claimed.
+
+        `backing` is the probability of a place that is yet to be claimed.
+        """
         claim = self._board.standing(goal.id)
         backed = [each.probability for each in in_reach if convincing(each)]
-        best = max([claim.probability if claim else 0.0, *backed])
+        best = max([claim.probability if claim else 0.0, backing, *backed])
         if best == 0:
             return 1.0
         if self._perceiver.is_provisional(goal):
@@ -174,7 +188,7 @@ class Claimant:
 
     def review(self, now_s: float, goals: Iterable[Goal] | None = None) -> None:
         for goal in self._board.goals if goals is None else goals:
-            for claim in self._board.undisputed(goal.id):
+            for claim in itertools.filterfalse(is_on_a_place, self._board.undisputed(goal.id)):
                 evidence = self._evidence(goal, claim)
                 if self._board.is_placed(claim) and self.is_rejected(goal, claim):
                     self._board.post(Dispute(id=claim.id, reason="an operator rejected the thing"))
@@ -233,21 +247,20 @@ class Claimant:
     def _review_own(self, goal: Goal, claim: Claim, evidence: Candidate | None) -> None:
         if evidence is None and self._perceiver.moves(goal):
             return  # it says where they were
-        if evidence is None or evidence.probability < _KEEP:
+        if evidence is None or evidence.probability < KEEP:
             reason = GONE if self._is_lost(goal, claim.box) else "withdrawn after further views"
             self._board.post(Dispute(id=claim.id, reason=reason))
             return
-        now_sure = claim.probability < SURE <= evidence.probability
-        if now_sure or abs(evidence.probability - claim.probability) > _NOTABLE_CHANGE:
+        if has_changed(claim, evidence.probability):
             self._board.post(claim.model_copy(update={"probability": evidence.probability}))
 
     def _review_teammates(
         self, goal: Goal, claim: Claim, evidence: Candidate | None, now_s: float
     ) -> None:
         is_lost = self._board.is_placed(claim) and self._is_lost(goal, claim.box)
-        is_backed = evidence is not None and evidence.best_case >= _KEEP
+        is_backed = evidence is not None and evidence.best_case >= KEEP
         if is_backed or not (is_lost or (evidence and evidence.checked)):
             self._doubted_since_s.pop(claim.id, None)
-        elif abs(now_s - self._doubted_since_s.setdefault(claim.id, now_s)) > _BENEFIT_OF_DOUBT_S:
+        elif abs(now_s - self._doubted_since_s.setdefault(claim.id, now_s)) > BENEFIT_OF_DOUBT_S:
             reason = GONE if is_lost else "the team's views speak against it"
             self._board.post(Dispute(id=claim.id, reason=reason))

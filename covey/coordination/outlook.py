@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from covey.coordination.allocation import may_take
+from covey.coordination.approaches import Approaches
 from covey.coordination.claims import Claimant
 from covey.coordination.dispatch import Dispatch
 from covey.coordination.strategy import Peer, Prospect
@@ -29,6 +30,7 @@ class LazyOutlook:
         situation: Situation,
         doing: Prospect | None,
         finder: TaskFinder,
+        approaches: Approaches,
         claimant: Claimant,
         dispatch: Dispatch,
         shelved: Sequence[Point2],
@@ -44,6 +46,7 @@ class LazyOutlook:
         self._name = name
         self._situation = situation
         self._finder = finder
+        self._approaches = approaches
         self._claimant = claimant
         self._dispatch = dispatch
         self._shelved = shelved
@@ -141,20 +144,25 @@ class LazyOutlook:
 
     @cached_property
     def _doubts(self) -> dict[Goal, float]:
-        doubt = self._claimant.doubt
-        return {
-            goal: 0.0 if self._awaits_lead(goal) else doubt(goal, self._in_reach(goal))
-            for goal in self._likely
-        }
+        return {goal: self._doubt_of(goal) for goal in self._likely}
 
     @cached_property
     def _likely(self) -> dict[Goal, Task | None]:
-        goals = self._claimant.open_goals()
-        return {goal: self._finder.inspection(goal, self._situation) for goal in goals}
+        approach, inspection = self._approaches.task, self._finder.inspection
+        return {
+            goal: approach(goal, self._situation, lambda: self.frontiers)
+            or inspection(goal, self._situation)
+            for goal in self._claimant.open_goals()
+        }
 
     @property
     def _unheld(self) -> list[Goal]:
         return [goal for goal in self._likely if goal.id not in self._dispatch.held]
+
+    def _doubt_of(self, goal: Goal) -> float:
+        if self._awaits_lead(goal) or self._approaches.is_anothers(goal):
+            return 0.0
+        return self._claimant.doubt(goal, self._in_reach(goal), self._approaches.backing(goal))
 
     def _lead(self, goal: Goal) -> Task | None:
         """Its likely candidate, or else a long shot."""
@@ -164,7 +172,8 @@ class LazyOutlook:
         return self._leads[goal]
 
     def _is_dispatched(self, goal: Goal) -> bool:
-        return goal.id in self._dispatch.goal_ids and not self._claimant.is_claimed(goal)
+        is_urgent = goal.id in self._dispatch.goal_ids or self._approaches.is_own(goal)
+        return is_urgent and not self._claimant.is_claimed(goal)
 
     def _awaits_lead(self, goal: Goal) -> bool:
         """Whether nobody need search for it yet, since one robot is to follow a lead."""

@@ -9,6 +9,7 @@ import shapely
 
 from covey.coordination.abilities import Abilities
 from covey.coordination.appraisal import Appraisal
+from covey.coordination.approaches import Approaches, Arriving
 from covey.coordination.board import Board
 from covey.coordination.claims import Claimant
 from covey.coordination.dispatch import Dispatch
@@ -16,6 +17,7 @@ from covey.coordination.intents import Bid
 from covey.coordination.notes import Dispute, Look
 from covey.coordination.orphans import Orphans
 from covey.coordination.outlook import LazyOutlook
+from covey.coordination.places import Places
 from covey.coordination.strategy import Strategy
 from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder, bid_for
 from covey.coordination.verdicts import Weighed, weigh
@@ -81,6 +83,8 @@ class Search:
         self._finder = TaskFinder(
             self._abilities, self._claimant, self._dispatch, perceiver, eyes, framing
         )
+        self.places = Places(name, ids, board, perceiver)
+        self._approaches = Approaches(name, board, self.places, eyes, framing is not None)
         self._shelved = Backoff(_SHELVE_S, SAME_SPOT_M)
         self._headway: tuple[Point2, float] | None = None  # where and when it last made some
         self._chose_s = self._checked_claims_s = -math.inf
@@ -111,6 +115,7 @@ class Search:
     def step(self, situation: Situation) -> Viewpoint | None:
         """Where the robot should go now, if anywhere."""
         self._claimant.review(situation.now_s)
+        self._approaches.review(situation)
         self._take_news(situation)
         self._reviewed_revision = self._board.revision
         awaits_answer = self._perceiver.busy or not situation.has_looked
@@ -131,7 +136,7 @@ class Search:
             return None
 
         shelved = self._shelved.shunned(situation.now_s)
-        parts = self._finder, self._claimant, self._dispatch
+        parts = self._finder, self._approaches, self._claimant, self._dispatch
         outlook = LazyOutlook(self._name, situation, self.task, *parts, shelved, self._rng)
         if self._should_choose(outlook, situation):
             self._chose_s = situation.now_s
@@ -275,7 +280,9 @@ class Search:
             self._chose_s = -math.inf
         elif task.viewpoint.is_reached(pose):
             self._headway = pose.xy, now_s
-            if task.goal and task.candidate and not task.needs_keyframe:
+            if isinstance(task, Arriving):
+                self._approaches.conclude(task, situation)
+            elif task.goal and task.candidate and not task.needs_keyframe:
                 if not self._finder.must_first_see(task.goal, task.candidate, situation):
                     self._claimant.claim(task.goal, task.candidate, pose, now_s)
             elif task.needs_keyframe:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps, patheffects
@@ -20,7 +21,7 @@ from scipy import ndimage
 from covey.coordination.notes import Claim
 from covey.core.arrays import Floats
 from covey.core.files import write_bytes
-from covey.core.geometry import Box
+from covey.core.geometry import Box, Point2
 from covey.core.goals import Goal, decode_jpeg
 from covey.mapping.blocks import VOXEL_M, voxel_of
 from covey.mapping.voxel_map import VoxelMap
@@ -32,6 +33,7 @@ HALO = [patheffects.withStroke(linewidth=4, foreground="white")]
 _ROBOT_COLOURS = ["#1f6fd0", "#e07b00", "#159a6b", "#b040b8", *colormaps["tab20b"](range(20))]
 _FOUND, _MISSED = "#12803c", "#c62828"
 _VERDICT_COLOURS = {True: _FOUND, False: _MISSED, None: INK}
+_TRUE_PLACE: dict[str, Any] = {"marker": "+", "color": _MISSED, "ms": 13, "mew": 2}
 _BLUR_CELLS = 4
 _MOST_CARDS = 12
 _LONGEST_TAG = 4
@@ -49,6 +51,7 @@ class Card:
     found: bool | None = None
     targets: Sequence[Box] = ()
     is_placed: bool = True  # its claim is in the map's frame
+    places: Sequence[Point2] = ()  # the true ones
 
 
 def save_overview(
@@ -140,6 +143,8 @@ def _frame_map(axes: Axes, legend: list[Line2D | Patch], cards: Sequence[Card]) 
     ]
     if any(card.targets for card in cards):
         legend.append(Patch(fill=False, edgecolor=_MISSED, linewidth=1.5, label="true target"))
+    if any(card.places for card in cards):
+        legend.append(Line2D([], [], ls="", label="true place", **_TRUE_PLACE))
     axes.figure.legend(handles=legend, loc="outside lower center", ncols=6, frameon=False)
     axes.set(aspect="equal")
     axes.tick_params(colors="#888", labelsize=8)
@@ -151,7 +156,9 @@ def _mark_goal(axes: Axes, card: Card, tag: str) -> None:
         (x, y, _), (width, depth, _) = target.low, target.size
         axes.add_patch(Rectangle((x, y), width, depth, fill=False, ec=_MISSED, lw=1.5, zorder=3))
     colour = _VERDICT_COLOURS[card.found]
-    labelled = [target.xy for target in card.targets]
+    for place in card.places:
+        axes.plot(*place, zorder=7, **_TRUE_PLACE)
+    labelled = [*(target.xy for target in card.targets), *card.places]
     if (claim := card.claim) and card.is_placed:
         labelled = [claim.box.xy]
         axes.plot(*np.transpose([claim.made_at.xy, claim.box.xy]), ":", color=colour, zorder=5)
@@ -174,9 +181,12 @@ def _mark_goal(axes: Axes, card: Card, tag: str) -> None:
 def _draw_goal(card: Card, asked: Axes, seen: Axes) -> None:
     wanted = card.goal
     caption = f"claimed on, p = {card.claim.probability:.2f}" if card.claim else ""
+    unpictured = "no picture" if card.claim else "no claim"
+    if card.claim and wanted.kind == "place":
+        unpictured = "({:.1f}, {:.1f}, {:.1f})".format(*card.claim.center)
     for axes, jpeg, words, label in (
         (asked, wanted.photo, f"“{wanted.text}”", wanted.kind),
-        (seen, card.crop, "no picture" if card.claim else "no claim", caption),
+        (seen, card.crop, unpictured, caption),
     ):
         with suppress(OSError, ValueError):  # it came from a peer, and may be no picture
             axes.imshow(decode_jpeg(jpeg or b""))

@@ -3,6 +3,7 @@
 from covey.core.goals import Goal
 from covey.sim.album import Album
 from covey.sim.episodes import EpisodeGoal
+from covey.sim.meanings import NO_LABEL, names_a_known_kind
 from covey.sim.naming import is_understood, objects_meant
 from covey.sim.scene import Scene
 
@@ -16,8 +17,10 @@ def resolve(goal: Goal, scene: Scene, album: Album) -> EpisodeGoal:
 
 def why_unjudged(wanted: EpisodeGoal, album: Album) -> str | None:
     """A goal with no target is either absent or beyond the simulator, and only the first counts."""
-    if wanted.targets:
+    if wanted.targets or wanted.place:
         return None
     if wanted.goal.kind == "photo":
         return None if album.thing_id(wanted.goal) else "cannot tell what your own photo shows"
-    return None if is_understood(wanted.goal.text) else "has no label for these words"
+    goal = wanted.goal
+    is_known = names_a_known_kind(goal) if goal.command else is_understood(goal.text)
+    return None if is_known else NO_LABEL

@@ -10,6 +10,7 @@ from covey.comms.authority import Member, Role, add_members, make_team
 from covey.core.files import write_bytes
 from covey.core.goals import Goal
 from covey.core.robot import Settings
+from covey.language.command import command_of
 from covey.sim.processes import LOOPBACK, free_ports
 from covey.sim.run import FRAME, MISSION, Run
 from covey.team.whereabouts import TEAM_FILE
@@ -74,6 +75,9 @@ def threads_for_each(robots: int) -> int:
 
 
 def _goal_entry(goal: Goal, folder: Path) -> GoalEntry:
+    if command := command_of(goal):
+        as_json = command.model_dump_json(exclude_defaults=True)
+        return GoalEntry(id=goal.id, find=goal.text, command=as_json)
     if goal.kind != "photo":
         return GoalEntry(id=goal.id, find=goal.text, kind=goal.kind)
     write_bytes(folder / f"{goal.id}.jpg", goal.photo or b"")

@@ -9,6 +9,9 @@ import shapely
 
 from covey.core.errors import InputError
 from covey.core.geometry import Point2
+from covey.core.goals import Goal
+from covey.language.command import command_of
+from covey.language.query import Thing
 from covey.sim.episodes import EpisodeGoal
 from covey.sim.geodesics import Geodesics, geodesics_of
 from covey.sim.library import Model
@@ -59,7 +62,8 @@ def with_people(
     wanted: EpisodeGoal, people: Sequence[SceneObject], places: Geodesics
 ) -> EpisodeGoal:
     """If the goal means people, its targets are those who stood so at one time."""
-    if wanted.goal.kind == "photo" or not (meant := objects_meant(wanted.goal.text, people)):
+    is_thing = wanted.goal.kind not in ("photo", "place")
+    if not (is_thing and (meant := objects_meant(_phrase_of(wanted.goal), people))):
         return wanted
 
     def around(person: SceneObject) -> tuple[Point2, ...]:
@@ -71,6 +75,16 @@ def with_people(
         return tuple((x, y) for x, y in places.xy[kept].tolist())
 
     return replace(wanted, targets=meant, viewpoints=tuple(map(around, meant)), is_ranked=False)
+
+
+def _phrase_of(goal: Goal) -> str:
+    """A command's noun and looks, if it says no more of its thing than that."""
+    command = command_of(goal)
+    thing = command.readings[0].target if command and command.readings else None
+    if not isinstance(thing, Thing) or thing.relations or thing.pick or not thing.name:
+        return goal.text
+    words = (f"{'not ' * look.negated}{look.word}" for look in thing.looks)
+    return " ".join((*words, thing.name))
 
 
 def _route(

@@ -14,6 +14,7 @@ from covey.agent.config import Team
 from covey.agent.knowledge import Address, Knowledge
 from covey.comms.records import Record, Stream
 from covey.coordination.notes import NOTES, Claim, GoalNote, Start, decode
+from covey.coordination.places import vantage_of
 from covey.core.geometry import Pose
 from covey.core.goals import Goal
 from covey.core.sensors import Camera
@@ -76,6 +77,13 @@ class Debrief:
         """The standing claim, from where its robot truly stood."""
         claim = self.knowledge.board.standing(goal_id)
         return claim and self._as_made(claim)
+
+    def vantage(self, goal: Goal) -> Pose | None:
+        """Where the robot truly stood from which a command's "left" and "nearest" count."""
+        world, note = self._world, vantage_of(goal, self.knowledge.board)
+        if note is None or note.robot not in world.robots:
+            return None
+        return world.pose_at(note.robot, world.time_of(note.robot, note.time_s))
 
     def rejected(self, goal_id: str) -> list[Claim]:
         return list(map(self._as_made, self.knowledge.board.rejected(goal_id)))

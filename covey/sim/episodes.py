@@ -19,6 +19,7 @@ from covey.sim.naming import objects_meant
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene, SceneObject
 from covey.sim.starts import SPACINGS_M, draw_starts
+from covey.sim.true_places import TruePlace
 from covey.sim.viewpoints import Views
 
 KINDS: tuple[GoalKind, ...] = ("category", "photo", "description")
@@ -42,6 +43,8 @@ class EpisodeGoal:
     pictured: Pictured | None = None  # what an absent goal was drawn from
     success_m: float = SUCCESS_M
     is_ranked: bool = True  # the best route visits a target's first viewpoint, and not just any
+    place: TruePlace | None = None  # instead of targets
+    unjudged: str | None = None  # why the referee cannot tell what it means
 
 
 @dataclass(frozen=True)

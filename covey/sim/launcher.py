@@ -22,10 +22,13 @@ from covey.coordination.strategies import strategy_named
 from covey.core.camera import Intrinsics
 from covey.core.errors import InputError
 from covey.core.geometry import IDENTITY
-from covey.core.goals import Goal, read_goal
+from covey.core.goals import Goal
+from covey.core.text import shown
 from covey.deploy.rules.scores import MAX_GOALS
 from covey.deploy.run_folder import check_folder, claim_folder
 from covey.deploy.smart_camera import SmartCamera
+from covey.language.given import read_goal
+from covey.language.understanding import understood
 from covey.mapping.alignment import check_open3d
 from covey.models.fetch import prepare_models
 from covey.sim import album
@@ -81,6 +84,8 @@ def set_up(
         check_open3d()
     given = [read_goal(f"g{number}", text) for number, text in enumerate(options.goals)] or goals
     check_folder(out)
+    for goal in (each for each in given if each.command):
+        _log.info("%s  Understood: %s", goal.id, shown(understood(goal)))
     must_draw = options.draws_goals and not given
     if is_building(options.scene) and (must_draw or options.perception != REAL):
         raise InputError(

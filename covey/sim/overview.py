@@ -40,6 +40,7 @@ def draw_overview(outcome: Outcome, path: Path) -> None:
             each.crop,
             each.found,
             [target.box for target in each.wanted.targets],
+            places=[point[:2] for point in each.true_points],
         )
         for each in outcome.goals
     ]

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from covey.coordination.notes import Claim
 from covey.core.arrays import Ints
 from covey.core.geometry import Box, Point2, Pose
 from covey.core.robot import Chassis
@@ -14,6 +15,7 @@ from covey.sim.episodes import Episode, EpisodeGoal
 from covey.sim.geodesics import Geodesics, ablest, geodesics_of
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene, SceneObject
+from covey.sim.true_places import TruePlace
 from covey.sim.viewpoints import Views
 
 __all__ = ["Referee", "Verdict", "is_on_target"]
@@ -21,6 +23,7 @@ __all__ = ["Referee", "Verdict", "is_on_target"]
 _LEEWAY_M = 0.05
 _LEAST_OVERLAP = 0.3
 _FITS_MUCH_BETTER = 2.0
+_STOP_SPACING_M = 0.5
 
 
 class Referee:
@@ -30,6 +33,8 @@ class Referee:
         self.places = geodesics_of(scene, ablest(bodies))
         self._ranges = [geodesics_of(scene, body) for body in bodies]
         self._views = Views(scene, renderer, ablest(bodies))
+        self._scene = scene
+        self._stands: dict[TruePlace, list[Ints]] = {}
 
     def prepare(self, episode: Episode) -> None:
         """Find the viewpoints now, which would otherwise be part of the first verdict's cost."""
@@ -47,9 +52,17 @@ class Referee:
         return Verdict.of(found, self.d_star_m(episode), path_lengths_m)
 
     def is_found(self, goal: EpisodeGoal, claimed_from: Pose | None) -> bool:
-        return (
-            claimed_from is not None and self.path_to_view_m(claimed_from, goal) <= goal.success_m
-        )
+        """Whether that is near enough to a target's viewpoint, or to where a place is reached."""
+        within_m = goal.place.success_m if goal.place else goal.success_m
+        return claimed_from is not None and self.path_to_view_m(claimed_from, goal) <= within_m
+
+    def is_right(self, goal: EpisodeGoal, claim: Claim | None) -> bool:
+        """It is found, and for a command on a thing the claim is also on a right object."""
+        if claim is None or goal.unjudged or not self.is_found(goal, claim.made_at):
+            return False
+        if goal.place or not goal.goal.command:
+            return True
+        return is_on_target(claim.box, goal.targets, self._scene.objects)
 
     def path_to_view_m(self, pose: Pose, goal: EpisodeGoal) -> float:
         """How far it is by path to the nearest of the targets' viewpoints, or inf if none."""
@@ -75,7 +88,7 @@ class Referee:
         stops = [
             int(stop)
             for places in self._viewpoints(goal)
-            for stop in (places[:1] if goal.is_ranked else places)
+            for stop in self._worth_a_route(goal, places)
         ]
         if own is self.places:
             return stops
@@ -85,8 +98,18 @@ class Referee:
         closest = {int(each.argmin()) for each in ways_m if np.isfinite(each.min())}
         return [own.nearest(self.places.xy[place])[0] for place in closest]
 
+    def _worth_a_route(self, goal: EpisodeGoal, places: Ints) -> Ints:
+        if not goal.place:
+            return places[:1] if goal.is_ranked else places
+        squares = np.floor(self.places.xy[places] / _STOP_SPACING_M)
+        return places[np.unique(squares, axis=0, return_index=True)[1]]
+
     def _viewpoints(self, goal: EpisodeGoal) -> list[Ints]:
         """The places from which each target counts as seen, the best first."""
+        if goal.place:
+            if goal.place not in self._stands:
+                self._stands[goal.place] = goal.place.stands(self.places, self._scene.plan)
+            return self._stands[goal.place]
         if goal.viewpoints is None:
             return [self._views.viewpoints(thing) for thing in goal.targets]
         return [self._places_at(points) for points in goal.viewpoints]

@@ -7,8 +7,10 @@ from covey.agent.config import Team
 from covey.agent.logbook import Summary, load_logbook
 from covey.comms.records import Record
 from covey.coordination.notes import Claim
+from covey.coordination.places import short_m
 from covey.core.files import write_json
 from covey.deploy.run_folder import FORMAT, box_fields, if_known, rounded, write_objects, write_ply
+from covey.language.understanding import understood
 from covey.sim.debrief import Debrief
 from covey.sim.judging import judge
 from covey.sim.overview import draw_overview
@@ -99,6 +101,7 @@ def _goal_fields(outcome: GoalOutcome) -> dict[str, object]:
         "id": goal.id,
         "kind": goal.kind,
         "text": goal.text,
+        "understood": understood(goal),
         "status": "cancelled" if outcome.is_cancelled else outcome.status,
         "found": outcome.found,
         "unjudged": outcome.unjudged and f"The referee {outcome.unjudged}.",
@@ -113,6 +116,15 @@ def _goal_fields(outcome: GoalOutcome) -> dict[str, object]:
             {**box_fields(target.box), "category": target.category}
             for target in outcome.wanted.targets
         ],
+    } | (_place_fields(outcome) if goal.kind == "place" else {})
+
+
+def _place_fields(outcome: GoalOutcome) -> dict[str, object]:
+    claim, off_m = outcome.claim, outcome.off_m
+    return {
+        "places": None if outcome.found is None else [rounded(p) for p in outcome.true_points],
+        "short_m": claim and round(short_m(claim), 3),
+        "off_m": None if off_m is None else if_known(off_m, 3),
     }
 
 

@@ -7,7 +7,9 @@ from pathlib import Path
 from covey.agent.decision import Status
 from covey.agent.knowledge import Knowledge
 from covey.coordination.notes import Claim
+from covey.coordination.places import arrival
 from covey.coordination.search import GoalStatus
+from covey.core.geometry import Point3
 from covey.deploy.rules.scores import Verdict
 from covey.sim.album import Album
 from covey.sim.episodes import Episode, EpisodeGoal
@@ -68,6 +70,13 @@ class GoalOutcome:
     unjudged: str | None = None  # why it cannot
     is_cancelled: bool = False
     rejected: Sequence[tuple[Claim, bool]] = ()  # each with whether it was on a true target
+    off_m: float | None = None  # by path, from where a place was claimed to where it is reached
+
+    @property
+    def true_points(self) -> list[Point3]:
+        """Of a place. On a ring, it is the point nearest to the claim."""
+        place = self.wanted.place
+        return place.points_near(self.claim.made_at.xy if self.claim else (0, 0)) if place else []
 
     @property
     def summary(self) -> str:
@@ -85,7 +94,9 @@ class GoalOutcome:
         if self.claim is None:
             return "not found" if self.status is GoalStatus.NOT_FOUND else "not found yet"
         if self.found:
-            return f"found by {self.claim.robot}"
+            return arrival(self.claim) if self.wanted.place else f"found by {self.claim.robot}"
+        if self.off_m is not None:
+            return f"claimed by {self.claim.robot}, {self.off_m:.1f} m from where it should be"
         if not self.wanted.targets:
             is_photo = self.wanted.goal.kind == "photo"
             doubt = "cannot judge your own photo" if is_photo else "knows of no such thing here"

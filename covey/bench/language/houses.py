@@ -4,7 +4,6 @@ Labels name objects by id, so each house's objects are kept as they were when it
 `objects.json`. A simulator that has since changed is then refused, and cannot shift a score.
 """
 
-import re
 from functools import cache
 
 import numpy as np
@@ -15,6 +14,7 @@ from covey.core.geometry import wrap_angle
 from covey.deploy.known_objects import read_setting
 from covey.language.setting import Item
 from covey.sim.library import Library
+from covey.sim.meanings import true_items
 from covey.sim.scene import Scene
 from covey.sim.stages import open_scene
 
@@ -41,18 +41,6 @@ def rebuild(seed: int, library: Library) -> Scene:
         f"labelled on: {change}. They need the Sweet Home 3D furniture, and new labels if that "
         "or the generator has changed."
     )
-
-
-def true_items(scene: Scene) -> tuple[Item, ...]:
-    return tuple(
-        Item(thing.id, thing.category, thing.box, _attributes(thing.look), thing.yaw)
-        for thing in scene.objects
-    )
-
-
-def _attributes(look: str) -> tuple[str, ...]:
-    """Its words, with a shade kept beside its colour: "dark blue", "leather"."""
-    return tuple(word for word in re.findall(r"(?:dark |light )?\S+", look) if word != "and")
 
 
 def _is_same(was: Item, now: Item) -> bool:

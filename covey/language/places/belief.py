@@ -1,20 +1,22 @@
 """Where a place may be: a mixture over what its anchors may be, and that mixture's peak."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from covey.core.arrays import Floats, Mask
-from covey.core.geometry import Point3
-from covey.language.grounding import Layout
-from covey.language.places.kernels import Kernel
+from covey.core.geometry import Box, Point3
+from covey.language.grounding import Boxes, Layout
+from covey.language.places.kernels import Kernel, compose
+from covey.language.query import Clause
 
 _CLEARANCE_M = 0.15  # a point that has to leave a box goes this far from it
 _SEARCH_M = 2.5  # round each kernel's mode
 _WALK_COST = 1e-3  # for each metre from the robot. It settles ties, as round a ring.
 _LARGEST_OBSTACLE_M = 3.5  # a box wider than this both ways is a room, or a floor
+_FAINT = 0.05  # of the likeliest cell's chance
 
 
 def _square(side: int) -> Floats:
@@ -33,6 +35,16 @@ class Reading:
 
     kernels: tuple[Kernel, ...]
     log_prior: float
+    log_fit: float = 0.0  # the prior, were the robot's nearness to count for nothing
+    clauses: tuple[Clause, ...] = ()  # none if a program gave the point
+    anchors: tuple[tuple[Boxes, ...], ...] = ()  # of each clause
+    is_room: bool = False
+
+    @property
+    def is_ring(self) -> bool:
+        """Whether it gives a distance and no direction."""
+        first, *others = self.kernels
+        return not others and not first.kappa and first.distance_m > 0
 
     @property
     def height_m(self) -> float:
@@ -49,20 +61,56 @@ class PlaceBelief:
     layout: Layout
 
     @cached_property
+    def ranked(self) -> list[Reading]:
+        """The one with the highest peak first."""
+        return sorted(self.readings, key=lambda one: -float(one.log_density(self._summit(one))))
+
+    @cached_property
     def peak(self) -> Point3:
+        return self.peak_of(self.ranked[0])
+
+    def peak_of(self, reading: Reading) -> Point3:
         """The likeliest point. It is in a box only if a stated distance or height puts it there."""
-        peaks = [(self._peak_of(reading), reading) for reading in self.readings]
-        xy, reading = max(peaks, key=lambda pair: float(pair[1].log_density(pair[0])))
+        xy = self._summit(reading)
         is_fixed = any(kernel.is_stated or kernel.is_upright for kernel in reading.kernels)
         if not is_fixed and self._blocker(reading, xy, 0.0)(xy):
             xy = self._climb(reading, self._blocker(reading, xy, _CLEARANCE_M))
         return float(xy[0]), float(xy[1]), reading.height_m
 
-    def on_grid(self, xy: Floats, is_free: Mask | None = None) -> Floats:
-        """The chance of each cell, given their centres as (..., 2). They sum to 1 if any is free.
+    def faced(self, yaw_of: Callable[[Box], float | None]) -> "PlaceBelief":
+        """With the way that each anchor faces, where that matters and was not known."""
 
-        The likeliest free cell is where to send a robot.
-        """
+        def turned(clause: Clause, anchor: Boxes) -> Boxes:
+            if clause.link not in ("in front of", "behind") or not np.isnan(anchor.yaws[0]):
+                return anchor
+            yaw = yaw_of(box_of(anchor))
+            return anchor if yaw is None else replace(anchor, yaws=np.array([yaw]))
+
+        def recomposed(reading: Reading) -> Reading:
+            if not reading.clauses:
+                return reading
+            pairs = zip(reading.clauses, reading.anchors, strict=True)
+            anchors = tuple(tuple(turned(clause, one) for one in own) for clause, own in pairs)
+            kernels = compose(reading.clauses, anchors, self.layout)
+            return replace(reading, kernels=kernels, anchors=anchors)
+
+        return replace(self, readings=tuple(map(recomposed, self.readings)))
+
+    def heat(self, cell_m: float = 0.1, most: int = 400) -> tuple[Floats, Floats]:
+        """The likeliest cells' centres, and each one's chance as a share of the highest."""
+        seeds = [self._summit(one) for one in self.readings]
+        seeds += [point for one in self.readings if one.is_ring for point in ring_of(one)[::6]]
+        around = _square(2 * round(_SEARCH_M / cell_m) + 1) * _SEARCH_M
+        cells = np.round(np.concatenate([seed + around for seed in seeds]) / cell_m)
+        distinct = np.unique(cells[:, 0] + 1j * cells[:, 1])
+        xy = np.column_stack([distinct.real, distinct.imag]) * cell_m
+        chances = self.on_grid(xy)
+        best = np.argsort(-chances, kind="stable")[:most]
+        best = best[chances[best] >= _FAINT * chances.max()]
+        return xy[best], chances[best] / chances.max()
+
+    def on_grid(self, xy: Floats, is_free: Mask | None = None) -> Floats:
+        """The chance of each cell, given its centre in (..., 2). They sum to 1 if any is free."""
         logs = np.logaddexp.reduce([reading.log_density(xy) for reading in self.readings], axis=0)
         logs = logs if is_free is None else np.where(is_free, logs, -np.inf)
         if not np.isfinite(logs).any():
@@ -70,7 +118,7 @@ class PlaceBelief:
         chances = np.exp(logs - logs.max())
         return np.asarray(chances / chances.sum())
 
-    def _peak_of(self, reading: Reading) -> Floats:
+    def _summit(self, reading: Reading) -> Floats:
         return reading.kernels[0].mode if len(reading.kernels) == 1 else self._climb(reading)
 
     def _climb(
@@ -106,3 +154,12 @@ class PlaceBelief:
             return np.asarray(is_in.any(axis=-1))
 
         return is_blocked
+
+
+def box_of(anchor: Boxes) -> Box:
+    return Box(tuple(anchor.centers[0].tolist()), tuple(anchor.sizes[0].tolist()))
+
+
+def ring_of(reading: Reading) -> Floats:
+    kernel = reading.kernels[0]
+    return np.asarray(kernel.origin + kernel.distance_m * _CIRCLE)

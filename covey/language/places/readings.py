@@ -34,16 +34,31 @@ def locate(place: Place, matcher: Matcher) -> PlaceBelief:
     choices = _choices([groups[anchor] for anchor, _ in slots], matcher)
     if not choices:
         raise NoAnswerError("its anchors are one and the same object")
-    readings = []
+    readings, clauses = [], tuple(map(_in_room, place.clauses))
     for choice in choices[:_MOST_READINGS]:
         boxes: dict[_Slot, Boxes] = {
             slot: groups[slot[0]].boxes[[index]]
             for slot, index in zip(slots, choice.indices, strict=True)
         }
-        anchors = [[boxes[slot] for slot in each] for each in slots_of]
-        clauses = [_in_room(clause) for clause in place.clauses]
-        readings.append(Reading(compose(clauses, anchors, matcher.layout), choice.log_prior))
+        anchors = tuple(tuple(boxes[slot] for slot in each) for each in slots_of)
+        readings.append(
+            Reading(
+                compose(clauses, anchors, matcher.layout),
+                choice.log_prior,
+                choice.log_prior + _RANGE_COST * float(matcher.layout.ranges_m(anchors[0][0])[0]),
+                clauses,
+                anchors,
+                is_room=all(map(_is_into_room, place.clauses)),
+            )
+        )
     return PlaceBelief(tuple(readings), matcher.layout)
+
+
+def is_from_robot(place: Place) -> bool:
+    """Whether it counts from the robot itself, as "2 m ahead of you" does."""
+    first = place.clauses[0]
+    is_heading = first.link == "toward" and len(first.anchors) == 1
+    return is_heading or not first.anchors or first.anchors[0] is None
 
 
 def _slots(clause: Clause, groups: dict[Thing | None, Group]) -> list[_Slot]:
