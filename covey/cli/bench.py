@@ -11,6 +11,7 @@ from covey.cli.bench_alignment import alignment
 from covey.cli.bench_faults import faults
 from covey.cli.bench_language import Split, language
 from covey.cli.bench_later import later
+from covey.cli.bench_missions import missions
 from covey.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ bench.command()(faults)
 bench.command()(alignment)
 bench.command()(later)
 bench.command()(language)
+bench.command()(missions)
 
 
 class Variant(StrEnum):

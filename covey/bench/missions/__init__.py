@@ -1,0 +1,1 @@
+"""Missions of several steps, each with a partition or a killed robot."""

@@ -1,0 +1,42 @@
+"""`covey bench missions`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+
+def missions(
+    perception: Annotated[
+        str, Option(metavar="NAME", help="The fast stand-in, modelled, or the real owlvit.")
+    ] = "modelled",
+    scenes: Annotated[
+        Path | None, Option(metavar="DIR", help="Floor plans. Without it, houses are generated.")
+    ] = None,
+    episodes: Annotated[int, Option(min=1, max=10**5, metavar="N", help="How many.")] = 24,
+    seed: Annotated[
+        int, Option(min=0, max=2**32 - 1, metavar="N", help="No two seeds share an episode.")
+    ] = 0,
+    robots: Annotated[
+        int | None, Option(min=2, max=32, metavar="K", help="Without it, 2 to 4.")
+    ] = None,
+    tuning: Annotated[
+        bool, Option("--tuning", help="Use the tuning split's seeds and furniture.")
+    ] = False,
+    props: Annotated[bool, Option("--props", help="Furnish with the built-in props.")] = False,
+    workers: Annotated[
+        int | None, Option(min=1, metavar="N", help="Local processes: by default one a core.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A new folder, or an earlier one to resume.")
+    ] = None,
+) -> None:
+    """Score missions of 3 to 6 steps, each with a partition or a killed robot."""
+    from covey.bench.missions.benchmark import run_benchmark
+    from covey.bench.search.drawn import Rules
+
+    rules = Rules(seed=seed, split="tuning" if tuning else "reporting", robots=robots, props=props)
+    report = run_benchmark(rules, episodes, scenes, perception, out, workers)
+    print(report.markdown(), end="")
+    if report.unfinished:
+        raise Exit(1)
