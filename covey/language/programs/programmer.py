@@ -33,7 +33,7 @@ class Programmer:
     ) -> None:
         if api not in get_args(ApiName):
             raise InputError(f"There is no API {api!r}. {suggest(api, get_args(ApiName))}")
-        self._chat, self._api, self._tell = chat, api, tell
+        self.chat, self._api, self._tell = chat, api, tell
         self._second_tries: set[Script] = set()
 
     def command(self, text: str, robot: str | None = None) -> Command:
@@ -88,7 +88,7 @@ class Programmer:
         return image_prompt.opening(text) if self._api == "image" else prompt.opening(text)
 
     def _ask(self, messages: list[Message]) -> str:
-        source = textwrap.dedent(fenced(self._chat.reply(messages)))
+        source = textwrap.dedent(fenced(self.chat.reply(messages)))
         self.tell("The LLM wrote:", *quoted(source[:MAX_PROGRAM_CHARS]))
         return source
 

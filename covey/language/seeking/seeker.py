@@ -56,6 +56,10 @@ class Seeker(Perceiver):
             math.dist(at, disc.center) < disc.radius_m for disc in discs for at in self.frontiers
         )
 
+    def is_abandoned(self, goal: Goal) -> bool:
+        """Whether nothing that might be found could answer it."""
+        return False
+
     def losses(self, goal: Goal) -> list[Loss]:
         of_part = super().losses
         return [loss for part in _subjects(goal) for loss in of_part(part)]
