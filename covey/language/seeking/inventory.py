@@ -1,21 +1,28 @@
 """The things that bear on a command, with the chance that each is what its words name."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from covey.core.arrays import Floats
 from covey.core.geometry import Box, Pose
 from covey.core.goals import Goal
-from covey.language.grounding import LabelEvidence, Layout, Matcher, is_room
+from covey.language.grounding import LabelEvidence, Layout, Matcher
 from covey.language.query import Refusal, Thing
-from covey.language.seeking.wants import Looks, Wants, looks_of
+from covey.language.seeking.wants import Kind, Looks, Wants, is_anything, looks_of
 from covey.language.setting import Item, Setting
 from covey.perception.candidates import Candidate
 
+LIKELY = 0.4
+
+Weighed = Callable[[Goal], Sequence[Candidate]]
+
 _LEAST_HOPE = 0.05
+_PLAIN_LOOK = 0.5
+_LARGE_M = 1.2
+_USUAL_DEPTH, _MOST_ADDED_DEPTH_M, _ON_THE_FLOOR_M = 0.7, 0.55, 0.25
 _ONE_OBJECT = 0.5  # of the smaller box
 _LOOK_HOLDS = 0.3
 _FLAT = 0.6  # depth over width
@@ -31,25 +38,15 @@ class Entry:
     looks: dict[Looks, float] = field(default_factory=dict)  # given the kind
 
 
-def entries_for(
-    wants: Wants, weighed: Callable[[Goal], Sequence[Candidate]], listed: Sequence[Candidate]
-) -> list[Entry]:
-    """The likeliest first. `listed` stand in for "anything", and tell of rooms."""
+def entries_for(wants: Wants, weighed: Weighed, listed: Sequence[Candidate]) -> list[Entry]:
+    """The likeliest first. `listed` stand in for "anything"."""
     entries: list[Entry] = []
     for phrase in wants.things:
-        found = []
-        for kind, fit in wants.kinds(phrase):
-            with_looks = {
-                looks: {each.box: each.probability for each in weighed(looks.of(kind))}
-                for looks in looks_of(phrase)
-            }
-            for seen in weighed(kind):
-                if seen.hope >= _LEAST_HOPE:
-                    looks = {n: _given(seen, each.get(seen.box)) for n, each in with_looks.items()}
-                    found.append(Entry(phrase, seen, fit, looks))
-        if not (phrase.name or phrase.need or is_room(phrase)):
-            found = [Entry(phrase, seen) for seen in listed]
-        entries += _distinct(found)
+        if is_anything(phrase):
+            entries += [Entry(phrase, seen) for seen in listed]
+        else:
+            found = [e for kind in wants.kinds(phrase) for e in _of_kind(phrase, kind, weighed)]
+            entries += _among_their_kind(_distinct(found))
     return sorted(entries, key=lambda entry: -entry.seen.probability)
 
 
@@ -68,8 +65,8 @@ class Supposition(LabelEvidence):
         self._rows = {box: row for row, box in enumerate(things)}
         self._true = true
         items = tuple(
-            Item("", each.label, box, yaw=_front(each) if guesses_fronts else None)
-            for box, each in things.items()
+            Item("", each.label, _completed(each), yaw=_front(each) if guesses_fronts else None)
+            for each in things.values()
         )
         self._layout = Layout.of(Setting(vantage, items))
         super().__init__(items)
@@ -102,8 +99,33 @@ class Supposition(LabelEvidence):
         return fits
 
 
-def _given(kind: Candidate, with_looks: float | None) -> float:
-    return min((with_looks or 0.0) / max(kind.probability, 1e-6), 1.0)
+def _of_kind(phrase: Thing, kind: Kind, weighed: Weighed) -> Iterator[Entry]:
+    with_looks = {
+        looks: {each.box: each.probability for each in weighed(looks.of(kind.goal))}
+        for looks in looks_of(phrase)
+    }
+    for seen in weighed(kind.goal):
+        if seen.hope >= _LEAST_HOPE:
+            chances = {looks: each.get(seen.box, 0.0) for looks, each in with_looks.items()}
+            # The models may know a black lamp better by both words than by its noun.
+            best = max([seen.probability, *(p for n, p in chances.items() if not n.negated)])
+            seen = replace(seen, probability=best, hope=max(seen.hope, best))
+            given = {looks: min(each / best, 1.0) for looks, each in chances.items()}
+            yield Entry(phrase, seen, kind.fit, given)
+
+
+def _among_their_kind(entries: list[Entry]) -> list[Entry]:
+    """The speaker says that there is a purple bed, so the most purple of them gains."""
+    likely = [entry for entry in entries if entry.seen.probability >= LIKELY]
+    best = {
+        looks: max(_PLAIN_LOOK, *(entry.looks[looks] for entry in likely))
+        for looks in (likely[0].looks if likely else ())
+        if not looks.negated
+    }
+    return [
+        replace(entry, looks={n: min(p / best.get(n, 1.0), 1.0) for n, p in entry.looks.items()})
+        for entry in entries
+    ]
 
 
 def _distinct(entries: list[Entry]) -> list[Entry]:
@@ -116,7 +138,21 @@ def _distinct(entries: list[Entry]) -> list[Entry]:
 
 
 def _is_one(one: Box, other: Box) -> bool:
-    return one.grown(0.05).overlap(other.grown(0.05)) > _ONE_OBJECT
+    is_large = min(max(one.size[:2]), max(other.size[:2])) > _LARGE_M  # and so seen in parts
+    return one.grown(0.05).overlap(other.grown(0.05)) > _ONE_OBJECT / (1 + is_large)
+
+
+def _completed(thing: Candidate) -> Box:
+    """A box covers only the sides that were seen. A thing on the floor is seldom that shallow."""
+    center, size = list(thing.box.center), list(thing.box.size)
+    thin = int(size[1] < size[0])
+    depth_m = min(_USUAL_DEPTH * size[1 - thin], size[2], _MOST_ADDED_DEPTH_M)
+    if thing.box.low[2] < _ON_THE_FLOOR_M and size[thin] < depth_m:
+        center[thin] += (
+            math.copysign(depth_m - size[thin], center[thin] - thing.seen_from[thin]) / 2
+        )
+        size[thin] = depth_m
+    return Box((center[0], center[1], center[2]), (size[0], size[1], size[2]))
 
 
 def _front(thing: Candidate) -> float | None:

@@ -11,9 +11,8 @@ from covey.core.geometry import Point2, Pose
 from covey.core.goals import Goal
 from covey.language.command import command_of
 from covey.language.grounding import is_room
-from covey.language.query import Thing
 from covey.language.seeking.inventory import entries_for
-from covey.language.seeking.wants import Wants, looks_of
+from covey.language.seeking.wants import Wants, is_anything, looks_of
 from covey.language.seeking.weighing import Located, Weighing
 from covey.perception.jobs import Job
 from covey.perception.perceiver import Candidate, KnownObject, Loss, Perceiver
@@ -104,7 +103,7 @@ class Seeker(Perceiver):
 
     def _weigh(self, wants: Wants, vantage: Pose) -> Weighing:
         is_in_room = any(thing.room and not is_room(thing) for thing in wants.things)
-        is_vague = any(_is_anything(thing) for thing in wants.things)
+        is_vague = any(map(is_anything, wants.things))
         listed = list(map(_as_candidate, self.objects())) if is_in_room or is_vague else []
         entries = entries_for(
             wants, lambda part: self.candidates(part) + self.also_rans(part), listed
@@ -114,10 +113,6 @@ class Seeker(Perceiver):
 
 def _as_candidate(known: KnownObject) -> Candidate:
     return Candidate(known.box, _LISTED, _LISTED, True, known.label, known.seen_from)
-
-
-def _is_anything(thing: Thing) -> bool:
-    return not (thing.name or thing.need or is_room(thing))
 
 
 @lru_cache(maxsize=256)

@@ -14,7 +14,8 @@ from covey.language.query import Look, Query, Thing
 from covey.models.vocabulary import WORDS
 
 _MOST_NARROWER = 5
-_NARROWER_FIT = 0.8
+_NARROWER_FIT, _BROADER_FIT = 0.8, 0.5  # as the lexicon gives them
+_BROADER_WORTH = 0.65  # enough for a claim, and too little to end the search
 _CHECKABLE = ("colour", "material")
 # Model-labelled: large things that most such rooms have, and few others do.
 _LANDMARKS = {
@@ -94,6 +95,10 @@ def looks_of(thing: Thing) -> list[Looks]:
     return [Looks(affirmed, negated=False)] * bool(affirmed) + denied
 
 
+def is_anything(thing: Thing) -> bool:
+    return not (thing.name or thing.need or is_room(thing))
+
+
 def is_size(look: Look) -> bool:
     return lexicon.LOOKS.get(look.word) in SIZE_WORDS
 
@@ -104,7 +109,12 @@ def _names_for(name: str) -> dict[str, float]:
     narrower = (word for word in WORDS if lexicon.name_fit(name, word) == _NARROWER_FIT)
     chances = {word: name_chance(name, word) for word in narrower}
     plainest = sorted(chances, key=lambda word: -chances[word])[:_MOST_NARROWER]
-    return {_detectors_word(name): 1.0} | {word: chances[word] for word in plainest}
+    named = {_detectors_word(name): 1.0} | {word: chances[word] for word in plainest}
+    if _detectors_word(name) not in WORDS:  # the models may know a dining chair only as a chair
+        named |= {
+            word: _BROADER_WORTH for word in WORDS if lexicon.name_fit(name, word) == _BROADER_FIT
+        }
+    return named
 
 
 @cache

@@ -17,14 +17,13 @@ from covey.core.geometry import Box, Point2, Pose
 from covey.language.grounding import Matcher, NoAnswerError
 from covey.language.places import PlaceBelief, locate
 from covey.language.query import Clause, Place, Thing
-from covey.language.seeking.inventory import Entry, Supposition
+from covey.language.seeking.inventory import LIKELY, Entry, Supposition
 from covey.language.seeking.wants import Wants, is_size
 from covey.perception.candidates import Candidate
 
-_LIKELY = 0.4
 # The least probability of an anchor, and what an answer that needs such anchors is then worth.
 _SURE_ANCHORS = 0.7, 1.0
-_LIKELY_ANCHORS = _LIKELY, 0.85
+_LIKELY_ANCHORS = LIKELY, 0.85
 _DOUBTFUL_ANCHORS = (0.2, 0.7), (0.08, 0.58)
 _PLACE_WORTH = 0.95
 _FITS, _WORTH_OF_FITS = (0.1, 0.3, 0.6), (0.3, 0.62, 1.0)
@@ -33,6 +32,8 @@ _WRONG_DETAIL = 0.6  # of a description
 _DESCRIBED = 0.78  # the worth of a description's best thing, unless all its details hold
 _OUTRANKED = 0.3
 _MOST_TRIED = 6
+_CLOSE = ("on", "in", "under", "above", "near", "with", "between")
+_TIED_ODDS = 3.0  # how much likelier a thing is what it seems, for being where it was said to be
 _UNSEEN_ANCHOR_HOPE = 0.3  # that a look at a thing shows what it is said to be by
 
 
@@ -92,7 +93,7 @@ class Weighing:
 
     @cached_property
     def _usual(self) -> dict[Box, float]:
-        return self._answers(self._true_from(_LIKELY))
+        return self._answers(self._true_from(LIKELY))
 
     @cached_property
     def _worths(self) -> dict[Box, float]:
@@ -110,7 +111,7 @@ class Weighing:
 
     def _subjects(self) -> list[Candidate]:
         subjects = [entry for entry in self.entries if entry.phrase == self.wants.subject]
-        worths, usual = dict(self._worths), self._true_from(_LIKELY)
+        worths, usual = dict(self._worths), self._true_from(LIKELY)
         for entry in _most_hopeful(subjects):
             worths[entry.seen.box] = self._answers([*usual, entry]).get(entry.seen.box, 0.0)
         needs_anchor = len(self.wants.things) > 1 and not self._usual
@@ -122,6 +123,10 @@ class Weighing:
 
     def _candidate(self, entry: Entry, worth: float, least_hoped: float) -> Candidate:
         seen, looks = entry.seen, self._worth_of_looks(entry)
+        if worth >= _DESCRIBED and _is_tied(entry.phrase):
+            seen = replace(
+                seen, probability=_borne_out(seen.probability), hope=_borne_out(seen.hope)
+            )
         hoped_looks = looks if seen.checked else math.sqrt(looks)
         return replace(
             seen,
@@ -139,7 +144,7 @@ class Weighing:
         return worth
 
     def _anchors_to_examine(self) -> list[Candidate]:
-        usual, doubtful = self._true_from(_LIKELY), _most_hopeful(self._anchors)
+        usual, doubtful = self._true_from(LIKELY), _most_hopeful(self._anchors)
         if self.wants.subject is None:
             is_wanting = not self.located or self.located.probability < _PLACE_WORTH
             doubtful = _most_hopeful(self._anchors, _SURE_ANCHORS[0]) if is_wanting else []
@@ -157,7 +162,7 @@ class Weighing:
         ]
 
     def _hope_at(self, anchor: Entry) -> float:
-        is_likely = self.wants.subject and anchor.seen.probability >= _LIKELY
+        is_likely = self.wants.subject and anchor.seen.probability >= LIKELY
         return anchor.seen.hope * (_UNSEEN_ANCHOR_HOPE if is_likely else 1.0)
 
     @cached_property
@@ -169,12 +174,12 @@ class Weighing:
         return [
             entry
             for entry in self.entries
-            if entry.seen.probability >= (_LIKELY if entry.phrase == subject else least_for_anchors)
+            if entry.seen.probability >= (LIKELY if entry.phrase == subject else least_for_anchors)
         ]
 
     def _answers_from(self, least_for_anchors: float) -> dict[Box, float]:
         true = self._true_from(least_for_anchors)
-        return self._usual if true == self._true_from(_LIKELY) else self._answers(true)
+        return self._usual if true == self._true_from(LIKELY) else self._answers(true)
 
     def _matcher(self, true: list[Entry]) -> tuple[Matcher, list[Box]]:
         supposition = Supposition(true, self.clues, self.vantage, bool(self.wants.subject))
@@ -201,7 +206,7 @@ class Weighing:
         pick = subject.pick
         if not pick or pick.by != "distance" or pick.rank < 1 or any(map(is_size, subject.looks)):
             return None
-        anchors = self._matcher(self._true_from(_LIKELY))[0].anchors(pick.anchor).boxes
+        anchors = self._matcher(self._true_from(LIKELY))[0].anchors(pick.anchor).boxes
         apart_m = anchors.distances_m(np.array([next(iter(self._usual)).xy]))[:, 0]
         x, y = anchors.xy[apart_m.argmin()].tolist()
         return Disc((x, y), float(apart_m.min()))
@@ -211,6 +216,15 @@ def _is_compared(thing: Thing) -> bool:
     return thing.pick is not None or any(map(is_size, thing.looks))
 
 
-def _most_hopeful(entries: Sequence[Entry], under: float = _LIKELY) -> list[Entry]:
+def _is_tied(thing: Thing) -> bool:
+    """Whether it is said to be at something, as few things happen to be."""
+    return any(r.link in _CLOSE and r.anchors and not r.negated for r in thing.relations)
+
+
+def _borne_out(probability: float) -> float:
+    return _TIED_ODDS * probability / (1 + (_TIED_ODDS - 1) * probability)
+
+
+def _most_hopeful(entries: Sequence[Entry], under: float = LIKELY) -> list[Entry]:
     doubtful = (entry for entry in entries if entry.seen.probability < under)
     return sorted(doubtful, key=lambda entry: -entry.seen.hope)[:_MOST_TRIED]
