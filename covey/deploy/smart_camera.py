@@ -60,7 +60,7 @@ class Jobs(_Table):
                 _Detect(
                     id=job.id,
                     taken_s=job.taken_s,
-                    goals=tuple(q.goal.id for q in job.queries),
+                    goals=tuple({query.goal.id: None for query in job.queries}),
                     eye=job.eye,
                 )
                 for job in jobs
@@ -107,17 +107,19 @@ class SmartCamera:
 
     def __init__(self, run_job: Callable[[Job], Result]) -> None:
         self._run_job = run_job
-        self._queries: dict[str, Query] = {}
+        self._queries: dict[str, list[Query]] = {}  # a command has one for each of its nouns
 
     def answer(self, jobs: Jobs) -> Results:
         results = Results.of([self._run_job(job) for job in self._unpacked(jobs)])
-        self._queries |= {query.goal.id: query for one in results.read for query in one.queries}
+        for query in (query for one in results.read for query in one.queries):
+            others = [q for q in self._queries.get(query.goal.id, ()) if q.goal != query.goal]
+            self._queries[query.goal.id] = [*others, query]
         return results
 
     def _unpacked(self, jobs: Jobs) -> Iterable[Job]:
         yield from jobs.read
         for detect in jobs.detect:
-            queries = tuple(self._queries[goal] for goal in detect.goals if goal in self._queries)
+            queries = tuple(query for goal in detect.goals for query in self._queries.get(goal, ()))
             yield Detect(detect.id, _NO_IMAGE, queries, detect.taken_s, detect.eye)
         for embed in jobs.embed:
             yield Embed(embed.id, _NO_IMAGE, embed.taken_s, embed.box_px, embed.eye)
