@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from covey.core.geometry import Pose
+from covey.core.geometry import Point2, Pose
 
 DATA = Path(__file__).with_name("data")
 
@@ -46,6 +46,10 @@ class Command:
     @property
     def id(self) -> str:
         return f"c{self.line}"
+
+    @property
+    def xy(self) -> Point2 | None:
+        return (self.point[0], self.point[1]) if self.point else None
 
 
 def load_commands(split: str) -> list[Command]:

@@ -133,7 +133,7 @@ class Match:
         debrief = self._debrief()
         claims = {each.goal.id: claim for each in goals if (claim := debrief.claim(each.goal.id))}
         verdict = self._referee.judge(
-            Episode(starts, tuple(each for each in goals if each.targets)),
+            Episode(starts, tuple(each for each in goals if each.targets or each.place)),
             {goal_id: claim.made_at for goal_id, claim in claims.items()},
             [robot.path_m - m for robot, m in zip(self._robots, before_m, strict=True)],
         )
@@ -175,7 +175,7 @@ class Match:
             text=goal.text,
             category=category,
             by_neighbour=neighbour_named(goal.text) is not None,
-            present=bool(wanted.targets),
+            present=bool(wanted.targets or wanted.place),
             distractors=len(set(objects_meant(category or "", objects)) - set(wanted.targets)),
             found=found,
             cause=cause if wanted.targets and not found else None,
@@ -217,7 +217,7 @@ class Match:
         objects = self._world.scene.objects
         return WaypointResult(
             stand=stand,
-            on_target=box is not None and is_on_target(box, wanted.targets, objects),
+            on_target=is_on_target(box, wanted.targets, objects) if box else bool(wanted.place),
             to_viewpoint_m=self._to_viewpoint_m(Pose(*stand, 0.0), wanted),
         )
 

@@ -46,14 +46,19 @@ def picture_of(run_file: Path) -> bytes:
             f"{folder.path} has no episodes/{run.episode}.json. Leave {run_file} in the folder "
             "that the benchmark wrote."
         )
-    return picture(run, episode, {})
+    return picture(run, episode, {}, {})
 
 
-def picture(run: RunResult, episode: SavedEpisode, outcomes: Mapping[str, str]) -> bytes:
-    """`outcomes` are by goal id, for a benchmark that has words of its own for them."""
+def picture(
+    run: RunResult, episode: SavedEpisode, outcomes: Mapping[str, str], places: Mapping[str, Point2]
+) -> bytes:
+    """By goal id, a benchmark may give its own words for `outcomes`, and the `places` meant."""
     figure = Figure(figsize=(14, max(9, 1.1 * len(run.goals))), layout="constrained")
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(2.3, 1)).flat
-    _draw_flat(left.subplots(), run, episode)
+    _draw_flat(flat := left.subplots(), run, episode)
+    for goal in (each for each in run.goals if each.id in places):
+        flat.plot(*places[goal.id], "s", color="none", mec=_colour(goal), mew=2, ms=16, zorder=5)
+        _label(flat, goal.id, places[goal.id], _colour(goal))
     rows = right.subplots(max(len(run.goals), 5), 2, width_ratios=(1, 2.6))
     for axes in rows.flat:
         axes.set_axis_off()
@@ -113,7 +118,7 @@ def _mark_goal(axes: Axes, goal: GoalResult, saved: SavedGoal, episode: SavedEpi
         colour = _FOUND if goal.found else _MISSED
         axes.plot(*np.transpose([claim.pose.xy, claim.box.xy]), ":", color=colour, zorder=5)
         axes.plot(*claim.box.xy, "*", color=colour, mec="white", ms=16, zorder=6)
-        if not claim.on_target:
+        if not (claim.on_target or goal.kind == "place"):
             _label(axes, f"not {goal.id}", claim.box.xy, _MISSED)
 
 
@@ -125,7 +130,7 @@ def _story(goal: GoalResult, outcome: str | None) -> str:
         lines.append(f"Seen at tick {goal.seen_tick}, p {goal.target_probability:.2f} at the end")
     if claim := goal.claim:
         lines.append(f"{claim.robot} claimed at tick {claim.tick}, p {claim.probability:.2f}")
-        if not claim.on_target:
+        if not (claim.on_target or goal.kind == "place"):
             lines.append(f"The nearest thing is the {claim.nearest_object}")
         elif not goal.found and claim.to_viewpoint_m:
             lines.append(f"{claim.to_viewpoint_m:.2f} m from a viewpoint")

@@ -26,7 +26,7 @@ class WaypointResult(Stored):
     """The stand that a robot set out for: before the standing claim, or else last of all."""
 
     stand: Point2
-    on_target: bool  # the thing that it was for
+    on_target: bool  # it was for a target, or for the goal's place
     to_viewpoint_m: float | None  # by path
 
 

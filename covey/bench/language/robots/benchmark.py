@@ -88,4 +88,6 @@ def _draw(folder: Folder, run: RunResult, episode: SavedEpisode, played: Sequenc
         return
     goals = [a.result.model_copy(update={"found": a.has_arrived}) for a in played if a.result]
     outcomes = {each.command.id: each.cause or "success" for each in played}
-    write_bytes(path, picture(run.model_copy(update={"goals": goals}), episode, outcomes))
+    places = {each.command.id: xy for each in played if (xy := each.command.xy)}
+    scored = run.model_copy(update={"goals": goals})
+    write_bytes(path, picture(scored, episode, outcomes, places))

@@ -19,6 +19,7 @@ from covey.sim.episodes import Episode, EpisodeGoal
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene
 from covey.sim.starts import draw_starts
+from covey.sim.true_places import TruePlace
 
 _SPOKEN_TO = "r0"
 _APART_M = 0.6
@@ -68,6 +69,6 @@ def _teammates(
 
 
 def _with_truth(goal: Goal, command: Command, scene: Scene) -> EpisodeGoal:
-    if command.point:
-        return EpisodeGoal(goal, (), (((command.point[0], command.point[1]),),))
+    if command.xy:
+        return EpisodeGoal(goal, (), place=TruePlace.at(command.xy))
     return EpisodeGoal(goal, tuple(each for each in scene.objects if each.id in command.objects))

@@ -168,7 +168,7 @@ def _miss(attempt: Attempt) -> str:
 
 def _account(result: GoalResult) -> dict[str, str]:
     lines = {}
-    if result.present:
+    if result.present and result.kind != "place":
         seen = "never" if result.seen_tick is None else f"at tick {result.seen_tick}"
         lines["seen"] = f"{seen}, and p {result.target_probability:.2f} at the end"
     if claim := result.claim:

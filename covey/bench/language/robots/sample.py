@@ -88,8 +88,11 @@ def _houses(rules: Rules, commands: Sequence[Command]) -> list[int]:
 
 def _named(listed: str, by_name: dict[str, _Item], option: str) -> list[_Item]:
     names = dict.fromkeys(name.strip() for name in listed.split(","))
-    for name in names.keys() - by_name.keys():
-        raise InputError(f"{option}: this split has no {name!r}. {suggest(name, list(by_name))}")
+    if unknown := [name for name in names if name not in by_name]:
+        is_short = len(by_name) <= len(Kind)
+        first, *_, last = by_name
+        remedy = suggest(unknown[0], by_name) if is_short else f"They run from {first} to {last}."
+        raise InputError(f"{option}: this split has no {unknown[0]!r}. {remedy}")
     return [by_name[name] for name in names]
 
 

@@ -11,6 +11,7 @@ from covey.core.goals import Goal
 from covey.deploy.rules.scores import SUCCESS_M
 from covey.language.command import command_of
 from covey.language.query import Query
+from covey.sim.true_places import ARRIVED_M
 
 Cause = Literal[
     "refused",
@@ -24,7 +25,6 @@ Cause = Literal[
 ]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
 
-PLACE_M = 0.5
 _CANDIDATE = 0.12  # the least probability that a robot would ever go and look at
 
 
@@ -51,7 +51,7 @@ class Attempt:
     def is_right(self) -> bool:
         claim = self._claim
         if self.command.point:
-            return self.error_m <= PLACE_M
+            return self.error_m <= ARRIVED_M
         return bool(claim and claim.on_target) if self.command.objects else claim is None
 
     @property
@@ -100,4 +100,4 @@ class Attempt:
         return bool(self.command.objects or self.command.point)
 
     def _is_near(self, path_m: float | None) -> bool:
-        return path_m is not None and path_m <= (PLACE_M if self.command.point else SUCCESS_M)
+        return path_m is not None and path_m <= (ARRIVED_M if self.command.point else SUCCESS_M)
