@@ -7,7 +7,7 @@ import tomllib
 from dataclasses import replace
 from pathlib import Path
 from types import NoneType
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar, get_args
 
 import tomli_w
 from pydantic import (
@@ -31,6 +31,10 @@ from covey.core.names import NAME_PATTERN
 from covey.core.robot import Chassis, Settings
 from covey.core.safety import ON_HARDWARE, Safety
 from covey.core.sensors import Camera
+
+if TYPE_CHECKING:
+    from covey.coordination.notes import PlanNote
+    from covey.language.given import Mission
 
 _log = logging.getLogger(__name__)
 
@@ -121,11 +125,12 @@ class Record(Settings):
 
 
 class GoalEntry(Settings):
-    find: str  # words, or the path of a photo or a recording
+    find: str  # words, or the path of a photo, a recording or a mission file
     id: Name | None = None
     kind: Literal["category", "description"] | None = None  # the detector gets the words unread
     category: Annotated[str, Field(min_length=1, max_length=128)] | None = None
     command: str | None = None  # as JSON, if the words have been understood elsewhere
+    plan: str | None = None  # likewise, for a mission
 
 
 class RobotConfig(Settings):
@@ -154,7 +159,7 @@ class RobotConfig(Settings):
         return table
 
 
-def load_config(path: Path) -> tuple[RobotConfig, list[Goal]]:
+def load_config(path: Path) -> tuple[RobotConfig, "list[Goal | PlanNote]"]:
     """The config and its goals. Paths in it are relative to its own folder.
 
     It loads a model only for a goal that is a need or a recording.
@@ -211,17 +216,35 @@ def explained(kind: type[BaseModel], error: ValidationError) -> str:
     return " ".join(_explain(kind, problem) for problem in causes[:5])
 
 
-def _goal(entry: GoalEntry, folder: Path) -> Goal:
-    goal = _read_find(entry, folder)
+def _goal(entry: GoalEntry, folder: Path) -> "Goal | PlanNote":
+    if not isinstance(goal := _read_find(entry, folder), Goal):
+        return _plan_note(entry, goal)
     # Named by content, so that a goal given to several robots is one goal.
     digest = hashlib.sha256(goal.photo or goal.text.lower().encode()).hexdigest()
     return replace(goal, id=entry.id or f"g-{digest[:8]}", category=entry.category)
 
 
-def _read_find(entry: GoalEntry, folder: Path) -> Goal:
-    from covey.language.command import Command  # here, so that `covey stop` is quick
-    from covey.language.given import checked_text, read_goal
+def _plan_note(entry: GoalEntry, mission: "Mission") -> "PlanNote":
+    from covey.coordination.notes import PlanNote
+    from covey.language.automata.needs import with_all_needs_met
 
+    if "." in (entry.id or ""):
+        raise InputError(
+            f"The mission's id {entry.id!r} has a dot, as only a step's may. Remove it."
+        )
+    plan = with_all_needs_met(mission.plan)
+    return PlanNote.of(entry.id or f"m-{mission.plan.digest[:8]}", mission.text, plan)
+
+
+def _read_find(entry: GoalEntry, folder: Path) -> "Goal | Mission":
+    from covey.language.automata.reading import read_file, read_saved  # so `covey stop` is quick
+    from covey.language.command import Command
+    from covey.language.given import Mission, checked_text, read_given
+
+    if entry.plan is not None:
+        return Mission(checked_text(entry.find), read_saved(entry.plan))
+    if entry.find.lower().endswith((".toml", ".json")):
+        return Mission(*read_file(folder / entry.find)[:2])
     if entry.command is not None:
         try:
             return Command.model_validate_json(entry.command).goal("", checked_text(entry.find))
@@ -231,7 +254,7 @@ def _read_find(entry: GoalEntry, folder: Path) -> Goal:
             ) from None
     if entry.kind and not photo_path(entry.find, folder):
         return Goal("", entry.kind, checked_text(entry.find))
-    return read_goal("", entry.find, folder)
+    return read_given(entry.find, folder)
 
 
 def _explain(root: type[BaseModel], problem: ErrorDetails) -> str:

@@ -27,7 +27,7 @@ from covey.comms.records import Packet, Record, Stream
 from covey.comms.replica import Replica
 from covey.comms.transport import Transport
 from covey.coordination.intents import Stage
-from covey.coordination.notes import Stop
+from covey.coordination.notes import PlanNote, Stop
 from covey.core.geometry import Pose
 from covey.core.goals import Goal
 from covey.core.sensors import Observation, Rig
@@ -46,7 +46,7 @@ _Result = TypeVar("_Result")
 
 async def run_agent(
     config: RobotConfig,
-    goals: Sequence[Goal],
+    goals: Sequence[Goal | PlanNote],
     replica: Replica,
     team_connection: AbstractAsyncContextManager[Transport],
     body_connection: AbstractAsyncContextManager[Body],

@@ -125,9 +125,9 @@ def _indented(flow: "Flow", margin: str) -> Iterator[str]:
 
 
 def _understood(step: "Step") -> str:
-    from covey.language.wording import describe
+    from covey.language.automata.needs import step_understood
 
-    return describe(step.query) if step.query else "everyone goes home"
+    return step_understood(step)
 
 
 def _state(automaton: "Automaton", name: str) -> str:

@@ -67,6 +67,14 @@ def sim(
             "recording. Repeat it for more. Without any, three are drawn.",
         ),
     ] = None,
+    mission: Annotated[
+        list[str] | None,
+        Option("--mission", metavar="FILE", help="A mission of several steps. --goal may say one."),
+    ] = None,
+    event: Annotated[
+        list[str] | None,
+        Option("--event", metavar="NAME@S", help="Raise a mission's outside event: bell@60."),
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="A new or empty folder. Without it, one in runs/.")
     ] = None,
@@ -153,7 +161,7 @@ def sim(
 
     if not ros2 and (profile or width or agents is not Agents.RUNNING):
         raise InputError("--profile, --agents and --width are for a rehearsal. Add --ros2.")
-    if no_goals and (goal or not stay):
+    if no_goals and (goal or mission or not stay):
         raise InputError("--no-goals waits for an operator's. Add --stay, and leave out --goal.")
     if port is not None and not view:
         raise InputError("--port is the page's. Add --view.")
@@ -175,6 +183,8 @@ def sim(
         up=up.value if up else None,
         seed=seed,
         goals=tuple(goal or ()),
+        missions=tuple(mission or ()),
+        events=tuple(event or ()),
         draws_goals=not no_goals,
         strategy=strategy or (parts[0].config.strategy if parts else "covey"),
         perception=perception,
@@ -211,6 +221,8 @@ def _report(outcome: "Outcome") -> None:
         print(f"These are of the last trial, {mission.name}. `covey collect` gives the others.")
     for each in outcome.goals:
         print(shown(f"{each.wanted.goal.id}  {each.wanted.goal.title}: {each.summary}"))
+    for plan in outcome.plans:
+        print(shown(f'{plan.plan.id}  mission "{plan.plan.note.text}": {plan.summary}'))
     for aftermath in run.meters.aftermaths:
         print(f"{aftermath.fault}: {aftermath.summary}")
     collisions = sum(robot.collisions for robot in run.world.robots.values())

@@ -7,9 +7,11 @@ from typing import Literal
 
 from covey.agent.config import GoalEntry, RobotConfig, Team, save_settings
 from covey.comms.authority import Member, Role, add_members, make_team
+from covey.coordination.notes import PlanNote
 from covey.core.files import write_bytes
 from covey.core.goals import Goal
 from covey.core.robot import Settings
+from covey.language.automata.plan import Plan
 from covey.language.command import command_of
 from covey.sim.processes import LOOPBACK, free_ports
 from covey.sim.run import FRAME, MISSION, Run
@@ -38,6 +40,7 @@ def write_configs(run: Run, own: Sequence[RobotConfig], broker: str | None) -> l
     protocol = "tls" if options.secure else "tcp"
     endpoints = [f"{protocol}/{LOOPBACK}:{port}" for port in free_ports(len(own))]
     goals = tuple(_goal_entry(wanted.goal, run.folder) for wanted in run.episode.goals)
+    goals += tuple(map(_plan_entry, run.plans))
     paths = [run.folder / f"{name}.toml" for name in run.world.robots]
 
     def team_for(name: str, listen: Sequence[str], connect: Sequence[str]) -> Team:
@@ -72,6 +75,11 @@ def operators_config(run: Run) -> Path:
 def threads_for_each(robots: int) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max((cores or 1) // robots, 1)
+
+
+def _plan_entry(note: PlanNote) -> GoalEntry:
+    as_json = Plan.decode(note.plan).model_dump_json(exclude_defaults=True)
+    return GoalEntry(id=note.id, find=note.text, plan=as_json)
 
 
 def _goal_entry(goal: Goal, folder: Path) -> GoalEntry:

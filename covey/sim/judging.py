@@ -1,22 +1,28 @@
 """The referee's word on each goal of a run, from the records that its robots left."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from covey.comms.records import Record
 from covey.coordination.notes import Claim
+from covey.coordination.search import GoalStatus
 from covey.sim.added_goals import resolve, why_unjudged
 from covey.sim.crowds import with_people
 from covey.sim.debrief import Debrief
 from covey.sim.episodes import Episode, EpisodeGoal
 from covey.sim.meanings import meaning_of
 from covey.sim.moving import as_it_stands
+from covey.sim.plan_outcomes import judge_plans
 from covey.sim.referee import Referee, is_on_target
 from covey.sim.run import GoalOutcome, Outcome, Run
 
 
-def judge(run: Run, records: Collection[Record]) -> Outcome:
-    """A goal that is cancelled, or that the referee cannot judge, is left out of the score."""
-    world, debrief = run.world, Debrief(records, run.world)
+def judge(run: Run, records: Mapping[str, Collection[Record]]) -> Outcome:
+    """From each survivor's records.
+
+    A goal that is cancelled, or that the referee cannot judge, is left out of the score. So is a
+    mission's step, since the best route takes no account of order.
+    """
+    world, debrief = run.world, Debrief(set().union(*records.values()), run.world)
     board = debrief.knowledge.board
     referee = Referee(world.scene, world.renderer, [one.chassis for one in world.robots.values()])
     trial = debrief.knowledge.mission.trial
@@ -49,7 +55,7 @@ def judge(run: Run, records: Collection[Record]) -> Outcome:
             unjudged = "cannot judge a building without labels"
         return GoalOutcome(
             wanted,
-            run.goal_status(goal_id),
+            GoalStatus.FOUND if board.is_done_step(goal_id) else run.goal_status(goal_id),
             claim,
             board.crop(claim) if claim else None,
             None if unjudged else referee.is_right(wanted, claim),
@@ -61,13 +67,16 @@ def judge(run: Run, records: Collection[Record]) -> Outcome:
 
     goals = [outcome_of(wanted) for wanted in (*first.values(), *added)]
     counted = [each for each in goals if not (each.unjudged or each.is_cancelled)]
+    steps = (goal for goal in board.all_goals if goal.id not in heard)
+    goals += (outcome_of(EpisodeGoal(goal, ())) for goal in steps)
+    plans = list(judge_plans(run, debrief, records))
     courses = {name: debrief.course(name) for name in world.robots}
     paths_m = {name: course.path_m for name, course in courses.items()}
     if not counted:
-        return Outcome(run, debrief.knowledge, goals, paths_m, None)
+        return Outcome(run, debrief.knowledge, goals, paths_m, None, plans)
     verdict = referee.judge(
         Episode(tuple(each.start for each in courses.values()), tuple(e.wanted for e in counted)),
         {each.wanted.goal.id: each.claim.made_at for each in counted if each.claim and each.found},
         list(paths_m.values()),
     )
-    return Outcome(run, debrief.knowledge, goals, paths_m, verdict)
+    return Outcome(run, debrief.knowledge, goals, paths_m, verdict, plans)

@@ -11,13 +11,15 @@ import os
 import signal
 import socket
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, nullcontext, suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from signal import SIGINT
 
 from covey.agent.config import BodyAddress, RobotConfig, save_settings
+from covey.coordination.notes import PlanNote
 from covey.coordination.strategies import strategy_named
 from covey.core.camera import Intrinsics
 from covey.core.errors import InputError
@@ -27,7 +29,9 @@ from covey.core.text import shown
 from covey.deploy.rules.scores import MAX_GOALS
 from covey.deploy.run_folder import check_folder, claim_folder
 from covey.deploy.smart_camera import SmartCamera
-from covey.language.given import read_goal
+from covey.language.automata.needs import step_understood, with_all_needs_met
+from covey.language.automata.reading import read_mission
+from covey.language.given import read_given
 from covey.language.understanding import understood
 from covey.mapping.alignment import check_open3d
 from covey.models.fetch import prepare_models
@@ -35,6 +39,7 @@ from covey.sim import album
 from covey.sim.broker import find_mosquitto, running_broker
 from covey.sim.builds import check_perception
 from covey.sim.configs import make_keys, threads_for_each, write_configs
+from covey.sim.cues import read_cues
 from covey.sim.episodes import KINDS, Episode
 from covey.sim.faults import read_faults
 from covey.sim.furniture import load_library
@@ -70,7 +75,7 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
 
 
 def set_up(
-    options: SimOptions, out: Path | None, lens: Intrinsics, goals: Sequence[Goal] = ()
+    options: SimOptions, out: Path | None, lens: Intrinsics, goals: Sequence[Goal | PlanNote] = ()
 ) -> Run:
     """The world, the models and the run's folder. `goals` stand in if the options have none."""
     began = time.monotonic()
@@ -82,17 +87,23 @@ def set_up(
         find_mosquitto()
     if options.unknown_starts:
         check_open3d()
-    given = [read_goal(f"g{number}", text) for number, text in enumerate(options.goals)] or goals
+    asked = list(_asked(options)) or goals
+    given = [each for each in asked if isinstance(each, Goal)]
+    plans = [each for each in asked if isinstance(each, PlanNote)]
+    cues = read_cues(options.events, plans, limit_s)
     check_folder(out)
     for goal in (each for each in given if each.command):
         _log.info("%s  Understood: %s", goal.id, shown(understood(goal)))
-    must_draw = options.draws_goals and not given
+    for plan in plans:
+        for name, step in plan.automaton.steps.items():
+            _log.info("%s.%s  Understood: %s", plan.id, name, shown(step_understood(step)))
+    must_draw = options.draws_goals and not asked
     if is_building(options.scene) and (must_draw or options.perception != REAL):
         raise InputError(
             f"The building {options.scene} has no labels, so no goals can be drawn in it and no "
             f"perception modelled. Say what to find with --goal, and use --perception {REAL}."
         )
-    world, episode = _build(options, given, lens)
+    world, episode = _build(options, given, lens, must_draw)
     if options.perception != MODELLED:
         for chosen in {build.perception for build in options.robots if build.all_cameras}:
             prepare_models(chosen.detector, chosen.device)
@@ -100,7 +111,7 @@ def set_up(
     folder, photos = claim_folder(out, "sim"), album.album_of(episode.goals)
     if options.has_operator and world.scene.is_labelled:
         photos = album.show_things(world, photos, folder / album.FOLDER)
-    run = Run(options, world, episode, meters, folder, began, photos)
+    run = Run(options, world, episode, meters, folder, began, photos, plans, cues)
     save_settings(options, run.folder / "config.toml")
     return run
 
@@ -117,6 +128,7 @@ def conduct(
     with running(run.folder), ExitStack() as until_written:
         with (
             radio as broker,
+            closing(run.cues),
             agents_running(write_configs(run, configs, broker), bool(options.profiles)) as agents,
         ):
             run.pids = {name: agent.process.pid for name, agent in agents.items()}
@@ -128,6 +140,14 @@ def conduct(
                 run.ended = "interrupted"
                 _log.info("Stopping the robots and writing what they have done.")
         return write_results(run)
+
+
+def _asked(options: SimOptions) -> Iterator[Goal | PlanNote]:
+    read = [*map(read_given, options.goals), *map(read_mission, options.missions)]
+    for number, goal in enumerate(each for each in read if isinstance(each, Goal)):
+        yield replace(goal, id=f"g{number}")
+    for number, mission in enumerate(each for each in read if not isinstance(each, Goal)):
+        yield PlanNote.of(f"m{number}", mission.text, with_all_needs_met(mission.plan))
 
 
 def _check_size(options: SimOptions) -> None:
@@ -144,11 +164,13 @@ def _check_size(options: SimOptions) -> None:
         )
 
 
-def _build(options: SimOptions, given: Sequence[Goal], lens: Intrinsics) -> tuple[World, Episode]:
+def _build(
+    options: SimOptions, given: Sequence[Goal], lens: Intrinsics, must_draw: bool
+) -> tuple[World, Episode]:
     library = prop_library if options.props else cache(load_library)
     scene = open_scene(options.scene, options.seed, library, options.up)
     robots = [build.robot(f"r{n}", IDENTITY, lens) for n, build in enumerate(options.robots)]
-    kinds = KINDS if options.draws_goals else ()
+    kinds = KINDS if must_draw else ()
     world, episode = populate(
         scene, robots, options.seed, given, options.people, library, lens, kinds
     )

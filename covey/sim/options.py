@@ -15,6 +15,8 @@ class SimOptions(Settings):
     up: Literal["y", "z"] | None = None
     seed: int
     goals: tuple[str, ...]
+    missions: tuple[str, ...] = ()  # sentences or files
+    events: tuple[str, ...] = ()
     draws_goals: bool = True  # if none is given
     strategy: str
     perception: str

@@ -16,6 +16,7 @@ from covey.coordination.plans import PlanRun
 from covey.core.geometry import Point2
 from covey.language.automata.automaton import Automaton
 from covey.language.automata.plan import DONE, UNDONE
+from covey.sim.cues import Happening
 from covey.sim.referee import is_on_target
 from covey.sim.scene import Scene
 from covey.sim.world import TICK_S, World
@@ -24,13 +25,6 @@ HOME_M = 1.0
 
 # Whether the claim is right for the step, in the scene of its time. None if that cannot be told.
 IsRight = Callable[[str, Claim, Scene], bool | None]
-
-
-class Happening(NamedTuple):
-    """An outside event. It takes effect once it is awaited, but no sooner than this."""
-
-    time_s: float
-    event: str
 
 
 class Visit(NamedTuple):
@@ -58,11 +52,10 @@ class PlanVerdict:
 
 @dataclass(frozen=True)
 class PlanReferee:
-    """`homes` are the survivors'. `scenes` has each that the world has had, from when."""
+    """`homes` are the survivors'. A happening takes effect once it is awaited, and no sooner."""
 
     world: World
     homes: Mapping[str, Point2]
-    scenes: Sequence[tuple[float, Scene]]
     happenings: Sequence[Happening]
     is_right: IsRight
 
@@ -92,7 +85,7 @@ class PlanReferee:
             claim, step = claims[claim_id], steps[claim_id]
             time_s = self.world.time_of(claim.robot, claim.time_s)
             true = claim.moved(self.world.pose_at(claim.robot, time_s) @ claim.made_at.inverse())
-            is_right = self.is_right(step, true, self._scene_at(time_s))
+            is_right = self.is_right(step, true, self.world.scene_at(time_s))
             visits.append(Visit(time_s, step, true, is_right, standing.get(step) == claim))
         return sorted(visits, key=lambda visit: visit.time_s)
 
@@ -153,12 +146,9 @@ class PlanReferee:
         return next((s for s, xy in places if math.dist(xy, self.homes[robot]) <= HOME_M), math.inf)
 
     def _taken_away_s(self, visit: Visit) -> float | None:
-        then = self._scene_at(visit.time_s).objects
+        then = self.world.scene_at(visit.time_s).objects
         places = {each.box for each in then if is_on_target(visit.claim.box, [each], then)}
-        for at_s, scene in self.scenes:
+        for at_s, scene in self.world.scenes:
             if at_s > visit.time_s and places - {each.box for each in scene.objects}:
                 return at_s
         return None
-
-    def _scene_at(self, time_s: float) -> Scene:
-        return next(scene for at_s, scene in reversed(self.scenes) if at_s <= max(time_s, 0.0))

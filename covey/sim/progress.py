@@ -66,7 +66,9 @@ class Progress:
         for name, robot in run.world.robots.items():
             robots.add_row(name, self._doing(name).ljust(14), f"{robot.path_m:.1f} m")
         goals = Table("Goal", "Status", "", box=None)
+        plan_ids = {each for status in run.statuses.values() for each in status.plans}
         titles = {wanted.goal.id: wanted.goal.title for wanted in run.episode.goals}
+        titles |= {i: "a mission's step" for i in self._statuses if i.partition(".")[0] in plan_ids}
         for goal_id, status in self._statuses.items():
             styled = Text(status.ljust(14), _STYLES.get(status, ""))
             goals.add_row(

@@ -23,7 +23,7 @@ def write_results(run: Run) -> Outcome:
     robots = list(run.world.robots.values())
     logbooks = {robot.name: load_logbook(run.folder / robot.name) for robot in robots}
     # What only a dead robot knew, its team could tell nobody.
-    outcome = judge(run, {record for name in run.schedule.living for record in logbooks[name][1]})
+    outcome = judge(run, {name: logbooks[name][1] for name in run.schedule.living})
     knowledge, verdict, mission = outcome.knowledge, outcome.verdict, outcome.knowledge.mission
 
     everything = (record for _, records in logbooks.values() for record in records)
@@ -58,6 +58,7 @@ def write_results(run: Run) -> Outcome:
             for person in run.world.people
         ],
         "goals": [_goal_fields(goal) for goal in outcome.goals],
+        "missions": [plan.fields for plan in outcome.plans],
     }
     write_json(run.folder / "result.json", result)
     draw_overview(outcome, run.folder / "overview.png")

@@ -3,21 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from covey.agent.decision import Status
 from covey.agent.knowledge import Knowledge
-from covey.coordination.notes import Claim
+from covey.coordination.notes import Claim, PlanNote
 from covey.coordination.places import arrival
 from covey.coordination.search import GoalStatus
 from covey.core.geometry import Point3
 from covey.deploy.rules.scores import Verdict
 from covey.sim.album import Album
+from covey.sim.cues import Cues
 from covey.sim.episodes import Episode, EpisodeGoal
 from covey.sim.meters import Meters
 from covey.sim.options import SimOptions
 from covey.sim.referee import is_on_target
 from covey.sim.schedule import Schedule
 from covey.sim.world import World
+
+if TYPE_CHECKING:
+    from covey.sim.plan_outcomes import PlanOutcome
 
 MISSION = "sim"
 FRAME = "scene"
@@ -32,6 +37,8 @@ class Run:
     folder: Path
     began: float  # on the monotonic clock
     album: Album
+    plans: Sequence[PlanNote] = ()  # the missions that it began with
+    cues: Cues = field(default_factory=Cues)
     pids: dict[str, int] = field(default_factory=dict)  # of each robot's last process
     statuses: dict[str, Status] = field(default_factory=dict)  # of the living, as they last said
     crashed: set[str] = field(default_factory=set)  # those that died of no injected fault
@@ -113,3 +120,4 @@ class Outcome:
     goals: list[GoalOutcome]
     paths_m: dict[str, float]  # that count: in a trial, those from its start to its end
     verdict: Verdict | None  # if any goal counts
+    plans: "Sequence[PlanOutcome]" = ()

@@ -10,6 +10,7 @@ from covey.core.errors import CoveyError
 from covey.deploy.link import Command, Link, RigSensed, Welcome
 from covey.deploy.link_rig import SentRig
 from covey.deploy.smart_camera import Results, SmartCamera
+from covey.sim.configs import operators_config
 from covey.sim.ending import Ending, state_of
 from covey.sim.faults import Kind
 from covey.sim.hosting import hosting
@@ -51,7 +52,9 @@ async def play(
             async def step() -> None:
                 await team.tick()
                 states = map(state_of, run.statuses.values())
-                run.end(ending.after_tick(states, run.meters.is_unsettled or schedule.is_to_come))
+                run.cues.tick(run.world.time_s, operators_config(run))
+                is_to_come = schedule.is_to_come or run.cues.is_to_come
+                run.end(ending.after_tick(states, run.meters.is_unsettled or is_to_come))
                 progress.refresh()
 
             await step()  # only now can every robot answer an operator
@@ -92,7 +95,7 @@ class _Team:
         run.meters.note(run.statuses, {name: c.radio for name, c in commands.items() if c.radio})
         run.world.advance({name: command.twist for name, command in commands.items()})
         is_paced = run.options.realtime or run.meters.is_catching_up(_REAL_TIME_S)
-        least_s = TICK_S if is_paced else 0
+        least_s = TICK_S if is_paced or run.cues.is_under_way else 0
         await asyncio.sleep(began_s + least_s - time.monotonic())  # which also lets Ctrl-C in
 
     async def _suffer_faults(self) -> None:

@@ -41,6 +41,7 @@ class World:
         people: Sequence[Person] = (),
     ) -> None:
         self.scene = scene
+        self.scenes = [(0.0, scene)]  # each that it has had, and since when
         self.renderer = renderer
         self.robots = {robot.name: robot for robot in robots}
         self.people = list(people)
@@ -106,6 +107,9 @@ class World:
     def pose_at(self, name: str, time_s: float) -> Pose:
         return _on_nearest_tick(self.robots[name].trajectory, time_s)
 
+    def scene_at(self, time_s: float) -> Scene:
+        return next(scene for at_s, scene in reversed(self.scenes) if at_s <= max(time_s, 0.0))
+
     def people_at(self, time_s: float) -> tuple[SceneObject, ...]:
         poses = [_on_nearest_tick(person.trajectory, time_s) for person in self.people]
         return tuple(
@@ -158,6 +162,7 @@ class World:
     def _rearrange(self, scene: Scene) -> bool:
         if is_new := scene is not self.scene:
             self.scene, self.renderer = scene, Renderer(scene)
+            self.scenes.append((self.time_s, scene))
         return is_new
 
     @property

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from covey.coordination.board import Board
 from covey.coordination.plans import PlanRun, PlanStatus
-from covey.language.understanding import understood
+from covey.language.automata.needs import step_understood
 
 if TYPE_CHECKING:
     from covey.team.snapshot import GoalState, RobotState
@@ -56,9 +56,9 @@ def plan_states(
                 StepState(
                     name=name,
                     said=step.said,
-                    understood=understood(run.goal(name)) if step.query else "everyone goes home",
+                    understood=step_understood(step),
                     status=status,
-                    goal_id=goal and goal.id,
+                    goal_id=goal.id if goal else None,
                     why=_away(board, run.id_of(name), robots) if is_homing else _why_of(goal),
                 )
             )

@@ -73,6 +73,7 @@ def run_benchmark(
 
 def _play(task: tuple[Drawn, str]) -> Iterator[MissionResult | Failure]:
     drawn, perception = task
+    logging.getLogger("covey.agent").setLevel(logging.ERROR)  # every robot tells of every step
     with threadpool_limits(1):  # threads change the order of sums, and with it the run
         try:
             yield play(drawn.name, draw_mission(drawn), perception)

@@ -13,12 +13,13 @@ from covey.coordination.notes import Claim, PlanNote
 from covey.coordination.plans import PlanRun, PlanStatus
 from covey.language.automata.plan import UNDONE, Plan, Step, Table, leaves
 from covey.language.automata.sentences import parse_plan
+from covey.sim.cues import Happening
 from covey.sim.ending import OUT_OF_TIME, Ending, state_of
 from covey.sim.faults import read_faults
 from covey.sim.lockstep import Lockstep
 from covey.sim.moving import as_it_stands, where_now
 from covey.sim.perceptions import lens_for, workers_for
-from covey.sim.plan_referee import Happening, PlanReferee, PlanVerdict, Visit
+from covey.sim.plan_referee import PlanReferee, PlanVerdict, Visit
 from covey.sim.referee import Referee, is_on_target
 from covey.sim.render import Renderer
 from covey.sim.scene import Scene
@@ -76,7 +77,6 @@ class _Match:
             staged.seed,
             read_faults([mission.fault], len(robots)),
         )
-        self._scenes = [(0.0, world.scene)]
         self._referee_of = cache(lambda scene: Referee(scene, Renderer(scene)))
         self._rung: list[Happening] = []
         self._awaited_since_s: float | None = None
@@ -95,13 +95,13 @@ class _Match:
 
         living, run = team.schedule.living, self._run()
         homes = {name: world.robots[name].trajectory[0].xy for name in living}
-        referee = PlanReferee(world, homes, self._scenes, self._rung, self._is_right)
+        referee = PlanReferee(world, homes, self._rung, self._is_right)
         accounts = [next(iter(team.minds[name].knowledge.board.plans), None) for name in living]
         verdict = referee.judge(team.minds[living[0]].knowledge.board, run, accounts)
         arrivals = tuple(map(self._arrival, verdict.visits))
         return {
             "has_bitten": has_bitten,
-            "was_moved": len(self._scenes) > 1,
+            "was_moved": len(self._world.scenes) > 1,
             "is_complete": verdict.is_complete,
             "is_in_order": verdict.is_in_order,
             "is_right": bool(verdict.is_right),
@@ -139,8 +139,7 @@ class _Match:
         for claim in (each for each in claims if each.robot in self._team.schedule.living):
             found = [t for t in wanted.targets if is_on_target(claim.box, [t], world.scene.objects)]
             rng = np.random.default_rng([self._mission.staged.seed, *b"move"])
-            if found and world.move(found[:1], rng):
-                self._scenes.append((world.time_s, world.scene))
+            world.move(found[:1], rng)
 
     def _is_right(self, step: str, claim: Claim, scene: Scene) -> bool:
         wanted = as_it_stands(self._wanted[step], scene)
@@ -148,7 +147,7 @@ class _Match:
         return is_in_view and is_on_target(claim.box, wanted.targets, scene.objects)
 
     def _arrival(self, visit: Visit) -> Arrival:
-        scene = next(scene for at_s, scene in reversed(self._scenes) if at_s <= visit.time_s)
+        scene = self._world.scene_at(visit.time_s)
         targets = where_now(self._wanted[visit.step].targets, scene)
         return Arrival(
             time_s=visit.time_s,
@@ -170,6 +169,6 @@ class _Match:
             return "survivors disagree"
         if not verdict.is_in_order:
             is_missed = any(each.event.startswith(UNDONE) for each in self._run().history)
-            is_unnoticed = len(self._scenes) > 1 and not is_missed
+            is_unnoticed = len(self._world.scenes) > 1 and not is_missed
             return "a moved thing was not missed" if is_unnoticed else "out of order"
         return "a poor viewpoint" if all(a.is_on_target for a in arrivals) else "a wrong object"

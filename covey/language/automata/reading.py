@@ -39,6 +39,15 @@ def read_file(path: Path) -> Reading:
     return _ready(path.name, read_plan(path), "file")
 
 
+def read_saved(as_json: str) -> Plan:
+    """One that was understood elsewhere, and is handed on in a config."""
+    try:
+        compile_plan(plan := Plan.model_validate_json(as_json))
+    except ValueError:
+        raise InputError("The plan of a goal is damaged. Remove that key.") from None
+    return plan
+
+
 def read_words(sentence: str, chat: "Chat | None" = None) -> Reading:
     """It reads no file, whatever the words look like."""
     text = tidied(sentence)

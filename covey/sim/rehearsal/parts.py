@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from covey.agent.config import Hardware, RobotConfig, load_config
+from covey.coordination.notes import PlanNote
 from covey.core.errors import InputError, suggest
 from covey.core.goals import Goal
 from covey.core.sensors import Camera, Lidar, Mount
@@ -26,7 +27,7 @@ class Part:
     config: RobotConfig
     body: RosBody
     path: Path | None = None  # of its config, unless it is a profile
-    goals: tuple[Goal, ...] = ()
+    goals: tuple[Goal | PlanNote, ...] = ()
 
     @property
     def build(self) -> Build:
@@ -58,7 +59,10 @@ def read_part(given: str) -> Part:
 
 
 def _part(
-    config: RobotConfig, source: str, path: Path | None = None, goals: tuple[Goal, ...] = ()
+    config: RobotConfig,
+    source: str,
+    path: Path | None = None,
+    goals: tuple[Goal | PlanNote, ...] = (),
 ) -> Part:
     if not (isinstance(config.body, Hardware) and config.body.kind == "ros2"):
         raise InputError(

@@ -51,7 +51,8 @@ def play(run: Run, stage: Stage, agents: Mapping[str, AgentProcess], paused: boo
                 for name, light in lights.items():
                     run.world.clock_zero_s[name] = began_s - light.clock_zero_s
                 states = map(state_of, run.statuses.values())
-                run.end(ending.after_tick(states, run.meters.schedule.is_to_come))
+                run.cues.tick(run.world.time_s, operators_config(run))
+                run.end(ending.after_tick(states, run.schedule.is_to_come or run.cues.is_to_come))
                 progress.refresh()
 
 
