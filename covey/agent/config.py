@@ -226,14 +226,12 @@ def _goal(entry: GoalEntry, folder: Path) -> "Goal | PlanNote":
 
 def _plan_note(entry: GoalEntry, mission: "Mission") -> "PlanNote":
     from covey.coordination.notes import PlanNote
-    from covey.language.automata.needs import with_all_needs_met
 
     if "." in (entry.id or ""):
         raise InputError(
             f"The mission's id {entry.id!r} has a dot, as only a step's may. Remove it."
         )
-    plan = with_all_needs_met(mission.plan)
-    return PlanNote.of(entry.id or f"m-{mission.plan.digest[:8]}", mission.text, plan)
+    return PlanNote.of(entry.id or f"m-{mission.plan.digest[:8]}", mission.text, mission.plan)
 
 
 def _read_find(entry: GoalEntry, folder: Path) -> "Goal | Mission":

@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
+_A_MISSION = (
+    "That is a mission of several steps. Ask for one at a time, see the steps with "
+    "`covey mission check`, or give it to a live team with `covey say`."
+)
+
 
 def ask(
     source: Annotated[
@@ -50,12 +55,12 @@ def ask(
         print(text, flush=True)
 
     if sentence is not None:
-        show(asker.ask(_words(sentence)))
+        show(_answer(asker, setting, sentence))
         return
     try:
         for line in _lines():
             try:
-                answer = asker.ask(_words(line.strip()))
+                answer = _answer(asker, setting, line.strip())
             except CoveyError as error:
                 answer = Answer("", reason=str(error))
             except Exception as error:  # whoever reads the answers waits for this line's
@@ -85,14 +90,16 @@ def _lines() -> Iterator[str]:
         yield line.decode(errors="replace")
 
 
-def _words(given: str) -> str:
-    from covey.models import speech
+def _answer(asker: "Asker", setting: "Setting", given: str) -> "Answer":
+    from covey.language.asking import Answer
+    from covey.language.automata.plan import Plan
+    from covey.language.automata.sentences import parse_plan
+    from covey.language.given import words_of
 
-    if not speech.is_audio(given):
-        return tidied(given)
-    words = speech.transcribe(given)
-    _log.info("Heard: %s", shown(words))
-    return words
+    words = tidied(words_of(given))
+    if isinstance(parse_plan(words, {item.label for item in setting.items}), Plan):
+        return Answer("", reason=_A_MISSION)
+    return asker.ask(words)
 
 
 def _as_json(answer: "Answer", has_llm: bool) -> str:

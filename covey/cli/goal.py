@@ -1,11 +1,10 @@
 """`covey goal`."""
 
-import logging
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from covey.cli.giving import Robot, Wait, give, one_argument, print_state
 from covey.cli.reaching import (
     CONFIG_HELP,
     Command,
@@ -13,20 +12,12 @@ from covey.cli.reaching import (
     Json,
     Keys,
     Timeout,
-    config_first,
-    is_config,
+    robot_names,
     with_team,
 )
-from covey.core.errors import CoveyError, InputError
 
 if TYPE_CHECKING:
-    from covey.core.goals import Goal
-    from covey.team import Team
-    from covey.team.snapshot import GoalState
-
-_log = logging.getLogger(__name__)
-
-_LOOK_EVERY_S = 1.0
+    from covey.team import GoalState, Team
 
 _Named = Annotated[
     list[str],
@@ -42,52 +33,25 @@ def add(
         list[str],
         typer.Argument(
             metavar="[CONFIG] GOAL",
-            help=f"GOAL is a category, a description or a photo's path. {CONFIG_HELP}",
+            help=f"GOAL is words, or the path of a photo or a recording. {CONFIG_HELP}",
         ),
     ],
-    wait: Annotated[bool, typer.Option("--wait", help="Return with the result.")] = False,
+    wait: Wait = False,
     is_text: Annotated[
         bool, typer.Option("--text", help="GOAL is words, even if it looks like a path.")
     ] = False,
+    robot: Robot = None,
     keys: Keys = None,
     timeout: Timeout = 10.0,
     as_json: Json = False,
 ) -> None:
     """Add a goal. It fails unless a robot holds it."""
-    from covey.core.goals import read_goal, text_goal
+    from covey.language.given import read_given, read_sentence
 
-    config, given = _read(words)
-    wanted = (text_goal if is_text else read_goal)("", given)  # refused before anyone is called
-    held: GoalState | None = None
-
-    async def work(team: "Team") -> "GoalState":
-        nonlocal held
-        equal = await _open_and_equal(team, wanted)
-        adding = (
-            team.add_photo(wanted.photo, wanted.text)
-            if wanted.photo
-            else team.add_goal(wanted.text)
-        )
-        held = await adding
-        if equal:
-            _log.warning(
-                "The team is already searching for that, as %s. If one goal is enough, run "
-                "`covey goal cancel %s`.",
-                ", ".join(equal),
-                held.id,
-            )
-        return await _result(team, held) if wait else held
-
-    try:
-        state = with_team(config, keys, timeout, work)
-    except KeyboardInterrupt:
-        if held is None:
-            raise CoveyError("Interrupted before a robot confirmed the goal.") from None
-        raise CoveyError(
-            f"No longer waiting. The team still has the goal {held.id}: follow it with "
-            "`covey goal list`, or end it with `covey goal cancel`."
-        ) from None
-    _print(state, as_json)
+    config, given = one_argument(words, "GOAL")
+    robot_names([] if robot is None else [robot])
+    wanted = (read_sentence if is_text else read_given)(given, robot=robot)
+    give(wanted, config, keys, timeout, wait=wait, as_json=as_json)
 
 
 @goal.command("list", cls=Command)
@@ -113,12 +77,12 @@ def cancel(
     """End the search for a goal."""
     from covey.cli.naming import goal_named
 
-    config, given = _read(words)
+    config, given = one_argument(words, "GOAL")
 
     async def work(team: "Team") -> "GoalState":
         return await team.cancel(goal_named(given, team.goals()).id)
 
-    _print(with_team(config, keys, timeout, work), as_json)
+    print_state(with_team(config, keys, timeout, work), as_json)
 
 
 @goal.command(cls=Command)
@@ -128,61 +92,11 @@ def reject(
     """Reject a goal's claim. The team searches on, and never claims that thing for it again."""
     from covey.cli.naming import goal_named
 
-    config, given = _read(words)
+    config, given = one_argument(words, "GOAL")
 
     async def work(team: "Team") -> "GoalState":
         goals = team.goals()
         claims = {each.id for g in goals for each in (g.claim, *g.rejected) if each}
         return await team.reject(given if given in claims else goal_named(given, goals).id)
 
-    _print(with_team(config, keys, timeout, work), as_json)
-
-
-def _read(words: list[str]) -> tuple[Path | None, str]:
-    if len(words) == 1 and not is_config(words[0]):
-        return None, words[0]
-    if is_config(words[-1]) and len(words) > 1 and not is_config(words[0]):
-        raise InputError(f"{words[-1]!r} is a config, not a goal. Give CONFIG first.")
-    match config_first(words):
-        case config, [given]:
-            return config, given
-        case config, []:
-            raise InputError(f"GOAL is missing. Give it after {config}.")
-        case _, several:
-            raise InputError(f"Give one GOAL, with quotes round its words: {' '.join(several)!r}.")
-
-
-async def _open_and_equal(team: "Team", wanted: "Goal") -> list[str]:
-    """The ids of the goals that ask for the same, and are still being searched for."""
-    from covey.core.goals import thing_asked
-
-    def asked(each: "Goal | GoalState") -> bytes | str:
-        return each.photo or thing_asked(each.text)
-
-    def ids() -> list[str]:
-        return [g.id for g in team.goals() if not g.is_settled and asked(g) == asked(wanted)]
-
-    if ids():  # until the robots' journals have come, a search that is over may look open
-        await team.catch_up()
-    return ids()
-
-
-async def _result(team: "Team", held: "GoalState") -> "GoalState":
-    """Meanwhile it says what the search waits for, since a stopped team would keep us for ever."""
-    import asyncio
-
-    _log.info("The team has the goal %s. Waiting for the result.", held.id)
-    result, said = asyncio.ensure_future(team.result(held.id)), ""
-    while not (await asyncio.wait([result], timeout=_LOOK_EVERY_S))[0]:
-        for now in team.goals():
-            if now.id == held.id and not now.is_settled and now.why != said:
-                said = now.why
-                _log.info("%s", said)
-    return result.result()
-
-
-def _print(state: "GoalState", as_json: bool) -> None:
-    from covey.cli.state_json import goal_fields, print_json
-    from covey.cli.state_tables import print_goal
-
-    print_json(goal_fields(state)) if as_json else print_goal(state)
+    print_state(with_team(config, keys, timeout, work), as_json)

@@ -18,6 +18,7 @@ from covey.cli.calibrate import calibrate
 from covey.cli.collect import collect
 from covey.cli.doctor import doctor
 from covey.cli.errands import home, send
+from covey.cli.event import event
 from covey.cli.export import export
 from covey.cli.goal import goal
 from covey.cli.init import init
@@ -29,6 +30,7 @@ from covey.cli.models import models
 from covey.cli.orders import OTHER_STOPS, resume, stop
 from covey.cli.reaching import Command
 from covey.cli.replay import replay
+from covey.cli.say import say
 from covey.cli.score import score
 from covey.cli.sim import sim
 from covey.cli.status import status
@@ -51,7 +53,18 @@ _GROUP_NAMES = {
 }
 _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Try it": [sim, replay, ask, mission, bench],
-    "Watch and direct a live team": [view, status, goal, stop, resume, home, send, align],
+    "Watch and direct a live team": [
+        view,
+        status,
+        say,
+        goal,
+        event,
+        stop,
+        resume,
+        home,
+        send,
+        align,
+    ],
     "Trials and finished runs": [trial, collect, score, export],
     "Set up a robot": [init, doctor, agent, calibrate, keys, models],
 }

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from covey.cli.models import DetectorName, Device
 from covey.core.errors import InputError
+from covey.core.text import shown
 
 if TYPE_CHECKING:
     from covey.deploy.calibrating import Track
@@ -43,7 +44,7 @@ def replay(
     depth_scale: DepthScale = None,
     goal: Annotated[
         list[str] | None,
-        Option(metavar="GOAL", help="A category, a description or a photo. Repeatable."),
+        Option(metavar="GOAL", help="Words, a photo or a recording. Repeatable."),
     ] = None,
     range_m: Range = 5.0,
     out: Annotated[
@@ -60,11 +61,14 @@ def replay(
     fixed_frame: FixedFrame = None,
 ) -> None:
     """Map a recorded RGB-D sequence and find goals in it, as a robot would."""
-    from covey.core.goals import read_goal
     from covey.deploy.recordings import Choices
     from covey.deploy.run_folder import check_folder, claim_folder
+    from covey.language.given import read_goal
+    from covey.language.understanding import understood
 
     goals = [read_goal(f"g{number}", given) for number, given in enumerate(goal or [])]
+    for each in goals:
+        typer.echo(shown(f"{each.id} is understood as: {understood(each)}"), err=True)
     check_folder(out)
     choices = Choices(colour_topic, depth_topic, fixed_frame)
     recording = open_given(path, intrinsics, depth_scale, range_m, choices)

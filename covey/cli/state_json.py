@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from covey.cli.mission_states import plan_fields
 from covey.core.geometry import Box
 from covey.team.questions import CandidateState
 from covey.team.snapshot import ClaimState, GoalState, OrderState, RobotState, Snapshot
@@ -20,6 +21,7 @@ def team_fields(snapshot: Snapshot) -> Fields:
         **mission_fields(snapshot),
         "robots": [_robot_fields(each) for each in snapshot.robots],
         "goals": [goal_fields(each) for each in snapshot.goals],
+        "missions": [plan_fields(each) for each in snapshot.plans],
         "orders": [_order_fields(each) for each in snapshot.orders],
     }
 
@@ -33,6 +35,8 @@ def goal_fields(goal: GoalState) -> Fields:
         "id": goal.id,
         "kind": goal.kind,
         "text": goal.text,
+        "understood": goal.understood,
+        "program": goal.program,
         "status": goal.status,
         "found": goal.status == "found",
         "why": goal.why,

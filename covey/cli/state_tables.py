@@ -6,7 +6,9 @@ from pathlib import Path
 from rich.text import Text
 
 from covey.cli.columns import Row, print_line, print_table, whole, words
+from covey.cli.mission_states import print_plan
 from covey.core.geometry import Box
+from covey.core.text import quoted
 from covey.team.questions import CandidateState
 from covey.team.snapshot import GoalState, OrderState, RobotState, Snapshot
 
@@ -33,24 +35,30 @@ def print_team(snapshot: Snapshot) -> None:
         spare=("DRIVEN", "SENDS", "BATTERY"),
     )
     print()
-    print_goals(snapshot.goals)
+    plans = [plan for plan in snapshot.plans if plan.status != "cancelled"]
+    for plan in plans:
+        print_plan(plan)
+        print()
+    if snapshot.goals or not plans:
+        print_goals(snapshot.goals)
 
 
 def print_goals(goals: Sequence[GoalState]) -> None:
     if not goals:
-        print("No goals. Give one with `covey goal add`.")
+        print("No goals. Give one with `covey say` or `covey goal add`.")
         return
     rows = [_goal_row(goal) for goal in goals]
     print_table(("GOAL", "STATUS", "AT", "WHAT"), rows)
 
 
 def print_goal(goal: GoalState) -> None:
-    """On one line."""
     line = words(f'{goal.id}  {goal.kind} "{goal.text}": ') + _status(goal)
     if (claim := goal.claim) and goal.status != "cancelled":
         where = f"at {_place(claim.box)}" if claim.box else "in a frame that is not aligned"
         line += words(f" by {claim.robot} {where}, probability {claim.probability:.2f}")
     print_line(line)
+    for remark in _meaning(goal):
+        print_line(remark)
 
 
 def print_candidates(candidates: Sequence[tuple[CandidateState, Path | None]]) -> None:
@@ -119,7 +127,15 @@ def _goal_row(goal: GoalState) -> Row:
         words(f"photo {goal.text}" if goal.kind == "photo" else goal.text),
     ]
     rejected = f" Rejected: {len(goal.rejected)}." if goal.rejected else ""
-    return Row(cells, [] if goal.status == "cancelled" else [words(goal.why + rejected, _QUIET)])
+    remarks = [*_meaning(goal), words(goal.why + rejected, _QUIET)]
+    return Row(cells, [] if goal.status == "cancelled" else remarks)
+
+
+def _meaning(goal: GoalState) -> list[Text]:
+    if goal.kind == "photo" or not goal.understood:
+        return []
+    program = quoted(goal.program) if goal.program else []
+    return [words(f"Understood: {goal.understood}"), *map(whole, program)]
 
 
 def _status(goal: GoalState) -> Text:

@@ -1,5 +1,6 @@
 """A robot's mapping and perception, run over a recording."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,14 +10,18 @@ import numpy as np
 
 from covey.core.arrays import Floats
 from covey.core.camera import Frame
+from covey.core.geometry import Box, Pose
 from covey.core.goals import Goal
 from covey.core.sensors import Rig
 from covey.deploy.recordings import Recording
 from covey.deploy.upright import estimate_upright
+from covey.language.command import command_of
+from covey.language.query import Thing
+from covey.language.seeking import Seeker
 from covey.mapping.casting import with_cast_depth
 from covey.mapping.voxel_map import VoxelMap
 from covey.perception.jobs import Job, Result
-from covey.perception.perceiver import Candidate, KnownObject, Perceiver
+from covey.perception.perceiver import Candidate, KnownObject
 
 AUTHOR = "replay"
 CLAIM_PROBABILITY = 0.5
@@ -75,7 +80,9 @@ def survey(
     upright_from_world = np.eye(4) if rig else estimate_upright(recording.sample(_UPRIGHT_FRAMES))
     voxel_map = _map_of_scans(recording, range_m)
     with_depth = partial(_with_depth, rig, voxel_map, range_m)
-    perceiver = Perceiver(AUTHOR, range_m)
+    perceiver = Seeker(AUTHOR, range_m)
+    first = planar(upright_from_world @ recording.shots[0].world_from_camera)
+    perceiver.vantages = {goal.id: first for goal in goals}
 
     def finish(jobs: list[Job]) -> None:
         while jobs := jobs + perceiver.checks():
@@ -96,6 +103,11 @@ def survey(
     return Survey(recording, range_m, upright_from_world, voxels, objects, findings, with_depth)
 
 
+def planar(world_from_camera: Floats) -> Pose:
+    (ahead_x, x), (ahead_y, y) = world_from_camera[:2, 2:].tolist()
+    return Pose(x, y, math.atan2(ahead_y, ahead_x))
+
+
 def _map_of_scans(recording: Recording, range_m: float) -> VoxelMap:
     """Scans go in first, so that a plain camera's rays have the whole map to meet."""
     voxel_map, lidars = VoxelMap(AUTHOR, range_m, sparse=True), (recording.rig or Rig()).lidars
@@ -112,16 +124,33 @@ def _with_depth(rig: Rig | None, voxel_map: VoxelMap, range_m: float, frame: Fra
     return with_cast_depth(frame, voxel_map, range_m, ground_m)
 
 
-def _finding(goal: Goal, perceiver: Perceiver) -> Finding:
+def _finding(goal: Goal, perceiver: Seeker) -> Finding:
+    if goal.kind == "place":
+        return Finding(goal, _point_of(goal, perceiver), None)
     best = next(iter(perceiver.candidates(goal)), None)
     return Finding(goal, best, perceiver.crop(best.box) if best else None)
+
+
+def _point_of(place: Goal, perceiver: Seeker) -> Candidate | None:
+    """As a box of no size."""
+    if not (located := perceiver.place(place)):
+        return None
+    point, chance = Box(located.belief.peak, (0.0, 0.0, 0.0)), located.probability
+    return Candidate(point, chance, chance, True, "place", perceiver.vantages[place.id].xy)
 
 
 def _with_claimed(objects: list[KnownObject], findings: list[Finding]) -> list[KnownObject]:
     """Every claimed thing is listed, and under its category, which the second model confirmed."""
     by_box = {known.box: known for known in objects}
     for finding in findings:
-        if claim := finding.claim:
-            label = finding.goal.text if finding.goal.kind == "category" else claim.label
+        if (claim := finding.claim) and finding.goal.kind != "place":
+            label = _category_of(finding.goal) or claim.label
             by_box[claim.box] = KnownObject(finding.goal.id, label, claim.box, claim.seen_from)
     return list(by_box.values())
+
+
+def _category_of(goal: Goal) -> str | None:
+    if not (command := command_of(goal)):
+        return goal.text if goal.kind == "category" else None
+    target = command.readings[0].target if command.readings else None
+    return target.name if isinstance(target, Thing) else None

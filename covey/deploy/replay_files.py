@@ -1,17 +1,16 @@
 """A replay's run folder. Every coordinate in it is in the recording's own frame."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
-from covey.core.arrays import Floats
 from covey.core.files import write_json
-from covey.core.geometry import Box, Pose, transform
-from covey.deploy.replay import AUTHOR, Finding, Survey
+from covey.core.geometry import Box, transform
+from covey.deploy.replay import AUTHOR, Finding, Survey, planar
 from covey.deploy.replay_picture import draw_overview
 from covey.deploy.run_folder import FORMAT, rounded, write_objects, write_ply
+from covey.language.understanding import understood
 from covey.mapping.blocks import VOXEL_M
 
 
@@ -22,7 +21,7 @@ def write_survey(
     write_ply(folder / "map.ply", survey.voxels)
     write_objects(
         folder / "objects.json",
-        _planar(survey.world_from_cameras[-1]),
+        planar(survey.world_from_cameras[-1]),
         [(known.label, box_in_world(known.box, survey)) for known in survey.objects],
     )
     result = {
@@ -53,7 +52,13 @@ def box_in_world(upright: Box, survey: Survey) -> Box:
 
 def _goal_fields(finding: Finding, survey: Survey) -> dict[str, object]:
     goal, claim = finding.goal, finding.claim
-    fields = {"id": goal.id, "kind": goal.kind, "text": goal.text, "found": claim is not None}
+    fields = {
+        "id": goal.id,
+        "kind": goal.kind,
+        "text": goal.text,
+        "understood": understood(goal),
+        "found": claim is not None,
+    }
     if claim is None:
         return {**fields, "claim": None}
     cameras = survey.world_from_cameras
@@ -64,14 +69,9 @@ def _goal_fields(finding: Finding, survey: Survey) -> dict[str, object]:
         **fields,
         "claim": {
             "robot": AUTHOR,
-            "pose": rounded(_planar(cameras[frame])),
+            "pose": rounded(planar(cameras[frame])),
             "object": rounded(box.center),
             "size": rounded(box.size),
             "probability": round(claim.probability, 3),
         },
     }
-
-
-def _planar(world_from_camera: Floats) -> Pose:
-    (ahead_x, x), (ahead_y, y) = world_from_camera[:2, 2:].tolist()
-    return Pose(x, y, math.atan2(ahead_y, ahead_x))

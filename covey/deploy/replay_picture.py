@@ -193,6 +193,8 @@ def _outline(axes: Axes, box: Box, colour: str, width_pt: float) -> None:
 
 
 def _tag(axes: Axes, finding: Finding, colour: str, x: float, y: float) -> None:
+    if finding.goal.kind == "place":  # its box has no size
+        axes.plot(x, y, "o", color=colour, markeredgecolor="white", zorder=6)
     axes.annotate(
         textwrap.shorten(finding.goal.text, 30, placeholder="..."),
         (x, y),

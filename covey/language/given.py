@@ -4,17 +4,21 @@ import logging
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from covey.core.errors import InputError
 from covey.core.goals import MAX_TEXT_CHARS, Goal, photo_goal, photo_path
 from covey.core.text import shown, tidied
+from covey.language.automata.needs import with_all_needs_met
 from covey.language.automata.phrases import is_home
 from covey.language.automata.plan import Plan, Step
 from covey.language.automata.sentences import parse_plan
 from covey.language.query import Refusal
 from covey.language.understanding import RefusedError, understand
 from covey.models import speech
+
+if TYPE_CHECKING:
+    from covey.language.programs.programmer import Programmer
 
 _log = logging.getLogger(__name__)
 
@@ -26,9 +30,15 @@ class Mission(NamedTuple):
 
     text: str
     plan: Plan
+    robot: str | None = None  # whose left and right
 
 
-def read_given(given: str, folder: Path = Path(), robot: str | None = None) -> Goal | Mission:
+def read_given(
+    given: str,
+    folder: Path = Path(),
+    robot: str | None = None,
+    programmer: "Programmer | None" = None,
+) -> Goal | Mission:
     """A path is relative to `folder`, and "left" is `robot`'s. A goal has no id yet."""
     if _ADDRESS.match(given.strip()):
         raise InputError(
@@ -36,37 +46,54 @@ def read_given(given: str, folder: Path = Path(), robot: str | None = None) -> G
         )
     if not speech.is_audio(given.strip()) and (path := photo_path(given, folder)):
         return photo_goal("", path)
-    return read_sentence(words_of(given, folder), robot)
+    return read_sentence(words_of(given, folder), robot, programmer)
 
 
-def read_goal(goal_id: str, given: str, folder: Path = Path(), robot: str | None = None) -> Goal:
+def read_goal(
+    goal_id: str,
+    given: str,
+    folder: Path = Path(),
+    robot: str | None = None,
+    programmer: "Programmer | None" = None,
+) -> Goal:
     """For where a mission cannot be run."""
-    return only_goal(goal_id, read_given(given, folder, robot))
+    return only_goal(goal_id, read_given(given, folder, robot, programmer))
 
 
-def read_sentence(given: str, robot: str | None = None) -> Goal | Mission:
+def read_sentence(
+    given: str, robot: str | None = None, programmer: "Programmer | None" = None
+) -> Goal | Mission:
     """It reads no file, whatever the words look like."""
     text = tidied(given)
-    return mission_in(text) or understand(checked_text(given), robot).goal("", text)
+    if mission := mission_in(text, programmer):
+        return mission._replace(robot=robot)
+    read = programmer.command if programmer else understand
+    return read(checked_text(given), robot).goal("", text)
 
 
 def words_of(given: str, folder: Path = Path()) -> str:
     """What is said, if it is the path of a recording."""
     if not speech.is_audio(given := given.strip()):
         return given
-    words = speech.transcribe(given if given.startswith("~") else folder / given)
+    return heard_in(Path(given) if given.startswith("~") else folder / given)
+
+
+def heard_in(recording: Path) -> str:
+    words = speech.transcribe(recording)
     _log.info("Heard: %s", shown(words))
     return words
 
 
-def mission_in(text: str) -> Mission | None:
+def mission_in(text: str, programmer: "Programmer | None" = None) -> Mission | None:
     """None for a single command. Going home is a mission even alone, since it is no goal."""
     if len(text) <= MAX_TEXT_CHARS and is_home(text.lower().strip(" .!?")):
         return Mission(text, Plan(body=Step(name="home", said=text)))
     plan = parse_plan(text)
+    if plan is not None and programmer:
+        plan = _drafted(text, programmer) or plan
     if isinstance(plan, Refusal):
         raise RefusedError(text, plan.reason)
-    return plan and Mission(text, plan)
+    return Mission(text, with_all_needs_met(plan)) if plan else None
 
 
 def only_goal(goal_id: str, read: Goal | Mission) -> Goal:
@@ -89,3 +116,12 @@ def checked_text(given: str) -> str:
             f"The goal {text[:40]!r}... has {len(text)} characters. Keep it to {MAX_TEXT_CHARS}."
         )
     return text
+
+
+def _drafted(text: str, programmer: "Programmer") -> Plan | Refusal | None:
+    from covey.language.automata.drafting import draft_plan  # its client is slow to import
+
+    draft = draft_plan(text, programmer.chat)
+    is_theirs = draft.source == "llm" and draft.plan is not None
+    programmer.tell(*draft.failures, f"Read by the {'LLM' if is_theirs else 'built-in parser'}.")
+    return draft.plan

@@ -17,6 +17,9 @@ from covey.language.wording import describe
 
 _QUOTED = re.compile(r'["“]([^"“”]{1,64})["”]')
 _FEW_WORDS = re.compile(r"(?=.{1,64}$)[^\W_]+([ -][^\W_]+){0,2}")
+_WANTED = re.compile(
+    r"(((i|we) (need|want)|(get|bring|fetch)( me| us)?) an? )?(?P<name>(?=.{1,64}$)\w+( \w+){0,3})"
+)
 
 
 class RefusedError(InputError):
@@ -30,6 +33,8 @@ class RefusedError(InputError):
 def understand(text: str, robot: str | None = None) -> Command:
     """`robot` is the one whose left and right are meant. Only a need loads a model."""
     likeliest, *others = usable_readings(text)
+    if _need_of(likeliest) and (name := _name_wanted(text)) and not Needs().is_surely_met(text):
+        likeliest, others = Query(target=Thing(name=name)), []
     others = [met for other in others if isinstance(met := _met(other), Query)]
     return Command(readings=(with_needs_met(likeliest), *others)[:MAX_READINGS], robot=robot)
 
@@ -85,6 +90,16 @@ def _met(query: Query) -> Query | Refusal:
     if isinstance(suited, Refusal):
         return suited
     return query.model_copy(update={"target": target.model_copy(update={"suited": suited})})
+
+
+def _name_wanted(text: str) -> str | None:
+    """That of "I need a stethoscope", which the parser cannot tell from "I need a nap"."""
+    wanted = _WANTED.fullmatch(thing_asked(text))
+    *_, last = words = wanted["name"].split() if wanted else [""]
+    if not wanted or not (could_be_noun(last) or last.endswith("er")):
+        return None
+    is_plain = all(word in ("and", "of") or (word,) not in PHRASES for word in words)
+    return plain_name(wanted["name"]) if is_plain else None
 
 
 def _bare_name(text: str, meanings: Sequence[Query] | Refusal) -> str | None:

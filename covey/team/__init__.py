@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from covey.core.errors import CoveyError, InputError
     from covey.team.archive import Archive
     from covey.team.handle import Team, join
+    from covey.team.plan_states import PlanState, StepState
     from covey.team.questions import CandidateState
     from covey.team.snapshot import (
         ClaimState,
@@ -27,8 +28,10 @@ __all__ = [
     "InputError",
     "ObjectState",
     "OrderState",
+    "PlanState",
     "RobotState",
     "Snapshot",
+    "StepState",
     "Team",
     "TeamMap",
     "join",
@@ -39,6 +42,8 @@ _HOMES = {
     "CandidateState": "covey.team.questions",
     "CoveyError": "covey.core.errors",
     "InputError": "covey.core.errors",
+    "PlanState": "covey.team.plan_states",
+    "StepState": "covey.team.plan_states",
     "Team": "covey.team.handle",
     "join": "covey.team.handle",
 }

@@ -9,7 +9,10 @@ from collections.abc import Sequence, Set
 from covey.coordination import search
 from covey.coordination.board import Board
 from covey.coordination.claims import SURE
-from covey.coordination.notes import Cancellation, Claim, GoalNote
+from covey.coordination.notes import Cancellation, Claim
+from covey.core.goals import Goal
+from covey.language.command import command_of
+from covey.language.understanding import understood
 from covey.team.robot_states import Member
 from covey.team.snapshot import ClaimState, GoalState, GoalStatus, RobotState
 
@@ -21,23 +24,25 @@ def goal_states(
 ) -> tuple[GoalState, ...]:
     """`robots` are the states of the `members`."""
     cancelled = {note.id for note in board.notes(Cancellation)}
-    first = {note.id: note for note in reversed(board.notes(GoalNote))}
     is_heard = any(member.intent for member in members)  # or else this is a stored run
     able = [robot for robot in robots if robot.is_live or not is_heard]
     states = []
-    for goal_id, note in sorted(first.items()):
-        claim = board.standing(goal_id)
+    for goal in board.all_goals:
+        claim = board.standing(goal_id := goal.id)
         status = "cancelled" if goal_id in cancelled else _status(goal_id, claim, members)
+        status = "found" if board.is_done_step(goal_id) else status
         is_open = status in ("searching", "claimed")
         on_it = [robot for robot in able if is_open and robot.goal_id == goal_id]
         reasons = " ".join(f"{robot.name}: {robot.why}" for robot in on_it if robot.why)
         states.append(
             GoalState(
                 id=goal_id,
-                kind=note.kind,
-                text=note.text,
+                kind=goal.kind,
+                text=goal.text,
                 status=status,
-                photo=note.photo,
+                understood=understood(goal),
+                program=_program(goal),
+                photo=goal.photo,
                 robots=tuple(robot.name for robot in on_it),
                 why=reasons or _why(status, claim, able, bool(on_it)),
                 claim=_claim_state(board, claim) if claim else None,
@@ -88,6 +93,11 @@ def _why(status: GoalStatus, claim: Claim | None, able: list[RobotState], is_led
     if all(robot.paused or robot.state == search.State.STUCK for robot in able):
         return "There is more to search, but no robot has a way to it."
     return "No candidate is worth a visit yet."
+
+
+def _program(goal: Goal) -> str | None:
+    command = command_of(goal)
+    return command.script.source if command and command.script else None
 
 
 def _claim_state(board: Board, claim: Claim) -> ClaimState:

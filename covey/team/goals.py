@@ -10,7 +10,8 @@ import numpy as np
 from covey.coordination.notes import Cancellation, Claim, GoalNote, PlanNote, Rejection
 from covey.core.errors import CoveyError, InputError, suggest
 from covey.core.goals import Goal
-from covey.team.orders import check_mission
+from covey.language.command import command_of
+from covey.team.orders import check_mission, check_names
 from covey.team.visit import Visit
 
 _IDS_A_SECOND = 36**6
@@ -27,6 +28,8 @@ async def add(visit: Visit, goal: Goal | PlanNote) -> None:
     if not await visit.until(lambda: bool(visit.intents().keys() & visit.in_reach())):
         raise CoveyError(f"The goal was not added. {visit.nobody_answered()}")
     await check_mission(visit)
+    if isinstance(goal, Goal) and (command := command_of(goal)) and command.robot:
+        check_names(visit, [command.robot])
     if (mission := visit.knowledge.mission).end:
         raise InputError(
             f"The trial {mission.name!r} has ended, so no robot would take the goal up. Begin "
@@ -47,7 +50,12 @@ async def add(visit: Visit, goal: Goal | PlanNote) -> None:
 
 
 async def cancel(visit: Visit, goal_id: str) -> None:
-    check_goal(goal_id, [note.id for note in visit.knowledge.board.notes(GoalNote)])
+    board = visit.knowledge.board
+    check_goal(goal_id, [goal.id for goal in board.all_goals])
+    if goal_id not in {note.id for note in board.notes(GoalNote)}:
+        raise InputError(
+            f"The goal {goal_id!r} is a step of a mission. Cancel that with `covey mission cancel`."
+        )
     await visit.post(Cancellation(id=goal_id))
 
 
@@ -55,7 +63,7 @@ async def reject(visit: Visit, given: str) -> str:
     """A claim by its id, or the one that stands by its goal's. It returns the goal's id."""
     board = visit.knowledge.board
     if not (claim := next((each for each in board.notes(Claim) if each.id == given), None)):
-        check_goal(given, [note.id for note in board.notes(GoalNote)])
+        check_goal(given, [goal.id for goal in board.all_goals])
         if not (claim := board.standing(given)):
             raise InputError(f"The goal {given!r} has no claim to reject. Wait until it has one.")
     await visit.post(Rejection(id=claim.id))

@@ -7,20 +7,28 @@ import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from covey.comms.records import Stream
 from covey.coordination.notes import Stop
 from covey.core.errors import CoveyError, InputError
 from covey.core.geometry import Point2
-from covey.core.goals import Goal, photo_goal, text_goal
+from covey.core.goals import Goal, photo_goal
 from covey.core.names import NAME_PATTERN
+from covey.language.given import Mission, heard_in, only_goal, read_sentence
 from covey.team import goals, orders, questions, trials
 from covey.team.archive import Archive
+from covey.team.plan_states import PlanState
+from covey.team.plans import Plans
 from covey.team.pump import Pump
 from covey.team.questions import CandidateState
 from covey.team.snapshot import GoalState, OrderKind, OrderState, Snapshot, TeamMap
 from covey.team.visit import Visit
+
+if TYPE_CHECKING:
+    from covey.language.programs.programmer import Programmer
 
 _AnyPath = str | os.PathLike[str]
 _WITHOUT_MAP = Stream.BOARD, Stream.JOURNAL
@@ -57,6 +65,7 @@ class Team:
         self._picture = pump.picture
         self._timeout_s = timeout_s
         self._met_s = {name: intent.time_s for name, (intent, _) in pump.heard().items()}
+        self.plans = Plans(pump, lambda: self._picture.plans(pump.heard()))
 
     def snapshot(self) -> Snapshot:
         """The robots, goals, objects and orders, as far as they have arrived."""
@@ -87,18 +96,37 @@ class Team:
         await self.catch_up()
         return await self._pump.run(copy)
 
-    async def add_goal(self, text: str) -> GoalState:
-        """A category or a description, and never a path. It returns once a robot holds it."""
-        return await self._add(text_goal(goals.new_goal_id(), text))
+    async def say(
+        self, sentence: _AnyPath, robot: str | None = None, programmer: "Programmer | None" = None
+    ) -> GoalState | PlanState:
+        """A command, a place or a mission: words, or the `Path` of a recording.
+
+        "Left" and "nearest" count from `robot`. It returns once a robot holds it.
+        """
+        if not isinstance(sentence, str):
+            sentence = await asyncio.to_thread(heard_in, Path(sentence))
+        read = await asyncio.to_thread(read_sentence, sentence, _one(robot), programmer)
+        return await (
+            self.plans.start(read, robot) if isinstance(read, Mission) else self.add(read)
+        )
+
+    async def add_goal(self, text: str, robot: str | None = None) -> GoalState:
+        """As `say`, for words that are to be one goal. They are never taken for a path."""
+        read = await asyncio.to_thread(read_sentence, text, _one(robot))
+        return await self.add(only_goal("", read))
 
     async def add_photo(self, photo: _AnyPath | bytes, name: str | None = None) -> GoalState:
         """Look for the thing in a picture, given as a file or as its content."""
         source = photo if isinstance(photo, bytes) else Path(photo)
-        return await self._add(
-            await asyncio.to_thread(photo_goal, goals.new_goal_id(), source, name)
-        )
+        return await self.add(await asyncio.to_thread(photo_goal, "", source, name))
 
-    async def result(self, goal_id: str) -> GoalState:
+    async def add(self, goal: Goal) -> GoalState:
+        """One that `covey.language.given` has read. It is given a new id."""
+        goal, mission = replace(goal, id=goals.new_goal_id()), await self._mission()
+        await self._pump.run(lambda visit: goals.add(visit, goal))
+        return await self._goal(goal.id, mission)
+
+    async def result(self, goal_id: str, programmer: "Programmer | None" = None) -> GoalState:
         """Wait until the goal is found, not found or cancelled, for as long as a robot is heard."""
         mission = await self._mission()
         await self._goal(goal_id, mission)
@@ -160,11 +188,6 @@ class Team:
         """The robots do no more work until the next trial."""
         return _state("trial-end", await self._pump.run(trials.end))
 
-    async def _add(self, goal: Goal) -> GoalState:
-        mission = await self._mission()
-        await self._pump.run(lambda visit: goals.add(visit, goal))
-        return await self._goal(goal.id, mission)
-
     async def _mission(self) -> str:
         async def mission(visit: Visit) -> str:
             return visit.knowledge.mission.name
@@ -223,6 +246,10 @@ def _checked(robots: tuple[str, ...]) -> tuple[str, ...]:
         if not (isinstance(name, str) and re.fullmatch(NAME_PATTERN, name)):
             raise InputError(f"{name!r} cannot be a robot's name. Give each as its own argument.")
     return robots
+
+
+def _one(robot: str | None) -> str | None:
+    return robot if robot is None else _checked((robot,))[0]
 
 
 def _state(kind: OrderKind, receipt: orders.Receipt) -> OrderState:

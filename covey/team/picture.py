@@ -22,6 +22,7 @@ from covey.team.diaries import Diaries
 from covey.team.goal_states import goal_states
 from covey.team.mosaic import Layout, Mosaic
 from covey.team.order_states import OrderBook
+from covey.team.plan_states import PlanState, plan_states
 from covey.team.robot_states import Member, robot_state
 from covey.team.snapshot import GoalState, ObjectState, Snapshot, TeamMap
 
@@ -59,12 +60,14 @@ class Picture:
             self._heard = intents
             members, known = self._update(), self._knowledge
             robots = tuple(robot_state(member, known.placements) for member in members)
+            goals = goal_states(known.board, members, robots)
             return Snapshot(
                 team=self._team.name,
                 mission=known.mission.name,
                 frame="" if known.frame == NO_FRAME else known.frame,
                 robots=robots,
-                goals=goal_states(known.board, members, robots),
+                goals=goals,
+                plans=plan_states(known.board, goals, robots),
                 objects=self._list_objects(),
                 orders=self._order_book.states(known.board.orders, members),
             )
@@ -76,6 +79,14 @@ class Picture:
             members, known = self._update(), self._knowledge
             robots = [robot_state(member, known.placements) for member in members]
             return goal_states(known.board, members, robots)
+
+    def plans(self, intents: Heard = _NOBODY) -> tuple[PlanState, ...]:
+        """Likewise."""
+        with self._lock:
+            self._heard = intents
+            members, known = self._update(), self._knowledge
+            robots = [robot_state(member, known.placements) for member in members]
+            return plan_states(known.board, goal_states(known.board, members, robots), robots)
 
     def map(self, intents: Heard | None = None) -> TeamMap:
         """In the frame that a snapshot would have with these intents, or with the last given."""

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from covey.core.arrays import Floats, Mask
 from covey.core.geometry import Box, Point2, Pose
 from covey.core.goals import GoalKind
+
+if TYPE_CHECKING:
+    from covey.team.plan_states import PlanState
 
 GoalStatus = Literal["searching", "claimed", "found", "not found", "cancelled"]
 OrderKind = Literal["stop", "resume", "home", "send", "trial", "trial-end"]
@@ -65,6 +68,8 @@ class GoalState:
     kind: GoalKind
     text: str
     status: GoalStatus  # "claimed" is on doubtful evidence, so the search goes on
+    understood: str = ""  # in a line, what the robots take the text to mean
+    program: str | None = None  # that an LLM wrote for it
     photo: bytes | None = field(default=None, repr=False)  # a JPEG
     robots: tuple[str, ...] = ()  # that are going to see about it
     why: str = ""
@@ -102,6 +107,7 @@ class Snapshot:
     frame: str
     robots: tuple[RobotState, ...] = ()
     goals: tuple[GoalState, ...] = ()
+    plans: "tuple[PlanState, ...]" = ()  # missions of several steps
     objects: tuple[ObjectState, ...] = ()
     orders: tuple[OrderState, ...] = ()
 

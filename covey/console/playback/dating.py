@@ -48,7 +48,7 @@ def dated_notes(
     dated = []
     for record, (of_mission, _, name) in addressed(records):
         if record.stream is Stream.BOARD and not name.startswith(_NOT_SHOWN):
-            is_old = of_mission != mission or name.startswith(("goal/", "crop/"))
+            is_old = of_mission != mission or name.startswith(("goal/", "plan/", "crop/"))
             time_s = held_s.get(name, 0.0 if is_old else end_s)
             dated.append((0.0 if name.startswith(_TIMELESS) else time_s, record))
     return sorted(dated, key=lambda each: each[0])

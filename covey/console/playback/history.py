@@ -15,6 +15,7 @@ from covey.team.archive import Archive
 from covey.team.goal_states import goal_states
 from covey.team.order_states import OrderBook
 from covey.team.picture import Picture
+from covey.team.plan_states import plan_states
 from covey.team.snapshot import ObjectState, Snapshot, TeamMap
 
 
@@ -58,10 +59,12 @@ class History:
             for dated in (self._notes, self._objects)
         )
         board = self._board_of(notes)
+        goals = goal_states(board, members, robots)
         return replace(
             self._final,
             robots=robots,
-            goals=goal_states(board, members, robots),
+            goals=goals,
+            plans=plan_states(board, goals, robots),
             objects=self._first_objects(objects),
             orders=OrderBook().states(board.orders, members),
         )

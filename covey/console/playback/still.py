@@ -71,6 +71,7 @@ class _Goal(_Fields):
     id: str
     kind: GoalKind
     text: str
+    understood: str = ""
     claim: _Claim | None = None
 
 
@@ -135,7 +136,13 @@ class Still:
         return Box(tuple(moved.tolist()), tuple((abs(self._from_world[:3, :3]) @ size).tolist()))
 
     def _goal(self, goal: _Goal) -> GoalState:
-        state = GoalState(id=goal.id, kind=goal.kind, text=goal.text, status="not found")
+        state = GoalState(
+            id=goal.id,
+            kind=goal.kind,
+            text=goal.text,
+            understood=goal.understood,
+            status="not found",
+        )
         if not (told := goal.claim):
             return state
         box = self._box(told.object, told.size)

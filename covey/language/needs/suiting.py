@@ -16,6 +16,7 @@ from covey.models.sentences import SentenceEncoder
 # All of these are cosines, or differences of cosines.
 _MIN_FIT = 0.32
 _SURE_FIT = 0.47  # under it, a thing must be nearly as good as the best kind that there is
+_PLAIN_FIT = 0.5
 _MAX_SHORTFALL = 0.12
 _MIN_KINSHIP = 0.65
 _MIN_RESEMBLANCE = 0.85  # a sofa and an armchair are at 0.74
@@ -76,6 +77,10 @@ class Needs:
             for name, score in list(scores.items())[:_MOST_REMEDIES]
             if score >= best - _SUBSTITUTE_SHORTFALL
         )
+
+    def is_surely_met(self, need: str) -> bool:
+        """Whether some kind of thing is plainly for it, as a bed is for "I need a nap"."""
+        return float(_knowledge().fits(_embed_need(need)).max()) >= _PLAIN_FIT
 
     def resemble(self, noun: str, labels: Iterable[str]) -> dict[str, float]:
         """The labels that may be another word for the noun, best first. Often there is none."""
