@@ -74,6 +74,10 @@ def test_distances_come_in_any_usual_unit(said, metres, link):
         "Where should I put these books?",
         "What can I use to clean the floor?",
         "Water the plants",
+        "I'd love a glass of red",
+        "This cake will spoil if it stays out",
+        "feeling cold",
+        "dirty hands",
     ],
 )
 def test_a_noun_in_a_need_is_not_its_target(sentence):
@@ -109,6 +113,10 @@ def test_a_noun_in_a_need_is_not_its_target(sentence):
         ("the chair on the left, then the one on the right", "more than one target"),
         ("before going to the door, go to the sofa", "more than one target"),
         ("the cup on the sofa or under the table", "two relations"),
+        ("washer and dryer", "more than one target"),
+        ("I went to the shops yesterday", "the past"),
+        ("a third of the way from the sofa to the door", "half of the way"),
+        ("move 2 m sidelong, 1 m left", "no thing or place"),
         (" ", "no words"),
         pytest.param("go to the sofa " * 200, "too long", id="huge"),
         ("去沙发那里", "English"),
@@ -145,6 +153,12 @@ def test_an_ambiguous_sentence_has_each_reading():
     ]
 
 
+def test_a_wish_for_any_such_thing_may_be_a_need():
+    apple, need = readings("I'd like an apple")
+    assert (apple.target.name, need.target.need) == ("apple", "I'd like an apple")
+    assert len(readings("I'd like the apple")) == 1
+
+
 def _phrases_by_kind():
     kinds = {"noun": ["chair", "tables", "floor"], "other": ["zebra", "0", "2", "3 m", ",", "."]}
     for phrase, token in PHRASES.items():
@@ -177,3 +191,8 @@ def test_any_text_gives_a_query_that_can_be_sent_or_a_refusal(sentence, names):
 def test_endless_nesting_is_cut_short(piece):
     meant = parse("go to the chair " + piece * (1900 // len(piece)))
     assert Query.model_validate_json(meant.model_dump_json()).target.name == "chair"
+
+
+@pytest.mark.parametrize("noun", ["trowel", "dowel", "pointer", "ink", "hopper", "pew", "barrow"])
+def test_a_real_noun_is_not_mended_into_a_label_or_a_look(noun):
+    assert parse(f"go to the {noun}", ["towel", "printer", "sink"]).target.name == noun

@@ -58,7 +58,11 @@ def under(subjects: Boxes, anchors: Boxes) -> Floats:
     is_overhead = is_raised & (anchors.low[:, 2] > subjects.centers[:, 2:])
     in_line = 0.7 * (1 - _ramp(_level_gaps_m(subjects, anchors), 0.1, 0.6))
     in_line *= np.where(anchors.sizes[:, :2].min(axis=1) < 0.2, 1.0, 0.5) * is_overhead
-    return np.asarray(np.maximum(covered, in_line) * (is_lower | is_overhead))
+    # A chair that is tucked under a desk is taller than the desk.
+    is_tucked = ~is_raised & (subjects.low[:, 2:] < anchors.low[:, 2] + _RAISED_M) & (covered > 0)
+    is_tucked &= (_areas_m2(subjects)[:, None] < _areas_m2(anchors)) & (anchors.sizes[:, 2] > 0.5)
+    fits = np.maximum(covered, in_line) * (is_lower | is_overhead)
+    return np.asarray(np.maximum(fits, 0.3 * is_tucked))
 
 
 def above(subjects: Boxes, anchors: Boxes) -> Floats:

@@ -18,6 +18,9 @@ _SYNONYM_FIT = 0.9  # so that "the navy chair" is the one called so, before any 
 
 # From each word for a look to its usual one: "crimson" to "red".
 LOOKS: dict[str, str] = {word: words[0] for _, words in _ENTRIES for word in words}
+WHOLE_PARTS = frozenset(_TABLE["parts"]["whole"])
+PARTS = frozenset(_TABLE["parts"]["other"])
+BODY_PARTS = frozenset(_TABLE["parts"]["body"])
 
 
 def look_family(word: str) -> str | None:

@@ -37,7 +37,13 @@ _UNCHANGING = {"clothes", "glasses", "scissors", "pliers", "stairs", "canvas", "
 _NO_KIND_OF_ITS_HEAD = {
     *("toilet paper", "fuse box", "tissue box", "ironing board", "cutting board", "paper towel"),
     *("exercise bike", "christmas tree", "watering can", "trash can", "flowerpot", "hair dryer"),
+    *("toy car", "toy train", "bike rack", "traffic light", "loading dock", "lamp post"),
     *("range hood", "server rack", "coat rack", "drying rack", "mailbox", "cart", "first aid kit"),
+}
+# People leave these off a name that the lexicon lacks: "the cereal", for a cereal box.
+_OPTIONAL_HEADS = {
+    *("machine", "unit", "system", "station", "set", "kit", "device", "tool", "truck", "plant"),
+    *("box", "carton", "bottle", "can", "jar", "bag", "pack", "tank", "roll", "stack", "pile"),
 }
 
 
@@ -90,19 +96,30 @@ def _read() -> tuple[dict[str, _Entry], frozenset[str]]:
 
 
 _ENTRIES, THING_NAMES = _read()
+_ALIKE = [
+    set(line.split("|"))
+    for line in (files(__package__) / "alike.txt").read_text().splitlines()
+    if not line.startswith("#")
+]
 
 
 def name_fit(asked: str, label: str) -> float:
     """How well an object's label answers to a name.
 
-    1 for the same or a synonym, 0.8 for a kind of it, 0.5 for the next broader name, else 0.
+    1 for the same or a synonym, 0.8 for a kind of it, 0.5 for the next broader name or a like
+    thing, else 0.
     """
     wanted, found = _lineage(asked), _lineage(label)
     if wanted[0] == found[0]:
         return 1.0
     if wanted[0] in found:
         return _KIND_FIT
-    return _BROADER_FIT if found[0] in map(_usual, _parents(asked)) else 0.0
+    will_do = (
+        found[0] in map(_usual, _parents(asked))
+        or any({wanted[0], found[0]} <= group for group in _ALIKE)
+        or _is_short_for(asked, label)
+    )
+    return _BROADER_FIT if will_do else 0.0
 
 
 def rooms_of(label: str) -> tuple[str, ...]:
@@ -110,6 +127,11 @@ def rooms_of(label: str) -> tuple[str, ...]:
     words = plain_name(label).split()
     known = (_ENTRIES.get("".join(words[start:])) for start in range(len(words)))
     return next((entry.rooms for entry in known if entry), ())
+
+
+def _is_short_for(asked: str, label: str) -> bool:
+    start, _, head = plain_name(label).rpartition(" ")
+    return head in _OPTIONAL_HEADS and _key(asked) == _key(start) and _key(asked) not in _ENTRIES
 
 
 def _usual(name: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from covey.language.lexicon import look_family
 from covey.language.parsing.chain import Attachment
 from covey.language.parsing.cursor import COMMA, Cursor
 from covey.language.parsing.draft import Draft, Tie
@@ -11,10 +12,12 @@ from covey.language.parsing.nouns import phrase_ahead, read_noun_phrase
 from covey.language.parsing.phrases import Token
 from covey.language.parsing.targets import Found, read_details
 
+IDENTIFYING = ("colour", "material")  # the looks that tell a thing from others of its kind
+
 
 def first_named(tokens: Sequence[Token], attachment: Attachment) -> Found | None:
     """The first thing that is named. In "I left my keys on the desk", it is the desk."""
-    cursor, owned = Cursor(_subject_first(tokens)), None
+    cursor, owned = Cursor(subject_first(tokens)), None
     while not cursor.sees("end"):
         is_asked = cursor.at == 0 and cursor.peek().text == "what"
         head = None if cursor.sees("word") else read_noun_phrase(cursor)
@@ -22,7 +25,9 @@ def first_named(tokens: Sequence[Token], attachment: Attachment) -> Found | None
             cursor.next()
         elif head.is_known or is_asked:
             found = read_details(Cursor(cursor.tokens, cursor.at), head, attachment)
-            if head.article != "my":
+            is_defined = cursor.sees("is") and cursor.sees("one", ahead=2)  # "my desk is the one"
+            is_described = any(look_family(x.word) in IDENTIFYING for x in head.looks)
+            if head.article != "my" or is_defined or is_described:
                 return found
             owned = owned or found
     return owned
@@ -33,7 +38,10 @@ def with_it_spelt_out(tokens: Sequence[Token], earlier: Sequence[Token]) -> list
     clause = Cursor(tokens).rest_of_clause()
     at = next((at for at, token in enumerate(clause) if token.kind in ("it", "has", "without")), 0)
     is_anchor = (
-        at > 1 and clause[at].kind == "it" and clause[at - 1].kind in ("link", "to", "from", "pick")
+        at > 1
+        and clause[at].kind == "it"
+        # Or "the table that it is on".
+        and (clause[at - 1].kind in ("link", "to", "from", "pick") or clause[-1].kind == "link")
     )
     cursor = Cursor(earlier)
     while is_anchor and clause[at].text != "there" and not cursor.sees("end"):
@@ -71,11 +79,13 @@ def recall(draft: Draft, earlier: Draft) -> None:
             draft.ties.append(replace(tie, anchors=[subject], reversed=not tie.reversed))
 
 
-def _subject_first(tokens: Sequence[Token]) -> Sequence[Token]:
+def subject_first(tokens: Sequence[Token]) -> Sequence[Token]:
     """Turns "by the door there is a mop" round."""
     verb = next((at for at, token in enumerate(tokens) if token.kind == "is"), 0)
-    is_inverted = verb and (tokens[0].kind == "link" or tokens[0].text.startswith("in "))
-    if not is_inverted:
+    if Cursor(tokens).peek().text == "somewhere" and any(t.value == "there" for t in tokens):
+        return subject_first(tokens[1:])
+    cursor, first = Cursor(tokens, verb), Cursor(tokens).peek()
+    is_inverted = verb and (first.kind == "link" or first.text.startswith("in "))
+    if not is_inverted or cursor.sees("relative", ahead=-1) or not phrase_ahead(cursor, 1):
         return tokens
-    cursor = Cursor(tokens, verb)
     return [*cursor.rest_of_clause(), COMMA, *tokens[:verb], *tokens[cursor.at :]]

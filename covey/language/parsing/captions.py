@@ -3,22 +3,26 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from covey.language.lexicon import look_family
-from covey.language.parsing.antecedents import first_named
+from covey.language.lexicon import BODY_PARTS, look_family
+from covey.language.parsing.antecedents import IDENTIFYING, first_named, subject_first
 from covey.language.parsing.chain import SURFACES, Attachment
 from covey.language.parsing.cursor import BOUNDARIES, Cursor
 from covey.language.parsing.draft import Draft
+from covey.language.parsing.openings import presents_a_thing
 from covey.language.parsing.phrases import Token
 from covey.language.parsing.places import read_place
 from covey.language.parsing.spelling import could_be_noun
-from covey.language.parsing.targets import Found, read_target
+from covey.language.parsing.targets import Found, read_details, read_target
 from covey.language.query import Place
 
 _DESCRIBED = 3  # so many details make a description of any sentence
+_STATING = ("is", "are", "was", "were", "there is", "there are", "has", "have", "will")
+_NOT_BEFORE_PLACES = ("noun", "link", "speaker")
+_HALFWAY = ("halfway", "half way", "midway")
 
 
 def read_caption(tokens: Sequence[Token], attachment: Attachment) -> Found | Place | None:
-    cursor = Cursor(tokens)
+    cursor = Cursor(subject_first(tokens))
     while _is_address(cursor):
         cursor.next()
         cursor.skip("comma")
@@ -27,7 +31,9 @@ def read_caption(tokens: Sequence[Token], attachment: Attachment) -> Found | Pla
         _measured_place(tokens, attachment)
         or _after_unknown_verb(cursor, attachment)
         or _named_at_once(cursor, attachment)
+        or _after_chat(tokens, attachment)
         or _described(tokens, attachment)
+        or _measured_place(tokens, attachment, is_anywhere=True)
     )
 
 
@@ -36,14 +42,15 @@ def _is_address(cursor: Cursor) -> bool:
     return is_robot or (cursor.sees("word", "aside", "article") and cursor.sees("comma", ahead=1))
 
 
-def _measured_place(tokens: Sequence[Token], attachment: Attachment) -> Place | None:
+def _measured_place(
+    tokens: Sequence[Token], attachment: Attachment, *, is_anywhere: bool = False
+) -> Place | None:
     """A distance before any thing is named starts a place: "mark 2 m left of the sofa"."""
     for at, token in enumerate(tokens):
-        if token.kind == "distance" and Cursor(tokens, at + 1).sees(
-            "link", "side", "from", "toward"
-        ):
+        is_measured = Cursor(tokens, at + 1).sees("link", "side", "from", "toward", "past")
+        if (token.kind == "distance" and is_measured) or token.text.startswith(_HALFWAY):
             return read_place(Cursor(tokens, at), attachment)
-        if token.kind in ("noun", "link", "speaker"):
+        if token.kind == "distance" or (token.kind in _NOT_BEFORE_PLACES and not is_anywhere):
             break
     return None
 
@@ -69,17 +76,21 @@ def _after_unknown_verb(cursor: Cursor, attachment: Attachment) -> Found | None:
 
 def _named_at_once(cursor: Cursor, attachment: Attachment) -> Found | Place | None:
     tokens = cursor.tokens
+    is_presented = presents_a_thing(tokens[cursor.at :])
     cursor.at += cursor.sees("it") or cursor.peek().text == "which"
     target = read_target(tokens[cursor.at :], attachment)
     is_statement = any(
-        token.text in ("is", "are", "was", "were", "there is", "there are", "has", "have")
-        and before.kind != "relative"
+        token.text in _STATING and before.kind != "relative"
         for before, token in pairwise([Token("stop"), *tokens])
     )
     if isinstance(target, Place):
         is_about_things = any(t.is_name or t.kind in ("distance", "room") for t in tokens)
         return target if is_about_things and not is_statement else None
-    if target is None or target.is_vague or not _is_caption(target, is_statement):
+    if target is None or target.is_vague:
+        return None
+    if is_presented and target.draft.is_known and target.draft.details >= 2:
+        target.goes_on = True
+    elif not _is_caption(target, is_statement):
         return None
     is_plain = target.draft.is_known and not (is_statement or target.passed_over)
     target.is_doubtful = not is_plain and target.draft.details < _DESCRIBED
@@ -92,6 +103,8 @@ def _is_caption(found: Found, is_statement: bool) -> bool:
     if draft.article is None and found.word_after.kind == "article":
         return False  # "watch a film"
     if draft.name and not draft.is_known and draft.article not in ("the", "a"):
+        if draft.name.split()[-1] in BODY_PARTS or draft.name.startswith("feeling "):
+            return False
         is_alone = found.word_after.kind in (*BOUNDARIES, "link") and draft.article != "my"
         if not (is_alone and could_be_noun(draft.name.split()[-1]) and draft.name.count(" ") < 3):
             return False  # "thirsty", "water the plants"
@@ -102,9 +115,27 @@ def _is_caption(found: Found, is_statement: bool) -> bool:
     return not found.passed_over or ends_there or (draft.article != "my" and _is_identified(draft))
 
 
+def _after_chat(tokens: Sequence[Token], attachment: Attachment) -> Found | None:
+    """For "let me think, it was a blue pillow" and "it is white and it is a desk"."""
+    for at, token in enumerate(tokens):
+        cursor = Cursor(tokens, at)
+        if cursor.sees(*BOUNDARIES, "and", "hedge", "aside", ahead=-1):
+            found = (
+                read_details(cursor, Draft(stand_in="thing"), attachment)
+                if token.kind == "it"
+                else _named_at_once(cursor, attachment)
+            )
+            if isinstance(found, Found) and found.draft.is_known and _is_identified(found.draft):
+                found.is_doubtful = found.goes_on = True
+                return found
+        if token.kind == "noun":
+            break
+    return None
+
+
 def _described(tokens: Sequence[Token], attachment: Attachment) -> Found | None:
     found = first_named(tokens, attachment)
-    if found and found.draft.details >= _DESCRIBED and _is_identified(found.draft):
+    if found and found.draft.details + found.goes_on >= _DESCRIBED and _is_identified(found.draft):
         found.is_doubtful = True
         return found
     return None
@@ -114,5 +145,5 @@ def _is_identified(draft: Draft) -> bool:
     """Whether it has a detail that serves to tell it from others."""
     anchors = (anchor for tie in draft.ties if not tie.is_loose for anchor in tie.anchors)
     return any(anchor.is_known and anchor.name not in SURFACES for anchor in anchors) or any(
-        look_family(look.word) in ("colour", "material") for look in draft.looks
+        look_family(look.word) in IDENTIFYING for look in draft.looks
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from covey.language.lexicon import name_fit
+from covey.language.lexicon import PARTS, WHOLE_PARTS, name_fit
 from covey.language.query import Link, Look, Measure, Pick, Relation, Thing
 
 # What each word orders by, and whether it counts from the least or from the greatest.
@@ -113,8 +113,11 @@ class Draft:
                 )
             elif anchor and tie.link == "is":
                 _exclude(anchor.thing(name), name, looks, relations)
-            elif anchor and anchor.name and tie.link == "with" and _is_part(anchor):
-                looks.append(Look(word=anchor.name, negated=tie.negated))
+            elif anchor and anchor.name and _is_part(anchor, tie, name):
+                is_whole = anchor.name in WHOLE_PARTS and anchor.looks
+                said = anchor.looks if is_whole else [Look(word=anchor.name)]
+                looks += [Look(word=x.word, negated=x.negated != tie.negated) for x in said]
+                relations += anchor.thing().relations
             else:
                 relations += _relations(tie, name)
         for look in [look for look in looks if look.word == "empty"]:
@@ -149,9 +152,12 @@ class Draft:
         return Pick(by=by, rank=sign * nth, anchor=anchor)
 
 
-def _is_part(had: Draft) -> bool:
+def _is_part(had: Draft, tie: Tie, name: str | None) -> bool:
     """No map lists the wheels of "a chair with wheels", so they can only be one of its looks."""
-    return had.article != "the" and (not had.is_known or had.name == "drawer")
+    if had.name == "pot" and name and name_fit("plant", name):
+        return tie.link in ("in", "with")
+    is_unlisted = had.article != "the" and (not had.is_known or had.name == "drawer")
+    return tie.link == "with" and (is_unlisted or had.name in PARTS or had.name in WHOLE_PARTS)
 
 
 def _exclude(other: Thing, name: str | None, looks: list[Look], relations: list[Relation]) -> None:

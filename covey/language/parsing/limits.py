@@ -65,8 +65,8 @@ def _compares(tokens: Sequence[Token]) -> bool:
 
 def _has_second_target(tokens: Sequence[Token]) -> bool:
     for at, token in enumerate(tokens):
-        if token.kind == "past" or token.text == "if":
-            return False  # what comes first is the route, or a condition
+        if token.kind == "past" or token.text in ("if", "skip", "ignore", "forget", "leave"):
+            return False  # what comes first is the route, a condition, or not wanted
         if token.text == "before" and at == 0 and Cursor(tokens, 1).peek().value == "go":
             return True  # "before going to the gate, find the ladder"
         if token.text in (*_LATER, "and") and _starts_target(tokens, at):
@@ -95,4 +95,4 @@ def _starts_target(tokens: Sequence[Token], at: int) -> bool:
     if verb:
         return verb.text.endswith(" to")
     is_first_plain = all(token.kind in _IN_A_LIST for token in before)
-    return is_first_plain and phrase.article == "the" and cursor.sees(*BOUNDARIES)
+    return is_first_plain and phrase.article in ("the", None) and cursor.sees(*BOUNDARIES)

@@ -42,6 +42,8 @@ _Read = tuple[float, int] | None
 
 def read_quantity(words: Sequence[str], at: int) -> tuple[Token, int] | None:
     """The distance, number or ordinal that starts at a word, and the index after it."""
+    if words[at] == "point" and at and words[at - 1] in ("the", "a", "that", "some"):
+        return None  # "the point one metre from the door"
     words = [*words[at : at + 16], *[""] * 8]
     if ordinal := re.fullmatch(r"(\d{1,6})(st|nd|rd|th)", words[0]):
         return Token("ordinal", ordinal[1], words[0]), at + 1

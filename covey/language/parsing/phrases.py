@@ -46,6 +46,11 @@ def spell_out(patterns: str) -> Iterator[Phrase]:
             yield tuple(pattern.split())
 
 
+def any_of(patterns: str) -> re.Pattern[str]:
+    """Matches any of the phrases, among words that spaces part."""
+    return re.compile(rf"\b({'|'.join(map(' '.join, spell_out(patterns)))})\b")
+
+
 def _read_phrases() -> dict[Phrase, Token]:
     phrases: dict[Phrase, Token] = {}
     tables: dict[Any, dict[str, str]] = read_table("phrases.toml")

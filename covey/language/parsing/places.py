@@ -40,13 +40,14 @@ class _PlaceReader:
         self._cursor, self._attachment, self._origin = cursor, attachment, origin
         self._steps: list[_Step] = []
         self._distance_m: float | None = None  # said, and not yet given to a step
+        self._is_whole = True  # no distance was said in vain
 
     def read(self) -> Place | None:
         while not self._cursor.sees("end"):
             self._advance()
         self._give_distance_back()
         clauses = [self._clause(step) for step in self._joined()]
-        return Place(clauses=tuple(clauses)) if clauses else None
+        return Place(clauses=tuple(clauses)) if clauses and self._is_whole else None
 
     def _advance(self) -> None:
         cursor = self._cursor
@@ -60,19 +61,20 @@ class _PlaceReader:
             case "link":
                 # "2 m away from the sofa" says only how far.
                 is_range = token.value == "far from" and self._distance_m is not None
-                self._add("near" if is_range else token.value)
+                self._add("from" if is_range else token.value)
             case "pick" if token.value == "middle" and cursor.take("of"):
                 self._between(from_robot=False)
             case "side":
                 self._add(token.value, has_anchor=cursor.take("of", "from") is not None)
             case "toward" | "to" if cursor.sees("article", "noun", "room", "me", "look"):
                 self._add("toward")
-            case "verb" if token.text == "heading for":
-                self._add("toward")
             case "pick" if token.value == "nearest" and cursor.take("to"):
                 self._add("toward" if self._distance_m else "near")
             case "from" | "of":
                 self._add("from")
+            case "past" if token.value == "short" and (anchors := self._anchors()):
+                self._steps.append(_Step("toward", [*anchors, None], self._distance_m))
+                self._distance_m = None
             case "past" if self._distance_m is not None:
                 self._add("behind")
             case "word" if token.value in BARE_DIRECTIONS:
@@ -80,6 +82,8 @@ class _PlaceReader:
             case "and" if self._steps and cursor.sees("article") and phrase_ahead(cursor):
                 self._distance_m = self._steps[-1].distance_m
                 self._add(self._steps[-1].link)
+            case "and" | "comma" if self._steps and self._steps[-1].distance_m is None:
+                self._give_distance_back()  # "forward 2 m and left 1 m"
             case "aside" | "speaker" | "to" | "not" if token.text != "then":
                 cursor.rest_of_clause()
             case "article" if cursor.sees(*BOUNDARIES, ahead=-2) and self._steps:
@@ -89,6 +93,7 @@ class _PlaceReader:
         """For "left of the sofa by 2 m"."""
         if self._distance_m is not None and self._steps and self._steps[-1].distance_m is None:
             self._steps[-1].distance_m = self._distance_m
+        self._is_whole &= self._distance_m in (None, *(step.distance_m for step in self._steps))
         self._distance_m = None
 
     def _anchors(self) -> list[Draft | None]:
@@ -113,6 +118,8 @@ class _PlaceReader:
             self._distance_m = None
 
     def _between(self, *, from_robot: bool) -> None:
+        if self._cursor.sees("it") and any(step.link == "between" for step in self._steps):
+            return  # "equally far from the sofa and the door, between them"
         is_middle = self._cursor.sees("of", ahead=-1)
         anchors = [self._origin] * from_robot + self._anchors()
         if len(anchors) == 1 and self._cursor.take("and", "to"):

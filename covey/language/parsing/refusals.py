@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from covey.language.parsing.phrases import read_table, spell_out
+from covey.language.lexicon import THING_NAMES
+from covey.language.parsing.phrases import any_of, read_table
 from covey.language.parsing.spelling import is_english
 from covey.language.query import Refusal
 
@@ -14,15 +15,13 @@ _POLITENESS = re.compile(
     r"|(can|could|would|will) you|are you able to) )*"
 )
 _COMPASS = re.compile(r"\b(north|south|east|west) (of|from)\b")
-_SUGGESTION = re.compile(r"why (not|do not you) ")
-
-
-def _any_of(patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"\b({'|'.join(map(' '.join, spell_out(patterns)))})\b")
-
-
+_SUGGESTION = re.compile(r"why (not|do not you|do not we) ")
 _KINDS = [
-    (_any_of(kind["starts"]), _any_of(kind["unless"]), kind["reason"])
+    (
+        any_of(kind["starts"]).match if "starts" in kind else any_of(kind["holds"]).search,
+        any_of(kind["unless"]),
+        kind["reason"],
+    )
     for kind in read_table("refusals.toml").values()
 ]
 
@@ -39,19 +38,25 @@ def refuse_text(sentence: str) -> Refusal | None:
     return None
 
 
+def _is_name(text: str, names: Sequence[str]) -> bool:
+    """A name may start as an order does: "stop sign", "turn table"."""
+    return text in names or text in THING_NAMES or text.replace(" ", "") in THING_NAMES
+
+
 def refuse_words(words: Sequence[str], names: Sequence[str]) -> Refusal | None:
     spelt = [word for word in words if word.isalpha()]
     given = {word for name in names for word in name.split()}
-    if 2 * sum(word in given or is_english(word) for word in spelt) < len(spelt):
+    is_name = len(spelt) == 1 and spelt[0].isascii() and set(spelt[0]) & set("aeiouy")  # "dewar"
+    if not is_name and 2 * sum(word in given or is_english(word) for word in spelt) < len(spelt):
         return Refusal(reason=f"Only English is understood. {_HINT}")
     text = " ".join(words)
     politeness = _POLITENESS.match(text)
     text = text[politeness.end() if politeness else 0 :]
-    if _SUGGESTION.match(text) or text.rstrip(" .") in names:
+    if _SUGGESTION.match(text) or _is_name(text.rstrip(" ."), names):
         return None
     if _COMPASS.search(text):
         return Refusal(reason='A robot\'s map has no north. Say "left of" or "in front of".')
-    for starts, unless, reason in _KINDS:
-        if starts.match(text) and not unless.search(text):
+    for is_of_kind, unless, reason in _KINDS:
+        if is_of_kind(text) and not unless.search(text):
             return Refusal(reason=f"{reason} {_HINT}")
     return None

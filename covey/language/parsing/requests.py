@@ -8,7 +8,7 @@ from covey.language.parsing.captions import read_caption
 from covey.language.parsing.chain import Attachment
 from covey.language.parsing.cursor import BOUNDARIES, COMMA, Cursor
 from covey.language.parsing.draft import Draft
-from covey.language.parsing.nouns import read_noun_phrase
+from covey.language.parsing.openings import presents_a_thing, straightened
 from covey.language.parsing.phrases import Token
 from covey.language.parsing.places import read_place
 from covey.language.parsing.targets import Found, read_target
@@ -16,7 +16,6 @@ from covey.language.query import Place, Query, Refusal, Thing
 
 _FORBIDDEN = Refusal(reason="That says where not to go. Say where to go.")
 _NOWHERE = Refusal(reason='That names no thing or place. Try "go to the sofa" or "go 2 m left".')
-_GO = Token("verb", "go", "go to")
 _MASS_ARTICLES = (None, "some", "any")  # "some coffee" is likelier a need than a thing
 _AMONG = ("among", "amongst", "between")  # "between the two sofas, go to the red one"
 _MOST_VERBS = 6
@@ -27,12 +26,14 @@ class Request:
     """One way of reading a sentence."""
 
     def __init__(self, said: str, tokens: Sequence[Token], attachment: Attachment) -> None:
-        self._said, self._tokens, self._attachment = said, _second_thought(tokens), attachment
+        self._said, self._tokens, self._attachment = said, straightened(tokens), attachment
 
     def read(self) -> list[Query] | Refusal:
         """The likeliest meaning, and after it a need, where that is possible too."""
         tokens = self._tokens
         verbs = [at for at, token in enumerate(tokens) if token.kind == "verb"]
+        if presents_a_thing(tokens):  # so "people come to it to check the time" is no order
+            verbs = [at for at in verbs if not self._clause_before(at)]
         allowed = [at for at in verbs if not self._is_negated(at)][:_MOST_VERBS]
         for at in sorted(allowed, key=self._is_wish):
             if meanings := self._after_verb(at):
@@ -112,8 +113,10 @@ class Request:
             inherit(draft, self._tokens[:at], self._attachment)
         if draft.is_elided and not draft.name:
             return [] if is_wish else _NOWHERE
-        if draft.name and rest[0].text == "that" and (earlier := self._earlier(at)):
-            recall(draft, earlier.draft)
+        if any(token.text == "that" for token in rest) and (earlier := self._earlier(at)):
+            anchors = [anchor for tie in draft.ties for anchor in tie.anchors if anchor.name]
+            for recalled in [draft] if draft.name and rest[0].text == "that" else anchors:
+                recall(recalled, earlier.draft)
         if not is_wish and (onward := self._onward(draft, at)):
             return onward
         if target.is_vague:
@@ -161,6 +164,8 @@ class Request:
             if isinstance(target, Found) and draft.is_room and target.draft.is_known:
                 target.draft.room = target.draft.room or draft.room
                 return self._meanings(target)
+            if isinstance(target, Place) and spelt_out:
+                return [Query(target=target)]
             is_offset = isinstance(target, Place) and not _has_anchor(target) and draft.is_known
             if is_offset and (place := read_place(Cursor(rest), self._attachment, draft)):
                 return [Query(target=place)]
@@ -169,29 +174,10 @@ class Request:
     def _orders_after(self, at: int) -> bool:
         """As in "find me somewhere to sit, go to the sofa"."""
         return any(
-            token.value == "go" and self._tokens[i - 1].kind in (*BOUNDARIES, "aside")
+            token.value == "go" and self._tokens[i - 1].kind in (*BOUNDARIES, "aside", "and")
             for i, token in enumerate(self._tokens)
             if i > at
         )
-
-
-def _second_thought(tokens: Sequence[Token]) -> Sequence[Token]:
-    """Resolves "go to the sofa, no wait, the bed" and "not the red chair, the blue one"."""
-    for at in reversed(range(len(tokens))):
-        if tokens[at].kind == "correction":
-            rest = Cursor(tokens, at + 1)
-            rest.skip("comma", "stop", "verb", "to")
-            phrase = read_noun_phrase(Cursor(tokens, rest.at))
-            if phrase and phrase.is_known:
-                return [_GO, *tokens[rest.at :]]
-            noun = next((token for token in tokens[:at] if token.kind == "noun"), None)
-            one = next((i for i in range(rest.at, len(tokens)) if tokens[i].kind == "one"), None)
-            if phrase and phrase.stand_in == "one" and noun and one:  # "no wait, the red one"
-                return [_GO, *tokens[rest.at : one], noun, *tokens[one + 1 :]]
-    cursor = Cursor(tokens)
-    if cursor.sees("not") and cursor.rest_of_clause() and cursor.sees("article", ahead=1):
-        return [*tokens[: cursor.at + 1], _GO, *tokens[cursor.at + 1 :]]
-    return tokens
 
 
 def _has_anchor(place: Place) -> bool:
@@ -222,10 +208,12 @@ def _is_wanted(found: Found, verb: Token) -> bool:
         return True  # "something red"
     is_acted_on = after.kind in ("word", "look") and not (after.text.endswith("ing") and draft.ties)
     is_acted_on |= verb.text == "get" and after.text.startswith(("off", "out"))
-    if is_acted_on or (after.kind == "of" and found.passed_over) or verb.value == "move":
+    is_helping = after.kind == "of" and (found.passed_over or draft.article == "a")  # "a cup of"
+    if is_acted_on or is_helping or verb.value == "move":
         return False
     if draft.is_known or draft.name is None:
-        found.is_doubtful = draft.article in _MASS_ARTICLES
+        # With no apple about, "I'd like an apple" is a need for the fruit bowl.
+        found.is_doubtful = draft.article in (*_MASS_ARTICLES, "a")
         return True
     found.is_doubtful = True
     is_one_thing = draft.article == "the" and " " not in draft.name

@@ -29,6 +29,24 @@ def in_context(token: Token, before: Token, after: Cursor) -> list[Token]:
             return [Token("pick", "nearest")]
         case "over" | "under" if after.sees("distance"):
             return [Token("bound", "more than" if token.text == "over" else "fewer than")]
+        case "this" | "that" | "these" if before.kind in BOUNDARIES and _is_pronoun(token, after):
+            return [Token("it", "it", "it")]
+        case "before" if before.kind == "distance" and after.sees("article", "noun"):
+            return [Token("past", "short", token.text)]
+        case "no" if before.kind == "noun" and after.sees("look") and not is_before_noun:
+            return [Token("not", "not", "no")]
+        case "where is" | "where are" if before.kind == "noun":  # "the table where is the cup"
+            return [Token("relative", "that", "where"), Token("is", "is", "is")]
+        case "what" if before.kind == "noun" and after.sees("is", "has"):
+            return [Token("relative", "that", "what")]
+        case "heading for" if before.kind in ("noun", "comma") and _follows_distance(after):
+            return [Token("toward", "toward", token.text)]
+        case "clear of" | "back" if before.kind == "distance" and after.sees("article", "from"):
+            return [] if after.sees("from") else [Token("from", "from", token.text)]
+        case "off to" | "over to" if before.kind in ("is", "noun"):  # "a piano is off to the side"
+            return [Token("to", "to", "to")]
+        case "besides" if after.peek(2).text in ("one", "ones"):
+            return [Token("not", "except", token.text)]
         case "that" if before.kind in ("verb", "to", "link", "of", "from", "not", "has"):
             is_article = after.sees("noun", "look", "word", "vague")
             return [Token("article", "the", "that") if is_article else token]
@@ -39,6 +57,15 @@ def in_context(token: Token, before: Token, after: Cursor) -> list[Token]:
         case "that one" if not after.sees(*BOUNDARIES):
             return [Token("one")]
     return [token]
+
+
+def _follows_distance(after: Cursor) -> bool:
+    return any(token.kind == "distance" for token in after.tokens[: after.at])
+
+
+def _is_pronoun(token: Token, after: Cursor) -> bool:
+    """Tells "this is a chair" from "the chair, that is by the door"."""
+    return after.sees("is") and (token.text != "that" or after.sees("article", ahead=1))
 
 
 def _as_noun(token: Token, before: Token, after: Cursor) -> Token | None:
@@ -61,11 +88,17 @@ def _says_nothing(token: Token, before: Token, after: Cursor) -> bool:
             return before.kind in BOUNDARIES
         case "robot":
             return before.kind in ("noun", "comma") and after.sees(*BOUNDARIES)
+        case "of":
+            return before.kind == "link"  # "under of the desk"
+        case "where":  # "nearest to where the ladder is"
+            return before.kind in ("link", "to", "from") and after.sees("noun", ahead=1)
         case "other":
             return after.sees("number", "noun", "look", "one", "word")
-        case "around" | "at" | "by" | "for":
+        case "a":
+            return after.sees("distance", ahead=after.peek().text == "good")
+        case "around" | "at" | "by" | "for" | "good" | "some" | "say" | "like":
             return after.sees("distance")
-        case "away" | "out" | "apart":
+        case "away" | "out" | "apart" | "offset" | "due":
             return before.kind == "distance"
         case "right" if before.kind not in ("article", "distance"):
             stresses = (

@@ -20,9 +20,15 @@ _RUNS = frozenset(
     for length in (2, 3)
     for at in range(len(phrase) - length + 1)
 )
+_IN_NOUN_PHRASES = MEASURE_WORDS | {
+    word
+    for phrase, token in PHRASES.items()
+    if token.kind not in ("verb", "filler", "aside", "hedge", "word", "same", "is", "forbid")
+    for word in phrase
+}
 _BEFORE_NOUNS = frozenset({"the", "a", "an", "my", *LOOKS})
-# Counts in the dictionary's corpus, where "bock" has 50, "char" 410 and "desks" 1,495.
-_OBSCURE_COUNT, _RARE_COUNT = 100, 1000
+# Counts in the dictionary, where "bock" has 50, "char" 410, "desks" 1,495, "went" 974,420.
+_OBSCURE_COUNT, _RARE_COUNT, _COMMON_COUNT = 100, 1000, 400_000
 _LONGEST_WORD = 24
 
 
@@ -70,12 +76,18 @@ def _mend(before: str, word: str, after: str, present: frozenset[str]) -> str:
 
     def is_slip(near: str) -> bool:
         """Whether a real word was meant as this one: "in font of", "the widow"."""
+        if count > _COMMON_COUNT:
+            return False
         if (before, near, after) in _RUNS or (count < _OBSCURE_COUNT and not expects_noun):
             return True
-        if count < _RARE_COUNT:
-            return expects_noun and (near in present or near in LOOKS)
-        is_dropped = len(near) > len(word) > 2 or sorted(near) == sorted(word)
-        return (expects_noun or (before, near) in _RUNS) and near in present and is_dropped
+        if count < _RARE_COUNT and expects_noun:
+            # But a trowel is no towel, and "the pew" is not "the new".
+            is_look = near in LOOKS and (_is_noun(after, present) or after in LOOKS)
+            if is_look or (near in present and not could_be_noun(word)):
+                return True
+        is_dropped = len(near) > len(word) > 2 and near[0] == word[0]
+        is_typo = is_dropped or sorted(near) == sorted(word)
+        return (expects_noun or (before, near) in _RUNS) and near in present and is_typo
 
     def likelihood(near: str) -> tuple[int, float, int, str]:
         points = (
@@ -89,12 +101,18 @@ def _mend(before: str, word: str, after: str, present: frozenset[str]) -> str:
         )
         return -edits[near], points, _dictionary()[near], near
 
+    if expects_noun or not (before or after):  # "the dewar" is not "the dear"
+        edits = {near: n for near, n in edits.items() if _fits_after_article(near, present)}
     best = max(filter(is_slip, edits) if count else edits, key=likelihood, default=word)
     return best if count or edits.get(best) == 1 else _parted(word, present) or best
 
 
 def _is_noun(word: str, present: Collection[str]) -> bool:
     return word in present or singular(word) in present or singular(word) in _THING_WORDS
+
+
+def _fits_after_article(word: str, present: Collection[str]) -> bool:
+    return _is_noun(word, present) or word in _IN_NOUN_PHRASES
 
 
 def _plural(noun: str) -> str:

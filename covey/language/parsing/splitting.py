@@ -28,6 +28,8 @@ _REWRITES = [
         (r"'ve\b", " have"),
         (r"'ll\b", " will"),
         (r"'d\b", " would"),
+        (r"\b(?:to|too) (?=(met(er|re)s|feet|yards|inches)\b)", "two "),  # as speech is misheard
+        (r"\bfor (?=(met(er|re)s|feet|yards|inches)\b)", "four "),
         (r"\bwanna\b", "want to"),
         (r"\bgotta\b", "have to"),
         (

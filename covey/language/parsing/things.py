@@ -88,6 +88,9 @@ class ThingReader:
                 chain.close_anchors()
             case "is" | "relative" | "hedge":
                 cursor.next()
+            case "article" if cursor.peek().value == "any" and cursor.peek(1).value == "but":
+                cursor.at += 2  # "a radiator, any but the white ones"
+                self._negation()
             case "word" if self._is_unlisted_look():
                 chain.owner().looks.append(read_look(cursor, negated=self._take_negation()))
             case "word" if not cursor.sees(*BOUNDARIES, "and", ahead=-1):
@@ -104,11 +107,19 @@ class ThingReader:
             "relative", ahead=back - 1
         )
         is_named = owner.is_known and owner.name not in BROAD_NAMES
-        return is_stated and is_named and cursor.sees(*BOUNDARIES, ahead=1)
+        is_denied = self._negated and cursor.sees("relative", "comma", ahead=-2)
+        return (is_stated or is_denied) and is_named and cursor.sees(*BOUNDARIES, ahead=1)
 
     def _pass_over_clause(self) -> None:
-        self.passed_over += self._cursor.rest_of_clause()
-        self._negated = False
+        """But not over what it rules out: "I don't want the red one", "avoid the metal ones"."""
+        cursor, negated = self._cursor, self._take_negation()
+        while not cursor.sees(*BOUNDARIES):
+            other = phrase_ahead(cursor) if negated and cursor.sees("article") else None
+            if other and other.stand_in != "thing" and self._chain.head.is_same(other):
+                self._negation()
+                return
+            negated |= cursor.sees("not", "forbid")
+            self.passed_over.append(cursor.next())
 
     def _take_negation(self) -> bool:
         negated, self._negated = self._negated, False
@@ -133,7 +144,8 @@ class ThingReader:
         if word.value == "or" and tie and cursor.sees("link") and cursor.peek().value == tie.link:
             cursor.next()  # "by the sofa or near the bed"
         ahead = Cursor(cursor.tokens, cursor.at)
-        phrase = None if cursor.sees("side", "pick", "not") else read_noun_phrase(ahead)
+        is_look = tie is None and cursor.sees("look") and not cursor.sees("noun", "one", ahead=1)
+        phrase = None if is_look or cursor.sees("side", "pick", "not") else read_noun_phrase(ahead)
         if phrase and (phrase.is_known or phrase.article or phrase.stand_in):
             if word.value == "but" and chain.head.article == "any" and phrase.article != "no":
                 self._negation()  # "any chair but the red one"
@@ -272,6 +284,14 @@ class ThingReader:
             self.passed_over.append(word)
             self._pass_over_clause()
 
+    def _follows_several(self) -> bool:
+        tie = self._chain.last[1]
+        return bool(tie and any(anchor.count for anchor in tie.anchors))
+
+    def _follows_exclusion(self) -> bool:
+        tie = self._chain.last[1]
+        return bool(tie and tie.link == "is")
+
     def _mention(self) -> None:
         """A phrase that no word ties: "..., the red one", "the desk that the cup is on"."""
         cursor, chain, owner = self._cursor, self._chain, self._chain.latest
@@ -287,6 +307,10 @@ class ThingReader:
             and before.kind in BOUNDARIES
         ):
             self._pass_over_clause()  # "..., the red one is broken"
+        elif phrase.stand_in == "one" and phrase.article == "a" and self._follows_several():
+            cursor.rest_of_clause()  # "with two cushions, a yellow one and a blue one"
+        elif phrase.stand_in == "one" and phrase.looks and self._follows_exclusion():
+            chain.head.absorb(phrase)  # "not the black one the red one"
         elif self._fronted:
             link, self._fronted = self._fronted, None
             chain.tie(owner, Tie(link, [phrase], reversed=link != "near", is_had=True))
