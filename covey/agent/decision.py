@@ -1,6 +1,8 @@
 """What a step of the mind comes to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from covey.agent.aligner import Comparison
 from covey.comms.records import Packet
@@ -8,6 +10,7 @@ from covey.coordination.intents import Progress
 from covey.coordination.plans import PlanStatus
 from covey.coordination.search import GoalStatus, State
 from covey.core.geometry import IDENTITY, Pose, Twist
+from covey.language.programs.runs import Run
 from covey.perception.jobs import Job
 
 
@@ -34,3 +37,4 @@ class Decision:
     zones_from_odometry: Pose = IDENTITY
     resumes: int = 0
     deaf_s: float = 0.0  # since the messages that it takes account of were gathered
+    runs: Sequence[Run[Any]] = ()  # of programs. As jobs', their results come back later.

@@ -14,7 +14,7 @@ from covey.coordination.missions import Missions
 from covey.coordination.notes import Note, Trial, TrialEnd
 from covey.coordination.tactics import Tactics
 from covey.core.geometry import IDENTITY, Pose
-from covey.language.seeking import Seeker
+from covey.language.programs.seeker import ProgramSeeker
 from covey.mapping.voxel_map import VoxelMap
 
 _log = logging.getLogger(__name__)
@@ -100,7 +100,9 @@ class Knowledge:
         self._held: defaultdict[str, dict[tuple[Origin, str], Record]] = defaultdict(dict)
         self.placements = {self.frame: IDENTITY}  # ours from theirs, for each aligned frame
         self.voxels = VoxelMap(run, self._range_m)
-        self.perceiver = Seeker(run, self._range_m, single_frame=is_single, job_ids=self._job_ids)
+        self.perceiver = ProgramSeeker(
+            run, self._range_m, single_frame=is_single, job_ids=self._job_ids
+        )
         self.board = Board(run)
         self._frames = self.board.frames  # as of the placements
         self._views: dict[Stream, _View] = {

@@ -4,10 +4,11 @@ import itertools
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from covey.agent.aligner import Aligner, Match
+from covey.agent.aligner import Aligner, Comparison, Match
 from covey.agent.bystanders import Bystanders
 from covey.agent.config import Hardware, RobotConfig
 from covey.agent.decision import Decision
@@ -19,6 +20,7 @@ from covey.agent.knowledge import Knowledge, run_name
 from covey.agent.missions import missions_in, post_goals
 from covey.agent.own_frame import OwnFrame, own_frame, unconfirmed
 from covey.agent.plan_runner import PlanRunner
+from covey.agent.programs import ProgramRunner
 from covey.agent.radio import Heard, Radio
 from covey.agent.reporter import Reporter
 from covey.agent.senses import Senses, range_of
@@ -33,9 +35,11 @@ from covey.coordination.notes import PlanNote, Stop
 from covey.coordination.search import Search, State
 from covey.coordination.strategies import strategy_named
 from covey.coordination.tasks import Situation
+from covey.core.camera import Frame
 from covey.core.geometry import Pose, Twist
 from covey.core.goals import Goal
 from covey.core.sensors import Observation, Rig
+from covey.language.programs.runs import Ran
 from covey.navigation.pilot import Motion
 from covey.perception.jobs import Job, Result
 
@@ -102,6 +106,7 @@ class Mind:
             np.random.default_rng(self.radio.replica.incarnation),
         )
         self._plans = PlanRunner(config.name, self._ids, known, self.search)
+        self._programs = ProgramRunner(config.name, known, way, self._rig, self._period_s)
         self._errands = Errands(config.name, self._ids, known, way, senses.eyes, self._plans)
         self._reporter = Reporter(config, self._rig, self.radio, known, self.search)
         parts = self._duty, self._errands, way, self.search, self._reporter
@@ -114,6 +119,7 @@ class Mind:
         results: Iterable[Result],
         matches: Iterable[Match] = (),
         feedback: Feedback | None = None,
+        rans: Sequence[Ran[Any]] = (),
     ) -> Decision:
         """Without `feedback`, the body is taken to have done as it was told."""
         odometry, now_s, commanded = observation.pose, observation.time_s, self._voice.commanded
@@ -129,7 +135,7 @@ class Mind:
         if self._way.home is None:
             self._way.home = pose.xy
             post_start(next(self._ids), observation, self._senses, self.knowledge, self.radio)
-        heard, jobs = self._take_in(results, matches, now_s)
+        heard, jobs = self._take_in(results, matches, rans, now_s)
         if self._has_listened(now_s):
             share_vantages(self._config.name, pose, now_s, self.knowledge)
         self._senses.erase_ghosts(pose, heard, now_s)
@@ -138,15 +144,16 @@ class Mind:
         if self._has_listened(now_s) and not self._can_doze(now_s, pose, heard):
             observation = self._senses.locate(observation, heard)
             pose = observation.pose
-            jobs += self._gaze.look(self._senses.map(observation), pose, self.search.task)
-            motion = self._reflex(pose, now_s)
+            frames = self._senses.map(observation)
+            jobs += self._gaze.look(frames, pose, self.search.task)
+            motion = self._reflex(frames, pose, now_s)
         self._way.arrive(pose, odometry, commanded, feedback, now_s)
         self._way.ground_m = self._senses.ground_m
         if motion is None or self.knowledge.perceiver.recalling:
             jobs += self.knowledge.perceiver.checks()
         motion = motion or self._drive(now_s, pose, heard)
         motion = self._way.sparing(self._senses.people, pose, motion)
-        return self._voice.decide(motion, jobs, self._aligner.comparisons(now_s), now_s)
+        return self._decide(motion, jobs, self._aligner.comparisons(now_s), now_s)
 
     def wait(
         self,
@@ -155,11 +162,12 @@ class Mind:
         results: Iterable[Result],
         matches: Iterable[Match],
         feedback: Feedback,
+        rans: Sequence[Ran[Any]] = (),
     ) -> Decision:
         """A step with nothing sensed. The robot stands still, and stays in touch."""
         self._listen(messages, now_s, None, feedback)
-        _, jobs = self._take_in(results, matches, now_s)
-        return self._voice.decide(Motion(), jobs, [], now_s)
+        _, jobs = self._take_in(results, matches, rans, now_s)
+        return self._decide(Motion(), jobs, [], now_s)
 
     def take(self, stop: Stop) -> None:
         """A stop that did not come by radio. The next step, or `heed`, obeys it."""
@@ -204,7 +212,11 @@ class Mind:
             self._stand_down()
 
     def _take_in(
-        self, results: Iterable[Result], matches: Iterable[Match], now_s: float
+        self,
+        results: Iterable[Result],
+        matches: Iterable[Match],
+        rans: Sequence[Ran[Any]],
+        now_s: float,
     ) -> tuple[Heard, list[Job]]:
         self._aligner.accept(matches)
         heard = self.radio.teammates(now_s)
@@ -212,16 +224,29 @@ class Mind:
         self.search.hear(bids, heard.keys(), now_s)
         self._reporter.accept(results := list(results))
         self.knowledge.perceiver.accept(*results)
+        self._programs.step(results, rans, self.radio.live(now_s).keys(), now_s)
         self._errands.count_as_home(bool(self._duty.returning) and self._way.is_home)
         self._plans.step(self.radio.live(now_s), now_s)
         return heard, self.knowledge.perceiver.want(self._board.wanted) if self._rig.eyes else []
 
-    def _reflex(self, pose: Pose, now_s: float) -> Motion | None:
+    def _decide(
+        self, motion: Motion, jobs: list[Job], comparisons: list[Comparison], now_s: float
+    ) -> Decision:
+        programs = self._programs
+        if self.search.state is State.FINISHED and programs.has_more_to_do(now_s):
+            self.search.state = State.WAITING
+        decision = self._voice.decide(motion, jobs + programs.take_jobs(), comparisons, now_s)
+        return replace(decision, runs=programs.take_runs())
+
+    def _reflex(self, frames: Sequence[Frame], pose: Pose, now_s: float) -> Motion | None:
         """What it does without thinking, if anything."""
         if self._voice.paused:
             return Motion()
         if turn := self._look_around(pose):
             return turn
+        if not self._is_off_work and self._programs.looker:
+            self._stand_down()
+            return self._programs.look(frames, pose, now_s)
         # A turn on the spot is seen through before its views are weighed, all at once.
         must_think = self.search.must_choose or self._senses.people
         return None if must_think else self._way.pilot.turn_on(pose, now_s)
@@ -237,6 +262,11 @@ class Mind:
             self.search.state = self.search.state if destination else State.STUCK
         elif self._errands.order:
             destination = self._errands.destination(pose, routes, now_s)
+        elif looker := self._programs.looker:
+            destination, self.search.state = (
+                looker.destination(pose, routes, now_s),
+                State.EXPLORING,
+            )
         else:
             intents = {name: intent for name, (intent, _) in heard.items()}
             frontiers, bids = way.frontiers.points, self.radio.bids(now_s)
@@ -273,6 +303,7 @@ class Mind:
             and not self._is_off_work
             and self._way.is_undisturbed(pose, heard)
             and not self.knowledge.perceiver.busy
+            and not self._programs.looker
             and not self._senses.people
         )
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, closing
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 from covey.agent.aligner import Comparison, Match
 from covey.agent.body import Body
@@ -31,6 +31,7 @@ from covey.coordination.notes import PlanNote, Stop
 from covey.core.geometry import Pose
 from covey.core.goals import Goal
 from covey.core.sensors import Observation, Rig
+from covey.language.programs.runs import Ran, Run
 from covey.perception.jobs import Job, Result
 
 _log = logging.getLogger(__name__)
@@ -116,6 +117,7 @@ class Shell:
         self._logbook = logbook
         self._state = state
         self._aligning = Background(Comparison.run, body.clock_waits)
+        self._running: Background[Run[Any], Ran[Any]] = Background(Run.run, body.clock_waits)
         self._thinking = ThreadPoolExecutor(1, "mind")
         self._status: Status | None = None
         self._stage: Stage | None = None  # of its errand
@@ -130,6 +132,7 @@ class Shell:
         finally:
             self._inference.stop()
             self._aligning.stop()
+            self._running.stop()
             # On the mind's thread, which may be in the middle of a step.
             self._logbook.end_after(self._thinking.submit(self._write_up))
             self._thinking.shutdown(wait=False)
@@ -140,12 +143,14 @@ class Shell:
             stood_s, now_s = now_s, sensed.time_s
             results = await self._in_touch(self._inference.results(now_s), stood_s)
             matches = await self._in_touch(self._aligning.results(now_s), stood_s)
+            rans = await self._in_touch(self._running.results(now_s), stood_s)
             heard = self._transport.drain()
-            decision = await self._think(self._step, sensed, heard, results, matches)
+            decision = await self._think(self._step, sensed, heard, results, matches, rans)
             for packet in decision.packets:
                 self._transport.send(packet)
             self._inference.start(decision.jobs, now_s)
             self._aligning.start(decision.comparisons, now_s)
+            self._running.start(decision.runs, now_s)
             if not self._body.clock_waits:
                 decision = await self._listen_again(decision)
             await self._body.act(decision)
@@ -199,14 +204,16 @@ class Shell:
         heard: list[bytes],
         results: list[Result],
         matches: list[Match],
+        rans: list[Ran[Any]],
     ) -> Decision:
         self._take_stop_files()
+        mind, news = self._mind, (heard, results, matches)
         if isinstance(sensed, Observation):
-            decision = self._mind.step(sensed, heard, results, matches)
+            decision = mind.step(sensed, *news, None, rans)
         elif sensed.observation:
-            decision = self._mind.step(sensed.observation, heard, results, matches, sensed.feedback)
+            decision = mind.step(sensed.observation, *news, sensed.feedback, rans)
         else:
-            decision = self._mind.wait(sensed.time_s, heard, results, matches, sensed.feedback)
+            decision = mind.wait(sensed.time_s, *news, sensed.feedback, rans)
         self._save()
         return decision
 

@@ -37,10 +37,8 @@ def with_cast_depth(
     stride = max(round(lens.width / _COLUMNS), 1)
     coarse = lens.resized((-(-lens.width // stride), -(-lens.height // stride)))
     rays, eye = coarse.rays() @ pose[:3, :3].T, pose[:3, 3].astype(float)
-    ends = np.vstack([eye, eye + range_m * rays[[0, 0, -1, -1], [0, -1, 0, -1]]])
-    ends[:, 2] = ends[:, 2].clip(ground_m - _BELOW_M, ground_m + _ABOVE_M)
-    region = voxels.region(ends.min(axis=0), ends.max(axis=0))
-    depth_m = _cast(region, (eye[0], eye[1], eye[2]), rays, float(range_m), float(ground_m))
+    depth_m = cast(voxels, eye, rays, range_m, ground_m)
+    depth_m[depth_m < 0] = np.nan
     for body in shown:
         depth_m = np.fmin(depth_m, _depths_of(body, eye, rays))
     for body in hidden:
@@ -48,6 +46,17 @@ def with_cast_depth(
     rows = np.arange(lens.height) * coarse.height // lens.height
     columns = np.arange(lens.width) * coarse.width // lens.width
     return replace(frame, depth_m=depth_m.astype(np.float32).take(columns, axis=1)[rows])
+
+
+def cast(voxels: VoxelMap, eye: Floats, rays: Floats, range_m: float, ground_m: float) -> Floats:
+    """How many times its own length each ray of (rows, columns, 3) goes to meet a surface.
+
+    It is infinite if there is none in range, and negative where the ray gave up in unknown space.
+    """
+    ends = np.vstack([eye, eye + range_m * rays.min((0, 1)), eye + range_m * rays.max((0, 1))])
+    ends[:, 2] = ends[:, 2].clip(ground_m - _BELOW_M, ground_m + _ABOVE_M)
+    region = voxels.region(ends.min(axis=0), ends.max(axis=0))
+    return _cast(region, (eye[0], eye[1], eye[2]), rays, float(range_m), float(ground_m))
 
 
 def _depths_of(body: Body, eye: Floats, rays: Floats) -> Floats:
@@ -97,7 +106,8 @@ def _first_surface_m(
         unseen_steps += 1
         unknown_m += _STEP_M * (depth_m > _BLIND_WITHIN_M and not 0 < up_m < _BLIND_BELOW_M)
         if unknown_m > _MOST_UNKNOWN_M:
-            return grazed_m  # it slipped between the returns of a surface, or else nothing is known
+            # It slipped between the returns of a surface, or else nothing is known.
+            return -depth_m if np.isnan(grazed_m) else grazed_m
     return np.inf
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from covey.agent.aligner import Match
 from covey.agent.config import RobotConfig
@@ -12,6 +13,7 @@ from covey.comms.records import Packet, Saved, Stream
 from covey.comms.replica import Replica
 from covey.coordination.notes import PlanNote
 from covey.core.goals import Goal
+from covey.language.programs.runs import Ran
 from covey.perception.jobs import Job, Result
 from covey.sim.faults import Fault, Kind
 from covey.sim.meters import Meters
@@ -29,6 +31,7 @@ class _Process:
     inbox: list[bytes] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     matches: list[Match] = field(default_factory=list)
+    rans: list[Ran[Any]] = field(default_factory=list)
 
 
 class Lockstep:
@@ -106,7 +109,9 @@ class Lockstep:
         interference.impose(self.schedule.conditions(name))
         heard, process.inbox = interference.survivors(process.inbox), []
         observation = self.world.observe(name)
-        decision = self.minds[name].step(observation, heard, process.results, process.matches)
+        news = heard, process.results, process.matches
+        decision = self.minds[name].step(observation, *news, rans=process.rans)
+        process.rans = [run.run() for run in decision.runs]
         process.matches = [comparison.run() for comparison in decision.comparisons]
         process.results = [self._workers[name](job) for job in decision.jobs]
         return decision

@@ -27,6 +27,7 @@ RELATIONS: tuple[str, ...] = tuple(link for link in get_args(Link) if link != "i
 PLACES: tuple[str, ...] = get_args(Clause.model_fields["link"].annotation)
 
 _MOST_PAIRS = 1_000_000  # in one call, whose arrays are outside the sandbox's limit on memory
+_MOST_MEMBERS = 500_000  # of all the lists that one program passes, likewise
 _FARTHEST_M = 1e4
 _POINT_SIGMA_M = 0.15
 
@@ -75,34 +76,46 @@ class NothingReturnedError(ProgramError):
     may_pass = True
 
 
-class _Evidence(LabelEvidence):
+class NamedSets(LabelEvidence):
     """Gives a name to any set of objects, so that a query can speak of those that a program has."""
 
     def __init__(self, items: tuple[Item, ...]) -> None:
         super().__init__(items)
         self._count = len(items)
-        self._set_names: dict[frozenset[int], str] = {}
+        self._names_of_sets: dict[frozenset[int], str] = {}
+        self._sets: dict[str, frozenset[int]] = {}
+        self._members = 0
 
     def name(self, rows: Iterable[int]) -> str:
-        return self._set_names.setdefault(frozenset(rows), f"#{len(self._set_names)}")
+        if (members := frozenset(rows)) not in self._names_of_sets:
+            self._members += len(members)
+            if self._members > _MOST_MEMBERS:
+                raise ValueError("it has passed too many different lists of objects")
+            self._names_of_sets[members] = name = f"#{len(self._sets)}"
+            self._sets[name] = members
+        return self._names_of_sets[members]
 
     def is_a(self, name: str) -> Floats:
-        for rows, given in self._set_names.items():
-            if given == name:
-                return 1.0 * np.isin(np.arange(self._count), list(rows))
+        if name in self._sets:
+            return 1.0 * np.isin(np.arange(self._count), list(self._sets[name]))
+        return self.is_called(name)
+
+    def is_called(self, name: str) -> Floats:
         return super().is_a(name)
 
 
 class Objects:
     """A setting's objects, for one run of one program."""
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: Setting, evidence: NamedSets | None = None) -> None:
         self._robot = Robot(*setting.robot)
         self._objects = [_object(item) for item in setting.items]
         self._rows = {item.id: row for row, item in enumerate(setting.items)}
-        self._layout, self._evidence = Layout.of(setting), _Evidence(setting.items)
+        self._layout, self._evidence = Layout.of(setting), evidence or NamedSets(setting.items)
         self._matcher = Matcher(self._layout, self._evidence)
-        self.names_asked: dict[str | None, None] = {}  # in order
+        # In the order of asking, for a robot's detector.
+        self.names_asked: dict[str | None, None] = {}
+        self.looks_asked: dict[tuple[str, str], None] = {}  # each with an object's label
 
     def answer(self, source: str, limits: Limits | None = None) -> list[int] | Spot | Declined:
         """What the program's `answer()` returns, with objects as rows. Raises `ProgramError`."""
@@ -139,7 +152,11 @@ class Objects:
             Look(word=words.removeprefix("not "), negated=words.startswith("not "))
             for words in map(arguments.words, looks)
         )
-        return self._matching(Thing(name=self._evidence.name(self.rows(things)), looks=wanted))
+        rows = self.rows(things)
+        thing = Thing(name=self._evidence.name(rows), looks=wanted)
+        for label in dict.fromkeys(self._objects[row].label for row in rows):
+            self.looks_asked |= {(label, look.word): None for look in wanted}
+        return self._matching(thing)
 
     def related(
         self,

@@ -8,6 +8,8 @@ replaced by such functions, and `x.sort(...)` by a call to one.
 import ast
 import warnings
 
+_ORDERINGS = frozenset({"min", "max", "sorted", "sort", "left_to_right", "distance"})
+
 # Run in the sandbox, one after the other, before the program.
 PRELUDES = (
     "_sorted, _min, _max = sorted, min, max",
@@ -63,6 +65,32 @@ def docstring(program: str, function: str) -> str | None:
         if isinstance(node, ast.FunctionDef) and node.name == function:
             return ast.get_docstring(node)
     return None
+
+
+def names_sought(program: str) -> list[str]:
+    """The words that stand in its calls to `find` and `exists`, whether or not a run gets there."""
+    names = []
+    for node in _nodes(program):
+        match node:
+            case ast.Call(
+                func=ast.Name("find") | ast.Attribute(attr="find" | "exists"),
+                args=[ast.Constant(str(name)), *_],
+            ) if 0 < len(name.strip()) <= 64:
+                names.append(name)
+    return names
+
+
+def compares(program: str) -> bool:
+    """Whether it may put things in order, so that one more thing could change its answer."""
+    used = (getattr(node, "id", None) or getattr(node, "attr", None) for node in _nodes(program))
+    return not _ORDERINGS.isdisjoint(used)
+
+
+def _nodes(program: str) -> list[ast.AST]:
+    try:
+        return list(ast.walk(_parsed(program)))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []  # its run will say what is wrong
 
 
 def _parsed(program: str) -> ast.Module:

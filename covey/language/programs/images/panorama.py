@@ -6,9 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image as Pillow
+from PIL import ImageDraw
 
 from covey.core.arrays import Floats, Image, Mask
 from covey.core.camera import Frame
+from covey.core.goals import encode_jpeg
 
 PX_PER_RAD = 320.0
 HALF_SPAN_RAD = math.radians(135)
@@ -16,7 +19,8 @@ WIDTH = round(2 * HALF_SPAN_RAD * PX_PER_RAD)
 
 _STEEPEST = 1.2  # the slope of the highest ray, and of the lowest
 _USUAL_SLOPES = -0.6, 0.6
-_GREY = 124
+_GREY, _MARK = 124, (255, 0, 255)
+_PICTURE_PX = 640
 _DEPTH_SAMPLES = 9  # each way
 
 BoxPx = tuple[float, float, float, float]  # on a frame: left, top, right, bottom
@@ -98,12 +102,18 @@ class Panorama:
         """The median over its middle, along the floor. Infinite if that is beyond the sensor."""
         if not self.frames:
             return math.inf
-        frame = self.frames[self.view_of(rect)]
-        across, down, ahead = _pixels(frame, self.rays(*rect.grid(_DEPTH_SAMPLES, 0.6)))
-        shown = _is_shown(frame, across, down, ahead)
-        ranges_m = frame.depth_m[down[shown].astype(int), across[shown].astype(int)] / ahead[shown]
+        ranges_m = self.ranges_m(self.view_of(rect), self.rays(*rect.grid(_DEPTH_SAMPLES, 0.6)))
         ranges_m = ranges_m[~np.isnan(ranges_m)]
         return float(np.median(ranges_m)) if len(ranges_m) else math.inf
+
+    def ranges_m(self, view: int, rays: Floats) -> Floats:
+        """What a frame's depth says of each of the rays. NaN where it says nothing."""
+        frame, ranges_m = self.frames[view], np.full(rays.shape[:-1], np.nan)
+        across, down, ahead = _pixels(frame, rays)
+        shown = _is_shown(frame, across, down, ahead)
+        depths_m = frame.depth_m[down[shown].astype(int), across[shown].astype(int)]
+        ranges_m[shown] = depths_m / ahead[shown]
+        return ranges_m
 
     @cached_property
     def image(self) -> Image:
@@ -117,6 +127,12 @@ class Panorama:
             image[taken] = frame.rgb[down[taken].astype(int), across[taken].astype(int)]
             best[taken] = ahead[taken]
         return image
+
+    def picture(self, marked: Rect) -> bytes:
+        """A JPEG for the operator."""
+        picture = Pillow.fromarray(self.image)
+        ImageDraw.Draw(picture).rectangle(self.image_box(marked), outline=_MARK, width=6)
+        return encode_jpeg(np.asarray(picture), _PICTURE_PX)
 
     def image_box(self, rect: Rect) -> BoxPx:
         """In `image`, whose rows go downward."""

@@ -109,6 +109,7 @@ class Patches:
 
     def answer(self, source: str, limits: Limits | None = None) -> Choice | Declined:
         """What the program's `execute_command(image)` chose. Raises `ProgramError`."""
+        _ = self.panorama.image  # stitched here, off the control loop, for crops and pictures
         match result := run(source, "execute_command(_image)", self._api, limits):
             case ImagePatch():
                 return self._choice(result.region.rect.centre, result.region.rect)

@@ -19,6 +19,7 @@ from covey.perception.boxes import cut_out
 from covey.perception.jobs import Detection, Embed, Query
 
 MOST_TEXTS, MOST_CROPS = 32, 64  # for one program
+ANY_NOUN = "object"  # is read for the vocabulary and the colours that come with it
 
 _MOST_FOUND = 12  # of one name
 _LEAST_SCORE = 0.05  # the detector's, for the name
@@ -28,7 +29,6 @@ _CHECKER_GAIN = 100.0
 _SAME_THING = 0.6  # of the smaller box
 _EDGE_PX = 3
 _HAS_COLOUR = 0.25  # its share among the colours, of which some are much alike
-_ANY_NOUN = "object"
 
 
 class Region(NamedTuple):
@@ -102,7 +102,7 @@ class Judge:
         return COLOURS[self._colour_shares(region).argmax()]
 
     def label(self, region: Region) -> str:
-        query = self._meaning(_ANY_NOUN)
+        query = self._meaning(ANY_NOUN)
         return WORDS[self._logits(region, query.words).argmax() if query else 0]
 
     def _things_like(self, query: Query) -> list[Region]:
@@ -149,7 +149,7 @@ class Judge:
         return min(left, width - right) < _EDGE_PX
 
     def _colour_shares(self, region: Region) -> Floats:
-        query = self._meaning(_ANY_NOUN)
+        query = self._meaning(ANY_NOUN)
         logits = self._logits(region, query.colours) if query else np.zeros(len(COLOURS))
         return np.asarray(softmax(_SHARPNESS * logits))
 
