@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from covey.cli.mission import config_and, print_plans
+from covey.cli.giving import one_argument
+from covey.cli.mission import print_plans
 from covey.cli.reaching import CONFIG_HELP, Json, Keys, Timeout, with_team
 
 
@@ -24,6 +25,6 @@ def event(
     as_json: Json = False,
 ) -> None:
     """Tell a live team's missions that something has happened, such as a pressed switch."""
-    config, name = config_and("NAME", words)
+    config, name = one_argument(words, "NAME")
     moved = with_team(config, keys, timeout, lambda team: team.plans.raise_event(name, mission))
     print_plans(moved, as_json)

@@ -1,12 +1,12 @@
 """`covey mission`."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
+from covey.cli.giving import Robot, give, one_argument, print_state
 from covey.cli.mission_check import Llm, LlmModel, LlmTimeout, check, read
 from covey.cli.reaching import (
     CONFIG_HELP,
@@ -16,10 +16,9 @@ from covey.cli.reaching import (
     Keys,
     Timeout,
     config_first,
-    is_config,
     with_team,
 )
-from covey.core.errors import CoveyError, InputError
+from covey.core.errors import InputError
 
 if TYPE_CHECKING:
     from covey.team import Team
@@ -43,9 +42,7 @@ def start(
     wait: Annotated[
         bool, Option("--wait", help="Return when it is complete, blocked or cancelled.")
     ] = False,
-    robot: Annotated[
-        str | None, Option(metavar="NAME", help="The one whose left and right are meant.")
-    ] = None,
+    robot: Robot = None,
     llm: Llm = None,
     llm_model: LlmModel = None,
     llm_timeout: LlmTimeout = 60.0,
@@ -54,27 +51,12 @@ def start(
     as_json: Json = False,
 ) -> None:
     """Give a live team a mission. It fails unless a robot holds it."""
+    from covey.language.given import Mission
+
     # A mission's file may be TOML, as a config is.
-    config, given = (None, words[0]) if len(words) == 1 else config_and("SENTENCE", words, True)
-    reading = read(given, llm, llm_model, llm_timeout)  # refused before anyone is called
-    held: PlanState | None = None
-
-    async def work(team: "Team") -> "PlanState":
-        from covey.cli.mission_states import follow
-
-        nonlocal held
-        held = await team.plans.start(reading, robot)
-        return await follow(team, held) if wait else held
-
-    try:
-        print_plans([with_team(config, keys, timeout, work)], as_json)
-    except KeyboardInterrupt:
-        if held is None:
-            raise CoveyError("Interrupted before a robot confirmed the mission.") from None
-        raise CoveyError(
-            f"No longer waiting. The team still has the mission {held.id}: follow it with "
-            "`covey mission status`, or end it with `covey mission cancel`."
-        ) from None
+    config, given = (None, words[0]) if len(words) == 1 else one_argument(words, "SENTENCE")
+    text, plan, _ = read(given, llm, llm_model, llm_timeout)  # refused before anyone is called
+    give(Mission(text, plan, robot), config, keys, timeout, wait=wait, as_json=as_json)
 
 
 @mission.command(cls=Command)
@@ -103,22 +85,7 @@ def cancel(
     async def work(team: "Team") -> "PlanState":
         return await team.plans.cancel(ids[0] if ids else _only_open(team.plans.states()))
 
-    print_plans([with_team(config, keys, timeout, work)], as_json)
-
-
-def config_and(what: str, words: list[str], may_be_toml: bool = False) -> tuple[Path | None, str]:
-    """Parts `[CONFIG] WHAT`."""
-    if len(words) > 1 and not is_config(words[0]) and is_config(words[-1]) and not may_be_toml:
-        raise InputError(f"{words[-1]!r} is a config. Give CONFIG before {what}.")
-    match config_first(words):
-        case config, [given]:
-            return config, given
-        case config, []:
-            raise InputError(f"{what} is missing. Give it after {config}.")
-        case _, several:
-            raise InputError(
-                f"Give one {what}, in quotes, after any CONFIG: {' '.join(several)!r}."
-            )
+    print_state(with_team(config, keys, timeout, work), as_json)
 
 
 def print_plans(plans: "Sequence[PlanState]", as_json: bool) -> None:

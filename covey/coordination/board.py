@@ -27,6 +27,7 @@ from covey.coordination.notes import (
     Errand,
     EventNote,
     GoalNote,
+    Heat,
     Home,
     Look,
     Note,
@@ -200,7 +201,7 @@ class Board:
 
     def _file(self, author: str, note: Note) -> None:
         self._notes.setdefault(type(note), {})[note.id, author] = note
-        self.revision += not isinstance(note, Look)
+        self.revision += not isinstance(note, Look | Heat)
         for stale in ("goals", "finished_goals", "looks"):
             self.__dict__.pop(stale, None)
         if isinstance(note, PlanNote | EventNote | Cancellation):

@@ -29,7 +29,7 @@ from covey.core.text import shown
 from covey.deploy.rules.scores import MAX_GOALS
 from covey.deploy.run_folder import check_folder, claim_folder
 from covey.deploy.smart_camera import SmartCamera
-from covey.language.automata.needs import step_understood, with_all_needs_met
+from covey.language.automata.needs import step_understood
 from covey.language.automata.reading import read_mission
 from covey.language.given import read_given
 from covey.language.understanding import understood
@@ -147,7 +147,7 @@ def _asked(options: SimOptions) -> Iterator[Goal | PlanNote]:
     for number, goal in enumerate(each for each in read if isinstance(each, Goal)):
         yield replace(goal, id=f"g{number}")
     for number, mission in enumerate(each for each in read if not isinstance(each, Goal)):
-        yield PlanNote.of(f"m{number}", mission.text, with_all_needs_met(mission.plan))
+        yield PlanNote.of(f"m{number}", mission.text, mission.plan)
 
 
 def _check_size(options: SimOptions) -> None:

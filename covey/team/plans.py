@@ -4,24 +4,22 @@ import asyncio
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from covey.coordination.notes import Cancellation, PlanNote
 from covey.coordination.plans import PlanRun, PlanStatus
 from covey.core.errors import CoveyError, InputError, suggest
 from covey.language.automata.automaton import is_outside
 from covey.language.automata.plan import DONE
-from covey.language.automata.reading import Reading, read_file, read_words
+from covey.language.automata.reading import read_file, read_words
+from covey.language.given import Mission
 from covey.team import goals
 from covey.team.orders import check_mission, check_names
 from covey.team.plan_states import PlanState
 from covey.team.pump import Pump
 from covey.team.visit import Visit
 
-if TYPE_CHECKING:
-    from covey.language.given import Mission
-
 _LOOK_EVERY_S = 0.2
+_NEWS_WITHIN_S = 2.0  # the robot that answered first may be a step behind its teammates
 
 
 class Plans:
@@ -32,14 +30,19 @@ class Plans:
         self.states = states  # the oldest first
 
     async def start(
-        self, mission: "str | os.PathLike[str] | Mission | Reading", robot: str | None = None
+        self, mission: str | os.PathLike[str] | Mission, robot: str | None = None
     ) -> PlanState:
         """A sentence, or a `Path` to a mission file. "Left" is `robot`'s. A robot then holds it."""
         if isinstance(mission, str):
-            mission = await asyncio.to_thread(read_words, mission)
+            text, plan, _ = await asyncio.to_thread(read_words, mission)
         elif isinstance(mission, os.PathLike):
-            mission = await asyncio.to_thread(read_file, Path(mission))
-        note = PlanNote.of(f"m{goals.new_goal_id()[1:]}", mission.text, mission.plan, robot)
+            text, plan, _ = await asyncio.to_thread(read_file, Path(mission))
+        elif isinstance(mission, Mission):
+            text, plan = mission.text, mission.plan
+        else:
+            kind = type(mission).__name__
+            raise InputError(f"A {kind} is no mission. Give a sentence, or a file's Path.")
+        note = PlanNote.of(f"m{goals.new_goal_id()[1:]}", text, plan, robot)
         await self._pump.run(lambda visit: _start(visit, note))
         return await self._state(note.id)
 
@@ -78,8 +81,15 @@ async def raise_event(visit: Visit, given: str, plan_id: str | None = None) -> l
     _check_trial(visit)
     if plan_id is not None:
         await _check_known(visit, plan_id)
-    runs = [r for r in visit.knowledge.board.plans if not r.is_over and plan_id in (None, r.id)]
-    event = _event_named(given, runs)
+    if not isinstance(given, str):
+        raise InputError(f"A {type(given).__name__} does not name an event. Give its name.")
+    event = "-".join(given.lower().replace(": ", ":").split())
+
+    def under_way() -> list[PlanRun]:
+        return [r for r in visit.knowledge.board.plans if not r.is_over and plan_id in (None, r.id)]
+
+    await visit.until(lambda: any(run.event(event) for run in under_way()), _NEWS_WITHIN_S)
+    _check_event(event, runs := under_way())
     if not (notes := [note for run in runs if (note := run.event(event))]):
         now = sorted({name for run in runs for name in (*run.awaited, *run.active)})
         raise CoveyError(
@@ -97,20 +107,17 @@ async def _start(visit: Visit, note: PlanNote) -> None:
     await goals.add(visit, note)
 
 
-def _event_named(given: str, runs: Sequence[PlanRun]) -> str:
+def _check_event(name: str, runs: Sequence[PlanRun]) -> None:
     """A step's bare name does not do, since a slip must not pass a step."""
-    if not isinstance(given, str):
-        raise InputError(f"A {type(given).__name__} does not name an event. Give its name.")
     if not runs:
         raise InputError("No mission is under way. Start one with `covey mission start`.")
-    name = "-".join(given.lower().replace(": ", ":").split())
     events = {event for run in runs for event in run.automaton.events}
     if name in events:
-        return name
+        return
     if DONE + name in events:
         raise InputError(f"{name!r} is a step. To count it as done, raise '{DONE}{name}'.")
     remedy = suggest(name, sorted(filter(is_outside, events)) or sorted(events))
-    raise InputError(f"No mission under way has the event {given[:80]!r}. {remedy}")
+    raise InputError(f"No mission under way has the event {name[:80]!r}. {remedy}")
 
 
 async def _check_known(visit: Visit, plan_id: str) -> None:

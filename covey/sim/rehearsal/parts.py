@@ -1,6 +1,5 @@
 """The part that a simulated robot plays: a profile, or a config that is meant for the field."""
 
-import logging
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +15,6 @@ from covey.deploy.profiles import PROFILES, profile_text
 from covey.deploy.ros.settings import RosBody
 from covey.sim.builds import Build
 from covey.sim.robots import Gait
-
-_log = logging.getLogger(__name__)
 
 _LEGS_M = 0.25  # a base frame this high above the floor stands on legs
 _BATTERY_S = 3600.0
@@ -58,9 +55,7 @@ def read_part(given: str) -> Part:
             f"--profile cannot be {given!r}. {suggest(given, PROFILES)} Or give a ROBOT.toml."
         )
     config, goals = load_config(path)
-    if missions := [each.text for each in goals if not isinstance(each, Goal)]:
-        _log.warning("%s: give the mission %r with `covey say` in a rehearsal.", path, missions[0])
-    return _part(config, given, path, tuple(each for each in goals if isinstance(each, Goal)))
+    return _part(config, given, path, tuple(goals))
 
 
 def _part(
