@@ -74,6 +74,8 @@ def give(
                 ", ".join(equal),
                 held.id,
             )
+        if held.program and not wait:
+            _log.info("With --wait, an error of the program on a robot would go back to the LLM.")
         return await _result(team, held, programmer) if wait else held
 
     try:

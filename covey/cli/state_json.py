@@ -42,6 +42,7 @@ def goal_fields(goal: GoalState) -> Fields:
         "why": goal.why,
         "robots": goal.robots,
         "claim": goal.claim and _claim_fields(goal.claim),
+        "peak": goal.distribution and _rounded(goal.distribution.peak),
         "rejected": [_claim_fields(each) for each in goal.rejected],
     }
 
@@ -70,6 +71,7 @@ def _claim_fields(claim: ClaimState) -> Fields:
         "probability": round(claim.probability, 3),
         "pose": claim.seen_from and _rounded(claim.seen_from),
         **_box_fields(claim.box),
+        "short_m": claim.short_m and round(claim.short_m, 3),
     }
 
 

@@ -56,6 +56,8 @@ def print_goal(goal: GoalState) -> None:
     if (claim := goal.claim) and goal.status != "cancelled":
         where = f"at {_place(claim.box)}" if claim.box else "in a frame that is not aligned"
         line += words(f" by {claim.robot} {where}, probability {claim.probability:.2f}")
+        if claim.short_m is not None:
+            line += words(f". It stopped {claim.short_m:.1f} m from there")
     print_line(line)
     for remark in _meaning(goal):
         print_line(remark)

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from covey.cli.llm import Llm, LlmApi, LlmModel, LlmTimeout, programmer_for
 from covey.cli.reaching import CONFIG_HELP, Keys, Timeout, team_config
 
 if TYPE_CHECKING:
     from covey.console.page import Subject
+    from covey.language.programs.programmer import Programmer
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +36,10 @@ def view(
     token_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A token that lasts, in place of a new one.")
     ] = None,
+    llm: Llm = None,
+    llm_model: LlmModel = None,
+    llm_timeout: LlmTimeout = 60.0,
+    llm_api: LlmApi = None,
     keys: Keys = None,
     timeout: Timeout = 10.0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the address as JSON.")] = False,
@@ -45,14 +51,18 @@ def view(
         from covey.console.access import Gate, listen, read_token
         from covey.console.page import serve_page
 
-        subject = _subject(source, keys, timeout)
+        subject = _subject(
+            source, keys, timeout, programmer_for(llm, llm_model, llm_timeout, llm_api)
+        )
         token = read_token(token_file) if token_file else None
         with listen(host, port) as listener:
             gate = Gate(listener, token)
             asyncio.run(serve_page(subject, listener, gate, lambda: _announce(gate.url, as_json)))
 
 
-def _subject(source: Path | None, keys: Path | None, timeout_s: float) -> "Subject":
+def _subject(
+    source: Path | None, keys: Path | None, timeout_s: float, programmer: "Programmer | None"
+) -> "Subject":
     from covey.console.playback import is_run, open_run
 
     if source and is_run(source):
@@ -62,7 +72,7 @@ def _subject(source: Path | None, keys: Path | None, timeout_s: float) -> "Subje
 
     from covey.console.live import Live
 
-    return Live(team_config(source), keys, timeout_s)
+    return Live(team_config(source), keys, timeout_s, programmer)
 
 
 def _announce(url: str, as_json: bool) -> None:

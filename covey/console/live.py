@@ -2,14 +2,18 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 from covey.console.panels import candidates
 from covey.console.pictures import inline
-from covey.console.requests import About, AddGoal, AddPhoto, Json, Order, Request, Send
+from covey.console.requests import About, Event, Json, Order, Request, Say, Send, Upload
 from covey.core.errors import CoveyError, InputError
 from covey.core.text import shown
-from covey.team import Team, join
+from covey.language.given import heard_in
+from covey.language.programs.programmer import Programmer
+from covey.models.speech import is_audio
+from covey.team import PlanState, Team, join
 from covey.team.operator import read_team
 from covey.team.snapshot import GoalState, OrderState, Snapshot, TeamMap
 
@@ -21,7 +25,15 @@ _NO_MAP = TeamMap(0.05, {})
 
 
 class Live:
-    def __init__(self, config: Path, keys: Path | None, timeout_s: float) -> None:
+    def __init__(
+        self,
+        config: Path,
+        keys: Path | None,
+        timeout_s: float,
+        programmer: Programmer | None = None,
+    ) -> None:
+        self._programmer = programmer
+        self._watching: set[asyncio.Task[None]] = set()
         self._way_in = config, keys, timeout_s
         self._team: Team | None = None
         self._snapshot = Snapshot(team=read_team(config, keys)[0].name, mission="", frame="")
@@ -72,10 +84,18 @@ class Live:
         if not (team := self._team) or not (is_stop or self._is_in_reach):
             raise CoveyError("No robot is in reach, so that was not sent.")
         match request:
-            case AddGoal(text=text):
-                return _added(await team.add_goal(text))
-            case AddPhoto(name=name, file=file):
+            case Say(text=text, robot=robot):
+                return await self._say(team, text, robot)
+            case Upload(name=name, file=file, robot=robot) if is_audio(name):
+                words = await asyncio.to_thread(heard_in, Path(name), file)
+                return await self._say(team, words, robot)
+            case Upload(name=name, file=file):
                 return _added(await team.add_photo(file, name))
+            case Event(id=plan_id, name=name):
+                await team.plans.raise_event(name, plan_id)
+                return {"said": f"The team has the event: {name}"}
+            case About(do="abandon", id=plan_id):
+                return {"said": f"Cancelled: {(await team.plans.cancel(plan_id)).text}"}
             case About(do="cancel", id=goal_id):
                 return {"said": f"Cancelled: {(await team.cancel(goal_id)).text}"}
             case About(do="reject", id=claim_id):
@@ -91,9 +111,22 @@ class Live:
                 return _ordered(await team.send(robot, point, self._snapshot.frame))
         raise InputError("A live team cannot be played back. Reload the page.")
 
+    async def _say(self, team: Team, text: str, robot: str | None) -> Json:
+        held = await team.say(text, robot, self._programmer)
+        if isinstance(held, GoalState) and held.program:
+            self._watching.add(task := asyncio.create_task(self._watch(team, held.id)))
+            task.add_done_callback(self._watching.discard)
+        return _added(held)
 
-def _added(goal: GoalState) -> Json:
-    return {"said": f"The team has the goal: {goal.text}"}
+    async def _watch(self, team: Team, goal_id: str) -> None:
+        """So that an error of its program on a robot goes back to the LLM."""
+        with suppress(CoveyError):  # the page shows that the team has gone
+            await team.result(goal_id, self._programmer)
+
+
+def _added(held: GoalState | PlanState) -> Json:
+    kind = "goal" if isinstance(held, GoalState) else "mission"
+    return {"said": f"The team has the {kind}: {held.text}"}
 
 
 def _ordered(order: OrderState) -> Json:

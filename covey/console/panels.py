@@ -6,6 +6,7 @@ from covey.console.pictures import Pictures, inline
 from covey.console.requests import Json
 from covey.console.scene import HEIGHT_RAMP, LAYERS, Scene
 from covey.console.scene.palette import OVERLAP, Palette
+from covey.team.plan_states import PlanState
 from covey.team.questions import CandidateState
 from covey.team.snapshot import GoalState, OrderState, RobotState, Snapshot
 
@@ -21,10 +22,20 @@ def panels(snapshot: Snapshot, palette: Palette, pictures: Pictures) -> Json:
     heard = sum(each.is_live for each in snapshot.robots)
     # Newest first, beside where they are typed. Cancelled ones only take up room.
     goals = sorted(snapshot.goals, key=lambda goal: goal.status != "cancelled")[::-1]
+    steps = {step.goal_id for plan in snapshot.plans for step in plan.steps}
+    plans = sorted(snapshot.plans, key=lambda plan: plan.status != "cancelled")[::-1]
     return {
         "team": snapshot.team,
         "mission": snapshot.mission,
-        "goals": [_goal(each, by_name, palette, pictures) for each in goals],
+        "goals": [
+            _goal(each, by_name, palette, pictures) | {"is_step": each.id in steps}
+            for each in goals
+        ],
+        "plans": [_plan(each) for each in plans],
+        "is_idle": not (goals or plans),
+        "viewpoints": [
+            {"id": name, "name": f"seen from {name or 'any robot'}"} for name in ("", *by_name)
+        ],
         "goals_tally": f"{found} of {len(wanted)} found" if wanted else "",
         "robots": robots,
         "robots_tally": f"{heard} of {len(robots)} heard" if robots else "",
@@ -90,14 +101,17 @@ def _goal(
         {**_named(name, palette), "why": robots[name].why if name in robots else ""}
         for name in goal.robots
     ]
+    is_told = goal.status == "found" or any(each["why"] for each in crew)
     card = {
         "id": goal.id,
         "text": goal.text,
+        "understood": "" if goal.kind == "photo" else goal.understood,
+        "program": goal.program,
         "status": goal.status,
         "is_open": goal.status != "cancelled",
         "photo": pictures.path_of(goal.photo),
         "crew": crew,
-        "why": "" if goal.status == "found" or any(each["why"] for each in crew) else goal.why,
+        "why": "" if is_told and not goal.program else goal.why,
         "rejected": f"{_count(len(goal.rejected), 'claim')} rejected" if goal.rejected else "",
         "claims": [],
     }
@@ -109,9 +123,25 @@ def _goal(
                 "crop": pictures.path_of(claim.crop),
                 "probability": f"{claim.probability:.0%}",
                 "place": _place(claim.box.center) if claim.box else "in a frame of its own",
+                "short": "" if claim.short_m is None else f"stopped {claim.short_m:.1f} m from it",
             }
         ]
     return card
+
+
+def _plan(plan: PlanState) -> Json:
+    return {
+        "id": plan.id,
+        "text": plan.text,
+        "status": plan.status,
+        "why": "" if plan.is_over else plan.why,
+        "is_open": not plan.is_over,
+        "steps": [
+            {"id": step.name, "understood": step.understood, "status": step.status}
+            for step in plan.steps
+        ],
+        "awaited": [{"id": name, "plan": plan.id} for name in plan.awaited],
+    }
 
 
 def _robot(robot: RobotState, palette: Palette) -> Json:

@@ -14,22 +14,30 @@ class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class AddGoal(_Request):
-    do: Literal["add"]
+class Say(_Request):
+    do: Literal["say"]
     text: str
+    robot: str | None = None  # whose left and right
 
 
 @dataclass(frozen=True)
-class AddPhoto:
-    """It comes on a connection of its own, so that a stop need not queue behind it."""
+class Upload:
+    """A photo or a recording. It has its own connection, so that no stop queues behind it."""
 
     name: str
     file: bytes = field(repr=False)
+    robot: str | None = None
+
+
+class Event(_Request):
+    do: Literal["event"]
+    id: str  # of a mission
+    name: str
 
 
 class About(_Request):
-    do: Literal["cancel", "reject", "why", "camera"]
-    id: str  # of a goal, a claim, a goal, a robot
+    do: Literal["cancel", "reject", "why", "camera", "abandon"]
+    id: str  # of a goal, a claim, a goal, a robot, a mission
 
 
 class Order(_Request):
@@ -65,6 +73,6 @@ class Play(_Request):
     speed: Annotated[float, Field(gt=0, le=1000)] | None = None
 
 
-_Written = AddGoal | About | Order | Send | Look | Fit | Play
-Request = _Written | AddPhoto
+_Written = Say | Event | About | Order | Send | Look | Fit | Play
+Request = _Written | Upload
 REQUESTS: TypeAdapter[_Written] = TypeAdapter(Annotated[_Written, Field(discriminator="do")])

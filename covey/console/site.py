@@ -3,7 +3,7 @@
     /                   the page, whose other files are in static/
     /pictures/NAME      a goal's photo or a claim's crop
     /panels/TAB         a websocket: views go out, requests come in
-    /photo?name=NAME    a websocket that takes one photo
+    /file?name=NAME     a websocket that takes one photo or recording
     /scene/TAB          viser's client, and its websocket
 
 The panels have a connection of their own, so that neither a stop nor its answer waits for the map.
@@ -17,7 +17,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from http import HTTPStatus
 from importlib.resources import files
-from urllib.parse import parse_qs
+from urllib.parse import parse_qsl
 
 from websockets import http11
 from websockets.asyncio.server import ServerConnection
@@ -25,13 +25,13 @@ from websockets.exceptions import ConnectionClosed
 
 from covey.console.access import Gate
 from covey.console.pictures import Pictures
-from covey.console.requests import REQUESTS, AddPhoto, Json, Request
+from covey.console.requests import REQUESTS, Json, Request, Upload
 from covey.console.responses import content, plain
 from covey.console.viser_server import Handler, scene_page
 
 TAB: ContextVar[str] = ContextVar("tab")  # whose connection this is, in viser's callbacks too
 
-_SOCKET = re.compile(r"/(?P<kind>panels|scene)/(?P<tab>\w{1,32})|/photo")
+_SOCKET = re.compile(r"/(?P<kind>panels|scene)/(?P<tab>\w{1,32})|/file")
 _MEDIA_TYPES = {
     "css": "text/css",
     "html": "text/html",
@@ -93,9 +93,10 @@ class Site:
             elif route["kind"] == "panels":
                 await self._serve_panels(connection)
             else:
-                name = parse_qs(query).get("name", ["photo"])[0]
-                photo = AddPhoto(name, await connection.recv(decode=False))
-                await _send(connection, await self._answer(photo, TAB.get()))
+                told = dict(parse_qsl(query))
+                file = await connection.recv(decode=False)
+                upload = Upload(told.get("name", "photo"), file, told.get("robot"))
+                await _send(connection, await self._answer(upload, TAB.get()))
 
     async def _serve_panels(self, connection: ServerConnection) -> None:
         self._panels[TAB.get()] = connection

@@ -78,8 +78,8 @@ def words_of(given: str, folder: Path = Path()) -> str:
     return heard_in(Path(given) if given.startswith("~") else folder / given)
 
 
-def heard_in(recording: Path) -> str:
-    words = speech.transcribe(recording)
+def heard_in(recording: Path, content: bytes | None = None) -> str:
+    words = speech.transcribe(recording, content)
     _log.info("Heard: %s", shown(words))
     return words
 

@@ -1,5 +1,6 @@
 """Turns a recording of English speech into text, with Whisper, on this computer."""
 
+import io
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -39,9 +40,9 @@ def is_audio(path: str | Path) -> bool:
     return str(path).lower().endswith(SUFFIXES)
 
 
-def transcribe(path: str | Path) -> str:
-    """What is said in the file. The model is loaded by the first call, and kept."""
-    sound = _read(Path(path).expanduser())
+def transcribe(path: str | Path, content: bytes | None = None) -> str:
+    """What is said in the file, or in its `content`. The first call loads the model, to keep."""
+    sound = _read(Path(path).expanduser() if content is None else Path(path), content)
     _check_not_blank(sound, path)
     text = _recognise(sound / np.abs(sound).max())
     if not any(map(str.isalnum, text)):
@@ -49,13 +50,13 @@ def transcribe(path: str | Path) -> str:
     return text
 
 
-def _read(path: Path) -> Floats:
+def _read(path: Path, content: bytes | None) -> Floats:
     """Mono, at Whisper's rate."""
     import av
 
     try:
         with (
-            path.open("rb") as file,
+            path.open("rb") if content is None else io.BytesIO(content) as file,
             av.open(file, "r", options={"format_whitelist": _CONTAINERS}) as container,
         ):
             if not container.streams.audio:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from covey.team.questions import CandidateState
     from covey.team.snapshot import (
         ClaimState,
+        Distribution,
         GoalState,
         ObjectState,
         OrderState,
@@ -24,6 +25,7 @@ __all__ = [
     "CandidateState",
     "ClaimState",
     "CoveyError",
+    "Distribution",
     "GoalState",
     "InputError",
     "ObjectState",

@@ -5,16 +5,19 @@ by its id, so a robot that has not heard of a goal cannot be taken to have given
 """
 
 from collections.abc import Sequence, Set
+from functools import lru_cache
 
 from covey.coordination import search
 from covey.coordination.board import Board
-from covey.coordination.claims import SURE
-from covey.coordination.notes import Cancellation, Claim
-from covey.core.goals import Goal
-from covey.language.command import command_of
+from covey.coordination.claims import SURE, is_on_a_place
+from covey.coordination.heat import CELL_M, cells_of
+from covey.coordination.notes import Cancellation, Claim, Heat
+from covey.coordination.places import arrival, short_m
+from covey.coordination.programs import program_news, script_of
+from covey.core.goals import GoalKind
 from covey.language.understanding import understood
 from covey.team.robot_states import Member
-from covey.team.snapshot import ClaimState, GoalState, GoalStatus, RobotState
+from covey.team.snapshot import ClaimState, Distribution, GoalState, GoalStatus, RobotState
 
 _Said = search.GoalStatus
 
@@ -34,6 +37,8 @@ def goal_states(
         is_open = status in ("searching", "claimed")
         on_it = [robot for robot in able if is_open and robot.goal_id == goal_id]
         reasons = " ".join(f"{robot.name}: {robot.why}" for robot in on_it if robot.why)
+        why = reasons or _why(goal.kind, status, claim, able, bool(on_it))
+        script = script_of(board, goal)
         states.append(
             GoalState(
                 id=goal_id,
@@ -41,12 +46,13 @@ def goal_states(
                 text=goal.text,
                 status=status,
                 understood=understood(goal),
-                program=_program(goal),
+                program=script.source if script else None,
                 photo=goal.photo,
                 robots=tuple(robot.name for robot in on_it),
-                why=reasons or _why(status, claim, able, bool(on_it)),
+                why=f"{program_news(board, goal)} {why}".strip(),
                 claim=_claim_state(board, claim) if claim else None,
                 rejected=tuple(_claim_state(board, each) for each in board.rejected(goal_id)),
+                distribution=_distribution(board, goal_id, claim),
             )
         )
     return tuple(states)
@@ -75,16 +81,20 @@ def _status(goal_id: str, claim: Claim | None, members: Sequence[Member]) -> Goa
     return status_from(claim, said, are_at_work=bool(at_work))
 
 
-def _why(status: GoalStatus, claim: Claim | None, able: list[RobotState], is_led: bool) -> str:
+def _why(
+    kind: GoalKind, status: GoalStatus, claim: Claim | None, able: list[RobotState], is_led: bool
+) -> str:
     if status == "cancelled":
         return "An operator cancelled it."
     if status == "not found":
         return "All that is in reach has been searched."
+    if claim and is_on_a_place(claim):
+        return f"It was {arrival(claim)}, {claim.probability:.0%} sure of its anchors."
     if claim:
         doubt = ", so the search goes on" if status == "claimed" else ""
         return f"{claim.robot} is {claim.probability:.0%} sure{doubt}."
     if is_led:
-        return "A candidate is being examined."
+        return "A robot is on its way." if kind == "place" else "A candidate is being examined."
     if not able:
         return "No robot is heard."
     if all(robot.paused or robot.returning for robot in able):
@@ -92,12 +102,9 @@ def _why(status: GoalStatus, claim: Claim | None, able: list[RobotState], is_led
         return f"No robot is at work ({', '.join(causes)})."
     if all(robot.paused or robot.state == search.State.STUCK for robot in able):
         return "There is more to search, but no robot has a way to it."
+    if kind == "place":
+        return "What it is measured from has yet to be found."
     return "No candidate is worth a visit yet."
-
-
-def _program(goal: Goal) -> str | None:
-    command = command_of(goal)
-    return command.script.source if command and command.script else None
 
 
 def _claim_state(board: Board, claim: Claim) -> ClaimState:
@@ -109,4 +116,25 @@ def _claim_state(board: Board, claim: Claim) -> ClaimState:
         box=claim.box if is_placed else None,
         seen_from=claim.made_at if is_placed else None,
         crop=board.crop(claim),
+        short_m=short_m(claim) if is_on_a_place(claim) else None,
+    )
+
+
+def _distribution(board: Board, goal_id: str, claim: Claim | None) -> Distribution | None:
+    """That of the robot which went there, or else of the first by name that has one."""
+    heats = [heat for heat in reversed(board.notes(Heat)) if heat.id == goal_id and heat.peak]
+    claimer = claim.robot if claim else None
+    heat = min(heats, key=lambda each: (each.robot != claimer, each.robot), default=None)
+    return _unpacked(heat) if heat else None
+
+
+@lru_cache(maxsize=64)
+def _unpacked(heat: Heat) -> Distribution:
+    assert heat.peak
+    centres, shares = cells_of(heat)
+    cells = tuple(
+        (x, y, share) for (x, y), share in zip(centres.tolist(), shares.tolist(), strict=True)
+    )
+    return Distribution(
+        robot=heat.robot, peak=(*heat.peak[:2], heat.height_m), cell_m=CELL_M, cells=cells
     )

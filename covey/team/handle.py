@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ from covey.team import goals, orders, questions, trials
 from covey.team.archive import Archive
 from covey.team.plan_states import PlanState
 from covey.team.plans import Plans
+from covey.team.programs import ProgramWatch
 from covey.team.pump import Pump
 from covey.team.questions import CandidateState
 from covey.team.snapshot import GoalState, OrderKind, OrderState, Snapshot, TeamMap
@@ -127,14 +129,22 @@ class Team:
         return await self._goal(goal.id, mission)
 
     async def result(self, goal_id: str, programmer: "Programmer | None" = None) -> GoalState:
-        """Wait until the goal is found, not found or cancelled, for as long as a robot is heard."""
+        """Wait until the goal is found, not found or cancelled, for as long as a robot is heard.
+
+        An error of its program on a robot goes back to the `programmer` that wrote it.
+        """
         mission = await self._mission()
         await self._goal(goal_id, mission)
         await self._await_reports()
-        while not (goal := await self._goal(goal_id, mission)).is_settled:
-            await self._pump.run(lambda visit: _check_search(visit, goal))
+        watch = ProgramWatch(self._pump, goal_id, programmer)
+        while True:
+            goal = await self._goal(goal_id, mission)
+            if await watch.has_corrected():
+                continue
+            if goal.is_settled:
+                return goal
+            await self._pump.run(partial(_check_search, goal=goal))
             await asyncio.sleep(_LOOK_EVERY_S)
-        return goal
 
     async def cancel(self, goal_id: str) -> GoalState:
         await self._pump.run(lambda visit: goals.cancel(visit, goal_id))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from covey.core.arrays import Floats, Mask
-from covey.core.geometry import Box, Point2, Pose
+from covey.core.geometry import Box, Point2, Point3, Pose
 from covey.core.goals import GoalKind
 
 if TYPE_CHECKING:
@@ -60,6 +60,18 @@ class ClaimState:
     box: Box | None  # None while the robot's frame is not aligned
     seen_from: Pose | None
     crop: bytes | None = field(default=None, repr=False)  # a JPEG
+    short_m: float | None = None  # for a place, how far from it the robot had to stop
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distribution:
+    """Where one robot believes that a place may be."""
+
+    robot: str
+    peak: Point3
+    cell_m: float
+    # The likeliest cells: x, y, and the chance as a share of the highest.
+    cells: tuple[tuple[float, float, float], ...] = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +87,7 @@ class GoalState:
     why: str = ""
     claim: ClaimState | None = None  # the one that stands
     rejected: tuple[ClaimState, ...] = ()  # by operators
+    distribution: Distribution | None = None  # of a place
 
     @property
     def is_settled(self) -> bool:

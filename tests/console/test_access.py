@@ -20,7 +20,7 @@ from covey.core.errors import CoveyError, InputError
 from tests.console.made_up import MadeUp, served
 
 TOKEN = "a-token-of-enough-letters"
-SOCKETS = ("/panels/1", "/scene/1", "/photo")
+SOCKETS = ("/panels/1", "/scene/1", "/file")
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ from covey.agent.radio import Radio
 from covey.agent.reporter.chronicle import Chronicle
 from covey.agent.reporter.explanation import explain
 from covey.agent.reporter.health import Health
+from covey.agent.reporter.heat_maps import HeatMaps
 from covey.agent.reporter.journal import Journal
 from covey.agent.reporter.pictures import Viewfinder
 from covey.agent.reporter.reasons import considered
@@ -39,6 +40,7 @@ class Reporter:
         self._chronicle = radio.witness = Chronicle(self._journal, knowledge.voxels, config.chassis)
         self._viewfinder = Viewfinder()
         self._health = Health(config, rig, radio, knowledge)
+        self._heat_maps = HeatMaps(config.name)
         self._answered: dict[str, tuple[float, tuple[str, ...]]] = {}  # by key: when, and whom
         self._report: Report | None = None
         self._journal.write("setup", setup_of(config))
@@ -59,6 +61,7 @@ class Reporter:
         self._health.review(now_s, jobs)
         why = explain(intent, status, self._search.task, self._knowledge.board.goals)
         self._chronicle.step(now_s, intent, status, why)
+        self._heat_maps.review(now_s, self._knowledge.board, self._search.places)
         if inquiries := list(self._radio.inquiries(now_s).values()):
             self._keep_report_fresh(inquiries, now_s, intent, status, why)
             self._show_camera(inquiries, now_s, intent)

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from covey.console.scene.palette import DOUBTFUL, FOUND, QUIET, REJECTED, Colour, Palette
-from covey.console.scene.shapes import Label, Lines, Puck, Shape
+from covey.console.scene.palette import DOUBTFUL, FOUND, OVERLAP, QUIET, REJECTED, Colour, Palette
+from covey.console.scene.shapes import Label, Lines, Puck, Shape, Tiles
 from covey.core.arrays import Floats
 from covey.core.geometry import Box, Point2
 from covey.team.snapshot import GoalState, ObjectState, RobotState, Snapshot
 
-Layer = Literal["map", "trails", "paths", "frontiers", "objects", "names"]
+Layer = Literal["map", "trails", "paths", "frontiers", "places", "objects", "names"]
 Marker = Shape | Label
 _Keyed = Iterator[tuple[str, Marker]]
 
@@ -40,8 +40,10 @@ def markers(snapshot: Snapshot, layers: Collection[Layer], palette: Palette) -> 
         if "frontiers" in layers and robot.is_live:
             parts += _frontiers(robot, colour)
         shapes |= {f"robot {part} {robot.name}": shape for part, shape in parts}
+    ground_m = min((robot.ground_m for robot in snapshot.robots if robot.pose), default=0.0)
     for goal in snapshot.goals:
-        shapes |= {f"goal {part} {goal.id}": shape for part, shape in _claims(goal)}
+        parts = [*_claims(goal), *(_heat(goal, ground_m) if "places" in layers else ())]
+        shapes |= {f"goal {part} {goal.id}": shape for part, shape in parts}
     if "objects" in layers and snapshot.objects:
         shapes["objects"] = Lines(_boxes([each.box for each in snapshot.objects]), _OBJECT, 1)
         shapes |= dict(_names(snapshot.objects, of_all="names" in layers))
@@ -101,6 +103,19 @@ def _claims(goal: GoalState) -> _Keyed:
         colour = FOUND if is_found else DOUBTFUL
         yield "claim", Lines(lines, colour, 4)
         yield "name", Label(f"{'✓' if is_found else '?'} {goal.text}", top, colour)
+
+
+def _heat(goal: GoalState, ground_m: float) -> _Keyed:
+    """On the floor, with a ring round the peak. Once the place is claimed, the claim names it."""
+    if goal.status == "cancelled" or not (belief := goal.distribution) or not belief.cells:
+        return
+    x, y, z = belief.peak
+    top = x, y, max(z, ground_m + _PIN_M + 0.4) if goal.claim is None else z
+    lines = [_ring((x, y), 0.12, ground_m), np.array([[(x, y, ground_m + _LIFT_M), top]])]
+    yield "heat", Tiles(belief.cells, belief.cell_m, ground_m + _LIFT_M - 0.02)
+    yield "peak", Lines(np.concatenate(lines), OVERLAP, 2.5)
+    if goal.claim is None:
+        yield "name", Label(goal.text, top, OVERLAP)
 
 
 def _names(objects: Sequence[ObjectState], of_all: bool) -> _Keyed:

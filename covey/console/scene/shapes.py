@@ -8,10 +8,14 @@ from functools import cache
 import numpy as np
 import trimesh
 import viser
+from matplotlib import colormaps
+from numpy.typing import NDArray
 
 from covey.console.scene.palette import Colour
 from covey.core.arrays import Floats
 from covey.core.geometry import Point3
+
+_HEAT = colormaps["inferno"]
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,40 @@ class Puck:
         handle.scale = self.radius_m, self.radius_m, self.height_m
 
 
-Shape = Lines | Puck
+@dataclass(frozen=True)
+class Tiles:
+    """Squares that lie flat, each in the colour that the ramp gives its share."""
+
+    cells: tuple[tuple[float, float, float], ...]  # x, y, and a share from 0 to 1
+    side_m: float
+    height_m: float
+
+    def add(self, scene: viser.SceneApi, name: str) -> viser.SceneNodeHandle:
+        corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * self.side_m / 2
+        places, turns, colours = self._batch()
+        return scene.add_batched_meshes_simple(
+            name,
+            corners,
+            np.array([(0, 1, 2), (0, 2, 3)]),
+            turns,
+            places,
+            batched_colors=colours,
+            lod="off",
+            cast_shadow=False,
+        )
+
+    def update(self, handle: viser.SceneNodeHandle) -> None:
+        assert isinstance(handle, viser.BatchedMeshHandle)
+        handle.batched_positions, handle.batched_wxyzs, handle.batched_colors = self._batch()
+
+    def _batch(self) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.uint8]]:
+        places = np.array(self.cells, np.float32)
+        colours = _HEAT(np.interp(places[:, 2], (0, 1), (0.12, 0.92)), bytes=True)[:, :3]
+        places[:, 2] = self.height_m
+        return places, np.tile(np.array((1, 0, 0, 0), np.float32), (len(places), 1)), colours
+
+
+Shape = Lines | Puck | Tiles
 
 
 class Canvas:

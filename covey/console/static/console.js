@@ -105,10 +105,13 @@ const actions = {
   home: ({ id }) => report(link.ask({ do: "home", id }), "Sending home…"),
   cancel: ({ id }) => report(link.ask({ do: "cancel", id }), "Cancelling…"),
   reject: ({ id }) => report(link.ask({ do: "reject", id }), "Rejecting…"),
+  abandon: ({ id }) => report(link.ask({ do: "abandon", id }), "Cancelling…"),
+  event: ({ id, plan }) => report(link.ask({ do: "event", id: plan, name: id }), `Raising ${id}…`),
   aim: ({ id }) => aim(id === sending ? null : id),
   camera: ({ id }) => (cameras.delete(id) ? draw() : watchCamera(id)),
   why: ({ id }) => (reasons.delete(id) ? draw() : explain(id)),
   photo: () => photo.click(),
+  speech: () => speech.click(),
   dismiss: ({ id }) => dismiss(id),
   colouring: ({ id }) => report(link.ask({ do: "look", colouring: id })),
   layer: ({ id, is_on }) => report(link.ask({ do: "look", layers: { [id]: !is_on } })),
@@ -117,12 +120,12 @@ const actions = {
   speed: ({ id }) => report(link.ask({ do: "play", speed: id })),
 };
 
-const [scene, form, words, photo, time, cut] = ["scene", "new-goal", "words", "photo", "time", "cut"].map(
-  (id) => document.getElementById(id),
-);
+const [scene, form, words, viewpoint, photo, speech, time, cut] = "scene new-goal words viewpoint photo speech time cut"
+  .split(" ")
+  .map((id) => document.getElementById(id));
 
-function addPhotos(files) {
-  for (const file of files) report(upload(file), `Adding ${file.name}…`, { about: "goal" });
+function addFiles(files) {
+  for (const file of files) report(upload(file, viewpoint.value), `Adding ${file.name}…`, { about: "goal" });
 }
 
 document.addEventListener("click", (event) => {
@@ -134,17 +137,20 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const text = words.value;
   words.value = "";
-  const isAdded = await report(link.ask({ do: "add", text }), "Adding the goal…", { about: "goal" });
+  const saying = link.ask({ do: "say", text, robot: viewpoint.value || null });
+  const isAdded = await report(saying, "Adding the goal…", { about: "goal" });
   if (!isAdded) words.value ||= text;
 });
-photo.addEventListener("change", () => (addPhotos(photo.files), (photo.value = "")));
+for (const chooser of [photo, speech]) {
+  chooser.addEventListener("change", () => (addFiles(chooser.files), (chooser.value = "")));
+}
 time.addEventListener("input", () => report(link.ask({ do: "play", time_s: time.valueAsNumber })));
 cut.addEventListener("input", () => report(link.ask({ do: "look", cut_m: cut.valueAsNumber })));
 
 // A dropped file would otherwise replace the page, stop button and all.
 function takeDrops(target) {
   target.addEventListener("dragover", (event) => event.preventDefault());
-  target.addEventListener("drop", (event) => (event.preventDefault(), addPhotos(event.dataTransfer.files)));
+  target.addEventListener("drop", (event) => (event.preventDefault(), addFiles(event.dataTransfer.files)));
 }
 takeDrops(document);
 scene.addEventListener("load", () => scene.contentDocument && takeDrops(scene.contentDocument));

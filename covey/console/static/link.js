@@ -3,7 +3,7 @@
 const RETRY_MS = 1000;
 const SILENCE_MS = 4000; // views come five times a second
 const GIVE_UP_MS = 20000;
-const LARGEST_PHOTO_MB = 50;
+const LARGEST_FILE_MB = 50;
 const UNSENT = "The console cannot be reached, so that was not sent.";
 const UNSURE = "The connection to the console broke, so that may not have arrived.";
 
@@ -65,11 +65,11 @@ export class Link {
 }
 
 /** On a connection of its own, so that a stop need not queue behind it. */
-export async function upload(file) {
-  if (file.size > LARGEST_PHOTO_MB * 1e6) {
-    return { error: `${file.name} is over ${LARGEST_PHOTO_MB} MB. Choose a smaller photo.` };
+export async function upload(file, robot) {
+  if (file.size > LARGEST_FILE_MB * 1e6) {
+    return { error: `${file.name} is over ${LARGEST_FILE_MB} MB. Choose a smaller file.` };
   }
-  const socket = open(`/photo?name=${encodeURIComponent(file.name)}`);
+  const socket = open(`/file?${new URLSearchParams({ name: file.name, robot })}`);
   return new Promise((resolve) => {
     socket.onopen = () => socket.send(file);
     socket.onmessage = (event) => resolve(JSON.parse(event.data));
