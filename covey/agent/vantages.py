@@ -3,6 +3,7 @@
 from covey.agent.knowledge import Knowledge
 from covey.coordination.board import Board
 from covey.coordination.notes import Vantage
+from covey.coordination.places import vantage_of
 from covey.core.geometry import Pose
 from covey.core.goals import Goal
 from covey.language.command import command_of
@@ -21,7 +22,11 @@ def share_vantages(robot: str, pose: Pose, now_s: float, known: Knowledge) -> No
 
 
 def vantage_of(goal: Goal, board: Board) -> Vantage | None:
-    """The robot that a command names outranks the rest, and then the first by name does."""
-    command = command_of(goal)
-    heard = {note.robot: note for note in board.notes(Vantage) if note.id == goal.id}
-    return heard.get(command.robot or "", heard[min(heard)]) if command and heard else None
+    board = known.board
+    for goal in board.goals:
+        if command := command_of(goal):
+            vantage = vantage_of(goal, board)
+            if vantage is None or robot == command.robot != vantage.robot:
+                board.post(Vantage(id=goal.id, robot=robot, pose=pose, time_s=now_s))
+    vantages = filter(None, (vantage_of(goal, board) for goal in board.goals))
+    known.perceiver.vantages = {vantage.id: Pose(*vantage.pose) for vantage in vantages}

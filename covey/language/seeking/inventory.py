@@ -58,7 +58,7 @@ class Supposition(LabelEvidence):
         true: Collection[Entry],
         clues: Sequence[Candidate],
         vantage: Pose,
-        guesses_fronts: bool,
+        guesses_fronts: bool = False,
     ) -> None:
         things = {each.box: each for each in (*clues, *(entry.seen for entry in true))}
         self.boxes = list(things)

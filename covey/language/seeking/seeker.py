@@ -10,7 +10,6 @@ from covey.core.arrays import Floats
 from covey.core.geometry import Point2, Pose
 from covey.core.goals import Goal
 from covey.language.command import command_of
-from covey.language.grounding import is_room
 from covey.language.seeking.inventory import entries_for
 from covey.language.seeking.wants import Wants, is_anything, looks_of
 from covey.language.seeking.weighing import Located, Weighing
@@ -102,13 +101,13 @@ class Seeker(Perceiver):
         return kept
 
     def _weigh(self, wants: Wants, vantage: Pose) -> Weighing:
-        is_in_room = any(thing.room and not is_room(thing) for thing in wants.things)
+        has_room = any(thing.room for thing in wants.things)
         is_vague = any(map(is_anything, wants.things))
-        listed = list(map(_as_candidate, self.objects())) if is_in_room or is_vague else []
+        listed = list(map(_as_candidate, self.objects())) if has_room or is_vague else []
         entries = entries_for(
             wants, lambda part: self.candidates(part) + self.also_rans(part), listed
         )
-        return Weighing(wants, entries, listed if is_in_room else [], vantage)
+        return Weighing(wants, entries, listed if has_room else [], vantage)
 
 
 def _as_candidate(known: KnownObject) -> Candidate:

@@ -70,6 +70,11 @@ class Wants:
         return target if isinstance(target, Thing) and not is_room(target) else None
 
     @property
+    def is_in_room(self) -> bool:
+        """Whether any of its things is said to be in a room."""
+        return any(thing.room and not is_room(thing) for thing in self.things)
+
+    @property
     def goals(self) -> list[Goal]:
         kinds = [(thing, kind.goal) for thing in self.things for kind in self.kinds(thing)]
         looks = [each.of(goal) for thing, goal in kinds for each in looks_of(thing)]

@@ -23,7 +23,7 @@ from covey.perception.candidates import Candidate
 
 # The least probability of an anchor, and what an answer that needs such anchors is then worth.
 _SURE_ANCHORS = 0.7, 1.0
-_LIKELY_ANCHORS = LIKELY, 0.85
+_LIKELY_ANCHORS = LIKELY, 0.78
 _DOUBTFUL_ANCHORS = (0.2, 0.7), (0.08, 0.58)
 _PLACE_WORTH = 0.95
 _FITS, _WORTH_OF_FITS = (0.1, 0.3, 0.6), (0.3, 0.62, 1.0)
@@ -70,8 +70,11 @@ class Weighing:
         if isinstance(target, Thing):
             target = Place(clauses=(Clause(link="near", anchors=(target,)),))
         for least, worth in (_SURE_ANCHORS, _LIKELY_ANCHORS, _DOUBTFUL_ANCHORS[0]):
+            # Listed objects are unchecked, so a room that only they tell of is doubtful.
+            clues = self.clues if least < LIKELY or self.wants.is_in_room else ()
+            supposition = Supposition(self._true_from(least), clues, self.vantage)
             try:
-                belief = locate(target, self._matcher(self._true_from(least))[0])
+                belief = locate(target, supposition.matcher(is_description=False))
             except NoAnswerError:
                 continue
             return Located(belief, worth * (_PLACE_WORTH if self.wants.things else 1.0))
@@ -174,7 +177,11 @@ class Weighing:
         return [
             entry
             for entry in self.entries
-            if entry.seen.probability >= (LIKELY if entry.phrase == subject else least_for_anchors)
+            if (
+                entry.seen.probability >= LIKELY
+                if entry.phrase == subject
+                else entry.seen.probability * entry.fit >= least_for_anchors
+            )
         ]
 
     def _answers_from(self, least_for_anchors: float) -> dict[Box, float]:
@@ -182,7 +189,7 @@ class Weighing:
         return self._usual if true == self._true_from(LIKELY) else self._answers(true)
 
     def _matcher(self, true: list[Entry]) -> tuple[Matcher, list[Box]]:
-        supposition = Supposition(true, self.clues, self.vantage, bool(self.wants.subject))
+        supposition = Supposition(true, self.clues, self.vantage, guesses_fronts=True)
         return supposition.matcher(self.wants.query.is_description), supposition.boxes
 
     def _answers(self, true: list[Entry]) -> dict[Box, float]:
