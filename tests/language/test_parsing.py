@@ -117,6 +117,8 @@ def test_a_noun_in_a_need_is_not_its_target(sentence):
         ("I went to the shops yesterday", "the past"),
         ("a third of the way from the sofa to the door", "half of the way"),
         ("move 2 m sidelong, 1 m left", "no thing or place"),
+        ("move the sofa", "only itself"),
+        ("thanks for going to the sofa", "no motion"),
         (" ", "no words"),
         pytest.param("go to the sofa " * 200, "too long", id="huge"),
         ("去沙发那里", "English"),
@@ -139,6 +141,11 @@ def test_a_label_may_start_with_a_word_of_the_grammar(label, link):
     name = label.replace("FarGate", "far gate")
     assert describe(parse(f"the cup {link} the {name}", [label])) == f"cup, {link}: {name}"
     assert describe(parse(f"the {name}", [label])) == name
+
+
+def test_a_labels_last_word_can_be_pointed_back_to():
+    meant = parse("There are two cylinders. Go to the left one.", ["gas cylinder"])
+    assert describe(meant) == "cylinder, leftmost"
 
 
 def test_a_number_in_a_label_is_told_from_a_distance():

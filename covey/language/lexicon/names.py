@@ -40,9 +40,11 @@ _NO_KIND_OF_ITS_HEAD = {
     *("toy car", "toy train", "bike rack", "traffic light", "loading dock", "lamp post"),
     *("range hood", "server rack", "coat rack", "drying rack", "mailbox", "cart", "first aid kit"),
 }
-# People leave these off a name that the lexicon lacks: "the cereal", for a cereal box.
-_OPTIONAL_HEADS = {
-    *("machine", "unit", "system", "station", "set", "kit", "device", "tool", "truck", "plant"),
+# People add these to a name: "the shower stall".
+_IDLE_HEADS = {"machine", "unit", "system", "set", "device", "stall", "cubicle", "pane", "frame"}
+# And they leave these off one that the lexicon lacks: "the cereal", for a cereal box.
+_OPTIONAL_HEADS = _IDLE_HEADS | {
+    *("station", "kit", "tool", "truck", "plant"),
     *("box", "carton", "bottle", "can", "jar", "bag", "pack", "tank", "roll", "stack", "pile"),
 }
 
@@ -117,7 +119,7 @@ def name_fit(asked: str, label: str) -> float:
     will_do = (
         found[0] in map(_usual, _parents(asked))
         or any({wanted[0], found[0]} <= group for group in _ALIKE)
-        or _is_short_for(asked, label)
+        or (_key(asked) not in _ENTRIES and _differs_by_head(asked, label))
     )
     return _BROADER_FIT if will_do else 0.0
 
@@ -129,9 +131,12 @@ def rooms_of(label: str) -> tuple[str, ...]:
     return next((entry.rooms for entry in known if entry), ())
 
 
-def _is_short_for(asked: str, label: str) -> bool:
-    start, _, head = plain_name(label).rpartition(" ")
-    return head in _OPTIONAL_HEADS and _key(asked) == _key(start) and _key(asked) not in _ENTRIES
+def _differs_by_head(asked: str, label: str) -> bool:
+    for long, short, heads in ((label, asked, _OPTIONAL_HEADS), (asked, label, _IDLE_HEADS)):
+        start, _, head = plain_name(long).rpartition(" ")
+        if head in heads and _usual(start) == _usual(short):
+            return True
+    return False
 
 
 def _usual(name: str) -> str:

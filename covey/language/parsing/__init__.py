@@ -1,8 +1,9 @@
 """The built-in parser: free English wording to a `Query`, with no model.
 
-Words are split (`splitting`), mended (`spelling`) and grouped (`tokens`). `requests` finds the
-verb, and `captions` does without one. `targets` tells a thing from a place, which `nouns`, `things`
-and `places` then read. The words themselves are data: `phrases.toml`, `refusals.toml`, the lexicon.
+Words are split (`splitting`), mended (`spelling`) and grouped (`tokens`). `openings` brings a late
+target forward, `requests` finds the verb, and `captions` does without one. `targets` tells a thing
+from a place, which `nouns`, `things` and `places` then read. The words themselves are data: the
+TOML files here, and the lexicon.
 """
 
 from collections.abc import Collection

@@ -54,16 +54,24 @@ def with_it_spelt_out(tokens: Sequence[Token], earlier: Sequence[Token]) -> list
 
 
 def inherit(draft: Draft, before: Sequence[Token], attachment: Attachment) -> None:
-    """Gives "the left one" the name and the details of the things that were named before."""
+    """Gives "the left one" the name and the details of the things that were named before.
+
+    What was ruled out before stays so: "not the red chair, the other chair".
+    """
     found = first_named(before, attachment)
     if found is None or found.draft.name is None:
         return
-    earlier, draft.name, draft.is_known = found.draft, found.draft.name, True
+    earlier, is_named = found.draft, draft.name is not None
+    if is_named and not draft.is_same(earlier):
+        return
+    draft.name, draft.is_known = draft.name or earlier.name, True
     # "Not the red chair", or "the red chair is taken".
     is_faulted = found.word_after.kind == "is" and earlier.looks and not earlier.ties
-    if is_faulted or any(token.kind in ("not", "forbid") for token in before[:2]):
+    lead = takewhile(lambda token: not token.is_name, before)
+    is_denied = any(token.kind in ("not", "forbid") for token in list(lead)[-5:])
+    if earlier.details and (is_denied or (is_faulted and not is_named)):
         draft.ties.append(Tie("is", [earlier], negated=True))
-    elif not earlier.order and all(token.kind != "one" for token in before):
+    elif not is_named and not earlier.order and all(token.kind != "one" for token in before):
         draft.absorb(earlier)
 
 

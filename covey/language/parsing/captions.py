@@ -34,6 +34,7 @@ def read_caption(tokens: Sequence[Token], attachment: Attachment) -> Found | Pla
         or _after_chat(tokens, attachment)
         or _described(tokens, attachment)
         or _measured_place(tokens, attachment, is_anywhere=True)
+        or _sent_to(tokens, attachment)
     )
 
 
@@ -112,7 +113,8 @@ def _is_caption(found: Found, is_statement: bool) -> bool:
         is_plain = not found.passed_over and bool(draft.order or _is_identified(draft))
         return is_plain or (draft.details >= _DESCRIBED and _is_identified(draft))
     ends_there = found.word_after.kind in (*BOUNDARIES, "aside") and draft.is_known
-    return not found.passed_over or ends_there or (draft.article != "my" and _is_identified(draft))
+    is_chosen = draft.article != "my" and (_is_identified(draft) or bool(draft.order))
+    return not found.passed_over or ends_there or is_chosen
 
 
 def _after_chat(tokens: Sequence[Token], attachment: Attachment) -> Found | None:
@@ -130,6 +132,19 @@ def _after_chat(tokens: Sequence[Token], attachment: Attachment) -> Found | None
                 return found
         if token.kind == "noun":
             break
+    return None
+
+
+def _sent_to(tokens: Sequence[Token], attachment: Attachment) -> Found | None:
+    """For any words that lead to a thing: "it would be great if you went to the fridge"."""
+    for at, token in enumerate(tokens):
+        if token.kind in ("speaker", "noun", "vague", "not"):
+            break
+        if token.kind in ("to", "toward") or token.text == "at":
+            found = read_target(tokens[at + 1 :], attachment)
+            if isinstance(found, Found) and found.draft.is_known and not found.passed_over:
+                found.is_doubtful = True
+                return found
     return None
 
 

@@ -171,7 +171,8 @@ def _exclude(other: Thing, name: str | None, looks: list[Look], relations: list[
 
 
 def _relations(tie: Tie, name: str | None) -> list[Relation]:
-    kind = tie.anchors[0].name if tie.anchors else None  # "between the red chair and the blue one"
+    # For "between the red chair and the blue one".
+    kind = next((anchor.name for anchor in tie.anchors if anchor.name), None)
     anchors = tuple(anchor.thing(kind or name) for anchor in tie.anchors)
     relation = Relation(
         link=tie.link,

@@ -9,6 +9,7 @@ from covey.language.query import Look
 
 # Names that say too little by themselves: "the appliance that keeps food cold".
 BROAD_NAMES = {"appliance", "machine", "device", "gadget", "tool", "furniture"}
+PARTICLES = {"up", "down", "back", "across", "out", "over", "on", "off", "along", "around"}
 _NOMINAL: tuple[Kind, ...] = ("noun", "word", "look", "room", "one", "vague")
 _LONGEST_NAME = 64
 
@@ -113,7 +114,9 @@ def _has_head(cursor: Cursor, ahead: int) -> bool:
     token = cursor.peek(ahead)
     if token.kind == "word":
         is_verb = cursor.sees("article", "it", "me", ahead=ahead + 1)
-        return not is_verb and (could_be_noun(token.value) or cursor.sees("noun", ahead=ahead + 1))
+        return not (is_verb or token.text in PARTICLES) and (
+            could_be_noun(token.value) or cursor.sees("noun", ahead=ahead + 1)
+        )
     return token.kind in _NOMINAL
 
 

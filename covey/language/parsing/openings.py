@@ -12,6 +12,8 @@ _SCENE = any_of(read_table("openings.toml")["scene"])
 
 
 def straightened(tokens: Sequence[Token]) -> Sequence[Token]:
+    if Cursor(tokens).sees("counting") and all(token.kind != "verb" for token in tokens):
+        return [*tokens[1:], tokens[0]]  # "from left to right, the second chair"
     return _second_thought(tokens) or _marked(tokens) or _after_scene(tokens) or tokens
 
 
@@ -37,8 +39,10 @@ def _second_thought(tokens: Sequence[Token]) -> list[Token] | None:
             if phrase and phrase.stand_in == "one" and noun and one:  # "no wait, the red one"
                 return [_GO, *tokens[rest.at : one], noun, *tokens[one + 1 :]]
     cursor = Cursor(tokens)
-    if cursor.sees("not") and cursor.rest_of_clause() and cursor.sees("article", ahead=1):
-        return [*tokens[: cursor.at + 1], _GO, *tokens[cursor.at + 1 :]]
+    if cursor.sees("not") and cursor.rest_of_clause():
+        cursor.skip("comma", "stop", "and")
+        if cursor.sees("article"):
+            return [*tokens[: cursor.at], _GO, *tokens[cursor.at :]]
     return None
 
 

@@ -159,6 +159,7 @@ class _PlaceReader:
 
     @staticmethod
     def _clause(step: _Step) -> Clause:
-        anchors = tuple(anchor and anchor.thing() for anchor in step.anchors)
+        kind = next((anchor.name for anchor in step.anchors if anchor and anchor.name), None)
+        anchors = tuple(anchor and anchor.thing(kind) for anchor in step.anchors)
         fields: dict[str, Any] = {"link": step.link, "distance_m": step.distance_m}
         return Clause(anchors=() if anchors == (None,) else anchors, **fields)

@@ -109,7 +109,7 @@ class Request:
             earlier = self._earlier(at) if _points_back(verb, rest) else None
             return self._meanings(earlier) if earlier else []
         draft = target.draft
-        if draft.stand_in == "one" and not draft.name:
+        if draft.stand_in == "one" or draft.name:
             inherit(draft, self._tokens[:at], self._attachment)
         if draft.is_elided and not draft.name:
             return [] if is_wish else _NOWHERE
@@ -154,7 +154,9 @@ class Request:
         later = [
             self._tokens[i + 1 :]
             for i, token in enumerate(self._tokens)
-            if i > at + 1 and (token.kind == "verb" or token.text == "then")
+            if i > at + 1
+            and (token.kind == "verb" or token.text == "then")
+            and not self._is_negated(i)
         ]
         for rest in later[:_MOST_VERBS]:
             spelt_out = with_it_spelt_out(rest, self._tokens[at + 1 :])
@@ -164,6 +166,9 @@ class Request:
             if isinstance(target, Found) and draft.is_room and target.draft.is_known:
                 target.draft.room = target.draft.room or draft.room
                 return self._meanings(target)
+            if isinstance(target, Found) and target.draft.stand_in == "one" and draft.name:
+                draft.absorb(target.draft)  # "go to the boxes and pick the grey one"
+                return self._meanings(replace(target, draft=draft))
             if isinstance(target, Place) and spelt_out:
                 return [Query(target=target)]
             is_offset = isinstance(target, Place) and not _has_anchor(target) and draft.is_known

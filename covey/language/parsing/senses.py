@@ -22,6 +22,8 @@ def in_context(token: Token, before: Token, after: Cursor) -> list[Token]:
         return [noun]
     if _says_nothing(token, before, after):
         return []
+    if token.kind == "look" and _lacks_its_noun(after):
+        return [token, Token("one", text="one")]
     if token.amount > 1 and token.kind == "number" and after.sees("counting"):
         return [Token("ordinal", str(int(token.amount)))]  # "two from the left"
     match token.text:
@@ -43,9 +45,13 @@ def in_context(token: Token, before: Token, after: Cursor) -> list[Token]:
             return [Token("toward", "toward", token.text)]
         case "clear of" | "back" if before.kind == "distance" and after.sees("article", "from"):
             return [] if after.sees("from") else [Token("from", "from", token.text)]
+        case "going to" if before.kind == "is" and after.sees("word"):  # "this is going to sound"
+            return [Token("aside", "aside", token.text)]
         case "off to" | "over to" if before.kind in ("is", "noun"):  # "a piano is off to the side"
             return [Token("to", "to", "to")]
-        case "besides" if after.peek(2).text in ("one", "ones"):
+        case "no" if after.sees("look") and after.peek(1).text == "ones":
+            return [Token("not", "not", "no")]
+        case "besides" | "save" | "bar" | "barring" if after.peek(2).text in ("one", "ones"):
             return [Token("not", "except", token.text)]
         case "that" if before.kind in ("verb", "to", "link", "of", "from", "not", "has"):
             is_article = after.sees("noun", "look", "word", "vague")
@@ -61,6 +67,13 @@ def in_context(token: Token, before: Token, after: Cursor) -> list[Token]:
 
 def _follows_distance(after: Cursor) -> bool:
     return any(token.kind == "distance" for token in after.tokens[: after.at])
+
+
+def _lacks_its_noun(after: Cursor) -> bool:
+    """As the blue does in "between the blue and the red box" and "the blue and red boxes"."""
+    is_first = after.peek(-3).value == "between" and after.sees("and")
+    is_plural = after.sees("look", ahead=1) and after.peek(2).text.endswith("s")
+    return is_first and (is_plural or after.sees("article", ahead=1)) and not after.peek(-1).is_name
 
 
 def _is_pronoun(token: Token, after: Cursor) -> bool:
@@ -88,6 +101,8 @@ def _says_nothing(token: Token, before: Token, after: Cursor) -> bool:
             return before.kind in BOUNDARIES
         case "robot":
             return before.kind in ("noun", "comma") and after.sees(*BOUNDARIES)
+        case "looking for" | "finding" | "locating":  # "it can be found by locating the sink"
+            return before.text == "by"
         case "of":
             return before.kind == "link"  # "under of the desk"
         case "where":  # "nearest to where the ladder is"

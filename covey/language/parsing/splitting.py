@@ -19,6 +19,8 @@ _REWRITES = [
         (r"\bwon't\b", "will not"),
         (r"\bain'?t\b", "is not"),
         (r"\b(is|are|was|do|does|did|has|have|could|would|should|must)n'?t\b", r"\1 not"),
+        (r"\b\w+'t\b", "not"),  # a misspelt one must not lose its "not"
+        (r"\bat \w+ o'? ?clock\b", ""),
         (r"\blet'?s\b", "let us"),
         (r"\b(that|there|what|where|who|which|how|here)'?s\b", r"\1 is"),
         (r"\bit's\b|\bits(?= (a|an|the|not|next|near|on|in|by|too|so|got)\b)", "it is"),
@@ -39,6 +41,11 @@ _REWRITES = [
         ),
         (r"'s\b|'", ""),
         (r"&", " and "),
+        (r"(?<=\d)\+(?= [a-z])", " or more"),
+        (
+            r"\bin (?:the )?(first|second|third|\w+th|\d\w\w) (?:place|position)\b",
+            r"\1",
+        ),
         (r"\s-+\s|--+|\.\.+|[():\u2013\u2014]", ","),
         (r"[!?;\n]", "."),
     )

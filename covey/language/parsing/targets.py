@@ -7,13 +7,11 @@ from covey.language.lexicon import look_family
 from covey.language.parsing.chain import Attachment
 from covey.language.parsing.cursor import Cursor
 from covey.language.parsing.draft import Draft
-from covey.language.parsing.nouns import BROAD_NAMES, phrase_ahead, read_noun_phrase
+from covey.language.parsing.nouns import BROAD_NAMES, PARTICLES, phrase_ahead, read_noun_phrase
 from covey.language.parsing.phrases import Token
 from covey.language.parsing.places import BARE_DIRECTIONS, read_place
 from covey.language.parsing.things import ThingReader
 from covey.language.query import Place, Query
-
-_PARTICLES = {"up", "down", "back", "across", "out", "over", "on", "off", "along", "around"}
 
 
 @dataclass
@@ -88,11 +86,23 @@ def _skip_unknown_verb(cursor: Cursor) -> None:
 
 
 def _skip_to_target(cursor: Cursor) -> None:
-    while cursor.sees("past") or _leads_on(cursor):
-        if cursor.next().kind == "past":  # "past the sofa to the lamp"
-            ahead = Cursor(cursor.tokens, cursor.at)
-            if read_noun_phrase(ahead) and ahead.sees("to", "toward"):
-                cursor.at = ahead.at
+    while _skip_route(cursor) or cursor.sees("past") or _leads_on(cursor):
+        cursor.next()
+
+
+def _skip_route(cursor: Cursor) -> bool:
+    """Moves to the "to" of "past the sofa to the lamp", or the verb of "... and find the lamp"."""
+    ahead = Cursor(cursor.tokens, cursor.at + 1)
+    is_route = cursor.sees("past") or cursor.peek().text in ("from", "around", "round", "along")
+    if not is_route or any(t.kind == "distance" for t in cursor.tokens):
+        return False
+    if not read_noun_phrase(ahead):
+        return False
+    if cursor.sees("past"):
+        ahead.skip("comma", "and")
+    is_over = ahead.sees("to") or (cursor.sees("past") and ahead.sees("verb", "toward"))
+    cursor.at = ahead.at if is_over else cursor.at
+    return is_over
 
 
 def _leads_on(cursor: Cursor) -> bool:
@@ -100,7 +110,7 @@ def _leads_on(cursor: Cursor) -> bool:
     return (
         token.kind in ("to", "comma", "hedge", "is")
         or token.text in ("up to", "for")
-        or (token.text in _PARTICLES and cursor.sees("to", "link", "toward", "past", ahead=1))
+        or (token.text in PARTICLES and cursor.sees("to", "link", "toward", "past", ahead=1))
         or (token.value == "nearest" and cursor.sees("to", ahead=1))  # "closer to the sofa"
         or _is_whereabouts(cursor)
     )

@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from covey.language.parsing import cues
 from covey.language.parsing.chain import Attachment, Chain
 from covey.language.parsing.cursor import BOUNDARIES, Cursor
 from covey.language.parsing.draft import Draft, Tie
@@ -25,37 +26,20 @@ class ThingReader:
         self._cursor, self._chain = cursor, Chain(head, attachment)
         self._is_anchor = is_anchor
         self._negated = False
+        self._is_relative = False  # within "that ...", all of which is about the thing
         self._fronted: Link | None = None  # "next to it is a lamp"
 
     def read(self) -> "ThingReader":
         cursor, head = self._cursor, self._chain.head
         details_at_first = None
-        while not cursor.sees("end") and not (self._is_anchor and self._anchor_ends()):
-            if self._starts_statement() and details_at_first is None:
+        while not cursor.sees("end") and not (
+            self._is_anchor and cues.ends_anchor(cursor, self._chain)
+        ):
+            if cues.starts_statement(cursor) and details_at_first is None:
                 details_at_first = head.details
             self._step()
         self.goes_on = details_at_first is not None and head.details > details_at_first
         return self
-
-    def _starts_statement(self) -> bool:
-        cursor = self._cursor
-        is_recalled = cursor.sees("comma") and cursor.peek(1).text.startswith(("i ", "we "))
-        is_about_it = cursor.sees("it") and cursor.sees("is", ahead=1)
-        return cursor.sees("stop") or is_recalled or is_about_it
-
-    def _anchor_ends(self) -> bool:
-        cursor = self._cursor
-        if cursor.sees("from", "to"):
-            return awaiting_anchor(self._chain) is None
-        if cursor.sees("and") and self._chain.is_unsettled:
-            return cursor.peek(1).value == "the"  # not in "with a cup and a book on it"
-        is_own = cursor.sees("link") and cursor.sees("it", ahead=1) and not self._chain.is_unsettled
-        is_away = cursor.peek().text == "away from"
-        return (
-            is_own
-            or is_away
-            or cursor.sees(*BOUNDARIES, "and", "distance", "toward", "verb", "aside")
-        )
 
     def _step(self) -> None:
         cursor, chain = self._cursor, self._chain
@@ -75,8 +59,6 @@ class ThingReader:
                 self._distance()
             case "pick" | "side" | "counting" | "ordinal":
                 read_order(cursor, chain, negated=self._take_negation())
-            case "from" | "to" | "of":
-                self._preposition(cursor.next())
             case "look" if cursor.sees("it", "article", ahead=1) and cursor.sees("and", ahead=-1):
                 self._pass_over_clause()  # "and open it"
             case "look" if not cursor.sees("noun", ahead=1):
@@ -87,7 +69,14 @@ class ThingReader:
                 cursor.next()
                 chain.close_anchors()
             case "is" | "relative" | "hedge":
-                cursor.next()
+                self._is_relative |= cursor.next().kind == "relative"
+            case "speaker" if cursor.sees("noun", ahead=-1) and cursor.sees("word", ahead=1):
+                self._is_relative = True  # "the chair we bought"
+                self.passed_over.append(cursor.next())
+            case "verb" | "speaker" | "to" if self._is_relative and cues.goes_on_after_verb(cursor):
+                self.passed_over.append(cursor.next())
+            case "from" | "to" | "of":
+                self._preposition(cursor.next())
             case "article" if cursor.peek().value == "any" and cursor.peek(1).value == "but":
                 cursor.at += 2  # "a radiator, any but the white ones"
                 self._negation()
@@ -107,7 +96,7 @@ class ThingReader:
             "relative", ahead=back - 1
         )
         is_named = owner.is_known and owner.name not in BROAD_NAMES
-        is_denied = self._negated and cursor.sees("relative", "comma", ahead=-2)
+        is_denied = self._negated and (self._is_relative or cursor.sees("comma", ahead=-2))
         return (is_stated or is_denied) and is_named and cursor.sees(*BOUNDARIES, ahead=1)
 
     def _pass_over_clause(self) -> None:
@@ -126,11 +115,13 @@ class ThingReader:
         return negated
 
     def _boundary(self, mark: Token) -> None:
-        chain, self._negated = self._chain, False
+        chain, self._negated, self._is_relative = self._chain, False, False
         ahead = Cursor(self._cursor.tokens, self._cursor.at)
         phrase = read_noun_phrase(ahead)
         is_listed = phrase and phrase.is_known and ahead.sees(*BOUNDARIES, "and")
-        if mark.kind == "stop":
+        if mark.kind == "comma" and cues.is_in_denied_list(self._cursor, chain):
+            self._negated = True
+        elif mark.kind == "stop":
             chain.end_sentence()
             self._fronted = None
         elif phrase and is_listed and chain.last[1] and not chain.head.is_same(phrase):
@@ -141,6 +132,7 @@ class ThingReader:
     def _conjunction(self, word: Token) -> None:
         cursor, chain, (owner, tie) = self._cursor, self._chain, self._chain.last
         chain.return_to(owner, tie)
+        self._is_relative = False
         if word.value == "or" and tie and cursor.sees("link") and cursor.peek().value == tie.link:
             cursor.next()  # "by the sofa or near the bed"
         ahead = Cursor(cursor.tokens, cursor.at)
@@ -267,6 +259,7 @@ class ThingReader:
 
     def _preposition(self, word: Token) -> None:
         cursor, chain, owner = self._cursor, self._chain, self._chain.latest
+        after_choice = cursor.sees("pick", "side", ahead=-2) and cursor.peek(-2).kind
         names_something = cursor.sees("article", "me", "noun", "look", "side", "pick")
         if word.kind != "of" and names_something and (awaiting := awaiting_anchor(chain)):
             read_order_anchor(cursor, chain, awaiting)
@@ -277,6 +270,8 @@ class ThingReader:
                 chain.tie(owner, Tie("with", [other], is_loose=True))
             elif owner.is_same(other) or owner.stand_in == "one":
                 owner.absorb(other)
+            elif after_choice:  # "at the bottom of the shelf"
+                chain.tie(owner, Tie("on" if after_choice == "pick" else "near", [other]))
             elif other.name:
                 owner.looks.append(Look(word=other.name))  # "a picture of a boat"
                 self.passed_over.append(word)
@@ -284,19 +279,11 @@ class ThingReader:
             self.passed_over.append(word)
             self._pass_over_clause()
 
-    def _follows_several(self) -> bool:
-        tie = self._chain.last[1]
-        return bool(tie and any(anchor.count for anchor in tie.anchors))
-
-    def _follows_exclusion(self) -> bool:
-        tie = self._chain.last[1]
-        return bool(tie and tie.link == "is")
-
     def _mention(self) -> None:
         """A phrase that no word ties: "..., the red one", "the desk that the cup is on"."""
         cursor, chain, owner = self._cursor, self._chain, self._chain.latest
         before = cursor.peek(-1)
-        is_relative = "relative" in (before.kind, cursor.peek(-2).kind) and before.kind != "word"
+        is_tied = cues.ties_a_mention(cursor)
         phrase = read_noun_phrase(cursor)
         if phrase is None:
             cursor.next()
@@ -307,9 +294,9 @@ class ThingReader:
             and before.kind in BOUNDARIES
         ):
             self._pass_over_clause()  # "..., the red one is broken"
-        elif phrase.stand_in == "one" and phrase.article == "a" and self._follows_several():
+        elif phrase.stand_in == "one" and phrase.article == "a" and cues.follows_several(chain):
             cursor.rest_of_clause()  # "with two cushions, a yellow one and a blue one"
-        elif phrase.stand_in == "one" and phrase.looks and self._follows_exclusion():
+        elif phrase.stand_in == "one" and phrase.looks and cues.follows_exclusion(chain):
             chain.head.absorb(phrase)  # "not the black one the red one"
         elif self._fronted:
             link, self._fronted = self._fronted, None
@@ -320,5 +307,6 @@ class ThingReader:
             owner.absorb(phrase)
             chain.return_to(owner)
         elif phrase.name or phrase.stand_in == "nothing":
-            tie = Tie("with", [phrase], is_had=True, is_loose=not is_relative)
+            negated = self._take_negation()
+            tie = Tie("with", [phrase], negated, is_had=True, is_loose=not is_tied)
             chain.tie(chain.owner(suits_had=True), tie)

@@ -17,7 +17,9 @@ _LEXICON = {name.replace(" ", ""): name for name in sorted(THING_NAMES)}
 
 def tokenise(words: Sequence[str], names: Collection[str]) -> list[Token]:
     """Fillers are left out. `names` are plain ones."""
-    known = _LEXICON | {name.replace(" ", ""): name for name in sorted(names)}
+    # With a "gas cylinder" about, "cylinder" is a noun too.
+    heads = {head: head for name in names if (head := name.split()[-1]).isalpha() and head[2:]}
+    known = heads | _LEXICON | {name.replace(" ", ""): name for name in sorted(names)}
     found = Cursor(list(_longest_matches(words, known, names)))
     tokens: list[Token] = []
     while not found.sees("end"):
