@@ -39,6 +39,7 @@ from covey.coordination.notes import (
     Send,
     Start,
     Stop,
+    Vantage,
     decode,
     encode,
 )
@@ -57,6 +58,7 @@ class Board:
         self._notes: dict[type, dict[tuple[str, str], Note]] = {}
         self._unshared: dict[str, Note] = {}
         self._unplaced: set[str] = set()  # by claim id
+        self.unplaced_vantages: set[tuple[str, str]] = set()  # each its goal's id and its robot
         self.latest_orders: tuple[str, ...] = ()  # operators', by id, in the order that they came
         self.revision = 0  # grows with each note that bears on the goals or their claims
 
@@ -193,6 +195,8 @@ class Board:
             raise ValueError(f"the {note.note} {note.id!r} is filed under {key!r}")
         if isinstance(note, Claim):
             self._unplaced.discard(note.id)
+        if isinstance(note, Vantage) and ours_from_theirs is None:
+            self.unplaced_vantages.add((note.id, note.robot))
         self._file(author, note.moved(ours_from_theirs or IDENTITY))
         if ours_from_theirs is None and isinstance(note, Claim):
             self._unplaced.add(note.id)
