@@ -1,11 +1,9 @@
 """A team has many lefts, so each command gets one: that of a robot as it heard the command."""
 
 from covey.agent.knowledge import Knowledge
-from covey.coordination.board import Board
 from covey.coordination.notes import Vantage
 from covey.coordination.places import vantage_of
 from covey.core.geometry import Pose
-from covey.core.goals import Goal
 from covey.language.command import command_of
 
 
@@ -19,14 +17,3 @@ def share_vantages(robot: str, pose: Pose, now_s: float, known: Knowledge) -> No
             board.post(vantage := Vantage(id=goal.id, robot=robot, pose=pose, time_s=now_s))
         poses[goal.id] = Pose(*vantage.pose)
     known.perceiver.vantages = poses
-
-
-def vantage_of(goal: Goal, board: Board) -> Vantage | None:
-    board = known.board
-    for goal in board.goals:
-        if command := command_of(goal):
-            vantage = vantage_of(goal, board)
-            if vantage is None or robot == command.robot != vantage.robot:
-                board.post(Vantage(id=goal.id, robot=robot, pose=pose, time_s=now_s))
-    vantages = filter(None, (vantage_of(goal, board) for goal in board.goals))
-    known.perceiver.vantages = {vantage.id: Pose(*vantage.pose) for vantage in vantages}

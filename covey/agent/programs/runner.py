@@ -7,10 +7,10 @@ from typing import Any
 
 from covey.agent.knowledge import Knowledge
 from covey.agent.programs.looker import Looker
-from covey.agent.vantages import vantage_of
 from covey.agent.wayfinder import Wayfinder
 from covey.coordination.claims import same_object
-from covey.coordination.notes import Failure, Sighting
+from covey.coordination.notes import Dispute, Failure, Sighting
+from covey.coordination.places import vantage_of
 from covey.coordination.programs import Attempt, attempt_at
 from covey.core.camera import Frame
 from covey.core.geometry import Box, Pose
@@ -121,6 +121,8 @@ class ProgramRunner:
 
     def _begin(self, goal: Goal, attempt: Attempt, earlier: _Work | None, now_s: float) -> _Work:
         script = attempt.script
+        for claim in filter(self._board.is_own, self._board.undisputed(goal.id)):
+            self._board.post(Dispute(id=claim.id, reason="the LLM has corrected its program"))
         if script.api == "objects":
             return _Work(attempt, now_s, ObjectProgram(goal, script.source, self._seeker))
         if looker := earlier.looker if earlier else None:
