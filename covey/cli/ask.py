@@ -21,11 +21,6 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
-_A_MISSION = (
-    "That is a mission of several steps. Ask for one at a time, see the steps with "
-    "`covey mission check`, or give it to a live team with `covey say`."
-)
-
 
 def ask(
     source: Annotated[
@@ -92,13 +87,12 @@ def _lines() -> Iterator[str]:
 
 def _answer(asker: "Asker", setting: "Setting", given: str) -> "Answer":
     from covey.language.asking import Answer
-    from covey.language.automata.plan import Plan
-    from covey.language.automata.sentences import parse_plan
     from covey.language.given import words_of
+    from covey.language.single import why_not_single
 
     words = tidied(words_of(given))
-    if isinstance(parse_plan(words, {item.label for item in setting.items}), Plan):
-        return Answer("", reason=_A_MISSION)
+    if reason := why_not_single(words, {item.label for item in setting.items}):
+        return Answer("", reason=reason)
     return asker.ask(words)
 
 

@@ -1,4 +1,4 @@
-"""Goals, and how one is read from what a user types."""
+"""Goals, photos of them, and their plain words. `language.given` reads what a user types."""
 
 import io
 import os
@@ -11,7 +11,6 @@ import numpy as np
 from PIL import Image as Pillow
 
 from covey.core.arrays import Image
-from covey.core.errors import InputError
 from covey.core.photos import is_picture, prepare_photo, read_photo
 from covey.core.text import shown, tidied
 
@@ -24,7 +23,6 @@ _PHOTO_SUFFIX = re.compile(
     re.IGNORECASE,
 )
 _PLAINLY_A_PATH = re.compile(r"(\.{0,2}|~)/|[A-Za-z]:\\|[\w.~-]+(/[\w.-]*)+$")
-_ADDRESS = re.compile(r"(https?|file)://\S+$", re.IGNORECASE)
 _LONGEST_CATEGORY_WORDS = 3
 _REQUEST = re.compile(
     r"^((please|can you|could you) )*"
@@ -56,29 +54,6 @@ class Goal:
         return self.kind if self.text == self.kind else f'{self.kind} "{shown(self.text)}"'
 
 
-def read_goal(goal_id: str, given: str, folder: Path = Path()) -> Goal:
-    """A goal from a category, a description, or the path of a photo relative to `folder`."""
-    if _ADDRESS.match(given.strip()):
-        raise InputError(
-            f"The goal {given[:80]!r} is a web address. Save the photo, and give its path."
-        )
-    path = photo_path(given, folder)
-    return photo_goal(goal_id, path) if path else text_goal(goal_id, given)
-
-
-def text_goal(goal_id: str, given: str) -> Goal:
-    """A category or a description. It reads no file, whatever the words look like."""
-    text = tidied(given)
-    if not any(character.isalnum() for character in text):
-        problem = f"{given[:40]!r} has no words" if text else "is empty"
-        raise InputError(f"The goal {problem}. Give a category, a description or a photo.")
-    if len(text) > MAX_TEXT_CHARS:
-        raise InputError(
-            f"The goal {text[:40]!r}... has {len(text)} characters. Keep it to {MAX_TEXT_CHARS}."
-        )
-    return Goal(goal_id, kind_of_text(text), text)
-
-
 def photo_goal(goal_id: str, photo: Path | bytes, name: str | None = None) -> Goal:
     """From a file or its content. People know it by `name`, or else by the file's."""
     if isinstance(photo, Path):
@@ -106,6 +81,7 @@ def thing_asked(text: str) -> str:
 
 
 def kind_of_text(text: str) -> GoalKind:
+    """For the goals that benchmarks draw, which carry no command."""
     words = thing_asked(text).split()
     qualified = any(_QUALIFIER.match(" ".join(words[start:])) for start in range(len(words)))
     return "description" if qualified or len(words) > _LONGEST_CATEGORY_WORDS else "category"

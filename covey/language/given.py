@@ -12,7 +12,7 @@ from covey.core.text import shown, tidied
 from covey.language.automata.needs import with_all_needs_met
 from covey.language.automata.phrases import is_home
 from covey.language.automata.plan import Plan, Step
-from covey.language.automata.sentences import parse_plan
+from covey.language.automata.sentences import MAX_SENTENCE_CHARS, parse_plan
 from covey.language.query import Refusal
 from covey.language.understanding import RefusedError, understand
 from covey.models import speech
@@ -44,6 +44,10 @@ def read_given(
         raise InputError(
             f"The goal {given[:80]!r} is a web address. Save the photo, and give its path."
         )
+    if given.strip().lower().endswith((".toml", ".json")):
+        raise InputError(
+            f"{given[-80:]!r} is no goal. If it is a mission file, use `covey mission start`."
+        )
     if not speech.is_audio(given.strip()) and (path := photo_path(given, folder)):
         return photo_goal("", path)
     return read_sentence(words_of(given, folder), robot, programmer)
@@ -65,7 +69,7 @@ def read_sentence(
 ) -> Goal | Mission:
     """It reads no file, whatever the words look like."""
     text = tidied(given)
-    if mission := mission_in(text, programmer):
+    if len(text) <= MAX_SENTENCE_CHARS and (mission := mission_in(text, programmer)):
         return mission._replace(robot=robot)
     read = programmer.command if programmer else understand
     return read(checked_text(given), robot).goal("", text)

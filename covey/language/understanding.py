@@ -9,6 +9,7 @@ from covey.core.text import shown
 from covey.language.command import MAX_READINGS, Command, command_of
 from covey.language.lexicon import THING_NAMES, look_family, plain_name
 from covey.language.needs import Needs
+from covey.language.needs.knowledge import KIND_OF
 from covey.language.parsing import readings
 from covey.language.parsing.phrases import PHRASES
 from covey.language.parsing.spelling import could_be_noun, is_english
@@ -20,6 +21,7 @@ _FEW_WORDS = re.compile(r"(?=.{1,64}$)[^\W_]+([ -][^\W_]+){0,2}")
 _WANTED = re.compile(
     r"(((i|we) (need|want)|(get|bring|fetch)( me| us)?) an? )?(?P<name>(?=.{1,64}$)\w+( \w+){0,3})"
 )
+_IN_NAMES = {"verb", "and", "of", "look", "room"}  # "fly swatter", "salt and pepper shaker"
 
 
 class RefusedError(InputError):
@@ -34,30 +36,32 @@ def understand(text: str, robot: str | None = None) -> Command:
     """`robot` is the one whose left and right are meant. Only a need loads a model."""
     likeliest, *others = usable_readings(text)
     if _need_of(likeliest) and (name := _name_wanted(text)) and not Needs().is_surely_met(text):
-        likeliest, others = Query(target=Thing(name=name)), []
-    others = [met for other in others if isinstance(met := _met(other), Query)]
+        likeliest = Query(target=Thing(name=name))
     return Command(readings=(with_needs_met(likeliest), *others)[:MAX_READINGS], robot=robot)
 
 
 def usable_readings(text: str) -> Sequence[Query]:
-    """The likeliest first, with any need still to be met. It loads no model."""
+    """The likeliest first, with its need, if any, still to be met. It loads no model.
+
+    A need is no later reading: a team that has yet to see a tricycle must not take a chair.
+    """
     meanings = readings(text, names=_QUOTED.findall(text))
     if name := _bare_name(text, meanings):
         return [Query(target=Thing(name=name))]
     if isinstance(meanings, Refusal):
         raise RefusedError(text, meanings.reason)
-    likeliest, *others = meanings
-    if _FEW_WORDS.fullmatch(thing_asked(text)):  # no umbrella, for want of a canoe
-        others = [other for other in others if not _need_of(other)]
-    return [likeliest, *others]
+    return [meanings[0], *(other for other in meanings[1:] if not _need_of(other))]
 
 
 def with_needs_met(query: Query) -> Query:
     """With the kinds of thing that would meet its need, if it has one."""
-    met = _met(query)
-    if isinstance(met, Refusal):
-        raise RefusedError(_need_of(query) or "", met.reason)
-    return met
+    target = query.target
+    if not isinstance(target, Thing) or target.need is None or target.suited:
+        return query
+    suited = Needs().remedies(target.need)
+    if isinstance(suited, Refusal):
+        raise RefusedError(target.need, suited.reason)
+    return query.model_copy(update={"target": target.model_copy(update={"suited": suited})})
 
 
 def understood(goal: Goal) -> str:
@@ -82,49 +86,38 @@ def _need_of(query: Query) -> str | None:
     return query.target.need if isinstance(query.target, Thing) else None
 
 
-def _met(query: Query) -> Query | Refusal:
-    target = query.target
-    if not isinstance(target, Thing) or target.need is None or target.suited:
-        return query
-    suited = Needs().remedies(target.need)
-    if isinstance(suited, Refusal):
-        return suited
-    return query.model_copy(update={"target": target.model_copy(update={"suited": suited})})
-
-
 def _name_wanted(text: str) -> str | None:
     """That of "I need a stethoscope", which the parser cannot tell from "I need a nap"."""
-    wanted = _WANTED.fullmatch(thing_asked(text))
-    *_, last = words = wanted["name"].split() if wanted else [""]
-    if not wanted or not (could_be_noun(last) or last.endswith("er")):
+    if not (wanted := _WANTED.fullmatch(thing_asked(text))):
         return None
-    is_plain = all(word in ("and", "of") or (word,) not in PHRASES for word in words)
-    return plain_name(wanted["name"]) if is_plain else None
+    *_, last = words = wanted["name"].split()
+    kinds = {PHRASES[word,].kind for word in words if (word,) in PHRASES}
+    is_noun = could_be_noun(last) or last.endswith("er")
+    return plain_name(wanted["name"]) if is_noun and kinds <= _IN_NAMES else None
 
 
 def _bare_name(text: str, meanings: Sequence[Query] | Refusal) -> str | None:
-    """The name as it was typed, if the sentence gives only one that the parser does not know.
+    """The name as it was typed, if the sentence gives nothing else and the parser would change it.
 
-    A detector knows far more nouns than the dictionary does: "theremin", "tracheostomy cart".
+    A detector knows far more nouns than the lexicon does, such as "tracheostomy cart".
     """
     asked = thing_asked(text)
-    if not _FEW_WORDS.fullmatch(asked) or not any(map(str.isalpha, asked)):
+    if asked in THING_NAMES or asked in KIND_OF:  # "can", "bus stop"
+        return plain_name(asked)
+    if isinstance(meanings, Refusal) or not _FEW_WORDS.fullmatch(asked):
         return None
-    words = re.split(r"[ -]", asked)
-    if any((word,) in PHRASES or look_family(word) for word in words[:-1]):
+    *firsts, last = re.split(r"[ -]", asked)
+    thing = meanings[0].target
+    if not isinstance(thing, Thing) or thing.room or thing.relations or thing.pick:
         return None
-    is_jargon = not is_english(words[-1]) and (words[-1],) not in PHRASES
-    if isinstance(meanings, Refusal):
-        is_name = len(words) < 3 and is_jargon and not any(map(is_english, words))
-    elif not isinstance(thing := meanings[0].target, Thing) or thing.room:
-        is_name = False
-    elif thing.need:
-        is_name = is_jargon and any(map(str.isdigit, asked))
-    elif thing.relations or thing.pick or any(look_family(look.word) for look in thing.looks):
-        is_name = False
-    elif thing.name in THING_NAMES:
-        is_name = bool(thing.looks) and thing.name.endswith(plain_name(words[-1]))
-        is_name &= all(map(could_be_noun, words[:-1]))
+    looks = (*firsts, *(look.word for look in thing.looks))
+    if any((word,) in PHRASES or look_family(word) for word in looks):
+        return None
+    if thing.need:
+        is_name = not is_english(last) and any(map(str.isdigit, asked))  # "R2-D2"
+    elif thing.name in THING_NAMES:  # else a typo in it has been mended
+        is_whole = thing.name.endswith(plain_name(last)) and all(map(could_be_noun, firsts))
+        is_name = bool(thing.looks) and is_whole
     else:
         is_name = not thing.looks
     return plain_name(asked) if is_name else None

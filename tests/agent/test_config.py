@@ -27,6 +27,8 @@ def load(tmp_path, text):
         (ROBOT + '[[goals]]\nfnid = "sofa"', "Did you mean 'find'"),
         (ROBOT + '[[goals]]\nfind = "sofa"\n[[goals]]\nfind = "Sofa"', "listed twice"),
         (ROBOT + '[[goals]]\nfind = "sofa.jpg"', "sofa.jpg does not exist"),
+        (ROBOT + '[[goals]]\nfind = "tell me a joke"', "No robot moves"),
+        (ROBOT + '[[goals]]\nfind = "sofa"\ncommand = "{}"', "is damaged"),
         (ROBOT.replace("r0", "r/0"), "letters, digits"),
         ('strategy = "best"\n' + ROBOT, "Choose from: covey"),
         ("start_pose = [2, 1, 90]\n" + ROBOT, "Give it in radians"),
@@ -74,3 +76,9 @@ def test_zones_on_hardware_need_a_frame(tmp_path, placing):
         load_config(path)
     path.write_text(text + placing)
     assert load_config(path)[0].safety.zones
+
+
+def test_a_goal_is_understood_unless_its_kind_is_given(tmp_path):
+    goals = '[[goals]]\nfind = "1 m left of the sofa"\n[[goals]]\nfind = "stop"\nkind = "category"'
+    place, literal = load(tmp_path, ROBOT + goals)[1]
+    assert (place.kind, literal.kind, literal.command) == ("place", "category", None)

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from covey.sim.processes import free_ports
+from tests.voice import speak
 
 PATIENCE_S = 300
 
@@ -44,7 +45,9 @@ def test_a_goal_is_found_explained_and_rejected(run, live_team, tmp_path):
     assert math.dist(rejected["object"], toilet["center"]) < 0.5
     assert rejected["crop"].startswith(str(tmp_path / "crops"))
     Image.open(rejected["crop"]).load()
-    assert run("goal", "cancel", goal["id"]) == f'{goal["id"]}  category "toilet": cancelled\n'
+    assert run("goal", "cancel", goal["id"]) == (
+        f'{goal["id"]}  category "toilet": cancelled\nUnderstood: toilet\n'
+    )
 
 
 def test_a_phone_photo_is_found(run, live_team, tmp_path):
@@ -60,7 +63,7 @@ def test_a_phone_photo_is_found(run, live_team, tmp_path):
 
 def test_not_found_is_a_result_and_any_words_stay_words(run, start, live_team):
     text = f"[/b]{live_team.absent}/**/$*#+?"
-    assert run("goal", "add", text, "--wait").endswith(f'"{text}": not found\n')
+    assert f'"{text}": not found\n' in run("goal", "add", text, "--wait")
     goals = run("goal", "list", "--json")["goals"]
     assert [goal["status"] for goal in goals if goal["text"] == text] == ["not found"]
     printed, warning = start("goal", "add", text, "--json").communicate()
@@ -79,7 +82,7 @@ def test_ctrl_c_leaves_the_goal_and_status_shows_why_it_waits(run, start):
     lines = run("status").splitlines()
     assert "Stop is acknowledged by r0, r1" in lines
     assert sum(line.endswith("paused: stopped") for line in lines) == 2
-    assert [line.split()[1] for line in lines if line.endswith(" kayak")] == ["searching"]
+    assert [line.split()[1] for line in lines if line.endswith("  kayak")] == ["searching"]
     assert max(map(len, lines)) <= 80
 
     printed, warning = start("goal", "add", "Find a kayak", "--json").communicate()
@@ -88,6 +91,30 @@ def test_ctrl_c_leaves_the_goal_and_status_shows_why_it_waits(run, start):
     run("goal", "cancel", "Find a kayak")
     run("goal", "cancel", "kayak")
     run("resume")
+
+
+@pytest.mark.models
+def test_a_spoken_place_is_reached(run, live_team, tmp_path):
+    speak("one meter in front of the toilet", tmp_path / "said.wav")
+    place = run("say", "said.wav", "--robot", "r1", "--wait", "--json")
+    [toilet] = [each for each in live_team.things if each["label"] == "toilet"]
+    assert place["understood"] == "place: 1 m in front of: toilet (as seen from r1)"
+    assert math.dist(place["claim"]["object"][:2], toilet["center"][:2]) == pytest.approx(
+        1, abs=0.3
+    )
+    assert math.dist(place["peak"], place["claim"]["object"]) < 0.5
+    run("goal", "cancel", place["id"])
+
+
+def test_a_mission_is_said_and_what_is_no_request_moves_nobody(run):
+    before = run("goal", "list", "--json")["goals"]
+    assert "can only go to things and places" in run("say", "tell me a joke", status=2)
+    mission = run("say", "wait for the bell, then find the toilet", "--json")
+    assert (mission["awaited"], mission["steps"][0]["understood"]) == (["bell"], "toilet")
+    status = run("status", "--json")
+    assert [each["id"] for each in status["missions"]] == [mission["id"]]
+    assert len(status["goals"]) == len(before)
+    run("mission", "cancel", mission["id"])
 
 
 def test_a_robot_goes_where_it_is_sent_and_shows_what_it_sees(run, tmp_path):

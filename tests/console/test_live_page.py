@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from tests.live_team import MOST_WRONG_CLAIMS
+from tests.voice import speak
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -44,6 +45,10 @@ class Session:
 
     def press(self, name, within="body"):
         self.tab.locator(within).get_by_role("button", name=name, exact=True).click()
+
+    def say(self, text):
+        self.tab.locator("#words").fill(text)
+        self.tab.keyboard.press("Enter")
 
     def goal(self, text):
         return self.tab.locator(".goal", has=self.tab.get_by_role("heading", name=text))
@@ -95,13 +100,14 @@ def test_bad_goals_are_refused_in_plain_words(session):
     session.tab.locator("#photo").set_input_files(text)
     expect(session.tab.locator("#notices")).to_contain_text(re.compile("notes.jpg.*picture"))
     expect(session.tab.locator("#notices .banner")).to_have_count(1)  # the last try's has gone
+    session.say("tell me a joke")
+    expect(session.tab.locator("#notices")).to_contain_text("can only go to things and places")
     session.press("Dismiss")
     expect(session.tab.locator(".goal")).to_have_count(0)
 
 
 def test_a_goal_by_text_and_one_by_photo_are_found(session, live_team):
-    session.tab.locator("#words").fill("toilet")
-    session.tab.keyboard.press("Enter")
+    session.say("toilet")
     with session.tab.expect_file_chooser() as choosing:
         session.press("Photo")
     choosing.value.set_files(live_team.photo)
@@ -139,6 +145,28 @@ def test_a_rejected_claim_is_passed_over_and_the_goal_can_be_cancelled(session):
     goal.get_by_role("button", name="Candidates").click()
     expect(goal.locator(".candidates")).to_contain_text("rejected")
     session.shoot("rejected")
+    goal.get_by_role("button", name="Cancel").click()
+    expect(goal.locator(".chip")).to_have_text("cancelled")
+
+
+def test_a_place_is_drawn_and_a_mission_takes_its_event(session):
+    session.say("wait for the bell, then go 1 m in front of the toilet")
+    mission, place = session.tab.locator(".plan"), session.goal("1 m in front of the toilet")
+    expect(mission.locator(".steps")).to_have_text("to come place: 1 m in front of: toilet")
+    session.press("Raise bell")
+    expect(mission.locator(".chip")).to_have_text("complete", timeout=FOUND_MS)
+    expect(place.locator(".understood")).to_contain_text("place: 1 m in front of: toilet")
+    expect(place.locator(".claim")).to_contain_text(re.compile(r"stopped \S+ m from it"))
+    session.shoot("place")
+
+
+@pytest.mark.models
+def test_a_recording_is_heard(session, tmp_path):
+    with session.tab.expect_file_chooser() as choosing:
+        session.press("Speech")
+    choosing.value.set_files(speak("go to the window", tmp_path / "said.wav"))
+    goal = session.goal("go to the window")
+    expect(goal.locator(".understood")).to_have_text("Understood: window")
     goal.get_by_role("button", name="Cancel").click()
     expect(goal.locator(".chip")).to_have_text("cancelled")
 

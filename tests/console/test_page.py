@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from covey.console.requests import AddGoal, Order
+from covey.console.requests import Order, Say
 from covey.core.errors import CoveyError
 from covey.core.geometry import Box
 from covey.team.snapshot import ObjectState, OrderState
@@ -52,6 +52,20 @@ def test_words_from_the_team_stay_text(panels_of):
             expect(tab.locator(place)).to_contain_text(MARKUP)
         expect(tab.locator("#labels span")).to_contain_text([MARKUP, MARKUP])
         assert tab.locator("a, img[src=x]").count() == 0
+
+
+def test_a_program_is_shown_as_it_was_written(panels_of):
+    program = f"def answer():\n    return find({MARKUP!r})"
+    shown = replace(SNAPSHOT, goals=(goal("g", "mug", understood=MARKUP, program=program),))
+    with served(subject := MadeUp(shown)) as url:
+        tab = panels_of(url)
+        expect(tab.locator(".understood")).to_contain_text(MARKUP)
+        assert tab.locator(".goal pre").inner_text() == program
+
+        tab.get_by_role("combobox").select_option("r1")
+        add(tab, "the chair on your left")
+        expect(tab.locator("#notices")).to_contain_text("Done.")
+        assert subject.asked == [Say(do="say", text="the chair on your left", robot="r1")]
 
 
 @pytest.mark.parametrize("width", [380, 900, 1920])
@@ -102,7 +116,7 @@ def test_a_stop_waits_for_neither_another_action_nor_the_map(panels_of):
             return super().map()
 
         async def obey(self, request):
-            if isinstance(request, AddGoal):
+            if isinstance(request, Say):
                 await asyncio.Event().wait()
             stop = OrderState(id="o", kind="stop", acknowledged=("r0",), unacknowledged=("r1",))
             self.shown = replace(self.shown, orders=(stop,))

@@ -15,6 +15,7 @@ from covey.console.scene.shapes import Label
 from covey.core.geometry import Box, Pose
 from covey.team.snapshot import (
     ClaimState,
+    Distribution,
     Frontier,
     GoalState,
     MapPiece,
@@ -162,6 +163,21 @@ def test_claims_are_boxed_by_their_standing():
         [0.2] * 4 + [0.4] * 4 + [1] * 4
     )
     assert not markers(snapshot_of(goals=(replace(goal, status="cancelled"),)), LAYERS, Palette())
+
+
+def test_a_places_distribution_is_drawn_and_redrawn(server):
+    def shapes_of(*cells):
+        belief = Distribution(robot="r0", peak=(1, 2, 0.5), cell_m=0.1, cells=cells)
+        goal = GoalState(id="g", kind="place", text="here", status="searching", distribution=belief)
+        return markers(snapshot_of(goals=(goal,)), LAYERS, Palette())
+
+    shapes = shapes_of((1, 2, 1.0))
+    assert shapes["goal name g"].at[:2] == (1, 2)
+    tiles = shapes["goal heat g"].add(server.scene, "/heat")
+    shapes_of((1, 2, 1.0), (1.5, 2, 0.1))["goal heat g"].update(tiles)
+    assert tiles.batched_positions[:, :2].tolist() == [[1, 2], [1.5, 2]]
+    likely, unlikely = tiles.batched_colors.sum(axis=1)
+    assert likely > 2 * unlikely
 
 
 def test_of_objects_that_crowd_the_largest_is_named_unless_all_are_asked_for():

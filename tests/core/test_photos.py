@@ -7,7 +7,8 @@ import pytest
 from PIL import ExifTags, Image, ImageCms
 
 from covey.core.errors import InputError
-from covey.core.goals import decode_jpeg, photo_goal, read_goal
+from covey.core.goals import decode_jpeg, photo_goal
+from covey.language.given import read_goal
 
 Turn = Image.Transpose
 QUARTERS = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)]

@@ -3,7 +3,7 @@
 import pytest
 
 from covey.core.errors import InputError
-from covey.core.goals import text_goal
+from covey.core.goals import Goal
 from covey.deploy.trials.truth import COLUMNS, blank_row, read_truth
 
 
@@ -67,7 +67,9 @@ def test_what_is_wrong_or_in_doubt_is_refused_with_its_line(read, text, cause):
 
 
 def test_a_blank_row_that_goes_by_its_id_has_the_goals_words_as_its_note():
-    goals = [text_goal(f"g{n}", text) for n, text in enumerate(["sofa", "mug", "Mug", "=1+1"])]
+    goals = [
+        Goal(f"g{n}", "category", text) for n, text in enumerate(["sofa", "mug", "Mug", "=1+1"])
+    ]
     rows = [dict(zip(COLUMNS, blank_row(goal, goals), strict=False)) for goal in goals]
     assert [(row["goal"], row.get("note")) for row in rows] == [
         ("sofa", None),

@@ -59,10 +59,10 @@ def test_a_warm_cpu_worker_is_silent_and_imports_neither_torch_nor_the_hub():
     run = python(
         """
 import sys
-from covey.core.goals import read_goal
+from covey.core.goals import Goal
 from covey.perception.jobs import ReadGoals
 from covey.perception.worker import Worker
-assert Worker(1, "cpu").run(ReadGoals(0, (read_goal("g0", "canoe"),))).queries
+assert Worker(1, "cpu").run(ReadGoals(0, (Goal("g0", "category", "canoe"),))).queries
 print({"torch", "transformers", "huggingface_hub"} & set(sys.modules))
 """
     )

@@ -1,6 +1,4 @@
 import re
-import shutil
-import subprocess
 
 import av
 import numpy as np
@@ -9,6 +7,7 @@ from scipy.io import wavfile
 
 from covey.core.errors import InputError
 from covey.models.speech import is_audio, transcribe
+from tests.voice import speak
 
 SAID = "go to the table next to the window"
 RATE_HZ = 22_050  # espeak's
@@ -16,10 +15,7 @@ RATE_HZ = 22_050  # espeak's
 
 @pytest.fixture(scope="module")
 def voice(tmp_path_factory):
-    if not shutil.which("espeak-ng"):
-        pytest.skip("espeak-ng is not installed")
-    path = tmp_path_factory.mktemp("speech") / "said.wav"
-    subprocess.run(["espeak-ng", "-v", "en-us", "-s", "140", "-w", path, SAID], check=True)
+    path = speak(SAID, tmp_path_factory.mktemp("speech") / "said.wav")
     return wavfile.read(path)[1] / 2**15
 
 

@@ -6,7 +6,7 @@ from PIL import Image as Pillow
 from scipy.spatial.transform import Rotation
 
 from covey.core.camera import Frame, Intrinsics, depth_in_metres
-from covey.core.goals import Goal, encode_jpeg, read_goal
+from covey.core.goals import Goal, encode_jpeg
 from covey.perception.perceiver import Perceiver
 from covey.perception.worker import Worker
 
@@ -36,7 +36,7 @@ def frames(public_data):
 
 @pytest.fixture(scope="module")
 def candidates(frames):
-    goals = [read_goal(text, text) for text in ("chair", "dining table", "canoe", "toilet")]
+    goals = [Goal(text, "category", text) for text in ("chair", "dining table", "canoe", "toilet")]
     goals += [
         Goal("photo", "photo", "armchair.jpg", encode_jpeg(frames[0].rgb[120:310, 70:260], 512)),
         Goal("sliver", "photo", "sliver.jpg", encode_jpeg(frames[0].rgb[:1], 512)),
@@ -78,7 +78,7 @@ def test_a_goal_that_cannot_be_read_matches_nothing(candidates, goal):
 
 def test_a_second_real_detector_finds_the_table_and_its_teammate_agrees(frames):
     """OWL-ViT's weights again, but through transformers, squeezed square, and for scores alone."""
-    table, late = read_goal("g0", "dining table"), read_goal("g1", "wingback")
+    table, late = Goal("g0", "category", "dining table"), Goal("g1", "category", "wingback")
     workers = {"a": Worker(1), "b": Worker(1, detector="google/owlvit-base-patch32")}
     robots = {name: Perceiver(name, range_m=5.0) for name in workers}
 

@@ -6,7 +6,7 @@ import pytest
 
 from covey.core.errors import InputError
 from covey.core.geometry import Pose
-from covey.core.goals import Goal, decode_jpeg, read_goal
+from covey.core.goals import Goal, decode_jpeg, kind_of_text
 from covey.sim.descriptions import unique_description
 from covey.sim.episodes import draw_episode, draw_goals
 from covey.sim.floor import single_room
@@ -111,7 +111,7 @@ def test_a_cramped_room_gives_what_starts_it_has_or_says_that_it_has_none():
     ],
 )
 def test_a_given_goal_gets_its_true_targets(showroom, text, ids):
-    (resolved,) = draw_episode(*showroom, 0, 1, [read_goal("g0", text)]).goals
+    (resolved,) = draw_episode(*showroom, 0, 1, [Goal("g0", kind_of_text(text), text)]).goals
     assert [thing.id for thing in resolved.targets] == ids.split()
 
 

@@ -11,7 +11,7 @@ import torch
 from skimage import data
 
 from covey.core.errors import InputError
-from covey.core.goals import Goal, encode_jpeg, read_goal
+from covey.core.goals import Goal, encode_jpeg
 from covey.models.detectors import choose_detector
 from covey.models.detectors.yolo import clip_tokens, keep_ultralytics_offline
 from covey.models.fetch import missing_models, prepare_models
@@ -119,7 +119,10 @@ def test_words_are_tokenised_as_in_clip_s_own_example():
 @pytest.mark.parametrize("name", ["yolov8n-worldv2", "yoloe-11n-seg"])
 def test_a_worker_reads_every_kind_of_goal_and_detects(folder, name):
     worker = Worker(1, "cpu", str(folder / f"{name}.pt"))
-    goals = [read_goal("g0", "canoe"), read_goal("g1", "the red chair by the table")]
+    goals = [
+        Goal("g0", "category", "canoe"),
+        Goal("g1", "description", "the red chair by the table"),
+    ]
     goals += [Goal("g2", "photo", "photo.jpg", encode_jpeg(IMAGES["tall"], 512))]
     queries = worker.run(ReadGoals(0, tuple(goals))).queries
     detections = worker.run(Detect(1, IMAGES["wide"], queries)).detections

@@ -25,7 +25,7 @@ _ENQUIRY_COST = 0.35
 _WISH_GAIN = 0.15
 _STRANGER_GAIN = 0.08  # a bare name is never as close to a need as a purpose is
 _NAME_SHARE = 0.1
-_SUBSTITUTE_SHORTFALL = 0.05  # a team takes the first that it finds, so it must be nearly the best
+_SUBSTITUTE_SHORTFALL = 0.035  # a team takes the first that it finds, so each must be near the best
 _MOST_REMEDIES = 5
 
 _NAMES = {name: row for row, name in enumerate(KIND_OF)}
