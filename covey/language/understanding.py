@@ -19,7 +19,8 @@ from covey.language.wording import describe
 _QUOTED = re.compile(r'["“]([^"“”]{1,64})["”]')
 _FEW_WORDS = re.compile(r"(?=.{1,64}$)[^\W_]+([ -][^\W_]+){0,2}")
 _WANTED = re.compile(
-    r"(((i|we) (need|want)|(get|bring|fetch)( me| us)?) an? )?(?P<name>(?=.{1,64}$)\w+( \w+){0,3})"
+    r"(?P<wish>((i|we) (need|want)|(get|bring|fetch)( me| us)?) an? )?"
+    r"(?P<name>(?=.{1,64}$)\w+( \w+){0,3})"
 )
 _IN_NAMES = {"verb", "and", "of", "look", "room"}  # "fly swatter", "salt and pepper shaker"
 
@@ -92,7 +93,9 @@ def _name_wanted(text: str) -> str | None:
         return None
     *_, last = words = wanted["name"].split()
     kinds = {PHRASES[word,].kind for word in words if (word,) in PHRASES}
-    is_noun = could_be_noun(last) or last.endswith("er")
+    if not wanted["wish"] and not all(map(is_english, words)):
+        return None
+    is_noun = last.endswith("er") or (could_be_noun(last) and "verb" not in kinds)
     return plain_name(wanted["name"]) if is_noun and kinds <= _IN_NAMES else None
 
 

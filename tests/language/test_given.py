@@ -65,7 +65,7 @@ def test_what_looks_like_a_path_is_never_taken_for_words(tmp_path, given):
 
 
 @pytest.mark.parametrize(
-    "given", ["[red]mug[/red]", "<b>mug</b>", "mug/**/$*#+?", "washer / dryer", "notes", "میز"]
+    "given", ["[red]mug[/red]", "<b>mug</b>", "mug/**/$*#+?", "washer / dryer", "notes"]
 )
 def test_words_stay_words_whatever_they_mean_elsewhere(tmp_path, given):
     (tmp_path / "notes").write_text("not a picture")
@@ -95,6 +95,7 @@ def test_a_goal_is_one_line_that_can_be_sent():
         ("rounds.json", "covey mission start"),
         ("memo.wav", "memo.wav does not exist"),
         ("tell me a joke", "No robot moves"),
+        ("میز", "Only English"),
         ("don't go to the sofa", "where not to go"),
         ("find the mop, then go home", "is a mission"),
     ],
