@@ -99,9 +99,10 @@ def test_a_real_dining_room(public_data, tmp_path):
         public_data / "home-rgbd",
         *("--intrinsics", "518,519,325.5,253.5", "--depth-scale", 1000, "--out", tmp_path),
         *("--goal", "chair", "--goal", "dining table", "--goal", "toilet"),
+        *("--goal", "1 m above the dining table"),
     )
     assert done.returncode == 0, done.stderr
-    chair, table, toilet = json.loads((tmp_path / "result.json").read_text())["goals"]
+    chair, table, toilet, place = json.loads((tmp_path / "result.json").read_text())["goals"]
     first = next(iter(open_recording(public_data / "home-rgbd", (518, 519, 325.5, 253.5), 1000)))
 
     def distance_m(goal, *pixels):
@@ -112,6 +113,10 @@ def test_a_real_dining_room(public_data, tmp_path):
     assert distance_m(chair, (160, 200), (205, 218), (270, 252), (430, 310), (560, 183)) < 0.5
     assert distance_m(table, (420, 265)) < 0.7
     assert toilet["claim"] is None
+    assert place["understood"] == "place: 1 m above: dining table"
+    lift_m = np.subtract(place["claim"]["object"], table["claim"]["object"])
+    assert np.linalg.norm(lift_m) == pytest.approx(1, abs=0.25)
+    assert lift_m @ first.world_from_camera[:3, 1] < -0.7  # a camera's y points down
     objects = json.loads((tmp_path / "objects.json").read_text())["objects"]
     for goal in (chair, table):
         assert (goal["text"], goal["claim"]["object"]) in [
