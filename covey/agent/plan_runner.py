@@ -22,7 +22,7 @@ from covey.language.automata.plan import DONE, UNDONE
 
 _log = logging.getLogger(__name__)
 
-_STOOD_S = 2.9  # for the checks that are under way, and for a teammate's dispute
+_STOOD_S = 5.9  # in which a teammate would dispute it, or its robot find a better place to stand
 _PATIENCE_S = 120.0  # with a claim that stays doubtful
 _SILENT_S = 10.0  # after which a teammate is not waited for
 _REVIEW_EVERY_S = 0.9

@@ -153,10 +153,17 @@ class Board:
         return [claim for claim in claims if first_turn(claim.goal_id) == first_turn(goal_id)]
 
     def steps_done(self, run: PlanRun) -> dict[str, Claim]:
-        """By step, the claim that it was done by, if it was by one and that has arrived."""
+        """By step, the claim that it rests on, if it was done by one and that has arrived.
+
+        Where each side of a partition took a claim of its own, the likeliest that stands counts.
+        """
         claims = {claim.id: claim for claim in self.notes(Claim)} if run.done else {}
-        evidence = ((step, record.evidence) for step, record in run.done.items())
-        return {step: claims[claim_id] for step, claim_id in evidence if claim_id in claims}
+        resting = {}
+        for step, record in run.done.items():
+            if first := claims.get(record.evidence):
+                taken = (c for c in self.undisputed(first.goal_id) if c.id in run.evidence)
+                resting[step] = next(taken, first)
+        return resting
 
     def standing(self, goal_id: str) -> Claim | None:
         return next(iter(self.undisputed(goal_id)), None)

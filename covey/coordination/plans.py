@@ -45,7 +45,9 @@ class PlanRun:
         self.note = note
         self.is_cancelled = is_cancelled
         self.automaton = automaton = note.automaton
-        self._progress = Progress(automaton, (each.record for each in events))
+        records = [each.record for each in events]
+        self.evidence = {each.evidence for each in records if each.event.startswith(DONE)}
+        self._progress = Progress(automaton, records)
         self.state = self._progress.state
         self.history = self._progress.history
         self.done: dict[str, EventRecord] = {}  # by step, unless it is to be done again

@@ -3,7 +3,7 @@
 import pytest
 
 from covey.coordination.board import Board
-from covey.coordination.notes import PlanNote, encode
+from covey.coordination.notes import Claim, PlanNote, encode
 from covey.language.automata.sentences import parse_plan
 
 SENTENCE = "find the suitcase, then the printer and a red chair in any order, then everyone go home"
@@ -51,6 +51,20 @@ def test_sides_that_came_equally_far_share_their_goals_and_their_work_adds_up():
     assert one.goals == other.goals == []
     assert one.plans[0].homing == other.plans[0].homing
     assert one.plans[0].active == ("home",)
+
+
+def test_a_step_that_both_sides_did_rests_on_the_likelier_claim():
+    for chances in ((0.6, 0.9), (0.9, 0.6)):
+        boards = sides()
+        where = {"pose": (0, 0, 0), "time_s": 0, "center": (1, 0, 0), "size": (1, 1, 1)}
+        for robot, board, chance in zip("ab", boards, chances, strict=True):
+            claim = Claim(id=robot, goal_id="m.suitcase", robot=robot, probability=chance, **where)
+            board.post(claim)
+            board.post(board.plans[0].event("done:suitcase", claim.id))
+        heal(*boards)
+        assert [each.steps_done(each.plans[0])["suitcase"].probability for each in boards] == [
+            0.9
+        ] * 2
 
 
 def test_what_followed_an_undone_step_is_a_new_goal_and_no_longer_done():

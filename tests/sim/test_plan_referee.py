@@ -33,9 +33,10 @@ def judged(sentence, story, wrong=(), rung=(), ends_at=HOME, removed_s=None, lag
         if isinstance(each, tuple):
             step, time_s = each
             event, claim_id = f"done:{step}", f"c{number}"
+            goal_id = board.plans[0].id_of(step)
             center = chair.box.center if step == "chair" else (1, 3, 0.5)
             where = {"pose": AWAY, "center": center, "size": chair.box.size, "time_s": time_s}
-            board.post(Claim(id=claim_id, goal_id=f"m.{step}", robot="r0", probability=1, **where))
+            board.post(Claim(id=claim_id, goal_id=goal_id, robot="r0", probability=1, **where))
         board.post(board.plans[0].event(event, claim_id))
     happenings = [Happening(at_s, "bell") for at_s in rung]
     referee = PlanReferee(world, {"r0": HOME.xy}, happenings, lambda _, c, __: c.id not in wrong)

@@ -81,7 +81,11 @@ class Report:
     def _remarks(self) -> str:
         results = self.results
         right = [one.is_right for each in results for one in each.arrivals if one.stands]
+        unblocked = [each for each in results if each.cause != "a thing was not found"]
+        in_order = sum(each.is_complete and each.is_in_order for each in unblocked)
         return (
+            f"Completed in a valid order, of those that were not blocked by a thing that was not "
+            f"found: {_share(in_order, len(unblocked))}. "
             f"Steps that were done at a right object: {_share(sum(right), len(right))}. The fault "
             f"struck a mission under way in {sum(each.has_bitten for each in results)}. A mission "
             f"took {fmean(each.ticks for each in results):.0f} ticks and "

@@ -20,6 +20,7 @@ REWRITES = {
     rf"\bone of (?={DETERMINER}[^,.;]* or )": "either ",
     rf",? (?:while|and meanwhile) ({ANY_VERB}[^,.;]+)": r" and \1 in any order",
     r"\b(?:don't|do not) ([^,.;]+?) (?:until|before) ": r"\1 only after ",
+    r"\b((?:wait|stay|stand) (?:at|by|in|near|next to) .+?) for a (?:bit|while|moment)\b": r"\1",
     # This asks only for what every mission does.
     r"[,.;]? (?:and |but )?(?:go(?:ing)? back )?if [\w' ]{1,60} (?:taken(?: away)?|stolen|removed"
     r"|moved|missing|disappears)(?:,? (?:then )?(?:go back(?: and find it(?: again)?| for it)?"
@@ -51,6 +52,7 @@ RELATING = (
 SPEAKER = r"(?:i|my|it|we|there|this)\b"
 NEED = rf"(?!{VERB}){SPEAKER}|.*\b(?:something|somewhere|a place) to \w+"
 AMOUNT = r"(?:\d|(?:one|two|three|four|five|half)\b)"
+DISTANCE = r"\b(?:[cm]?m|(?:centi)?met(?:re|er)s?|f(?:oo|ee)?t|inch(?:es)?|yards?|steps?|paces?)$"
 PASSING_TIME = r"(?:keep )?(?:wait|stay|explor|search|look)(?:e|ing)?(?: there| here| around)?"
 # One command in two breaths: a correction, or a second half that leans on the first.
 _NO_THEN = rf"(?:(?!\b{LATER}).)*"

@@ -130,7 +130,7 @@ def wait_for(clause: str) -> Wait:
 
 
 def refuse_time(awaited: str) -> None:
-    if re.search(_TIME, awaited):
+    if re.search(rf"{_TIME}|^a (?:bit|while|moment)$", awaited):
         raise PlanError(f"In {awaited[:80]!r}: {_NO_CLOCK}")
 
 

@@ -13,6 +13,7 @@ from covey.core.text import tidied
 from covey.language.automata.connectives import (
     AMOUNT,
     ANY_ORDER,
+    DISTANCE,
     IDLING,
     NEED,
     ONE_COMMAND,
@@ -118,7 +119,8 @@ def _timed(text: str) -> Part:
         return _until(found[2], found[1])
     if re.match(NEED, text) and not re.search(rf"\b(?:before|after|until|and) {ANY_VERB}", text):
         return text  # "I need to wash before dinner"
-    if found := re.fullmatch(r"(.+?),? before (?!you$|me$|it$|i )(.+)", text):
+    found = re.fullmatch(r"(.+?),? before (?!you$|me$|it$|i )(.+)", text)
+    if found and (is_task(found[2]) or not re.search(DISTANCE, found[1])):  # "2 m before the door"
         if is_event(found[2]):
             raise PlanError(f"'before {found[2][:80]}' is a deadline. Say 'until' instead.")
         return _group("sequence", [_timed(found[1]), _timed(found[2])])
@@ -211,7 +213,7 @@ def _rejoined(items: list[str], is_marked: bool) -> list[str]:
         else:
             is_open = re.search(r"\bbetween\b(?!.* and )(?!.*\b(?:two|[a-z]+[^s ]s)$)", last)
             is_apposed = not is_marked and re.match(
-                rf"\w+ (?:\w+ )?one\b|{DETERMINER} {AMOUNT}|that |this ", item
+                rf"\w+ (?:\w+ )?one\b|{DETERMINER} {AMOUNT}|that |this |any (?:but|except) ", item
             )
             is_alone = re.match(ANY_VERB, whole[0]) and _stand_alone([last, item])
             belongs = is_open or is_apposed or not (is_marked or is_alone)

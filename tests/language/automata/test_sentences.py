@@ -143,6 +143,9 @@ def test_a_step_keeps_all_of_its_command():
         "I spilled my coffee and need to clean it up",
         "get me a drink before I faint",
         "drive until you see the mop",
+        "go to a radiator, any but the white ones",
+        "I'd like you to wait by the beanbag for a bit",
+        "stop a good 3 feet before the pallet",
         "go to the sofa, no wait, the bed",
         "The red chair is taken. Find another one.",
         "find the sofa, then go to the lamp next to it",
@@ -168,6 +171,7 @@ def test_a_single_command_is_no_mission(sentence):
         ("find the mop, then wait for 5 minutes", "share no clock"),
         ("find the mop, then wait 30 seconds, then go home", "share no clock"),
         ("find the mop, then go home if the bell rings", "cannot test a condition"),
+        ("find the mop, then wait for a while", "share no clock"),
         ("find the mop, then don't go home", "not understood"),
         ("find the mop, then the sink, and repeat", "cannot repeat"),
         (
@@ -180,7 +184,7 @@ def test_a_single_command_is_no_mission(sentence):
         ("find the mop" + " before the sink" * 100, "up to 32 steps"),
         ("find the mop then " * 1000, "over 2000 characters"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_refusal_says_why(sentence, reason):
     assert reason in parse_plan(sentence).reason
