@@ -7,6 +7,7 @@ from covey.coordination.plans import PlanStatus
 from covey.coordination.search import State
 from covey.core.geometry import Box, Pose
 from covey.language.automata.sentences import parse_plan
+from covey.perception.jobs import Detect
 from covey.sim.ending import Ending, state_of
 from tests.agent.directing import Operator
 from tests.agent.test_claiming import staged
@@ -17,8 +18,8 @@ TABLE = Prop("table", Box((-3.0, 0.0, 0.35), (0.8, 1.0, 0.7)))
 STARTS = [Pose(0, 1, 0), Pose(0, -1, 0)]
 
 
-def given(sentence, props=(CHAIR, TABLE), starts=STARTS, **settings):
-    team = staged(props, starts, ColourWorker(), wanted=(), **settings)
+def given(sentence, props=(CHAIR, TABLE), starts=STARTS, worker=None, **settings):
+    team = staged(props, starts, worker or ColourWorker(), wanted=(), **settings)
     team.assign([PlanNote(id="m", text=sentence, plan=parse_plan(sentence).encode())])
     return team
 
@@ -52,10 +53,12 @@ def is_home(team, name):
 
 
 def test_things_are_visited_in_their_turn_and_all_stay_home_afterwards():
-    team = given("find the table, then the chair, then everyone go home")
+    worker = ColourWorker()
+    team = given("find the table, then the chair, then everyone go home", worker=worker)
     assert team.run(60, until=lambda: board(team).standing("m.table"))
     assert board(team).goals[0].id == "m.table"
-    assert team.minds["r0"].knowledge.perceiver.candidates(board(team).plans[0].later_goals[0])
+    last_look = [job for job in worker.jobs if isinstance(job, Detect)][-1]
+    assert {query.goal.id for query in last_look.queries} == {"m.table", "m.chair"}
     assert {claim.goal_id for claim in board(team).notes(Claim)} == {"m.table"}
 
     assert come_to_rest(team) is PlanStatus.COMPLETE
