@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+from covey.cli.llm import Llm, LlmApi, LlmModel, LlmTimeout, programmer_for
 from covey.core.errors import InputError
 from covey.core.text import shown
 
@@ -151,6 +152,10 @@ def sim(
         int | None,
         Option(min=80, max=1920, metavar="PX", help="With --ros2: of the images, by default 480."),
     ] = None,
+    llm: Llm = None,
+    llm_model: LlmModel = None,
+    llm_timeout: LlmTimeout = 60.0,
+    llm_api: LlmApi = None,
 ) -> None:
     """Run a team of robot processes in a simulated flat."""
     from covey.agent.config import Team
@@ -165,6 +170,12 @@ def sim(
         raise InputError("--no-goals waits for an operator's. Add --stay, and leave out --goal.")
     if port is not None and not view:
         raise InputError("--port is the page's. Add --view.")
+    programmer = programmer_for(llm, llm_model, llm_timeout, llm_api)
+    if programmer and (ros2 or not goal):
+        raise InputError(
+            "--llm reads each --goal, and does not go with --ros2. Give a live team its sentences "
+            "with `covey say --llm`."
+        )
     if ros2 and team:
         raise InputError("--team does not go with --ros2. Give each robot with --profile.")
     profiles = profile or ["generic"] * ros2
@@ -204,7 +215,7 @@ def sim(
         robots=builds,
     )
     if not ros2:
-        return _report(simulate(options, out))
+        return _report(simulate(options, out, programmer))
     from covey.sim.rehearsal.launcher import present, rehearse
 
     width_px = width or _REHEARSAL_WIDTH_PX

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from covey.coordination.board import Board
 from covey.coordination.claims import CLAIM
-from covey.coordination.places import Places, short_m
+from covey.coordination.places import Places, short_m, vantage_of
 from covey.coordination.tasks import Situation, Task, way_to_lead
-from covey.core.geometry import Point2, Point3
+from covey.core.geometry import Point2, Point3, Pose
 from covey.core.goals import Goal
 from covey.language.places import Aim
 from covey.navigation.nearness import Nearness
@@ -18,6 +18,8 @@ _REVIEW_S = 1.9
 _STILL_NEAREST_M = 0.15  # a stand that is this nearly the best is kept, or a robot would dither
 _NOTABLY_NEARER_M = 0.5
 _FACES_FROM_M = 0.3
+
+Frontiers = Callable[[], Sequence[Task]]  # they are dear to work out, and seldom needed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +75,7 @@ class Approaches:
         self,
         goal: Goal,
         situation: Situation,
-        frontiers: Callable[[], Sequence[Task]],
+        frontiers: Frontiers,
     ) -> Task | None:
         aim, probability = self._places.aim(goal), self._places.probability(goal)
         if aim is None or probability < CLAIM:
@@ -94,7 +96,7 @@ class Approaches:
             stand = kept
         self._stands[goal.id], point = stand, aim.point_near(stand)
         return Arriving.at(
-            Viewpoint(stand, _to_face(aim, point[:2], stand, situation)),
+            Viewpoint(stand, self._to_face(goal, aim, stand, situation.pose)),
             situation,
             promise=probability,
             goal_id=goal.id,
@@ -103,11 +105,11 @@ class Approaches:
             needs_keyframe=self._has_camera,
         )
 
-    def conclude(self, task: Arriving, situation: Situation) -> None:
-        """On arrival. What it has just seen may have moved the place."""
+    def conclude(self, task: Arriving, situation: Situation, frontiers: Frontiers) -> None:
+        """On arrival. What it has just seen may have moved the place, or shown a way nearer."""
         assert task.goal
         self._places.update(situation.routes.floor)
-        now = self.task(task.goal, situation, tuple)
+        now = self.task(task.goal, situation, frontiers)
         if isinstance(now, Arriving) and now.stand == task.stand:
             self._places.claim(task.goal, now.point, situation.pose, situation.now_s)
 
@@ -115,10 +117,13 @@ class Approaches:
         cells = self._eyes.at_eye_level(situation.routes.floor)
         return Nearness(situation.routes, cells, aim.misses_m, aim.anchor, aim.wall_m)
 
+    def _to_face(self, goal: Goal, aim: Aim, stand: Point2, pose: Pose) -> Point2:
+        """The place if it is out of reach, or else its anchor, which a look may yet put right.
 
-def _to_face(aim: Aim, point: Point2, stand: Point2, situation: Situation) -> Point2:
-    """The place if it is out of reach, or else its anchor, which one more look may put right."""
-    for target in (point, aim.anchor.xy):
-        if math.dist(target, stand) > _FACES_FROM_M:
-            return target
-    return stand[0] + math.cos(situation.pose.yaw), stand[1] + math.sin(situation.pose.yaw)
+        A robot that is told to step aside keeps its heading.
+        """
+        targets = [aim.point_near(stand)[:2], aim.anchor.xy]
+        if self.is_own(goal) and (vantage := vantage_of(goal, self._board)):
+            targets, pose = [], Pose(*vantage.pose)
+        ahead = Pose(*stand, pose.yaw).place((1.0, 0.0))
+        return next((each for each in targets if math.dist(each, stand) > _FACES_FROM_M), ahead)

@@ -232,6 +232,8 @@ class Claimant:
         return next((each for each in candidates if self._is_on(claim, each)), None)
 
     def _is_settled(self, goal: Goal) -> bool:
+        if self._perceiver.is_abandoned(goal):
+            return True
         claim = self._board.standing(goal.id)
         if claim is None or claim.probability < SURE or self._perceiver.is_provisional(goal):
             return False

@@ -44,7 +44,7 @@ def short_m(claim: Claim) -> float:
 
 
 def arrival(claim: Claim) -> str:
-    short = f", which got to {short_m(claim):.1f} m from it" if short_m(claim) >= _SHORT_M else ""
+    short = f", {short_m(claim):.1f} m short" if short_m(claim) >= _SHORT_M else ""
     return f"reached by {claim.robot}{short}"
 
 
@@ -59,7 +59,7 @@ class Places:
         self._doubted_since_s: dict[str, float] = {}  # by claim id
 
     def update(self, floor: FloorGrid) -> None:
-        goals = (goal for goal in self._board.goals if goal.kind == "place")
+        goals = filter(_may_be_a_place, self._board.goals)
         self._located = {goal.id: one for goal in goals if (one := self._locate(goal, floor))}
 
     def belief(self, goal: Goal) -> PlaceBelief | None:
@@ -146,6 +146,12 @@ class Places:
     def _has_moved(self, goal: Goal, claim: Claim, leeway: float = 1.0) -> bool:
         aim = _nearest_aim(self._located[goal.id].belief, claim)
         return _miss_m(aim, claim) > leeway * (_ROOM_MOVED_M if aim.is_room else _MOVED_M)
+
+
+def _may_be_a_place(goal: Goal) -> bool:
+    """What a program returns is known only once it has run."""
+    command = command_of(goal)
+    return goal.kind == "place" or bool(command and command.script)
 
 
 def _nearest_aim(belief: PlaceBelief, claim: Claim) -> Aim:

@@ -135,9 +135,7 @@ class Search:
             self.appraisal = Appraisal(situation.frontiers)
             return None
 
-        shelved = self._shelved.shunned(situation.now_s)
-        parts = self._finder, self._approaches, self._claimant, self._dispatch
-        outlook = LazyOutlook(self._name, situation, self.task, *parts, shelved, self._rng)
+        outlook = self._outlook(situation)
         if self._should_choose(outlook, situation):
             self._chose_s = situation.now_s
             self._abilities.left.clear()
@@ -190,6 +188,11 @@ class Search:
         own = {self._name: bid_for(self.task)} if self.task else {}
         setbacks = self._finder.setbacks
         return weigh(goal, self._perceiver, self._board, self._claimant, setbacks, {**bids, **own})
+
+    def _outlook(self, situation: Situation) -> LazyOutlook:
+        shelved = self._shelved.shunned(situation.now_s)
+        parts = self._finder, self._approaches, self._claimant, self._dispatch
+        return LazyOutlook(self._name, situation, self.task, *parts, shelved, self._rng)
 
     def _take_news(self, situation: Situation) -> None:
         """Teammates need time to take up new work too, so the team is not quiet."""
@@ -281,7 +284,8 @@ class Search:
         elif task.viewpoint.is_reached(pose):
             self._headway = pose.xy, now_s
             if isinstance(task, Arriving):
-                self._approaches.conclude(task, situation)
+                outlook = self._outlook(situation)
+                self._approaches.conclude(task, situation, lambda: outlook.frontiers)
             elif task.goal and task.candidate and not task.needs_keyframe:
                 if not self._finder.must_first_see(task.goal, task.candidate, situation):
                     self._claimant.claim(task.goal, task.candidate, pose, now_s)

@@ -32,6 +32,7 @@ from covey.deploy.smart_camera import SmartCamera
 from covey.language.automata.needs import step_understood
 from covey.language.automata.reading import read_mission
 from covey.language.given import read_given
+from covey.language.programs.programmer import Programmer
 from covey.language.understanding import understood
 from covey.mapping.alignment import check_open3d
 from covey.models.fetch import prepare_models
@@ -63,11 +64,13 @@ _log = logging.getLogger(__name__)
 _PROCESS_GB = 0.9
 
 
-def simulate(options: SimOptions, out: Path | None) -> Outcome:
+def simulate(
+    options: SimOptions, out: Path | None, programmer: Programmer | None = None
+) -> Outcome:
     for number, build in enumerate(options.robots):
         check_speeds(build.chassis, f"--team, r{number}")
         check_perception(build, options.perception == MODELLED, f"--team, r{number}")
-    run = set_up(options, out, lens_for(options.perception))
+    run = set_up(options, out, lens_for(options.perception), programmer=programmer)
     cameras = _smart_cameras(run)
     with socket.create_server((LOOPBACK, 0)) as server:
         configs = _linked_configs(run, server.getsockname()[1])
@@ -75,7 +78,11 @@ def simulate(options: SimOptions, out: Path | None) -> Outcome:
 
 
 def set_up(
-    options: SimOptions, out: Path | None, lens: Intrinsics, goals: Sequence[Goal | PlanNote] = ()
+    options: SimOptions,
+    out: Path | None,
+    lens: Intrinsics,
+    goals: Sequence[Goal | PlanNote] = (),
+    programmer: Programmer | None = None,
 ) -> Run:
     """The world, the models and the run's folder. `goals` stand in if the options have none."""
     began = time.monotonic()
@@ -87,11 +94,11 @@ def set_up(
         find_mosquitto()
     if options.unknown_starts:
         check_open3d()
-    asked = list(_asked(options)) or goals
+    check_folder(out)
+    asked = list(_asked(options, programmer)) or goals
     given = [each for each in asked if isinstance(each, Goal)]
     plans = [each for each in asked if isinstance(each, PlanNote)]
     cues = read_cues(options.events, plans, limit_s)
-    check_folder(out)
     for goal in (each for each in given if each.command):
         _log.info("%s  Understood: %s", goal.id, shown(understood(goal)))
     for plan in plans:
@@ -142,8 +149,9 @@ def conduct(
         return write_results(run)
 
 
-def _asked(options: SimOptions) -> Iterator[Goal | PlanNote]:
-    read = [*map(read_given, options.goals), *map(read_mission, options.missions)]
+def _asked(options: SimOptions, programmer: Programmer | None) -> Iterator[Goal | PlanNote]:
+    given = (read_given(each, programmer=programmer) for each in options.goals)
+    read = [*given, *map(read_mission, options.missions)]
     for number, goal in enumerate(each for each in read if isinstance(each, Goal)):
         yield replace(goal, id=f"g{number}")
     for number, mission in enumerate(each for each in read if not isinstance(each, Goal)):

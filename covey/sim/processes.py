@@ -14,6 +14,7 @@ from pathlib import Path
 
 from covey.core.errors import CoveyError
 from covey.deploy.link import Hello, Link, Welcome
+from covey.models.chat import KEY_VARIABLE
 
 LOOPBACK = "127.0.0.1"
 _START_S = 600.0
@@ -70,7 +71,7 @@ class AgentProcess:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                env=os.environ | _ONE_THREAD,
+                env={k: v for k, v in os.environ.items() if k != KEY_VARIABLE} | _ONE_THREAD,
                 process_group=0,  # so that Ctrl-C reaches only us, and we stop them in order
             )
 

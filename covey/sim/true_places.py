@@ -6,18 +6,16 @@ from typing import Self
 import numpy as np
 import shapely
 
-from covey.core.arrays import Floats, Ints, Mask
+from covey.core.arrays import Floats, Ints
 from covey.core.geometry import Point2, Point3
 from covey.deploy.rules.places import CELL_M, Places
+from covey.deploy.rules.scores import ARRIVED_M, nearest_places
 from covey.language.grounding import is_room
 from covey.language.places import Aim
 from covey.language.query import Place, Thing
 from covey.navigation.sides import behind_walls
 from covey.sim.floor import Plan, Room
 
-ARRIVED_M = 0.5
-
-_AS_NEAR_M = 0.1  # so that either side of a table will do
 _KINDS = {
     "living": ("living_room", "living_dining"),
     "lounge": ("living_room", "living_dining"),
@@ -51,8 +49,8 @@ class TruePlace:
     def stands(self, places: Places, plan: Plan) -> list[Ints]:
         """For each aim the reachable places that are nearest to it, and for each room all."""
         inside = [shapely.contains_xy(room.outline, places.xy) for room in self.rooms]
-        nearest = [_is_nearest(_offs_m(aim, places.xy, plan)) for aim in self.aims]
-        return [np.flatnonzero(each) for each in (*nearest, *inside)]
+        nearest = [nearest_places(_offs_m(aim, places.xy, plan)) for aim in self.aims]
+        return [*nearest, *map(np.flatnonzero, inside)]
 
 
 def rooms_called(target: Thing | Place, plan: Plan, point: Point3 | None) -> tuple[Room, ...]:
@@ -68,11 +66,6 @@ def rooms_called(target: Thing | Place, plan: Plan, point: Point3 | None) -> tup
     name = target.room.removesuffix(" room")
     rooms = tuple(room for room in plan.rooms if room.kind in _KINDS.get(name, (name,)))
     return rooms or ((plan.room_at(point[:2]),) if point else ())
-
-
-def _is_nearest(offs_m: Floats) -> Mask:
-    on_it_m = CELL_M / np.sqrt(2)
-    return np.asarray(offs_m <= (on_it_m if offs_m.min() <= on_it_m else offs_m.min() + _AS_NEAR_M))
 
 
 def _offs_m(aim: Aim, xy: Floats, plan: Plan) -> Floats:

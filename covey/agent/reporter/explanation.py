@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from covey.agent.decision import Status
+from covey.coordination.approaches import Arriving
 from covey.coordination.intents import Intent, Progress, Stage
 from covey.coordination.notes import STOPPED
 from covey.coordination.reports import line
@@ -55,8 +56,14 @@ def _at_work(status: Status, task: Task | None, goals: Sequence[Goal]) -> str:
 
 def _pursuing(task: Task, goal: Goal) -> str:
     name = _named(goal)
+    if isinstance(task, Arriving):
+        return f"Going to the place {name} ({task.promise:.0%} likely)."
+    if task.is_frontier and goal.kind == "place":
+        return f"Exploring unseen space, for a way to {name}."
     if task.candidate is None:
         return f"Taking over {name} from a teammate that has fallen silent."
+    if goal.kind == "place" and not task.candidate.probability:
+        return f"Taking a closer look at a thing that {name} may be measured from."
     chance = f"{task.candidate.probability:.0%}"
     if task.needs_keyframe:
         return f"Taking a closer look at what may be {name} ({chance} so far)."

@@ -7,11 +7,17 @@ from functools import cache
 from itertools import compress, product
 from typing import TypeVar
 
+import numpy as np
+
+from covey.core.arrays import Floats, Ints
 from covey.core.geometry import Point2
-from covey.deploy.rules.places import Places
+from covey.deploy.rules.places import CELL_M, Places
 
 SUCCESS_M = 1.0  # how near to a viewpoint, by path, a claim must be made
+ARRIVED_M = 0.5  # likewise, to the reachable point that is nearest to a place
 MAX_GOALS = 10  # the work of finding the best routes exactly triples with each
+
+_AS_NEAR_M = 0.1  # so that either side of a table will do
 
 _Body = TypeVar("_Body", bound=Hashable)
 _Stop = TypeVar("_Stop", bound=Hashable)
@@ -40,6 +46,12 @@ def path_to_view_m(places: Places, point: Point2, viewpoints: Sequence[int]) -> 
     """How far it is by path to the nearest viewpoint, or inf if there is none."""
     place, off_lattice_m = places.nearest(point)
     return off_lattice_m + float(places.distances_m(place)[viewpoints].min(initial=math.inf))
+
+
+def nearest_places(offs_m: Floats) -> Ints:
+    """Given how far each is from a point: those on it, or else all that are about the nearest."""
+    on_it_m, least_m = CELL_M / math.sqrt(2), offs_m.min()
+    return np.flatnonzero(offs_m <= (on_it_m if least_m <= on_it_m else least_m + _AS_NEAR_M))
 
 
 def best_longest_route_m(

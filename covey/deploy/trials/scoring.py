@@ -7,16 +7,22 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from covey.coordination.places import arrival
+from covey.core.arrays import Ints
 from covey.core.errors import InputError
 from covey.core.geometry import Box
 from covey.core.goals import Goal
 from covey.deploy.overview import Card
 from covey.deploy.rules.places import Places
 from covey.deploy.rules.scores import (
+    ARRIVED_M,
     MAX_GOALS,
     SUCCESS_M,
     Verdict,
     best_longest_route_m,
+    nearest_places,
     path_to_view_m,
 )
 from covey.deploy.trials.account import CANCELLED, Account
@@ -69,7 +75,12 @@ def score(run: Path, truth: Path, frame: str | None) -> Score:
             "more robots' data with `covey collect`."
         )
     targets, ground = targets_of(rows, account, frame), Ground(account)
-    places, viewpoints = ground.places, cache(lambda box: ground.viewpoints(box).tolist())
+    places = ground.places
+
+    @cache
+    def viewpoints(box: Box) -> list[int]:
+        """A place's box is flat."""
+        return list((ground.viewpoints(box) if box.size[2] else _stands(box, places)).tolist())
 
     def stop_at(box: Box) -> _Stop:
         if viewpoints(box):
@@ -102,6 +113,8 @@ def _judge(
     account: Account, goal: Goal, boxes: Sequence[Box], viewpoints: Sequence[int], places: Places
 ) -> GoalScore:
     card = replace(card_of(account, goal), found=False, targets=boxes)
+    if goal.kind == "place":
+        card = replace(card, places=[box.xy for box in boxes])
     if (claim := card.claim) is None:
         return GoalScore(replace(card, summary="not found" if boxes else "absent, and not claimed"))
     if not (boxes and card.is_placed):
@@ -109,12 +122,23 @@ def _judge(
         return GoalScore(replace(card, summary=f"claimed by {claim.robot} {why}"))
     off_m = path_to_view_m(places, claim.made_at.xy, viewpoints)
     error_m = min(math.dist(claim.box.xy, box.xy) for box in boxes)
-    if found := off_m <= SUCCESS_M:
+    if goal.kind == "place":
+        found = off_m <= ARRIVED_M
+        summary = arrival(claim) if found else f"claimed by {claim.robot}, {off_m:.1f} m from there"
+    elif found := off_m <= SUCCESS_M:
         summary = f"found by {claim.robot}"
     else:
         where = f"{off_m:.1f} m from a viewpoint" if math.isfinite(off_m) else "out of its sight"
         summary = f"claimed by {claim.robot} {where}"
     return GoalScore(replace(card, found=found, summary=summary), off_m, error_m)
+
+
+def _stands(place: Box, places: Places) -> Ints:
+    """The mapped floor in it or nearest to it, from its middle outward."""
+    offsets_m = np.abs(places.xy - place.xy)
+    outside_m = np.linalg.norm((offsets_m - np.divide(place.size[:2], 2)).clip(min=0), axis=1)
+    stands = nearest_places(outside_m)
+    return stands[np.argsort(np.linalg.norm(offsets_m[stands], axis=1))]
 
 
 def _d_star_m(places: Places, starts: Sequence[_Stop], stops: Sequence[Sequence[_Stop]]) -> float:

@@ -30,8 +30,12 @@ def targets_of(rows: Sequence[Row], account: Account, frame: str | None) -> Targ
     """`frame` is that of the rows which name none. Every goal must have a row."""
     targets, goals, absent = Targets(), account.goals, set[str]()
     for row in rows:
-        box = _box(row, _pose_of(row, frame, account), account, targets) if row.at else None
-        for goal in _goals_named(row, goals):
+        named = _goals_named(row, goals)
+        is_place = all(goal.kind == "place" for goal in named)
+        box = (
+            _box(row, _pose_of(row, frame, account), account, targets, is_place) if row.at else None
+        )
+        for goal in named:
             boxes = targets.boxes.setdefault(goal.id, [])
             boxes += [box] if box else []
             absent |= set() if box else {goal.id}
@@ -88,7 +92,7 @@ def _pose_of(row: Row, frame: str | None, account: Account) -> Pose:
     return pose
 
 
-def _box(row: Row, run_from_given: Pose, account: Account, targets: Targets) -> Box:
+def _box(row: Row, run_from_given: Pose, account: Account, targets: Targets, is_place: bool) -> Box:
     """What the row leaves out is taken from the thing that the team mapped there, if any."""
     assert row.at
     at, trodden = run_from_given.place(row.at), account.trodden()
@@ -99,6 +103,9 @@ def _box(row: Row, run_from_given: Pose, account: Account, targets: Targets) -> 
             "Check the frame, and that lengths are in metres."
         )
     floor_m = float(trodden[gaps_m.argmin(), 2])
+    if is_place:  # a point, or with a size an area such as a room
+        size = (*(row.footprint_m or (0.0, 0.0)), 0.0)
+        return Box((*row.at, floor_m + (row.z_m or 0.0)), size).moved(run_from_given)
     like = _mapped_at(at, row.z_m and floor_m + row.z_m, account)
     if not row.footprint_m:
         guess = "that of what the team mapped there" if like else f"{_SMALL_M:g} m"
