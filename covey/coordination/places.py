@@ -17,7 +17,7 @@ from covey.coordination.notes import Claim, Dispute, Vantage
 from covey.core.geometry import Point3, Pose
 from covey.core.goals import Goal
 from covey.language.command import command_of
-from covey.language.places import Aim, PlaceBelief, aim_of, aims_of, is_from_robot
+from covey.language.places import Aim, PlaceBelief, Reading, aim_of, aims_of, is_from_robot
 from covey.language.query import Place
 from covey.language.seeking import Located, Seeker
 from covey.mapping.floor import FloorGrid
@@ -80,8 +80,10 @@ class Places:
         target = command.readings[0].target if command and command.readings else None
         if not (command and isinstance(target, Place) and is_from_robot(target)):
             return None
-        vantage = vantage_of(goal, self._board)
-        return command.robot or (vantage.robot if vantage else None)
+        placed = ((note.id, note.robot) for note in self._board.notes(Vantage))
+        heard = (*placed, *self._board.unplaced_vantages)
+        first = min((robot for goal_id, robot in heard if goal_id == goal.id), default=None)
+        return command.robot or first
 
     def claim(self, goal: Goal, point: Point3, pose: Pose, now_s: float) -> None:
         self._board.post(
@@ -123,8 +125,7 @@ class Places:
             return None
         belief = located.belief.faced(partial(facing, floor))
         for claim in filter(self._board.is_placed, self._board.rejected(goal.id)):
-            kept = (r for r in belief.readings if _miss_m(aim_of(r, belief), claim) > _REJECTED_M)
-            belief = replace(belief, readings=tuple(kept))
+            belief = _without(belief, claim)
         return located._replace(belief=belief) if belief.readings else None
 
     def _review_own(self, goal: Goal, claim: Claim) -> None:
@@ -152,6 +153,14 @@ def _may_be_a_place(goal: Goal) -> bool:
     """What a program returns is known only once it has run."""
     command = command_of(goal)
     return goal.kind == "place" or bool(command and command.script)
+
+
+def _without(belief: PlaceBelief, claim: Claim) -> PlaceBelief:
+    def is_elsewhere(reading: Reading) -> bool:
+        aim = aim_of(reading, belief)
+        return _miss_m(aim, claim) > (_ROOM_MOVED_M if aim.is_room else _REJECTED_M)
+
+    return replace(belief, readings=tuple(filter(is_elsewhere, belief.readings)))
 
 
 def _nearest_aim(belief: PlaceBelief, claim: Claim) -> Aim:

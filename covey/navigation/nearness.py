@@ -13,7 +13,7 @@ from covey.mapping.blocks import VOXEL_M
 from covey.mapping.cells import OBSTACLE_MARGIN_M
 from covey.mapping.floor import Cell
 from covey.navigation.routes import Routes
-from covey.navigation.sides import behind_walls
+from covey.navigation.sides import far_side
 
 _ROOM_TO_SPARE_M = 0.06
 _TIGHT_COST = 2.0  # for each metre that a stand lacks of that
@@ -41,11 +41,12 @@ class Nearness:
         self._routes, self._floor = routes, routes.floor
         self._misses_m, self._anchor = misses_m, anchor
         self._xy = self._floor.centres(np.moveaxis(np.indices(cells.shape), 0, -1))
-        is_behind = np.ones(cells.shape, np.bool_)
-        near, _ = self._floor.around(anchor.xy, _WALLS_WITHIN_M)
-        is_behind[near] = behind_walls(cells[near] == Cell.BLOCKED, self._xy[near], anchor)
-        self._offs_m = misses_m(self._xy) + wall_m * is_behind
         self._is_stand = np.isfinite(routes.cost_m) & (routes.slack_m >= 0)
+        plain_m, is_far = misses_m(self._xy), np.ones(cells.shape, np.bool_)
+        near, _ = self._floor.around(anchor.xy, _WALLS_WITHIN_M)
+        nearest = self._least_of(plain_m)
+        is_far[near] = far_side(cells[near] == Cell.BLOCKED, self._xy[near], anchor, nearest)
+        self._offs_m = plain_m + wall_m * is_far
         self._least_m = float(self._offs_m[self._is_stand].min(initial=math.inf))
 
     def best_stand(self) -> Point2 | None:
@@ -53,8 +54,7 @@ class Nearness:
             return None
         tightness_m = (_ROOM_TO_SPARE_M - self._routes.slack_m).clip(min=0)
         costs_m = self._offs_m + _TIGHT_COST * tightness_m + _PATH_COST * self._routes.cost_m
-        best = np.where(self._is_stand, costs_m, np.inf).argmin()
-        return self._floor.centre_of(*divmod(int(best), costs_m.shape[1]))
+        return self._least_of(costs_m)
 
     def can_stand_at(self, point: Point2) -> bool:
         is_reached = math.isfinite(self._routes.cost_to(point))
@@ -73,6 +73,10 @@ class Nearness:
             return False
         window, _ = self._floor.around(frontier, _AT_FRONTIER_M)
         return bool(self._unknown_ways[window].any())
+
+    def _least_of(self, costs_m: Floats) -> Point2:
+        best = np.where(self._is_stand, costs_m, np.inf).argmin()
+        return self._floor.centre_of(*divmod(int(best), costs_m.shape[1]))
 
     @cached_property
     def _unknown_ways(self) -> Mask:

@@ -6,7 +6,7 @@ import numpy as np
 from skimage.graph import MCP_Geometric
 
 from covey.core.arrays import Floats, Mask
-from covey.core.geometry import Box
+from covey.core.geometry import Box, Point2
 from covey.mapping.blocks import VOXEL_M
 from covey.mapping.floor import Cell, FloorGrid
 from covey.navigation.sightlines import ANGLES_RAD
@@ -21,17 +21,16 @@ _OBLONG = 1.4
 _RAYS = np.column_stack([np.cos(ANGLES_RAD), np.sin(ANGLES_RAD)])
 
 
-def behind_walls(is_wall: Mask, xy: Floats, anchor: Box) -> Mask:
-    """The cells to which the way from the anchor leads round a wall. `xy` has their centres."""
-    offsets = np.abs(xy - anchor.xy)
-    is_own = (offsets <= np.divide(anchor.size[:2], 2) + _OWN_SURFACE_M).all(axis=-1)
-    if not is_own.any():
-        return np.zeros(is_wall.shape, np.bool_)
-    straight_m = np.hypot(offsets[..., 0], offsets[..., 1])
-    start = np.unravel_index(straight_m.argmin(), straight_m.shape)
-    ways = MCP_Geometric(np.where(is_wall & ~is_own, np.inf, VOXEL_M))
-    round_m, _ = ways.find_costs([start])
-    return np.asarray(round_m > _LATTICE_STRETCH * straight_m + _ROUND_A_WALL_M)
+def far_side(is_wall: Mask, xy: Floats, anchor: Box, nearest: Point2) -> Mask:
+    """The cells that a wall parts from the anchor. `xy` has their centres.
+
+    If the stand that is `nearest` to the place is one of them, so is the rest of its room. Or else
+    a robot would stop where the anchor is just in line with the door.
+    """
+    is_far = _behind_walls(is_wall, xy, anchor)
+    if is_far.size and is_far.flat[np.linalg.norm(xy - nearest, axis=-1).argmin()]:
+        is_far |= ~_behind_walls(is_wall, xy, Box((*nearest, 0.0), (0.0, 0.0, 0.0)))
+    return is_far
 
 
 def facing(floor: FloorGrid, box: Box) -> float | None:
@@ -43,9 +42,19 @@ def facing(floor: FloorGrid, box: Box) -> float | None:
     cells = floor.cells[x, y].reshape(points.shape[:2])
     is_open = np.logical_and.accumulate((cells != Cell.BLOCKED) & (cells != Cell.UNSEEN), axis=1)
     bias = is_open.mean(axis=1) @ _RAYS / len(_RAYS)
-    if half_m.max() > _OBLONG * half_m.min():  # in a corner, its back is one of its long sides
-        across = bias * (half_m == half_m.min())
-        bias = across if np.abs(across).max() >= _LEAST_BIAS / 2 else bias
-    elif np.linalg.norm(bias) < _LEAST_BIAS:
-        return None
-    return math.atan2(bias[1], bias[0]) if np.linalg.norm(bias) >= _LEAST_BIAS / 2 else None
+    across = bias * (half_m == half_m.min())
+    if half_m.max() > _OBLONG * half_m.min() and np.abs(across).max() >= _LEAST_BIAS / 2:
+        return math.atan2(across[1], across[0])  # in a corner, its back is one of its long sides
+    return math.atan2(bias[1], bias[0]) if np.linalg.norm(bias) >= _LEAST_BIAS else None
+
+
+def _behind_walls(is_wall: Mask, xy: Floats, anchor: Box) -> Mask:
+    offsets = np.abs(xy - anchor.xy)
+    is_own = (offsets <= np.divide(anchor.size[:2], 2) + _OWN_SURFACE_M).all(axis=-1)
+    if not is_own.any():
+        return np.zeros(is_wall.shape, np.bool_)
+    straight_m = np.hypot(offsets[..., 0], offsets[..., 1])
+    start = np.unravel_index(straight_m.argmin(), straight_m.shape)
+    ways = MCP_Geometric(np.where(is_wall & ~is_own, np.inf, VOXEL_M))
+    round_m, _ = ways.find_costs([start])
+    return np.asarray(round_m > _LATTICE_STRETCH * straight_m + _ROUND_A_WALL_M)

@@ -1,4 +1,4 @@
-"""Which objects a phrase truly means, by their labels. Robots have no such thing."""
+"""Which objects the words of a drawn goal mean, by their labels. For commands, see `meanings`."""
 
 import re
 from collections.abc import Sequence

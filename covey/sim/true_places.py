@@ -13,7 +13,7 @@ from covey.deploy.rules.scores import ARRIVED_M, nearest_places
 from covey.language.grounding import is_room
 from covey.language.places import Aim
 from covey.language.query import Place, Thing
-from covey.navigation.sides import behind_walls
+from covey.navigation.sides import far_side
 from covey.sim.floor import Plan, Room
 
 _KINDS = {
@@ -73,6 +73,8 @@ def _offs_m(aim: Aim, xy: Floats, plan: Plan) -> Floats:
     low, high = np.round(np.reshape(plan.floor.bounds, (2, 2)) / CELL_M).astype(int)
     lattice = (np.moveaxis(np.indices(tuple(high - low + 1)), 0, -1) + low) * CELL_M
     is_floor = shapely.contains_xy(plan.floor, lattice[..., 0], lattice[..., 1])
-    is_behind = behind_walls(~is_floor, lattice, aim.anchor)
+    misses_m = aim.misses_m(xy)
+    x, y = xy[misses_m.argmin()].tolist()
+    is_far = far_side(~is_floor, lattice, aim.anchor, (x, y))
     cells = np.round(xy / CELL_M).astype(int) - low
-    return np.asarray(aim.misses_m(xy) + aim.wall_m * is_behind[tuple(cells.T)])
+    return np.asarray(misses_m + aim.wall_m * is_far[tuple(cells.T)])

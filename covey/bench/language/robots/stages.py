@@ -8,10 +8,9 @@ from covey.bench.language.commands import Command
 from covey.bench.language.scoring import is_understood
 from covey.bench.search.results import ClaimResult, GoalResult
 from covey.core.goals import Goal
-from covey.deploy.rules.scores import SUCCESS_M
+from covey.deploy.rules.scores import ARRIVED_M, SUCCESS_M
 from covey.language.command import command_of
 from covey.language.query import Query
-from covey.sim.true_places import ARRIVED_M
 
 Cause = Literal[
     "refused",

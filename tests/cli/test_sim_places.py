@@ -1,0 +1,39 @@
+"""`covey sim` with sentences, from `--goal` to `covey score`."""
+
+import json
+
+import pytest
+
+from tests.chat_server import scripted_llm
+
+STEP, BEFORE = "go forward 50 cm", "1 m in front of the toilet"
+
+
+def test_places_are_reached_refereed_and_scored(covey, small_flat, tmp_path):
+    arguments = ["--scene", small_flat, "--props", "--robots", 1, "--perception", "modelled"]
+    process = covey("sim", *arguments, "--goal", STEP, "--goal", BEFORE, "--out", "run")
+    printed, errors = process.communicate()
+    assert process.returncode == 0, errors
+    assert "Understood: place: 1 m in front of: toilet" in errors
+    assert f'place "{BEFORE}": reached by r0' in printed
+
+    result = json.loads((tmp_path / "run" / "result.json").read_text())
+    step, before = result["goals"]
+    assert (result["ended"], result["sr"]) == ("finished", 1)
+    assert (before["kind"], before["understood"]) == ("place", "place: 1 m in front of: toilet")
+    assert step["claim"]["object"] == pytest.approx(step["places"][0], abs=0.01)
+
+    (x, y, _), (far_x, far_y, _) = step["places"][0], result["robots"][0]["trajectory"][0]
+    (tmp_path / "truth.csv").write_text(f"goal,x,y\ng0,{x},{y}\ng1,{far_x},{far_y}\n")
+    printed, errors = covey("score", "run", "--truth", "truth.csv", "--json").communicate()
+    assert [goal["found"] for goal in json.loads(printed)["goals"]] == [True, False], errors
+
+
+def test_a_sentence_that_asks_for_no_motion_starts_nothing(covey, tmp_path):
+    with scripted_llm() as llm:
+        process = covey("sim", "--goal", "do not move", "--llm", llm.url, "--out", "run")
+        _, errors = process.communicate()
+    assert llm.requests
+    assert process.returncode == 2
+    assert 'No robot moves for "do not move"' in errors
+    assert not (tmp_path / "run").exists()
