@@ -1,7 +1,7 @@
 """A perceiver that takes commands too. It looks for their nouns, and weighs what it finds."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -46,6 +46,10 @@ class Seeker(Perceiver):
 
     def place(self, goal: Goal) -> Located | None:
         return next((each.located for each in self._weighings(goal) if each.located), None)
+
+    def doubtful_places(self, goal: Goal) -> Iterator[Located]:
+        """With ever less sure anchors, for when an operator has rejected the place."""
+        return (one for each in self._weighings(goal) for one in each.locations())
 
     def is_provisional(self, goal: Goal) -> bool:
         """Whether what has yet to be explored may hold a better answer, as for "the biggest"."""

@@ -6,7 +6,7 @@ sure if it needs doubtful ones. A doubtful thing that would change the answer is
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -64,9 +64,13 @@ class Weighing:
 
     @cached_property
     def located(self) -> Located | None:
+        return next(self.locations(), None)
+
+    def locations(self) -> Iterator[Located]:
+        """The surest first."""
         target = self.wants.query.target
         if self.wants.subject:
-            return None
+            return
         if isinstance(target, Thing):
             target = Place(clauses=(Clause(link="near", anchors=(target,)),))
         for least, worth in (_SURE_ANCHORS, _LIKELY_ANCHORS, _DOUBTFUL_ANCHORS[0]):
@@ -77,8 +81,7 @@ class Weighing:
                 belief = locate(target, supposition.matcher(is_description=False))
             except NoAnswerError:
                 continue
-            return Located(belief, worth * (_PLACE_WORTH if self.wants.things else 1.0))
-        return None
+            yield Located(belief, worth * (_PLACE_WORTH if self.wants.things else 1.0))
 
     @cached_property
     def contested(self) -> Disc | None:
