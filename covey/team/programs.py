@@ -35,7 +35,6 @@ class ProgramWatch:
             ask = programmer.corrected
             if corrected := await asyncio.to_thread(ask, goal.text, script, failure.reason):
                 await self._pump.run(lambda visit: self._post(visit, corrected.source))
-                programmer.tell("The robots have the corrected program.")
                 return True
         programmer.tell(sequel_told(goal))
         return False

@@ -166,6 +166,8 @@ def test_a_program_cannot_have_the_host_eat_memory_for_it():
     answer, _ = ask(greedy, returning("find()"), setting=Setting(SETTING.robot, mugs))
     assert "too many pairs" in answer.programs[0].error
     assert answer.object == "0"
+    answer, _ = ask(returning("distance(find() * 200, find() * 200)"), returning("find()"))
+    assert "too many pairs" in answer.programs[0].error
 
 
 def test_the_parser_answers_when_the_endpoint_fails():

@@ -1,5 +1,6 @@
 import time
 import tracemalloc
+from typing import NamedTuple
 
 import psutil
 import pytest
@@ -34,6 +35,14 @@ API = Api(
 
 def value_of(program, **limits):
     return run(program, "a", API, Limits(**limits))
+
+
+def test_the_apis_objects_keep_their_identity():
+    class Dot(NamedTuple):
+        x: float
+
+    program = "same = [dot(1) is dot(1), dot(1) is not dot(2), [] is [], dot(1) is None]"
+    assert run(program, "same", Api({"dot": Dot})) == [True, True, False, False]
 
 
 def test_a_host_object_offers_what_is_listed_and_comes_back_as_itself():

@@ -28,6 +28,7 @@ PLACES: tuple[str, ...] = get_args(Clause.model_fields["link"].annotation)
 
 _MOST_PAIRS = 1_000_000  # in one call, whose arrays are outside the sandbox's limit on memory
 _MOST_MEMBERS = 500_000  # of all the lists that one program passes, likewise
+_MOST_LOOKS = 16
 _FARTHEST_M = 1e4
 _POINT_SIGMA_M = 0.15
 
@@ -148,6 +149,8 @@ class Objects:
         return self._matching(Thing(name=name, room=room and arguments.words(room)))
 
     def having(self, things: object, *looks: str) -> list[Object]:
+        if len(looks) > _MOST_LOOKS:
+            raise TypeError(f"having takes {_MOST_LOOKS} looks at most")
         wanted = tuple(
             Look(word=words.removeprefix("not "), negated=words.startswith("not "))
             for words in map(arguments.words, looks)
@@ -183,7 +186,9 @@ class Objects:
 
     def distance(self, things: object, anchor: object = None) -> float:
         ends = arguments.positions(self._robot if anchor is None else anchor)
-        each_m = (np.abs(ends - one).min(initial=math.inf) for one in arguments.positions(things))
+        starts = arguments.positions(things)
+        _check_pairs(len(starts) * len(ends))
+        each_m = (np.abs(ends - one).min(initial=math.inf) for one in starts)
         return float(min(each_m, default=math.inf))
 
     def place(self, *clauses: Any, metres: float | None = None) -> Spot | Declined:
@@ -231,8 +236,7 @@ class Objects:
             groups = [self._matcher.anchors(self._anchor(each)) for each in anchors or (None,)]
         except NoAnswerError:
             return np.zeros(len(rows))
-        if len(rows) * sum(len(group.rows) for group in groups) > _MOST_PAIRS:
-            raise ValueError("that compares too many pairs of objects: find fewer first")
+        _check_pairs(len(rows) * sum(len(group.rows) for group in groups))
         wanted = Relation(link=link, distance_m=arguments.metres(metres))
         return links.fits(wanted, subjects, groups, self._layout).plain if rows else np.zeros(0)
 
@@ -266,6 +270,11 @@ def _object(item: Item) -> Object:
     return Object(
         item.id, item.label, item.attributes, x, y, z, size, length, height, volume, item.yaw
     )
+
+
+def _check_pairs(count: int) -> None:
+    if count > _MOST_PAIRS:
+        raise ValueError("that compares too many pairs of objects: find fewer first")
 
 
 def _are_numbers(*values: object) -> bool:

@@ -15,13 +15,14 @@ from covey.language.programs.objects import Objects, Spot
 from covey.language.programs.runs import Ran, Run
 from covey.language.programs.sandbox import ProgramError
 from covey.language.programs.seeker import ProgramSeeker, Verdict
-from covey.language.programs.stock import LIKELY, SURE_ENOUGH, Stock, is_one, take_stock
+from covey.language.programs.stock import SURE_ENOUGH, Stock, is_one, take_stock
 from covey.language.query import Look, Query, Thing
 from covey.language.seeking import Located
+from covey.language.seeking.inventory import LIKELY
 from covey.language.seeking.wants import is_size
 from covey.perception.perceiver import Candidate
 
-MOST_NAMES, MOST_LOOKS = 16, 32  # that one program has perception look for
+MOST_NAMES, MOST_LOOKS = 16, 16  # that one program has perception look for
 
 _AGAIN_S = 0.9
 _MOST_DOUBTFUL = 6
@@ -33,6 +34,7 @@ class ObjectProgram:
     def __init__(self, goal: Goal, text: str, seeker: ProgramSeeker) -> None:
         self._goal, self._source, self._seeker = goal, text, seeker
         self._names: dict[str, Goal] = {}
+        self._names_found: set[str] = set()  # those that it has passed to `find`
         self._looks: dict[tuple[str, str], Goal] = {}
         self._compares = source.compares(text)
         self._running: tuple[Run[Any], Objects, Stock] | None = None
@@ -78,10 +80,12 @@ class ObjectProgram:
         outcome, before = ran.outcome, len(self._sought)
         looks = [pair for pair in objects.looks_asked if not is_size(Look(word=pair[1]))]
         self._compares |= len(looks) < len(objects.looks_asked)
-        try:
-            self._seek([*filter(None, objects.names_asked), *(name for name, _ in looks)], looks)
-        except ProgramError as error:
-            outcome = error
+        names = [name for name in objects.names_asked if name]
+        if len({*self._names_found, *names}) > MOST_NAMES:
+            outcome = ProgramError(f"It asks for over {MOST_NAMES} different names.")
+        else:
+            self._names_found.update(names)
+            self._seek(names, looks)
         if len(self._sought) == before:
             self._stock, self._has_answered_on = stock, self._outline_of_run
             self._answer = outcome if isinstance(outcome, list | Spot) else None
@@ -106,11 +110,12 @@ class ObjectProgram:
         return [*self._names.values(), *self._looks.values()]
 
     def _seek(self, names: Iterable[str], looks: Iterable[tuple[str, str]]) -> None:
-        names, looks = list(names), list(looks)
-        if len({*self._names, *names}) > MOST_NAMES or len({*self._looks, *looks}) > MOST_LOOKS:
-            raise ProgramError(f"It asks for over {MOST_NAMES} names, or over {MOST_LOOKS} looks.")
+        """A look that there is no room for cannot be checked, and so excludes nothing."""
         self._names |= {name: _goal_for(self._goal.id, name) for name in names}
-        self._looks |= {pair: _goal_for(self._goal.id, *pair) for pair in looks}
+        for name, word in looks:
+            if len(self._looks) < MOST_LOOKS:
+                self._names.setdefault(name, _goal_for(self._goal.id, name))
+                self._looks[name, word] = _goal_for(self._goal.id, name, word)
 
     def _likely(self, name: str) -> list[Candidate]:
         candidates = self._seeker.candidates(self._names[name])

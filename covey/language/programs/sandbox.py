@@ -12,7 +12,7 @@ from typing import Any
 import pydantic_monty as monty
 
 from covey.core.errors import CoveyError
-from covey.language.programs.source import PRELUDES, with_sorts_replaced
+from covey.language.programs.source import PRELUDES, adapted
 
 _MAX_ERROR_CHARS = 300
 _MAX_NESTING = 8
@@ -60,7 +60,7 @@ def run(program: str, result: str, api: Api, limits: Limits | None = None) -> ob
     if len(program) > limits.program_chars:
         raise ProgramError(f"It is over {limits.program_chars} characters long.")
     try:
-        source = f"{with_sorts_replaced(program)}\n{result}"
+        source = f"{adapted(program)}\n{result}"
     except SyntaxError as error:
         raise ProgramError(_with_line(f"SyntaxError: {error.msg}", error.text)) from None
     try:
@@ -131,7 +131,7 @@ class _Host:
         return value
 
     def _wrapper(self, value: object) -> monty.ClassInstance:
-        """One for each instance, so that `is` and `in` hold in the program."""
+        """One for each instance, so that `==` and `in` hold in the program."""
         if id(value) not in self._wrappers:
             names = self._api.classes[type(value)]
             methods = [name for name in names if callable(getattr(type(value), name, None))]
@@ -172,7 +172,7 @@ class _Instance(monty.ClassInstance):
 
 
 def _explained(error: monty.MontyError, source: str, limits: Limits) -> str:
-    said = str(error)
+    said = re.sub(r"'covey(\.\w+)*\.", "'", str(error))  # the API's types, by their own names
     is_killed = isinstance(error, monty.MontyCrashedError) and error.timed_out
     if is_killed or said.startswith("TimeoutError"):
         return f"It was stopped after computing for {limits.own_time_s:g} s."

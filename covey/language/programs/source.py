@@ -3,6 +3,8 @@
 LLMs like to call the API from `key=`, `map` and `filter`, but Monty cannot pause for the host
 inside one of its built-ins. It can inside a function written in Python, so those built-ins are
 replaced by such functions, and `x.sort(...)` by a call to one.
+
+Each call to the API also gives new copies, so `is` between two of its objects becomes `==`.
 """
 
 import ast
@@ -35,6 +37,9 @@ def min(*values, key=None, **options):
 def max(*values, key=None, **options):
     return _extreme(_max, values, key, options)
 
+def _is(one, other):
+    return one is other or ((hasattr(one, "x") or hasattr(one, "left")) and one == other)
+
 def map(function, *columns):
     return iter([function(*row) for row in zip(*columns)])
 
@@ -44,7 +49,7 @@ def filter(function, values):
 )
 
 
-def with_sorts_replaced(program: str) -> str:
+def adapted(program: str) -> str:
     """Raises `SyntaxError`."""
     try:
         tree = _parsed(program)
@@ -52,6 +57,9 @@ def with_sorts_replaced(program: str) -> str:
             match node:
                 case ast.Call(func=ast.Attribute(value=values, attr="sort")):
                     node.func, node.args = ast.Name("_sort"), [values, *node.args]
+                case ast.Compare(ops=[ast.Is() | ast.IsNot()], comparators=[other]):
+                    node.left = ast.Call(ast.Name("_is"), [node.left, other], [])
+                    node.comparators = [ast.Constant(True)]
         return ast.unparse(tree)
     except (RecursionError, MemoryError):
         raise SyntaxError("it is nested too deeply") from None

@@ -8,12 +8,13 @@ import numpy as np
 from covey.core.arrays import Floats
 from covey.core.geometry import Box, Pose
 from covey.language.programs.objects import NamedSets, Objects
+from covey.language.seeking.inventory import LIKELY
 from covey.language.setting import Item, Setting
 from covey.perception.perceiver import Candidate, KnownObject
 
-LIKELY, SURE_ENOUGH = 0.4, 0.7
+SURE_ENOUGH = 0.7
 
-_ONE_OBJECT = 0.5  # of the smaller box
+_ONE_OBJECT = 0.25  # of the smaller box, for two of one name. Chairs in a row hardly overlap.
 _DOUBTFUL_FIT = 0.75  # so that sure things come first
 _LOOK_HOLDS = 0.3  # of the thing's own probability
 

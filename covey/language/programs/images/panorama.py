@@ -20,7 +20,7 @@ WIDTH = round(2 * HALF_SPAN_RAD * PX_PER_RAD)
 _STEEPEST = 1.2  # the slope of the highest ray, and of the lowest
 _USUAL_SLOPES = -0.6, 0.6
 _GREY, _MARK = 124, (255, 0, 255)
-_PICTURE_PX = 640
+_PICTURE_PX = 512
 _DEPTH_SAMPLES = 9  # each way
 
 BoxPx = tuple[float, float, float, float]  # on a frame: left, top, right, bottom

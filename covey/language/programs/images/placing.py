@@ -26,7 +26,7 @@ _LAYERS_M = 0.25, 0.7  # how deep they are
 _FLOOR_M = 0.08
 _ALL_FLOOR = 0.8  # of the box, as for a rug
 _GOES_ON = 0.2  # what is left of a layer's merit if it is as common outside the box as inside
-_SIZE_SPREAD, _ODD_SIZE = 0.7, 0.1  # in the log of the size, and the least merit for any size
+_SIZE_SPREAD, _ODD_SIZE = 0.5, 0.1  # in the log of the size, and the least merit for any size
 _LEAST_SIDE_M, _INWARD_M = 0.2, 0.05
 
 

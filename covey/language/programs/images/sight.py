@@ -23,7 +23,7 @@ ANY_NOUN = "object"  # is read for the vocabulary and the colours that come with
 
 _MOST_FOUND = 12  # of one name
 _LEAST_SCORE = 0.05  # the detector's, for the name
-_WORTH_CHECKING, _IS_IT = 0.1, 0.5  # the name's share, among the vocabulary's words
+_WORTH_CHECKING, _IS_IT = 0.05, 0.3  # the name's share, among the vocabulary's words
 _SHARPNESS = 0.6  # for the sum of two models' logits, whose errors are alike
 _CHECKER_GAIN = 100.0
 _SAME_THING = 0.6  # of the smaller box
