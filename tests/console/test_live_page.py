@@ -229,12 +229,14 @@ def test_it_does_not_look_live_once_the_team_has_gone(session, live_team):
 
 def test_the_finished_run_can_be_played(session, live_team):
     goals = json.loads((live_team.folder / "result.json").read_text())["goals"]
-    (status,) = (goal["status"] for goal in goals if goal["claim"])  # a doubtful one is "claimed"
+    (status,) = (goal["status"] for goal in goals if goal["kind"] == "photo")  # or only "claimed"
     with covey_view(live_team.folder, "--json") as (printed, _):
-        tab, found = session.tab, session.tab.locator(f".goal[data-status={status}]")
+        tab = session.tab
+        found = tab.locator(f".goal[data-status={status}]", has_text=live_team.photo.name)
         tab.goto(json.loads(printed)["url"])
         expect(tab.locator("#link")).to_have_text("Recording")
         expect(found).to_have_count(1)
+        expect(tab.locator(".plan .chip")).to_have_text("complete")
         expect(tab.locator("#stop")).to_be_hidden()
         session.wait_for_points("> 20000")
 
