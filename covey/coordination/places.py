@@ -3,6 +3,7 @@
 A place's claim has the place's point for its centre, and for its pose as near as the robot got.
 """
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator
@@ -121,12 +122,15 @@ class Places:
 
     def _locate(self, goal: Goal, floor: FloorGrid) -> Located | None:
         """With what the map tells of the way that anchors face, and less what was rejected."""
-        if (located := self._seeker.place(goal)) is None:
+        if (surest := self._seeker.place(goal)) is None:
             return None
-        belief = located.belief.faced(partial(facing, floor))
-        for claim in filter(self._board.is_placed, self._board.rejected(goal.id)):
-            belief = _without(belief, claim)
-        return located._replace(belief=belief) if belief.readings else None
+        for located in itertools.chain([surest], self._seeker.doubtful_places(goal)):
+            belief = located.belief.faced(partial(facing, floor))
+            for claim in filter(self._board.is_placed, self._board.rejected(goal.id)):
+                belief = _without(belief, claim)
+            if belief.readings:
+                return located._replace(belief=belief)
+        return None
 
     def _review_own(self, goal: Goal, claim: Claim) -> None:
         if (probability := self.probability(goal)) < KEEP:
