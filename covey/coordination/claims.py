@@ -83,6 +83,9 @@ class Claimant:
         """The goals that no claim settles. A doubtful one stands while the search goes on."""
         return [goal for goal in self._board.goals if not self._is_settled(goal)]
 
+    def is_step(self, goal: Goal) -> bool:
+        return any(goal in run.goals.values() for run in self._board.plans)
+
     def is_claimed(self, goal: Goal) -> bool:
         return self._board.standing(goal.id) is not None
 

@@ -325,6 +325,8 @@ class TaskFinder:
         self, goal: Goal, candidate: Candidate, tried: list[Point2] | None, situation: Situation
     ) -> Floats:
         walks, is_brief = self._perceiver.moves(goal), goal.id in self._dispatch.goal_ids
+        if tried is None and self._claimant.is_step(goal):  # one poor stop would fail its mission
+            is_brief = False
         if tried is not None:  # to see that it is still there takes less than to recognise it
             is_brief = is_brief and self._claimant.would_claim(goal, candidate)
         return self._stands.of(candidate, tried, walks, is_brief, situation.routes, situation.now_s)

@@ -171,4 +171,5 @@ class _Match:
             is_missed = any(each.event.startswith(UNDONE) for each in self._run().history)
             is_unnoticed = len(self._world.scenes) > 1 and not is_missed
             return "a moved thing was not missed" if is_unnoticed else "out of order"
-        return "a poor viewpoint" if all(a.is_on_target for a in arrivals) else "a wrong object"
+        is_on_targets = all(each.is_on_target for each in arrivals if each.stands)
+        return "a poor viewpoint" if is_on_targets else "a wrong object"
