@@ -51,6 +51,7 @@ MEANT = {
     "the second chair from the right": "chair:middle",
     "the middle chair": "chair:middle",
     "the chair on my right": "chair:right",
+    "the plant on your right": "plant:right",  # far ahead, and only a little to that side
     "the plant to the left of the sofa": "plant:left",
     "the plant to the right of the sofa": "plant:right",
     "the plant in front of the sofa": "plant:front",  # the sofa has its back to the robot
@@ -160,3 +161,9 @@ def test_with_no_objects_only_the_robot_is_an_anchor():
 @pytest.mark.models
 def test_a_need_is_met_by_what_serves_it():
     assert Asker(FLAT).ask("I must keep this yoghurt cold").object == "refrigerator"
+
+
+def test_a_chair_tucked_under_a_desk_is_under_it():
+    chairs = item("chair:free", 1, 0, CHAIR), item("chair:tucked", 3.5, 0, CHAIR)
+    asker = Asker(setting(item("desk", 4, 0, TABLE), *chairs))
+    assert asker.ask("the chair under the desk").object == "chair:tucked"

@@ -16,6 +16,8 @@ _RAISED_M = 0.08  # from this much higher than another's foot, a thing is not on
 _TALLEST_TABLE_M = 1.15
 _RESTING_GAP_M = 0.08, 0.4  # surely resting on it, and surely not
 _NEXT_TO_M = 0.45, 1.1  # the gap at which it stops holding, for small things and for furniture
+_ASIDE_M = 0.3
+_LOOSELY_ASIDE = 0.26  # so that it will do at any distance
 _PAIRED_ANCHORS = 8  # only a subject's nearest anchors are tried in pairs
 
 
@@ -86,13 +88,18 @@ def within(subjects: Boxes, anchors: Boxes, distance_m: float) -> Floats:
 
 
 def beside(link: str, subjects: Boxes, anchors: Boxes, layout: Layout) -> Floats:
-    """Left, right, in front or behind: best when squarely so, and close."""
+    """Left, right, in front or behind: best when squarely so, and close.
+
+    Whatever is clearly to one side is loosely so, however far ahead it is.
+    """
     along_x, along_y = layout.directions(link, anchors).T
     x, y = (subjects.xy[:, axis, None] - anchors.xy[:, axis] for axis in range(2))
     ahead_m, aside_m = x * along_x + y * along_y, np.abs(y * along_x - x * along_y)
     flank_m = (anchors.sizes[:, 0] * np.abs(along_y) + anchors.sizes[:, 1] * np.abs(along_x)) / 2
     off_rad = np.arctan2(np.maximum(aside_m - flank_m / 2, aside_m / 2), ahead_m)
     squarely = np.interp(np.degrees(off_rad), (0, 40, 60, 85), (1, 0.9, 0.5, 0))
+    if link in ("left of", "right of"):
+        squarely = np.maximum(squarely, _LOOSELY_ASIDE * (ahead_m > _ASIDE_M))
     close = 0.6 + 0.4 / (1 + _level_gaps_m(subjects, anchors) / 1.5)
     clear_of_it = 1 - 0.6 * _ramp(_footprint_shares(subjects, anchors), 0.7, 1.0)
     return np.asarray(squarely * close * clear_of_it * (ahead_m > 0.01))

@@ -44,7 +44,7 @@ _NO_KIND_OF_ITS_HEAD = {
 _IDLE_HEADS = {"machine", "unit", "system", "set", "device", "stall", "cubicle", "pane", "frame"}
 # And they leave these off one that the lexicon lacks: "the cereal", for a cereal box.
 _OPTIONAL_HEADS = _IDLE_HEADS | {
-    *("station", "kit", "tool", "truck", "plant"),
+    *("station", "kit", "tool", "truck", "plant", "tree", "counter"),
     *("box", "carton", "bottle", "can", "jar", "bag", "pack", "tank", "roll", "stack", "pile"),
 }
 

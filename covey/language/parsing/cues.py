@@ -1,14 +1,30 @@
 """What the words round the cursor tell the reader of details. Nothing here moves the cursor."""
 
+from collections.abc import Sequence
+
 from covey.language.parsing.chain import Chain
 from covey.language.parsing.cursor import BOUNDARIES, Cursor
 from covey.language.parsing.orders import awaiting_anchor
+from covey.language.parsing.phrases import Token
+
+_RAMBLING_COMMAS = 3
+
+
+def starts_clause(cursor: Cursor) -> bool:
+    """Whether an unknown word does. An adverb does not: "a chair, preferably blue"."""
+    return cursor.sees(*BOUNDARIES, "and", ahead=-1) and not cursor.peek().text.endswith("ly")
 
 
 def starts_statement(cursor: Cursor) -> bool:
     is_recalled = cursor.sees("comma") and cursor.peek(1).text.startswith(("i ", "we "))
     is_about_it = cursor.sees("it") and cursor.sees("is", ahead=1)
     return cursor.sees("stop") or is_recalled or is_about_it
+
+
+def rambles(details: Sequence[Token]) -> bool:
+    """Whether they come as a string of afterthoughts, none of which rules anything out."""
+    kinds = [token.kind for token in details]
+    return kinds.count("comma") >= _RAMBLING_COMMAS and not {"not", "without"} & set(kinds)
 
 
 def ends_anchor(cursor: Cursor, chain: Chain) -> bool:

@@ -179,7 +179,7 @@ def _relations(tie: Tie, name: str | None) -> list[Relation]:
         anchors=anchors,
         negated=tie.negated,
         reversed=tie.reversed,
-        either=tie.either,
+        either=tie.either and tie.link != "far from",  # far from a bed or a door is far from both
     )
     if tie.distance_m is not None:
         return _at_distance(relation, tie.distance_m, tie.bound)
@@ -190,7 +190,8 @@ def _relations(tie: Tie, name: str | None) -> list[Relation]:
         too_many = max(count + (bound != "fewer than"), 1)
         changes = {"negated": not tie.negated, "at_least": too_many}
         return [Relation(**dict(relation) | changes)]
-    at_most = count if bound is None and tie.is_had else None
+    is_exact = bound is None and tie.is_had and not (tie.negated and count == 1)  # "not a single"
+    at_most = count if is_exact else None
     limits = {"at_least": count + (bound == "more than"), "at_most": at_most}
     return [Relation(**dict(relation) | limits)]
 

@@ -79,7 +79,8 @@ def _distance(words: Sequence[str]) -> _Read:
 
 def _is_inches(words: Sequence[str], at: int) -> bool:
     """Tells "6 in from the wall" from "the one in the hall"."""
-    return words[at - 1] != "one" and words[at + 1] not in ("the", "a", "front", "it", "between")
+    is_followed = words[at + 1] in ("the", "a", "front", "it", "between")
+    return words[at - 1] not in ("one", "third") and not is_followed
 
 
 def _unit_after(words: Sequence[str], at: int) -> bool:

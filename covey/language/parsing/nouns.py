@@ -128,8 +128,9 @@ def _read_head(cursor: Cursor, draft: Draft, words: list[Token]) -> None:
         draft.room = head.value
     elif head.kind in ("one", "vague"):
         draft.stand_in = head.value or "one"
-    elif head.kind == "word":
+    elif head.kind == "word" or (words and head.value == "machine"):
         # With no known noun, nothing tells a compound's first word from an adjective.
+        # Nor is a "popcorn machine" just any machine.
         draft.name = plain_name(" ".join(word.text for word in [*words, head]))[-_LONGEST_NAME:]
         return
     else:

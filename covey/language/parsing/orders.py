@@ -10,6 +10,10 @@ _BY_DISTANCE = ("nearest", "farthest")
 
 def read_order(cursor: Cursor, chain: Chain, *, negated: bool) -> None:
     nth, word = cursor.take("ordinal"), cursor.take("pick", "side", "counting")
+    later = Cursor(cursor.tokens, cursor.at).rest_of_clause()[:4]
+    if word is None and any(token.kind == "counting" for token in later):
+        while not (word := cursor.take("counting")):  # "third in line from the left"
+            cursor.next()
     if word is None and not (nth and cursor.sees("from")):
         return  # "go to the chair first"
     if word and word.kind == "side" and "to" in word.text.split() and chain.is_unsettled:

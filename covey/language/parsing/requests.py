@@ -38,7 +38,16 @@ class Request:
         for at in sorted(allowed, key=self._is_wish):
             if meanings := self._after_verb(at):
                 return meanings
-        is_forbidden = any(not self._is_wish(at) for at in verbs if self._is_negated(at))
+        is_told = Cursor(tokens).peek().text in (
+            "my",
+            "our",
+            "he",
+            "she",
+            "they",
+        )  # "my aunt can't walk"
+        is_forbidden = not is_told and any(
+            not self._is_wish(at) for at in verbs if self._is_negated(at)
+        )
         if is_forbidden or (Cursor(tokens).sees("forbid") and not allowed):
             return _FORBIDDEN
         match read_caption(tokens, self._attachment):

@@ -90,7 +90,8 @@ def _as_noun(token: Token, before: Token, after: Cursor) -> Token | None:
         if token.kind == "verb" and before.kind == "article" and before.value != "my":
             return replace(token, kind="word", value=token.text)
     if token.text in ("stand", "set") and before.kind in ("noun", "word"):
-        is_verb = after.sees("link", "distance") and (token.text == "set" or before.kind == "word")
+        is_compound = before.kind == "noun" or after.sees("article", ahead=-3)  # "a drip stand"
+        is_verb = after.sees("link", "distance") and (token.text == "set" or not is_compound)
         return None if is_verb else replace(token, kind="word", value=token.text)
     return None
 

@@ -22,7 +22,7 @@ class ThingReader:
         self, cursor: Cursor, head: Draft, attachment: Attachment, *, is_anchor: bool = False
     ) -> None:
         self.passed_over: list[Token] = []  # what said nothing of the thing
-        self.goes_on = False  # a later sentence gave details
+        self.goes_on = False  # it rambles, or a later sentence gave details
         self._cursor, self._chain = cursor, Chain(head, attachment)
         self._is_anchor = is_anchor
         self._negated = False
@@ -31,7 +31,7 @@ class ThingReader:
 
     def read(self) -> "ThingReader":
         cursor, head = self._cursor, self._chain.head
-        details_at_first = None
+        start, details_at_first = cursor.at, None
         while not cursor.sees("end") and not (
             self._is_anchor and cues.ends_anchor(cursor, self._chain)
         ):
@@ -39,6 +39,7 @@ class ThingReader:
                 details_at_first = head.details
             self._step()
         self.goes_on = details_at_first is not None and head.details > details_at_first
+        self.goes_on |= bool(head.ties) and cues.rambles(cursor.tokens[start : cursor.at])
         return self
 
     def _step(self) -> None:
@@ -82,7 +83,7 @@ class ThingReader:
                 self._negation()
             case "word" if self._is_unlisted_look():
                 chain.owner().looks.append(read_look(cursor, negated=self._take_negation()))
-            case "word" if not cursor.sees(*BOUNDARIES, "and", ahead=-1):
+            case "word" if not cues.starts_clause(cursor):
                 self.passed_over.append(cursor.next())
             case "verb" | "aside" | "speaker" | "word" | "forbid" | "past" | "toward":
                 self._pass_over_clause()
