@@ -13,6 +13,7 @@ from covey.core.camera import Frame
 from covey.core.geometry import IDENTITY, Pose
 from covey.core.safety import Safety
 from covey.core.sensors import Eye, Lidar, Observation, Rig, Scan
+from covey.mapping.casting import cast
 
 _CORRIDOR = np.array([[-2.0, -1.5, 0.0], [40.0, 1.5, 2.6]])  # from corner to corner
 _STEPS = 16
@@ -33,6 +34,7 @@ def warm_up(config: RobotConfig, rig: Rig) -> None:
         scans = (_scan(lidar, number, pose, now_s) for number, lidar in enumerate(rig.lidars))
         decision = mind.step(Observation(now_s, pose, tuple(frames), tuple(scans)), (), ())
         pose = pose.after(decision.twist, _PERIOD_S)
+    cast(mind.knowledge.voxels, np.zeros(3), np.ones((1, 1, 3)), 1.0, 0.0)  # for image programs
 
 
 def _coarse(eye: Eye) -> Eye:

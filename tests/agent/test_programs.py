@@ -1,6 +1,7 @@
 """Whole minds that run an LLM's programs, with modelled perception."""
 
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -107,6 +108,20 @@ def test_with_no_readings_a_failed_program_moves_no_robot():
     assert outcome(team, ticks=40) is None
     team.run(10)
     assert team.robots["r0"].path_m < 0.05
+
+
+def test_no_program_breaks_a_mind():
+    """These skip the trial at the operator's side, as those of another client might."""
+    odd = ["_", "?", "s", "the", "\ud800", "a\0b", "İ" * 64, "floor", "x" * 64]
+    sources = [returning(f"having(find({word!a}) + find(), {word!a})") for word in odd]
+    sources += ["1+" * 3999 + "1", "(" * 999, "\0", returning("decline(chr(0xD7FF) * 9999)")]
+    images = [on_image("found[0]", [odd[n]]) for n in (0, 3, 4)]
+    goals = [*map(goal_of, sources), *(goal_of(each, "image") for each in images)]
+    team = team_for(ABSENT)
+    team.assign([replace(goal, id=f"p{number}") for number, goal in enumerate(goals)])
+    team.run(60)
+    failed = {each.id for each in board_of(team).notes(Failure)}
+    assert failed >= {f"p{number}" for number in (0, 1, 4, 5, 9, 10, 11, 13, 14, 15)}
 
 
 def on_image(choice, names=("toilet", "fridge")):

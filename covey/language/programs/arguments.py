@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey.core.errors import suggest
+from covey.language import lexicon
 
+_MAX_CHARS = 64
 _SYNONYMS = {"next to": "near", "beside": "near", "below": "under", "towards": "toward"}
 
 
@@ -25,9 +27,15 @@ def positions(things: object) -> NDArray[np.complex128]:
 
 
 def words(text: object) -> str:
-    if not (isinstance(text, str) and 0 < len(text.strip()) <= 64):
+    """Robots hand these to their models, and over the link to their bodies."""
+    plain = " ".join(text.lower().replace("_", " ").split()) if isinstance(text, str) else ""
+    if not (len(plain) <= _MAX_CHARS and plain.isprintable() and any(map(str.isalnum, plain))):
         raise TypeError("expected a word or a few, as one string")
-    return text.strip().lower().replace("_", " ")
+    return plain
+
+
+def noun(text: object) -> str:
+    return words(lexicon.plain_name(words(text)))
 
 
 def metres(given: object) -> float | None:

@@ -12,7 +12,6 @@ import numpy as np
 
 from covey.core.arrays import Floats
 from covey.core.geometry import Point3
-from covey.language import lexicon
 from covey.language.grounding import LabelEvidence, Layout, Matcher, NoAnswerError, links, orders
 from covey.language.grounding.relations import HOLDS, WILL_DO
 from covey.language.places import PlaceBelief, locate
@@ -144,7 +143,7 @@ class Objects:
         )
 
     def find(self, name: str | None = None, room: str | None = None) -> list[Object]:
-        name = None if name is None else lexicon.plain_name(arguments.words(name))
+        name = None if name is None else arguments.noun(name)
         self.names_asked[name] = None
         return self._matching(Thing(name=name, room=room and arguments.words(room)))
 

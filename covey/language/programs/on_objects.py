@@ -8,9 +8,8 @@ from typing import Any
 
 from covey.core.geometry import Box, Pose
 from covey.core.goals import Goal
-from covey.language import lexicon
 from covey.language.command import Command
-from covey.language.programs import arguments, source
+from covey.language.programs import source
 from covey.language.programs.objects import Objects, Spot
 from covey.language.programs.runs import Ran, Run
 from covey.language.programs.sandbox import ProgramError
@@ -45,8 +44,7 @@ class ObjectProgram:
         self._has_answered_on: object = None  # the `_outline` of the memory
         self._outline_of_run: object = None
         self.error: ProgramError | None = None  # of its last run
-        names = (lexicon.plain_name(arguments.words(name)) for name in source.names_sought(text))
-        self._seek(list(dict.fromkeys(names))[:MOST_NAMES], ())
+        self._seek(source.names_sought(text)[:MOST_NAMES], ())
 
     @property
     def is_behind(self) -> bool:

@@ -9,6 +9,9 @@ Each call to the API also gives new copies, so `is` between two of its objects b
 
 import ast
 import warnings
+from contextlib import suppress
+
+from covey.language.programs import arguments
 
 _ORDERINGS = frozenset({"min", "max", "sorted", "sort", "left_to_right", "distance"})
 
@@ -83,9 +86,10 @@ def names_sought(program: str) -> list[str]:
             case ast.Call(
                 func=ast.Name("find") | ast.Attribute(attr="find" | "exists"),
                 args=[ast.Constant(str(name)), *_],
-            ) if 0 < len(name.strip()) <= 64:
-                names.append(name)
-    return names
+            ):
+                with suppress(TypeError):  # its run will say so
+                    names.append(arguments.noun(name))
+    return list(dict.fromkeys(names))
 
 
 def compares(program: str) -> bool:

@@ -51,7 +51,7 @@ class ImagePatch:
         return bool(self.find(object_name))
 
     def verify_property(self, object_name: str, property: str) -> bool:
-        name, look = _name(object_name), arguments.words(property)
+        name, look = arguments.noun(object_name), arguments.words(property)
         things = [self] if self.name else self.find(name)
         return any([self._judge.has_look(each.region, name, look) for each in things])  # noqa: C419
 
@@ -127,7 +127,7 @@ class Patches:
         )
 
     def named(self, object_name: str) -> list[ImagePatch]:
-        if (name := _name(object_name)) not in self._named:
+        if (name := arguments.noun(object_name)) not in self._named:
             self._named[name] = [ImagePatch(self, each, name) for each in self.judge.find(name)]
         return self._named[name]
 
@@ -193,12 +193,8 @@ def _llm_query(*_: object, **__: object) -> str:
     raise ValueError("the robot has no LLM. Put what you know of the answer in the program itself")
 
 
-def _name(text: object) -> str:
-    return lexicon.plain_name(arguments.words(text))
-
-
 def _is_noun(text: str) -> bool:
-    return len(text.split()) < 3 or _name(text) in lexicon.THING_NAMES
+    return len(text.split()) < 3 or arguments.noun(text) in lexicon.THING_NAMES
 
 
 def _patch(given: object) -> ImagePatch:

@@ -7,8 +7,7 @@ from typing import Any
 from covey.core.arrays import Floats
 from covey.core.camera import Frame
 from covey.core.goals import Goal
-from covey.language import lexicon
-from covey.language.programs import arguments, source
+from covey.language.programs import source
 from covey.language.programs.images.panorama import Panorama
 from covey.language.programs.images.patches import Choice, Patches
 from covey.language.programs.images.sight import ANY_NOUN, MOST_TEXTS, Region, Sight
@@ -50,8 +49,7 @@ class ImageProgram:
         self.outcome: Choice | Declined | ProgramError | None = None
         self._texts.clear()  # so that it has the whole allowance
         self._crops.clear()
-        names = (lexicon.plain_name(arguments.words(name)) for name in source.names_sought(text))
-        self._read(list(dict.fromkeys([ANY_NOUN, *names]))[:MOST_TEXTS])
+        self._read(list(dict.fromkeys([ANY_NOUN, *source.names_sought(text)]))[:MOST_TEXTS])
 
     @property
     def is_waiting(self) -> bool:
