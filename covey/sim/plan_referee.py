@@ -64,6 +64,7 @@ class PlanReferee:
         visits = self._visits(board, run)
         kept = [each for each in visits if each.is_right is not False]
         standing = {each.is_right for each in visits if each.stands}
+        standing |= {None for each in self.happenings if each.event.startswith(DONE)}  # by hand
         is_right = False not in standing and self._completes(run.automaton, kept)
         return PlanVerdict(
             is_complete=bool(accounts) and all(each and each.state.is_final for each in accounts),

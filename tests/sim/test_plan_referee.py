@@ -39,6 +39,7 @@ def judged(sentence, story, wrong=(), rung=(), ends_at=HOME, removed_s=None, lag
             board.post(Claim(id=claim_id, goal_id=goal_id, robot="r0", probability=1, **where))
         board.post(board.plans[0].event(event, claim_id))
     happenings = [Happening(at_s, "bell") for at_s in rung]
+    happenings += [Happening(0, each) for each in story if each == "done:sofa"]
     referee = PlanReferee(world, {"r0": HOME.xy}, happenings, lambda _, c, __: c.id not in wrong)
     run = board.plans[0]
     return referee.judge(board, run, [run, first] if lags else [run])
@@ -77,6 +78,11 @@ def test_a_thing_that_is_taken_away_must_be_found_again_unless_the_mission_was_o
     assert not judged(sentence, IN_TURN[:2], removed_s=15).is_in_order
     again = [("chair", 10), "undone:chair", ("chair", 30), ("sofa", 40)]
     assert judged(sentence, again, removed_s=15).is_success
+
+
+def test_a_step_that_an_operator_passed_is_not_called_right():
+    verdict = judged(THEN, [("chair", 10), "done:sofa", "done:home"])
+    assert (verdict.is_in_order, verdict.is_right) == (True, None)
 
 
 def test_a_wrong_claim_that_was_put_right_is_forgiven():
