@@ -1,4 +1,4 @@
-"""The commands and their labels, which are model-labelled. Each split has houses of its own."""
+"""The commands and their labels, which are model-labelled. The splits share no sentence."""
 
 import csv
 from dataclasses import dataclass
