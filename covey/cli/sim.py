@@ -227,11 +227,15 @@ def sim(
 
 
 def _report(outcome: "Outcome") -> None:
+    from covey.coordination.programs import program_news
+
     run = outcome.run
     if (mission := outcome.knowledge.mission).trial:
         print(f"These are of the last trial, {mission.name}. `covey collect` gives the others.")
     for each in outcome.goals:
         print(shown(f"{each.wanted.goal.id}  {each.wanted.goal.title}: {each.summary}"))
+        if news := program_news(outcome.knowledge.board, each.wanted.goal):
+            print(shown(f"{each.wanted.goal.id}  {news}"))
     for plan in outcome.plans:
         print(shown(f'{plan.plan.id}  mission "{plan.plan.note.text}": {plan.summary}'))
     for aftermath in run.meters.aftermaths:

@@ -53,10 +53,13 @@ def meaning_of(goal: Goal, scene: Scene, vantage: Pose) -> EpisodeGoal:
 
 
 def names_a_known_kind(goal: Goal) -> bool:
-    """Whether a command is for a place, a need, or a kind of thing that some flat may hold."""
+    """Whether a command could be for something that some flat holds."""
     command = command_of(goal)
-    targets = [query.target for query in command.readings] if command else []
-    return any(not isinstance(t, Thing) or not t.name or is_understood(t.name) for t in targets[:1])
+    target = command.readings[0].target if command and command.readings else None
+    if not isinstance(target, Thing):
+        return True
+    names = [target.name] if target.name else [one.name for one in target.suited]
+    return not names or any(map(is_understood, names))
 
 
 def true_items(scene: Scene) -> tuple[Item, ...]:

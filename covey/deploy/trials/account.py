@@ -20,6 +20,7 @@ from covey.coordination.notes import (
     GoalNote,
     Note,
     Order,
+    PlanNote,
     Rejection,
     Ruling,
     Stop,
@@ -167,7 +168,7 @@ class Account:
 def _is_an_operators(note: Note) -> bool:
     if isinstance(note, Stop):
         return note.cause == STOPPED
-    return isinstance(note, GoalNote | Cancellation | Rejection | Order | Ruling)
+    return isinstance(note, GoalNote | PlanNote | Cancellation | Rejection | Order | Ruling)
 
 
 def _first_heard_s(action: Action) -> float:

@@ -15,8 +15,10 @@ from covey.deploy.trials.account import CANCELLED, Account, Action
 from covey.deploy.trials.collecting import Collected, Holding
 from covey.deploy.trials.picture import card_of, draw_trial
 from covey.deploy.trials.truth import COLUMNS, blank_row
+from covey.language.understanding import understood
 
 TRUTH_FILE = "truth.csv"
+_UNLISTED = {"note", "photo", "command", "plan"}  # of an action: its name, and what is binary
 _PATH_COLUMNS = "time_s", "x", "y", "yaw", "frame", "driven_m", "state", "paused", "goal"
 
 
@@ -85,6 +87,7 @@ def _goal(folder: Path, account: Account, goal: Goal) -> dict[str, object]:
         "id": goal.id,
         "kind": goal.kind,
         "text": goal.text,
+        "understood": understood(goal),
         "photo": _save_jpeg(folder, "photos", goal.id, goal.photo),
         "status": account.status(goal),
         "found": None,
@@ -110,7 +113,7 @@ def _claim(folder: Path, account: Account, claim: Claim) -> dict[str, object]:
 
 
 def _action(action: Action) -> dict[str, object]:
-    details = action.note.model_dump(mode="json", exclude={"note", "photo"}, exclude_defaults=True)
+    details = action.note.model_dump(mode="json", exclude=_UNLISTED, exclude_defaults=True)
     heard_s = {robot: round(time_s, 2) for robot, time_s in action.heard_s.items()}
     return {"action": action.note.note, "by": action.by, **details, "heard_s": heard_s}
 
