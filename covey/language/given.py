@@ -104,7 +104,7 @@ def only_goal(goal_id: str, read: Goal | Mission) -> Goal:
     if isinstance(read, Mission):
         raise InputError(
             f'"{shown(read.text[:80])}" is a mission, and not one goal. Give it to a live team '
-            "with `covey say`, or see its steps with `covey mission check`."
+            "with `covey say` or `team.say`, or see its steps with `covey mission check`."
         )
     return replace(read, id=goal_id)
 

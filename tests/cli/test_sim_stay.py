@@ -30,7 +30,7 @@ async def ask_for_things(live):
         photo = await team.add_photo(as_webp(Image.open(live.photo).resize((900, 900))), "known")
         await team.add_photo(as_webp(Image.effect_noise((300, 200), 60)), "own")
         await team.add_goal("sofa")
-        await team.add_goal("where I left my keys")
+        await team.add_goal("a theremin")
         await team.cancel((await team.add_goal("bookcase")).id)
         async with asyncio.timeout(PATIENCE_S):
             await live.find_pictured(team, photo.id)
@@ -79,7 +79,7 @@ def test_a_team_that_stays_takes_goals_and_is_refereed_on_those_that_can_be(tmp_
     assert goals["toilet"]["rejected"][0]["on_target"]  # the operator was wrong
     assert (goals["sofa"]["found"], goals["sofa"]["targets"]) == (False, [])
     assert goals["bookcase"]["status"] == "cancelled"
-    for text, why in (("own", "your own photo"), ("where I left my keys", "no label")):
+    for text, why in (("own", "your own photo"), ("a theremin", "no label")):
         assert goals[text]["found"] is None
         assert why in goals[text]["unjudged"]
     assert result["sr"] == pytest.approx(1 / 3, abs=1e-3)

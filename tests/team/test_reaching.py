@@ -201,10 +201,14 @@ def test_bad_input_is_named_and_leaving_ends_what_is_waiting(robot_with, tmp_pat
     async def scenario(robot):
         async with robot.running():
             async with join(robot.config, timeout_s=PATIENCE_S) as team:
-                goal = await team.add_goal(str(robot.config))
+                goal = await team.add_goal("photos/sofa")
                 assert goal.photo is None
                 for call, words in [
                     (team.add_goal(" "), "is empty"),
+                    (team.add_goal("the sofa, then go home"), "is a mission"),
+                    (team.say("tell me a joke"), "No robot moves"),
+                    (team.say("the chair on your left", robot="r9"), "no robot 'r9'"),
+                    (team.say(tmp_path / "absent.wav"), "absent.wav does not exist"),
                     (team.add_photo(b"words"), "picture"),
                     (team.add_photo(tmp_path / "absent.jpg"), "absent.jpg"),
                     (team.result(goal.id + "x"), f"Did you mean '{goal.id}'"),
