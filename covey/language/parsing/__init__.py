@@ -6,6 +6,7 @@ from a place, which `nouns`, `things` and `places` then read. The words themselv
 TOML files here, and the lexicon.
 """
 
+import re
 from collections.abc import Collection
 from typing import get_args
 
@@ -23,6 +24,9 @@ from covey.language.query import Query, Refusal, Thing
 
 __all__ = ["parse", "readings"]
 
+# After a noun, the same words describe it: "the table where I left my keys".
+_MISLAID = re.compile(r"^\s*where (i|we) (left|put) ", re.IGNORECASE)
+
 
 def parse(sentence: str, names: Collection[str] = ()) -> Query | Refusal:
     """The likeliest meaning. `names` are more nouns, such as the labels of the known objects."""
@@ -39,7 +43,7 @@ def readings(sentence: str, names: Collection[str] = ()) -> list[Query] | Refusa
     if refusal := refuse_text(sentence):
         return refusal
     nouns = sorted(set(filter(None, map(plain_name, names))))
-    words = mend(split(sentence), nouns)
+    words = mend(split(_MISLAID.sub("find ", sentence)), nouns)
     if refusal := refuse_words(words, nouns):
         return refusal
     tokens = tokenise(words, nouns)
