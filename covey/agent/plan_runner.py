@@ -13,8 +13,8 @@ from collections.abc import Iterator, Mapping
 
 from covey.agent.knowledge import Knowledge
 from covey.agent.radio import Heard
-from covey.coordination.claims import SURE, Claimant
-from covey.coordination.notes import Claim, Home
+from covey.coordination.claims import GONE, SURE, Claimant, same_object
+from covey.coordination.notes import Claim, Dispute, Home
 from covey.coordination.plans import PlanRun, PlanStatus
 from covey.coordination.search import GoalStatus, Search
 from covey.core.goals import Goal
@@ -103,8 +103,18 @@ class PlanRunner:
         return claim if stood_s >= _PATIENCE_S * (1 + has_lead) else None
 
     def _has_fallen(self, claim: Claim) -> bool:
-        """Unless a sure one, made in the same turn, stands in its place."""
-        standing = self._board.undisputed(claim.goal_id)
+        """Unless a sure one, made in the same turn, stands in its place.
+
+        A thing that one side of a partition saw go takes the other side's claim on it along.
+        """
+        board = self._board
+        gone = {dispute.id for dispute in board.notes(Dispute) if dispute.reason == GONE}
+        lost = [c for c in board.notes(Claim) if c.id in gone and c.goal_id == claim.goal_id]
+        standing = board.undisputed(claim.goal_id)
+        for was in filter(board.is_placed, lost):
+            standing = [
+                c for c in standing if not (board.is_placed(c) and same_object(c.box, was.box))
+            ]
         return not any(each.id == claim.id or each.probability >= SURE for each in standing)
 
     def _all_home(self, order: Home, now_s: float) -> bool:

@@ -2,7 +2,8 @@
 
 import math
 
-from covey.coordination.notes import Claim, PlanNote
+from covey.coordination.claims import GONE
+from covey.coordination.notes import Claim, Dispute, PlanNote
 from covey.coordination.plans import PlanStatus
 from covey.coordination.search import State
 from covey.core.geometry import Box, Pose
@@ -103,6 +104,15 @@ def test_a_step_is_done_again_when_its_thing_is_moved_or_its_claim_is_rejected()
     assert come_to_rest(team) is PlanStatus.BLOCKED
     assert [goal.id for goal in board(team).goals] == ["m.chair.3"]
     assert not board(team).undisputed("m.chair.3")
+
+
+def test_a_thing_that_one_side_saw_go_is_not_held_up_by_the_other_sides_claim():
+    team = given("find the chair, then wait for the bell", [CHAIR], STARTS[:1])
+    assert come_to_rest(team) is PlanStatus.WAITING
+    theirs = board(team).standing("m.chair").model_copy(update={"id": "theirs", "robot": "r1"})
+    board(team).post(theirs)
+    board(team).post(Dispute(id=theirs.id, reason=GONE))
+    assert team.run(2, until=lambda: events(team) == ["done:chair", "undone:chair"])
 
 
 def test_the_team_stands_until_the_bell_and_a_mission_ends_with_its_trial():
