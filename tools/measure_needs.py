@@ -1,20 +1,23 @@
-"""Scores `Needs` on the model-labelled sentences of tests/language/needs.csv.
+"""Scores `Needs` on the model-labelled sentences of tests/language/needs.csv and needs.toml.
 
     python tools/measure_needs.py [tune|report]
 
-Each need is asked among 40 labels drawn from all of the file's: once with the first label that
-suits it, and once with none that does. The misses of the tuning part are listed.
+Those of needs.toml go through the parser too, as in `covey ask`, among the objects of their place.
+Each of needs.csv is asked among 40 labels drawn from all of that file's: once with the first label
+that suits it, and once with none that does. The misses of the tuning part are listed.
 """
 
 import csv
 import random
-import statistics
 import sys
-import time
+import tomllib
 from pathlib import Path
 
+from covey.core.geometry import Box, Pose
+from covey.language.asking import Asker
 from covey.language.needs import Needs
 from covey.language.query import Refusal
+from covey.language.setting import Item, Setting
 
 SENTENCES = Path(__file__).parents[1] / "tests" / "language" / "needs.csv"
 LABELS = 40
@@ -42,21 +45,41 @@ def answer(needs: Needs, sentence: str, labels: list[str]) -> str | None:
     return None if isinstance(suited, Refusal) else next(iter(suited))
 
 
+def asked_at_places(part: str) -> list[tuple[str, list[str], str | None]]:
+    """A sentence, the labels that suit it, and the label that it got."""
+    asked = []
+    for place in tomllib.loads(SENTENCES.with_suffix(".toml").read_text()).values():
+        items = tuple(
+            Item(label, label, Box((2 + at % 6 * 2, at // 6 * 2, 0.5), (0.5, 0.5, 0.5)), ())
+            for at, label in enumerate(place["labels"])
+        )
+        asker = Asker(Setting(Pose(0, 0, 0), items))
+        for sentence, suits in place[part].items():
+            given = asker.ask(sentence)
+            asked.append((sentence, suits, given.object or (given.point and "a place")))
+    return asked
+
+
 def main(part: str = "report") -> None:
-    needs, times_s = Needs(), []
+    asked = asked_at_places(part)
+    met = [given in suits for _, suits, given in asked if suits]
+    refused = [given is None for _, suits, given in asked if not suits]
+    print(f"covey ask, right thing: {sum(met)} of {len(met)}")
+    print(f"covey ask, rightly refused: {sum(refused)} of {len(refused)}")
+    for sentence, suits, given in asked if part == "tune" else ():
+        if given not in (suits or [None]):
+            print(f"    {sentence} -> {given}")
+    needs = Needs()
     for title, cases in trials(part).items():
         misses = []
         for sentence, labels, right in cases:
-            start = time.perf_counter()
             given = answer(needs, sentence, labels)
-            times_s.append(time.perf_counter() - start)
             if given != right:
                 misses.append((sentence, given))
         print(f"{title}: {1 - len(misses) / len(cases):.0%} of {len(cases)} trials")
         if part == "tune":
             for sentence, given in dict(misses).items():
                 print(f"    {sentence} -> {given}")
-    print(f"median {1000 * statistics.median(times_s):.0f} ms a sentence")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import pytest
 
 from covey.language.needs import Needs
 from covey.language.needs.knowledge import KIND_OF, KINDS
+from covey.language.parsing import parse
 from covey.language.query import Refusal
 from tools.measure_needs import answer, trials
 
@@ -38,6 +39,7 @@ def test_the_thing_that_serves_comes_first(need, label):
         ("I need to print this", "Laser_Printers"),
         ("I need to pee", "WC"),
         ("I would like to grate some cheese", "cheese grater"),
+        ("I want to go surfing", "surfboard"),
     ],
 )
 def test_a_label_needs_no_entry(need, label):
@@ -54,7 +56,11 @@ def test_a_makeshift_serves_when_nothing_better_is_at_hand():
 @models
 @pytest.mark.parametrize(
     "sentence",
-    ["what is the capital of France", "tell me a joke", "hello", "why do people sleep", "", "???"],
+    [
+        *("what is the capital of France", "tell me a joke", "hello", "why do people sleep"),
+        *("Chairs have four legs", "The floor is clean now", "I'm not hungry", "", "???"),
+        "I have already washed my hands",
+    ],
 )
 def test_talk_is_no_need(sentence):
     assert "names no thing, place or need" in Needs().suit(sentence, HOME).reason
@@ -66,6 +72,47 @@ def test_an_unmet_need_says_what_would_meet_it(labels):
     refusal = Needs().suit("I have to charge my phone", labels)
     assert isinstance(refusal, Refusal)
     assert refusal.reason.endswith(("power outlet.", "charger."))
+
+
+@models
+def test_a_denial_may_be_followed_by_a_need():
+    assert answer(Needs(), "I'm not hungry, I just want to sleep", HOME) == "bed"
+
+
+@models
+@pytest.mark.parametrize(
+    ("need", "names"),
+    [
+        ("it's pouring outside and I have to go out", {"umbrella"}),
+        ("I have to charge my phone", {"charger", "power outlet"}),
+    ],
+)
+def test_robots_look_only_for_what_truly_serves(need, names):
+    assert {one.name for one in Needs().remedies(need)} == names
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The top shelf is too high for me",
+        "The plant needs water",
+        "The handle has come off the drawer",
+        "grandma can't walk that far",
+        "I want to plant a sapling",
+        "I want to go for a run",
+        "too hot",
+    ],
+)
+def test_a_trouble_is_a_need_and_its_subject_no_target(sentence):
+    assert parse(sentence).target.need == sentence
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["The robot needs to find the sofa", "Alpha must go to the sofa", "The sofa must be red"],
+)
+def test_an_order_in_the_third_person_is_no_need(sentence):
+    assert parse(sentence).target.name == "sofa"
 
 
 @models

@@ -16,10 +16,11 @@ from covey.language.lexicon import plain_name
 from covey.language.parsing.chain import Attachment
 from covey.language.parsing.limits import refuse_excess
 from covey.language.parsing.refusals import refuse_text, refuse_words
-from covey.language.parsing.requests import Request
+from covey.language.parsing.requests import Request, as_need
 from covey.language.parsing.spelling import mend
 from covey.language.parsing.splitting import split
 from covey.language.parsing.tokens import tokenise
+from covey.language.parsing.troubles import tells_of_trouble
 from covey.language.query import Query, Refusal, Thing
 
 __all__ = ["parse", "readings"]
@@ -48,6 +49,8 @@ def readings(sentence: str, names: Collection[str] = ()) -> list[Query] | Refusa
         return refusal
     tokens = tokenise(words, nouns)
     said = " ".join(sentence.encode(errors="replace").decode().split())
+    if tells_of_trouble(words, tokens):
+        return [as_need(said)]
     queries: list[Query] = []
     for attachment in get_args(Attachment):
         try:

@@ -138,7 +138,8 @@ def _after_chat(tokens: Sequence[Token], attachment: Attachment) -> Found | None
 def _sent_to(tokens: Sequence[Token], attachment: Attachment) -> Found | None:
     """For any words that lead to a thing: "it would be great if you went to the fridge"."""
     for at, token in enumerate(tokens):
-        if token.kind in ("speaker", "noun", "vague", "not"):
+        is_infinitive = token.value == "want" and Cursor(tokens, at + 1).sees("to")
+        if is_infinitive or token.kind in ("speaker", "noun", "vague", "not"):
             break
         if token.kind in ("to", "toward") or token.text == "at":
             found = read_target(tokens[at + 1 :], attachment)

@@ -12,7 +12,7 @@ from covey.language.parsing.openings import presents_a_thing, straightened
 from covey.language.parsing.phrases import Token
 from covey.language.parsing.places import read_place
 from covey.language.parsing.targets import Found, read_target
-from covey.language.query import Place, Query, Refusal, Thing
+from covey.language.query import Pick, Place, Query, Refusal, Thing
 
 _FORBIDDEN = Refusal(reason="That says where not to go. Say where to go.")
 _NOWHERE = Refusal(reason='That names no thing or place. Try "go to the sofa" or "go 2 m left".')
@@ -20,6 +20,10 @@ _MASS_ARTICLES = (None, "some", "any")  # "some coffee" is likelier a need than 
 _AMONG = ("among", "amongst", "between")  # "between the two sofas, go to the red one"
 _MOST_VERBS = 6
 _LONGEST_NEED = 500
+
+
+def as_need(said: str, pick: Pick | None = None) -> Query:
+    return Query(target=Thing(need=said[:_LONGEST_NEED], pick=pick))
 
 
 class Request:
@@ -96,7 +100,7 @@ class Request:
     def _need(self, draft: Draft | None = None) -> Query:
         """With `draft`, it keeps the choice of "the nearest place to sit"."""
         pick = draft.thing().pick if draft and draft.order in ("nearest", "farthest") else None
-        return Query(target=Thing(need=self._said[:_LONGEST_NEED], pick=pick))
+        return as_need(self._said, pick)
 
     def _meanings(self, found: Found, *, is_caption: bool = False) -> list[Query]:
         is_hedged = any(token.kind == "hedge" for token in self._tokens[2:])
@@ -229,6 +233,8 @@ def _is_wanted(found: Found, verb: Token) -> bool:
         # With no apple about, "I'd like an apple" is a need for the fruit bowl.
         found.is_doubtful = draft.article in (*_MASS_ARTICLES, "a")
         return True
+    if verb.text == "go for":  # "a run"
+        return False
     found.is_doubtful = True
     is_one_thing = draft.article == "the" and " " not in draft.name
     return (is_one_thing and not verb.text.startswith("to ")) or (
