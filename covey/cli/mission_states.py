@@ -24,6 +24,7 @@ _STYLES = {
 def print_plan(plan: PlanState) -> None:
     status = words(plan.status, _STYLES.get(plan.status, ""))
     print_line(words(f'{plan.id}  mission "{plan.text}": ') + status)
+    print_line(words(f"Understood: {plan.understood}"))
     if not plan.is_over:
         print_line(words(plan.why))
     rows = [
@@ -45,6 +46,7 @@ def plan_fields(plan: PlanState) -> dict[str, object]:
     return {
         "id": plan.id,
         "text": plan.text,
+        "understood": plan.understood,
         "status": plan.status,
         "state": plan.state,
         "why": plan.why,
@@ -66,6 +68,7 @@ def plan_fields(plan: PlanState) -> dict[str, object]:
 
 async def follow(team: Team, plan: PlanState) -> PlanState:
     """Wait for its result, and meanwhile say what it is at."""
+    _log.info("Understood: %s", plan.understood)
     _log.info("The team has the mission %s. Waiting for the result.", plan.id)
     result, said = asyncio.ensure_future(team.plans.result(plan.id)), ""
     while not (await asyncio.wait([result], timeout=_LOOK_EVERY_S))[0]:

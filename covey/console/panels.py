@@ -133,6 +133,7 @@ def _plan(plan: PlanState) -> Json:
     return {
         "id": plan.id,
         "text": plan.text,
+        "understood": plan.understood,
         "status": plan.status,
         "why": "" if plan.is_over else plan.why,
         "is_open": not plan.is_over,

@@ -13,6 +13,7 @@ from covey.language.automata.needs import with_all_needs_met
 from covey.language.automata.phrases import is_home
 from covey.language.automata.plan import Plan, Step
 from covey.language.automata.sentences import MAX_SENTENCE_CHARS, parse_plan
+from covey.language.orders import why_no_goal
 from covey.language.query import Refusal
 from covey.language.understanding import RefusedError, understand
 from covey.models import speech
@@ -69,6 +70,8 @@ def read_sentence(
 ) -> Goal | Mission:
     """It reads no file, whatever the words look like."""
     text = tidied(given)
+    if len(text) <= MAX_TEXT_CHARS and (remedy := why_no_goal(text)):
+        raise RefusedError(text, remedy, "Nothing was sent")
     if len(text) <= MAX_SENTENCE_CHARS and (mission := mission_in(text, programmer)):
         return mission._replace(robot=robot)
     read = programmer.command if programmer else understand

@@ -28,8 +28,8 @@ _IN_NAMES = {"verb", "and", "of", "look", "room"}  # "fly swatter", "salt and pe
 class RefusedError(InputError):
     """The sentence asks for no motion."""
 
-    def __init__(self, text: str, reason: str) -> None:
-        super().__init__(f'No robot moves for "{shown(text[:80])}". {reason}')
+    def __init__(self, text: str, reason: str, outcome: str = "No robot moves") -> None:
+        super().__init__(f'{outcome} for "{shown(text[:80])}". {reason}')
         self.reason = reason
 
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from covey.comms.records import Stream
 from covey.coordination.notes import Stop
+from covey.coordination.plans import first_turn
 from covey.core.errors import CoveyError, InputError
 from covey.core.geometry import Point2
 from covey.core.goals import Goal, photo_goal
@@ -153,7 +154,10 @@ class Team:
     async def reject(self, goal_or_claim_id: str) -> GoalState:
         """The search goes on, and no robot claims that thing for that goal again."""
         goal_id = await self._pump.run(lambda visit: goals.reject(visit, goal_or_claim_id))
-        return await self._goal(goal_id)
+        # A mission's step that the rejection has undone is a new goal by now.
+        turns = await asyncio.to_thread(self.goals)
+        latest = (each for each in reversed(turns) if first_turn(each.id) == first_turn(goal_id))
+        return next(latest, None) or await self._goal(goal_id)
 
     async def why(self, goal_id: str) -> tuple[CandidateState, ...]:
         """The things that robots have weighed for a goal, the likeliest first."""

@@ -28,6 +28,7 @@ class StepState:
 class PlanState:
     id: str
     text: str
+    understood: str  # the order of its steps and waits, by name
     status: PlanStatus  # a string: "running", "waiting", "blocked", "complete" or "cancelled"
     state: str  # of its automaton
     why: str
@@ -66,6 +67,7 @@ def plan_states(
             PlanState(
                 id=run.id,
                 text=run.note.text,
+                understood=run.note.outline,
                 status=run.status(hopeless),
                 state=run.state.name,
                 why=_why(run, steps),

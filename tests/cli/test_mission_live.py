@@ -30,6 +30,13 @@ async def direct(live, covey):
         with pytest.raises(CoveyError, match="not kept"):
             await plans.raise_event("whistle")
 
+        with pytest.raises(InputError, match="cannot choose the robot"):
+            await team.say("r1, back up 1 m")
+        side = await team.say("find the toilet, then wait for the gong")
+        await plans.result(side.id, or_waiting=True)
+        assert (await team.reject(f"{side.id}.toilet")).rejected
+        await plans.cancel(side.id)
+
         assert (given.status, given.awaited) == ("waiting", ("bell",))
         (moved,) = (await run("event", live.config, "bell"))["missions"]
         assert [step["status"] for step in moved["steps"]] == ["active", "to come"]
@@ -40,6 +47,7 @@ async def direct(live, covey):
         assert (await plans.result(given.id)).status == "complete"
 
         other = await run("mission", "start", live.config, "wait for the bell, then go home")
+        assert other["understood"] == "wait for bell, then home"
         assert (await plans.cancel(other["id"])).status == "cancelled"
         with pytest.raises(InputError, match="No mission is under way"):
             await plans.raise_event("bell")
@@ -49,7 +57,7 @@ def test_an_operators_event_moves_every_robot_on(covey, tmp_path):
     sentence = "wait for the bell, then find the toilet, then wait for the whistle, then go home"
     with running_team(tmp_path, goals=[sentence]) as live:
         asyncio.run(asyncio.wait_for(direct(live, covey), 2 * PATIENCE_S))
-        first, second = live.end()["missions"]
+        first, _, second = live.end()["missions"]
     assert first["events"] == ["bell", "done:toilet", "whistle", "done:home"]
     assert all(first[key] for key in ("complete", "valid_order", "right_objects", "agreed"))
     assert second["status"] == "cancelled"

@@ -153,6 +153,7 @@ def test_a_place_is_drawn_and_a_mission_takes_its_event(session):
     session.say("wait for the bell, then go 1 m in front of the toilet")
     mission, place = session.tab.locator(".plan"), session.goal("1 m in front of the toilet")
     expect(mission.locator(".steps")).to_have_text("to come place: 1 m in front of: toilet")
+    expect(mission.locator(".understood")).to_have_text("Understood: wait for bell, then place")
     session.press("Raise bell")
     expect(mission.locator(".chip")).to_have_text("complete", timeout=FOUND_MS)
     expect(place.locator(".understood")).to_contain_text("place: 1 m in front of: toilet")
