@@ -59,6 +59,12 @@ class Approaches:
                     self._places.move(claim, "a way has been found that leads nearer")
         self._reviewed = situation.now_s, self._board.revision
 
+    def has_news(self, situation: Situation) -> bool:
+        """Whether a place has come to be known since the last review. Ask before giving up."""
+        known = [goal for goal in self._board.goals if self.backing(goal)]
+        self._places.update(situation.routes.floor)
+        return any(self.backing(goal) and goal not in known for goal in self._board.goals)
+
     def is_own(self, goal: Goal) -> bool:
         """Whether no other robot can do it."""
         return self._places.only_for(goal) == self._name

@@ -259,6 +259,8 @@ class Search:
     def _stand_by(self, outlook: LazyOutlook, situation: Situation) -> Viewpoint | None:
         if self._perceiver.busy or self._dispatch.held or not self._is_quiet(outlook):
             self.state = State.WAITING
+        elif self._approaches.has_news(situation):
+            self.state, self._chose_s = State.WAITING, -math.inf
         elif self._abilities.left:
             self.state = State.WAITING
             if abs(situation.now_s - self._last_work_s) >= _LEFT_TO_OTHERS_S:

@@ -104,6 +104,18 @@ def test_a_dead_robots_misplaced_claim_is_made_anew_and_one_with_no_anchor_is_wi
     assert len(mind.knowledge.board.notes(Claim)) == 3
 
 
+def test_a_lone_robot_that_knows_the_anchor_never_says_that_the_place_is_not_found():
+    team = told("sofa", with_sofa(ROOM), [Pose(3, 2, 3)])
+    team.assign([])
+    assert team.run(300, until=lambda: team.finished)
+    for metres in 2, 3, 4:
+        team.assign([understand(said := f"{metres} m in front of the sofa").goal(said, said)])
+        while (status := team.statuses["r0"].goals.get(said)) is not GoalStatus.FOUND:
+            assert status is not GoalStatus.NOT_FOUND
+            assert team.world.ticks < 400
+            team.run(1)
+
+
 def test_any_point_of_a_ring_will_do():
     ring = Aim((0.0, 0.0, 1.0), Box((0, 0, 1), (1, 1, 2)), radius_m=2)
     assert ring.misses_m(np.array([[0, 2], [-2, 0], [0.5, 0]])).tolist() == [0, 0, 1.5]
