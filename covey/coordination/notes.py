@@ -11,7 +11,6 @@ from covey.core.goals import MAX_TEXT_CHARS, Goal, GoalKind
 from covey.core.names import NAME_PATTERN
 from covey.language.automata.automaton import Automaton
 from covey.language.automata.compiling import compile_plan
-from covey.language.automata.outline import outline
 from covey.language.automata.plan import Plan
 from covey.language.automata.progress import EventRecord
 from covey.language.command import MAX_PROGRAM_CHARS, Command
@@ -83,10 +82,6 @@ class PlanNote(Payload):
     @property
     def automaton(self) -> Automaton:
         return _compiled(self.plan)
-
-    @property
-    def outline(self) -> str:
-        return outline(Plan.decode(self.plan))
 
 
 @lru_cache(maxsize=64)

@@ -1,7 +1,7 @@
 """Understands a sentence where it is given, so that robots get a query and need no model of it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from covey.core.errors import InputError
 from covey.core.goals import Goal, thing_asked
@@ -46,12 +46,20 @@ def usable_readings(text: str) -> Sequence[Query]:
 
     A need is no later reading: a team that has yet to see a tricycle must not take a chair.
     """
-    meanings = readings(text, names=_QUOTED.findall(text))
-    if name := _bare_name(text, meanings):
-        return [Query(target=Thing(name=name))]
-    if isinstance(meanings, Refusal):
+    if isinstance(meanings := _meanings(text), Refusal):
         raise RefusedError(text, meanings.reason)
     return [meanings[0], *(other for other in meanings[1:] if not _need_of(other))]
+
+
+def likeliest_reading(text: str, names: Collection[str] = ()) -> Query | Refusal:
+    """As `usable_readings` has it, for a mission's step. `names` are more nouns."""
+    meanings = _meanings(text, names)
+    return meanings if isinstance(meanings, Refusal) else meanings[0]
+
+
+def quoted_names(text: str) -> list[str]:
+    """They are kept as they were spelt."""
+    return _QUOTED.findall(text)
 
 
 def with_needs_met(query: Query) -> Query:
@@ -75,6 +83,12 @@ def understood(goal: Goal) -> str:
         parts.insert(0, "the LLM's program")
     seen = f" (as seen from {command.robot})" if command.robot else ""
     return ", or else ".join(parts) + seen
+
+
+def _meanings(text: str, names: Collection[str] = ()) -> Sequence[Query] | Refusal:
+    meanings = readings(text, names=[*names, *quoted_names(text)])
+    name = _bare_name(text, meanings)
+    return [Query(target=Thing(name=name))] if name else meanings
 
 
 def _worded(query: Query) -> str:

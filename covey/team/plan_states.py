@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Literal
 from covey.coordination.board import Board
 from covey.coordination.plans import PlanRun, PlanStatus
 from covey.language.automata.needs import step_understood
+from covey.language.automata.plan import Plan
+from covey.language.automata.wording import order_in_words
 
 if TYPE_CHECKING:
     from covey.team.snapshot import GoalState, RobotState
@@ -67,7 +69,7 @@ def plan_states(
             PlanState(
                 id=run.id,
                 text=run.note.text,
-                understood=run.note.outline,
+                understood=order_in_words(Plan.decode(run.note.plan)),
                 status=run.status(hopeless),
                 state=run.state.name,
                 why=_why(run, steps),

@@ -128,6 +128,8 @@ def test_accents_are_the_same_however_they_were_typed():
 def test_a_bare_noun_is_a_category_whether_or_not_it_is_known(given, name):
     goal = read_goal("g0", given)
     assert (goal.kind, understood(goal)) == ("category", name)
+    step, _ = read_given(f"{given}, then go home").plan.body.parts
+    assert step.query == command_of(goal).readings[0]
 
 
 @pytest.mark.usefixtures("no_model")

@@ -1,6 +1,6 @@
 import pytest
 
-from covey.language.automata.outline import outline
+from covey.language.automata.wording import order_in_words
 from covey.language.given import read_sentence
 from covey.language.orders import addressee, why_no_goal
 from covey.language.understanding import RefusedError
@@ -70,4 +70,4 @@ def test_a_robot_that_is_told_to_do_it_is_noticed(said, robot):
     ],
 )
 def test_a_missions_order_and_waits_are_shown(said, order):
-    assert outline(read_sentence(said).plan) == order
+    assert order_in_words(read_sentence(said).plan) == order

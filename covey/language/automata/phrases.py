@@ -14,6 +14,7 @@ from covey.language.automata.plan import (
 )
 from covey.language.parsing import parse
 from covey.language.query import Place, Query, Refusal, Thing
+from covey.language.understanding import likeliest_reading
 
 MAX_PHRASE_CHARS = 500
 
@@ -155,7 +156,7 @@ class StepMaker:
             if re.search(pattern, phrase):
                 raise PlanError(f"In {phrase[:80]!r}: {reason}")
         said = "everyone go home" if is_home(phrase) else as_command(phrase)[:MAX_PHRASE_CHARS]
-        query = None if is_home(phrase) else parse(said, self._nouns)
+        query = None if is_home(phrase) else likeliest_reading(said, self._nouns)
         if isinstance(query, Refusal):
             raise PlanError(f"The step {phrase[:80]!r} was not understood. {query.reason}")
         self._names.append(name or self._unused(_name_for(query)))

@@ -15,6 +15,7 @@ from covey.language.automata.plan import (
 )
 from covey.language.automata.splitting import Outline, Part, outline
 from covey.language.query import Refusal
+from covey.language.understanding import quoted_names
 
 MAX_SENTENCE_CHARS = 2000
 
@@ -24,7 +25,7 @@ def parse_plan(sentence: str, names: Collection[str] = ()) -> Plan | Refusal | N
     try:
         if not isinstance(whole := bounded_outline(sentence), Outline):
             return None
-        plan = Plan(body=flow_of(whole, StepMaker(names)))
+        plan = Plan(body=flow_of(whole, StepMaker([*names, *quoted_names(sentence)])))
         compile_plan(plan)
     except PlanError as error:
         return Refusal(reason=str(error))
