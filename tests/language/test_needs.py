@@ -101,6 +101,7 @@ def test_robots_look_only_for_what_truly_serves(need, names):
         "I want to plant a sapling",
         "I want to go for a run",
         "too hot",
+        "This sign should be sealed in plastic",
     ],
 )
 def test_a_trouble_is_a_need_and_its_subject_no_target(sentence):
@@ -109,7 +110,12 @@ def test_a_trouble_is_a_need_and_its_subject_no_target(sentence):
 
 @pytest.mark.parametrize(
     "sentence",
-    ["The robot needs to find the sofa", "Alpha must go to the sofa", "The sofa must be red"],
+    [
+        "The robot needs to find the sofa",
+        "Alpha must go to the sofa",
+        "The sofa must be red",
+        "The sofa should be located by the window",
+    ],
 )
 def test_an_order_in_the_third_person_is_no_need(sentence):
     assert parse(sentence).target.name == "sofa"

@@ -10,8 +10,9 @@ _TROUBLE = re.compile(
     r"(much |far |way )?too \w+$"
     rf"|{_SUBJECT}(?P<hopeless>(can|will) not|(has come|have come|came) (off|loose|apart|undone)"
     r"|(is|are) (much |far |way |a bit )?too)\b"
-    rf"|{_SUBJECT}(needs|wants|keeps \w+ing|(has|have|need) to|must)\b"
-    r"(?! (to )?(be|have) (?!\w{3,}ed\b|kept\b))"  # "the chair must be red" describes it
+    rf"|{_SUBJECT}(needs|wants|keeps \w+ing|(has|have|need) to|must|should)\b"
+    r"(?! (to )?(be|have) "  # "the chair must be red" describes it
+    r"(?!(?!located|placed|positioned|situated|colou?red|painted)\w{3,}ed\b|kept\b))"
 )
 # With one of these it is an order after all, or a description of what to go to.
 _ORDER = re.compile(
