@@ -55,6 +55,8 @@ def _read(path: Path, content: bytes | None) -> Floats:
     import av
 
     try:
+        if content is None and path.is_file() and not path.stat().st_size:
+            content = b""  # PyAV prints a traceback when it seeks in an empty file
         with (
             path.open("rb") if content is None else io.BytesIO(content) as file,
             av.open(file, "r", options={"format_whitelist": _CONTAINERS}) as container,

@@ -77,11 +77,12 @@ def test_a_recording_without_a_command_is_refused(tmp_path, sound, cause):
 
 @pytest.mark.parametrize("content", [b"", b"go to the chair\n", b"RIFF\0\0\0\0WAVE"])
 @pytest.mark.parametrize("suffix", [".wav", ".mp3", ".m4a"])
-def test_a_file_that_is_not_audio_is_refused(tmp_path, content, suffix):
+def test_a_file_that_is_not_audio_is_refused(tmp_path, capfd, content, suffix):
     path = (tmp_path / "a").with_suffix(suffix)
     path.write_bytes(content)
     with pytest.raises(InputError, match="not audio"):
         transcribe(path)
+    assert not capfd.readouterr().err
 
 
 def test_a_playlist_is_not_followed(tmp_path):
