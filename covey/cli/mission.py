@@ -7,7 +7,8 @@ import typer
 from typer import Argument, Option
 
 from covey.cli.giving import Robot, give, one_argument, print_state
-from covey.cli.mission_check import Llm, LlmModel, LlmTimeout, check, read
+from covey.cli.llm import LlmModel, LlmTimeout
+from covey.cli.mission_check import Llm, check, read
 from covey.cli.reaching import (
     CONFIG_HELP,
     Command,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from covey.cli.llm import LlmModel, LlmTimeout, chat_for
 from covey.cli.reaching import Json
 from covey.core.errors import InputError
 from covey.core.text import shown
@@ -30,8 +31,6 @@ _HEADINGS = {
 Llm = Annotated[
     str | None, Option(metavar="URL", help="An OpenAI-compatible API to read the sentence.")
 ]
-LlmModel = Annotated[str | None, Option(metavar="NAME", help="Its model.")]
-LlmTimeout = Annotated[float, Option(metavar="S", help="How long to wait for it.")]
 
 
 def check(
@@ -74,13 +73,7 @@ def check(
 def read(given: str, llm: str | None, llm_model: str | None, timeout_s: float) -> "Reading":
     from covey.language.automata.reading import read_mission
 
-    if llm is None:
-        if llm_model:
-            raise InputError("--llm-model needs --llm. Give the API's URL too.")
-        return read_mission(given)
-    from covey.models.chat import Chat
-
-    return read_mission(given, Chat(llm, llm_model, timeout_s=timeout_s))
+    return read_mission(given, chat_for(llm, llm_model, timeout_s))
 
 
 def _stepped(automaton: "Automaton", events: str) -> Iterator[dict[str, Any]]:

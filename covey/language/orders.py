@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from covey.core.errors import InputError
 from covey.language.automata.phrases import ANY_VERB, is_home
 
 _A_ROBOT = r"(?:robot \d+|[a-z][a-z_-]*\d[\w-]*)"  # but not the "2m" of "2m back"
@@ -44,6 +45,14 @@ def why_no_goal(sentence: str) -> str | None:
         if times and not _FILLER.sub("", rest).strip():
             return remedy
     return None
+
+
+def check_unaddressed(sentence: str, robots: Iterable[str]) -> None:
+    if name := addressee(sentence, robots):
+        raise InputError(
+            f"A sentence cannot choose the robot: the best placed one goes. Leave {name!r} out. "
+            f'For its left, or for "back up 1 m", use `covey say --robot {name}`.'
+        )
 
 
 def addressee(sentence: str, robots: Iterable[str]) -> str | None:

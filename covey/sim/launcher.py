@@ -32,6 +32,7 @@ from covey.deploy.smart_camera import SmartCamera
 from covey.language.automata.needs import step_understood
 from covey.language.automata.reading import read_mission
 from covey.language.given import read_given
+from covey.language.orders import check_unaddressed
 from covey.language.programs.programmer import Programmer
 from covey.language.understanding import understood
 from covey.mapping.alignment import check_open3d
@@ -152,6 +153,9 @@ def conduct(
 def _asked(options: SimOptions, programmer: Programmer | None) -> Iterator[Goal | PlanNote]:
     given = (read_given(each, programmer=programmer) for each in options.goals)
     read = [*given, *map(read_mission, options.missions)]
+    for each in read:
+        if not (isinstance(each, Goal) and each.photo):
+            check_unaddressed(each.text, (f"r{number}" for number in range(len(options.robots))))
     for number, goal in enumerate(each for each in read if isinstance(each, Goal)):
         yield replace(goal, id=f"g{number}")
     for number, mission in enumerate(each for each in read if not isinstance(each, Goal)):

@@ -11,7 +11,7 @@ from covey.coordination.notes import Cancellation, Claim, GoalNote, PlanNote, Re
 from covey.core.errors import CoveyError, InputError, suggest
 from covey.core.goals import Goal
 from covey.language.command import command_of
-from covey.language.orders import addressee
+from covey.language.orders import check_unaddressed
 from covey.team.orders import check_mission, check_names, roster
 from covey.team.visit import Visit
 
@@ -32,7 +32,7 @@ async def add(visit: Visit, goal: Goal | PlanNote) -> None:
     if isinstance(goal, Goal) and (command := command_of(goal)) and command.robot:
         check_names(visit, [command.robot])
     if not (isinstance(goal, Goal) and goal.photo):
-        _check_unaddressed(goal.text, roster(visit))
+        check_unaddressed(goal.text, roster(visit))
     if (mission := visit.knowledge.mission).end:
         raise InputError(
             f"The trial {mission.name!r} has ended, so no robot would take the goal up. Begin "
@@ -79,11 +79,3 @@ def check_goal(goal_id: str, known: Collection[str]) -> None:
     if goal_id not in known:
         remedy = suggest(goal_id, known) if known else "It has none in this mission."
         raise InputError(f"The team knows no goal {goal_id!r}. {remedy}")
-
-
-def _check_unaddressed(sentence: str, robots: Collection[str]) -> None:
-    if name := addressee(sentence, robots):
-        raise InputError(
-            f"A sentence cannot choose the robot: the best placed one goes. Leave {name!r} out. "
-            f'For its left, or for "back up 1 m", give --robot {name}. See also `covey send`.'
-        )

@@ -31,9 +31,15 @@ def test_places_are_reached_refereed_and_scored(covey, small_flat, tmp_path):
 
 def test_a_sentence_that_asks_for_no_motion_starts_nothing(covey, tmp_path):
     with scripted_llm() as llm:
-        process = covey("sim", "--goal", "do not move", "--llm", llm.url, "--out", "run")
+        process = covey("sim", "--goal", "avoid the sofa", "--llm", llm.url, "--out", "run")
         _, errors = process.communicate()
     assert llm.requests
     assert process.returncode == 2
-    assert 'No robot moves for "do not move"' in errors
+    assert 'No robot moves for "avoid the sofa"' in errors
     assert not (tmp_path / "run").exists()
+
+
+def test_a_sentence_cannot_choose_its_robot(covey):
+    process = covey("sim", "--goal", "r1, back up 1 m", "--robots", 2)
+    _, errors = process.communicate()
+    assert (process.returncode, "cannot choose the robot" in errors) == (2, True)
