@@ -24,9 +24,10 @@ models = pytest.mark.models
         ("my hands are filthy", "sink"),
         ("I'm tired", "bed"),
         ("what keeps food cold", "fridge"),
+        ("I'd love a cold beer", "fridge"),
         ("I need to sit down \udcff" + " and rest my legs" * 200, "sofa"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_the_thing_that_serves_comes_first(need, label):
     assert answer(Needs(), need, HOME) == label

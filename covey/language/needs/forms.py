@@ -10,7 +10,7 @@ _ENQUIRY = re.compile(
 _CONCERN = re.compile(r"\b(i|im|my|we|our|us|here|this|these|(some|any)(thing|where)|to|for)\b")
 _WISH = re.compile(
     r"\b((i|we)( \w+){0,2} (need|want|must|should|fancy)|^need|^want|wanna|gotta|needs? \w+ing"
-    r"|(have|has|got|needs?|wants?|d like|would like|d love|time) to|could (use|do with)|let s"
+    r"|(have|has|got|needs?|wants?|time) to|(d|would) (like|love)|could (use|do with)|let s"
     r"|in the mood|dying (for|to)|feel like (an?|some)|would be (nice|great|good)|i could \w+ an?"
     r"|(where|what|how) (can|could|do|should) (i|we)|(some|any)(thing|where) (to|for|that|i|we)"
     r"|an? (\w+ )?(place|spot|way|thing|tool) (to|for)"
