@@ -30,7 +30,9 @@ from covey.deploy.rules.scores import MAX_GOALS
 from covey.deploy.run_folder import check_folder, claim_folder
 from covey.deploy.smart_camera import SmartCamera
 from covey.language.automata.needs import step_understood
+from covey.language.automata.plan import Plan
 from covey.language.automata.reading import read_mission
+from covey.language.automata.wording import order_in_words
 from covey.language.given import read_given
 from covey.language.orders import check_unaddressed
 from covey.language.programs.programmer import Programmer
@@ -103,6 +105,7 @@ def set_up(
     for goal in (each for each in given if each.command):
         _log.info("%s  Understood: %s", goal.id, shown(understood(goal)))
     for plan in plans:
+        _log.info("%s  Understood: %s", plan.id, order_in_words(Plan.decode(plan.plan)))
         for name, step in plan.automaton.steps.items():
             _log.info("%s.%s  Understood: %s", plan.id, name, shown(step_understood(step)))
     must_draw = options.draws_goals and not asked

@@ -8,7 +8,7 @@ from functools import cache, partial
 from covey.agent.config import Team
 from covey.agent.knowledge import Knowledge
 from covey.comms.records import Record, Stream
-from covey.coordination.notes import Claim
+from covey.coordination.notes import Claim, GoalNote
 from covey.coordination.plans import PlanRun, PlanStatus
 from covey.coordination.search import GoalStatus
 from covey.core.sensors import Camera
@@ -101,10 +101,11 @@ def judge_plans(
         return bool(referee.is_right(wanted, claim)) if is_judged else None
 
     accounts = [_plans_in(each) for each in records.values()] if board.plans else []
+    has_other_work = len(board.plans) > 1 or bool(board.notes(GoalNote))
     for plan in board.plans:
         homes = {name: debrief.course(name).start.xy for name in records}
         outside = _happenings(plan, run.cues.raised)
-        referee = PlanReferee(world, homes, outside, partial(is_right, plan))
+        referee = PlanReferee(world, homes, outside, partial(is_right, plan), has_other_work)
         verdict = referee.judge(board, plan, [each.get(plan.id) for each in accounts])
         ids = (goal.id for goal in plan.goals.values())
         hopeless = [each for each in ids if run.goal_status(each) is GoalStatus.NOT_FOUND]

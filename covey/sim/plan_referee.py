@@ -58,6 +58,7 @@ class PlanReferee:
     homes: Mapping[str, Point2]
     happenings: Sequence[Happening]
     is_right: IsRight
+    has_other_work: bool = False  # for which the robots may leave home again
 
     def judge(self, board: Board, run: PlanRun, accounts: Sequence[PlanRun | None]) -> PlanVerdict:
         """`accounts` are how each survivor has it, if it has heard of it."""
@@ -135,7 +136,7 @@ class PlanReferee:
         homecomings = []
         for event in (DONE + name for name in active if not automaton.steps[name].query):
             is_last = automaton.states[automaton.after(state, event)].is_final
-            is_late = is_last or len(active) > 1
+            is_late = (is_last or len(active) > 1) and not self.has_other_work
             first = self.world.ticks if is_late else round(since_s / TICK_S)
             at_s = max((self._home_s(name, first) for name in self.homes), default=math.inf)
             homecomings += [(at_s, event)] * math.isfinite(at_s)

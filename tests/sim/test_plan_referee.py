@@ -18,14 +18,17 @@ def note_of(sentence):
     return PlanNote.of("m", sentence, parse_plan(sentence))
 
 
-def judged(sentence, story, wrong=(), rung=(), ends_at=HOME, removed_s=None, lags=False):
+def judged(
+    sentence, story, wrong=(), rung=(), ends_at=HOME, removed_s=None, lags=False, other_work=False
+):
     """`story` has the events as the team counted them, each step's with when it truly stopped."""
     world = world_of(rooms((0, 0, 6, 4), things=[("chair", Pose(5, 3, 0))]), [HOME])
     (chair,), board = world.scene.objects, Board("r0")
     if removed_s:
         world.time_s = removed_s
         world.remove([chair])
-    world.ticks, world.robots["r0"].trajectory = 200, [HOME, *[AWAY] * 199, ends_at]
+    last = [ends_at, AWAY] if other_work else [AWAY, ends_at]
+    world.ticks, world.robots["r0"].trajectory = 200, [HOME, *[AWAY] * 198, *last]
     board.post(note_of(sentence))
     first = board.plans[0]
     for number, each in enumerate(story):
@@ -40,7 +43,9 @@ def judged(sentence, story, wrong=(), rung=(), ends_at=HOME, removed_s=None, lag
         board.post(board.plans[0].event(event, claim_id))
     happenings = [Happening(at_s, "bell") for at_s in rung]
     happenings += [Happening(0, each) for each in story if each == "done:sofa"]
-    referee = PlanReferee(world, {"r0": HOME.xy}, happenings, lambda _, c, __: c.id not in wrong)
+    referee = PlanReferee(
+        world, {"r0": HOME.xy}, happenings, lambda _, c, __: c.id not in wrong, other_work
+    )
     run = board.plans[0]
     return referee.judge(board, run, [run, first] if lags else [run])
 
@@ -56,6 +61,8 @@ def test_a_true_story_passes_and_each_kind_of_false_one_fails():
     assert early.is_complete
     assert not early.is_in_order
     assert not judged(THEN, IN_TURN, ends_at=AWAY).is_in_order
+    assert judged(THEN, IN_TURN, other_work=True).is_success
+    assert not judged(THEN, IN_TURN, other_work=True, ends_at=AWAY).is_in_order
 
     mistaken = judged(THEN, IN_TURN, wrong=["c1"])
     assert mistaken.is_in_order
