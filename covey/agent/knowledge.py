@@ -24,7 +24,7 @@ _IN_EVERY_MISSION = ("stop/", "resume/", *TRIALS)
 _ON_FRAMES = ("alignment/", "ruling/")
 ORDERS = ("send/", "home/", "arrival/", *_IN_EVERY_MISSION)
 _ON_GOALS = ("goal/", "cancellation/", "dispute/", "rejection/", "crop/")
-_ON_COMMANDS = ("plan/", "event/", "failure/", "correction/")
+_ON_COMMANDS = ("plan/", "event/", "presumption/", "failure/", "correction/")
 _FRAMELESS = (*_ON_GOALS, *_ON_COMMANDS, *_ON_FRAMES, *ORDERS)
 
 

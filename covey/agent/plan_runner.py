@@ -63,6 +63,7 @@ class PlanRunner:
         """Tell the team of what has happened. `live` has the teammates that are heard."""
         if not self._board.plans or self._known.mission.end:
             return
+        self._known.perceiver.presumed = self._board.presumed
         for name in self._known.roster | live.keys():
             self._heard_s[name] = now_s if name in live else self._heard_s.get(name, now_s)
         if abs(now_s - self._reviewed_s) >= _REVIEW_EVERY_S:

@@ -33,6 +33,7 @@ from covey.coordination.notes import (
     Note,
     Obstacle,
     PlanNote,
+    Presumption,
     Rejection,
     Resume,
     Ruling,
@@ -44,7 +45,7 @@ from covey.coordination.notes import (
     encode,
 )
 from covey.coordination.orders import Orders
-from covey.coordination.plans import PlanRun, first_turn
+from covey.coordination.plans import PlanRun, PlanStatus, first_turn
 from covey.core.geometry import IDENTITY, Pose
 from covey.core.goals import Goal
 
@@ -108,6 +109,20 @@ class Board:
         """What perception looks out for. Later steps' things are noted, but not yet visited."""
         later = (goal for run in self.plans for goal in run.later_goals)
         return [*self.goals, *self.finished_goals, *later]
+
+    @property
+    def presumed(self) -> set[str]:
+        return {note.id for note in self.notes(Presumption)}
+
+    def presume(self) -> bool:
+        """Call it when all has been searched. It returns whether that gives any mission new hope."""
+        revision, presumed = self.revision, self.presumed
+        for run in self.plans:
+            missing = {goal.id for goal in run.goals.values() if not self.standing(goal.id)}
+            if run.status(hopeless=missing) is PlanStatus.BLOCKED:
+                for goal_id in sorted(missing - presumed):
+                    self.post(Presumption(id=goal_id))
+        return self.revision != revision
 
     @property
     def is_directed(self) -> bool:

@@ -105,6 +105,13 @@ class Cancellation(Payload):
     id: Name  # the goal's or the plan's
 
 
+class Presumption(Payload):
+    """All has been searched, and a mission cannot go on without the thing. Weaker signs will do."""
+
+    note: Literal["presumption"] = "presumption"
+    id: Name  # the goal's
+
+
 class Vantage(Payload):
     """Where a robot stood when it heard a command. "Left" and "nearest" are as from there."""
 
@@ -364,7 +371,7 @@ class TrialEnd(Order):
 
 Note = (
     (GoalNote | Cancellation | Vantage | Claim | Dispute | Rejection | Crop | Look | Obstacle)
-    | (PlanNote | EventNote | Heat | Failure | Correction | Sighting)
+    | (PlanNote | EventNote | Presumption | Heat | Failure | Correction | Sighting)
     | (Start | Alignment | Ruling)
     | (Stop | Resume | Send | Home | Arrival | Trial | TrialEnd)
 )

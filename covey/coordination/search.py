@@ -270,6 +270,8 @@ class Search:
             return self._eyes.view_of_floor(situation.routes, blockage)  # to see it clear
         elif outlook.left_work_out or situation.routes.hemmed_in:
             self.state = State.STUCK
+        elif self._board.presume():
+            self.state = State.WAITING
         else:
             self.state = State.FINISHED
         return None

@@ -38,6 +38,8 @@ def goal_states(
         on_it = [robot for robot in able if is_open and robot.goal_id == goal_id]
         reasons = " ".join(f"{robot.name}: {robot.why}" for robot in on_it if robot.why)
         why = reasons or _why(goal.kind, status, claim, able, bool(on_it))
+        if claim and goal_id in board.presumed:
+            why = f"It is {claim.robot}'s best guess, as nothing convincing was found. Check it."
         script = script_of(board, goal)
         states.append(
             GoalState(

@@ -1,6 +1,7 @@
 """Whole minds that run missions of several steps, among coloured boxes."""
 
 import math
+from dataclasses import replace
 
 from covey.coordination.claims import GONE
 from covey.coordination.notes import Claim, Dispute, PlanNote
@@ -8,11 +9,11 @@ from covey.coordination.plans import PlanStatus
 from covey.coordination.search import State
 from covey.core.geometry import Box, Pose
 from covey.language.automata.sentences import parse_plan
-from covey.perception.jobs import Detect
+from covey.perception.jobs import Detect, Embed
 from covey.sim.ending import Ending, state_of
 from tests.agent.directing import Operator
 from tests.agent.test_claiming import staged
-from tests.perception.stage import ColourWorker, Prop
+from tests.perception.stage import ColourWorker, Prop, look
 
 CHAIR = Prop("chair", Box((3.0, 0.0, 0.45), (0.5, 0.5, 0.9)))
 TABLE = Prop("table", Box((-3.0, 0.0, 0.35), (0.8, 1.0, 0.7)))
@@ -134,3 +135,24 @@ def test_home_is_the_last_resort_of_an_either_or():
     assert events(team) == ["done:home"]
     assert team.robots["r0"].path_m > 1
     assert is_home(team, "r0")
+
+
+class Squinting(ColourWorker):
+    """It is never sure of a chair."""
+
+    def run(self, job):
+        result = super().run(job)
+        if isinstance(job, Embed) and result.embedding @ look("chair").checker > 0:
+            return replace(result, embedding=result.embedding + 0.175 * look("sofa").checker)
+        return result
+
+
+def test_the_best_guess_is_taken_only_where_a_mission_cannot_go_on_without_it():
+    team = given("find the chair, then everyone go home", [CHAIR], STARTS[:1], Squinting())
+    assert come_to_rest(team) is PlanStatus.COMPLETE
+    assert board(team).presumed == {"m.chair"}
+    assert math.dist(board(team).standing("m.chair").box.xy, CHAIR.box.xy) < 0.3
+
+    team = given("either find the chair or go home", [CHAIR], STARTS[:1], Squinting())
+    assert come_to_rest(team) is PlanStatus.COMPLETE
+    assert events(team) == ["done:home"]

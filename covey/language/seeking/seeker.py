@@ -1,7 +1,8 @@
 """A perceiver that takes commands too. It looks for their nouns, and weighs what it finds."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -12,7 +13,7 @@ from covey.core.goals import Goal
 from covey.language.command import command_of
 from covey.language.seeking.inventory import entries_for
 from covey.language.seeking.wants import Wants, is_anything, looks_of
-from covey.language.seeking.weighing import Located, Weighing
+from covey.language.seeking.weighing import Located, Weighing, with_odds
 from covey.perception.jobs import Job
 from covey.perception.perceiver import Candidate, KnownObject, Loss, Perceiver
 from covey.perception.things import Things
@@ -21,6 +22,8 @@ _LISTED = 0.85  # the probability of a listed object, for "whatever is on the de
 _LATER_READING = 0.7
 _ANSWERED = 0.5
 _LEAST_HOPE = 0.01
+# Half of the goals that probabilities were fitted on were absent. Few of a mission's things are.
+_PRESUMED_ODDS, _BEST_GUESS = 9.0, 0.75
 
 
 class Seeker(Perceiver):
@@ -28,6 +31,7 @@ class Seeker(Perceiver):
 
     vantages: Mapping[str, Pose] = {}  # by goal id
     frontiers: Sequence[Point2] = ()
+    presumed: Collection[str] = frozenset()  # the ids of goals whose things are taken to be there
 
     def want(self, goals: Sequence[Goal]) -> list[Job]:
         for unwanted in self._weighed.keys() - set(goals):
@@ -85,7 +89,11 @@ class Seeker(Perceiver):
         return {}
 
     def _all_weighed(self, goal: Goal) -> list[Candidate]:
-        """By the likeliest reading, unless only another has an answer."""
+        weighed = self._by_best_reading(goal)
+        return list(map(_presumed, weighed)) if goal.id in self.presumed else weighed
+
+    def _by_best_reading(self, goal: Goal) -> list[Candidate]:
+        """The likeliest, unless only another has an answer."""
         weighings = self._weighings(goal)
         for share, weighing in zip((1.0, *[_LATER_READING] * 3), weighings, strict=False):
             if any(share * each.probability >= _ANSWERED for each in weighing.candidates[:1]):
@@ -112,6 +120,14 @@ class Seeker(Perceiver):
             wants, lambda part: self.candidates(part) + self.also_rans(part), listed
         )
         return Weighing(wants, entries, listed if has_room else [], vantage)
+
+
+def _presumed(thing: Candidate) -> Candidate:
+    def raised(chance: float) -> float:
+        return max(chance, min(with_odds(chance, _PRESUMED_ODDS), _BEST_GUESS))
+
+    now, hope, at_most = map(raised, (thing.probability, thing.hope, thing.at_most))
+    return replace(thing, probability=now, hope=hope, at_most=at_most)
 
 
 def _as_candidate(known: KnownObject) -> Candidate:

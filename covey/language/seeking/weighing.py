@@ -130,9 +130,8 @@ class Weighing:
     def _candidate(self, entry: Entry, worth: float, least_hoped: float) -> Candidate:
         seen, looks = entry.seen, self._worth_of_looks(entry)
         if worth >= _DESCRIBED and _is_tied(entry.phrase):
-            seen = replace(
-                seen, probability=_borne_out(seen.probability), hope=_borne_out(seen.hope)
-            )
+            now, hope = (with_odds(each, _TIED_ODDS) for each in (seen.probability, seen.hope))
+            seen = replace(seen, probability=now, hope=hope)
         hoped_looks = looks if seen.checked else math.sqrt(looks)
         return replace(
             seen,
@@ -231,8 +230,8 @@ def _is_tied(thing: Thing) -> bool:
     return any(r.link in _CLOSE and r.anchors and not r.negated for r in thing.relations)
 
 
-def _borne_out(probability: float) -> float:
-    return _TIED_ODDS * probability / (1 + (_TIED_ODDS - 1) * probability)
+def with_odds(probability: float, times: float) -> float:
+    return times * probability / (1 + (times - 1) * probability)
 
 
 def _most_hopeful(entries: Sequence[Entry], under: float = LIKELY) -> list[Entry]:
