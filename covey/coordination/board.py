@@ -115,7 +115,7 @@ class Board:
         return {note.id for note in self.notes(Presumption)}
 
     def presume(self) -> bool:
-        """Call it when all has been searched. It returns whether that gives any mission new hope."""
+        """Call it when all has been searched. It returns whether any mission has new hope."""
         revision, presumed = self.revision, self.presumed
         for run in self.plans:
             missing = {goal.id for goal in run.goals.values() if not self.standing(goal.id)}

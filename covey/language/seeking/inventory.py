@@ -20,7 +20,7 @@ LIKELY = 0.4
 Weighed = Callable[[Goal], Sequence[Candidate]]
 
 _LEAST_HOPE = 0.05
-_PLAIN_LOOK = 0.5
+_STANDS_OUT, _MOST_GAINED = 2.0, 0.7
 _LARGE_M = 1.2
 _USUAL_DEPTH, _MOST_ADDED_DEPTH_M, _ON_THE_FLOOR_M = 0.7, 0.55, 0.25
 _ONE_OBJECT = 0.5  # of the smaller box
@@ -115,17 +115,16 @@ def _of_kind(phrase: Thing, kind: Kind, weighed: Weighed) -> Iterator[Entry]:
 
 
 def _among_their_kind(entries: list[Entry]) -> list[Entry]:
-    """The speaker says that there is a purple bed, so the most purple of them gains."""
+    """A bed that is only partly purple gains, if it is far more so than the other beds."""
     likely = [entry for entry in entries if entry.seen.probability >= LIKELY]
-    best = {
-        looks: max(_PLAIN_LOOK, *(entry.looks[looks] for entry in likely))
-        for looks in (likely[0].looks if likely else ())
-        if not looks.negated
-    }
-    return [
-        replace(entry, looks={n: min(p / best.get(n, 1.0), 1.0) for n, p in entry.looks.items()})
-        for entry in entries
-    ]
+    for looks in likely[0].looks if len(likely) > 1 else ():
+        *_, second, first = sorted(likely, key=lambda entry: entry.looks[looks])
+        if (
+            not looks.negated
+            and (chance := first.looks[looks]) >= _STANDS_OUT * second.looks[looks]
+        ):
+            first.looks[looks] = max(chance, min(_STANDS_OUT * chance, _MOST_GAINED))
+    return entries
 
 
 def _distinct(entries: list[Entry]) -> list[Entry]:

@@ -11,7 +11,7 @@ from covey.language.grounding import is_room
 from covey.language.grounding.evidence import BUILDING_PARTS, name_chance, room_kind
 from covey.language.grounding.orders import SIZE_WORDS
 from covey.language.query import Look, Query, Thing
-from covey.models.vocabulary import WORDS
+from covey.models.vocabulary import NAMES, WORDS
 
 _MOST_NARROWER = 5
 _NARROWER_FIT, _BROADER_FIT = 0.8, 0.5  # as the lexicon gives them
@@ -115,7 +115,9 @@ def _names_for(name: str) -> dict[str, float]:
     chances = {word: name_chance(name, word) for word in narrower}
     plainest = sorted(chances, key=lambda word: -chances[word])[:_MOST_NARROWER]
     named = {_detectors_word(name): 1.0} | {word: chances[word] for word in plainest}
-    if _detectors_word(name) not in WORDS:  # the models may know a dining chair only as a chair
+    if not any(
+        lexicon.name_fit(name, word) == 1 for word in WORDS
+    ):  # the models may know a dining chair only as a chair
         named |= {
             word: _BROADER_WORTH for word in WORDS if lexicon.name_fit(name, word) == _BROADER_FIT
         }
@@ -126,4 +128,4 @@ def _names_for(name: str) -> dict[str, float]:
 def _detectors_word(name: str) -> str:
     """The models know "television" better than "telly"."""
     same = (word for word in WORDS if lexicon.name_fit(name, word) == 1)
-    return name if name in WORDS else next(same, name)
+    return name if any(name in names for names in NAMES) else next(same, name)
