@@ -12,7 +12,7 @@ from covey.language.seeking import Seeker
 from covey.perception.perceiver import Candidate, Loss
 
 # Thresholds on a candidate's calibrated probability.
-_LONG_SHOT = 0.12  # worth a look once there is nothing left to explore
+LONG_SHOT = 0.12  # worth a look once there is nothing left to explore
 _CLOSE_CALL = 0.2  # worth a second look, from another side
 _WORTH_A_LOOK = 0.3
 KEEP = 0.4  # under the bar for claiming, so that a claim does not flicker
@@ -104,7 +104,7 @@ class Claimant:
                 is_close_call = candidate.probability >= max(to_beat, _CLOSE_CALL)
                 return long_shots and is_close_call and looks < _MAX_LOOKS
             if long_shots and examined < _MAX_EXAMINED:
-                return candidate.hope >= max(to_beat, _LONG_SHOT)
+                return candidate.hope >= max(to_beat, LONG_SHOT)
             return promise(candidate) >= max(to_beat, _WORTH_A_LOOK)
 
         worthy = filter(is_worth_it, self._candidates(goal))

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,7 +20,9 @@ from covey.language.understanding import RefusedError, understand
 from covey.models import speech
 
 if TYPE_CHECKING:
+    from covey.language.automata.drafting import Draft
     from covey.language.programs.programmer import Programmer
+    from covey.models.chat import Chat
 
 _log = logging.getLogger(__name__)
 
@@ -97,7 +100,7 @@ def mission_in(text: str, programmer: "Programmer | None" = None) -> Mission | N
         return Mission(text, Plan(body=Step(name="home", said=text)))
     plan = parse_plan(text)
     if plan is not None and programmer:
-        plan = _drafted(text, programmer) or plan
+        plan = drafted(text, programmer.chat, programmer.tell).plan or plan
     if isinstance(plan, Refusal):
         raise RefusedError(text, plan.reason)
     return Mission(text, with_all_needs_met(plan)) if plan else None
@@ -125,10 +128,12 @@ def checked_text(given: str) -> str:
     return text
 
 
-def _drafted(text: str, programmer: "Programmer") -> Plan | Refusal | None:
+def drafted(text: str, chat: "Chat", tell: Callable[[str], None]) -> "Draft":
+    """The LLM's plan, or else the parser's. `tell` hears of each failure, and of whose it is."""
     from covey.language.automata.drafting import draft_plan  # its client is slow to import
 
-    draft = draft_plan(text, programmer.chat)
-    is_theirs = draft.source == "llm" and draft.plan is not None
-    programmer.tell(*draft.failures, f"Read by the {'LLM' if is_theirs else 'built-in parser'}.")
-    return draft.plan
+    draft = draft_plan(text, chat)
+    for failure in draft.failures:
+        tell(failure)
+    tell(f"Read by the {'LLM' if draft.is_the_llms else 'built-in parser'}.")
+    return draft

@@ -42,6 +42,10 @@ class Draft:
     source: Literal["llm", "parser"]
     failures: tuple[str, ...] = ()
 
+    @property
+    def is_the_llms(self) -> bool:
+        return self.source == "llm" and self.plan is not None
+
 
 def draft_plan(sentence: str, chat: Chat, names: Collection[str] = ()) -> Draft:
     """An error goes back to the LLM once, and then the parser takes over."""

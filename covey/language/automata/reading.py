@@ -11,7 +11,7 @@ from covey.language.automata.compiling import compile_plan
 from covey.language.automata.documents import read_plan
 from covey.language.automata.needs import with_all_needs_met
 from covey.language.automata.plan import Plan
-from covey.language.given import mission_in, words_of
+from covey.language.given import drafted, mission_in, words_of
 from covey.models import speech
 
 if TYPE_CHECKING:
@@ -51,25 +51,15 @@ def read_saved(as_json: str) -> Plan:
 def read_words(sentence: str, chat: "Chat | None" = None) -> Reading:
     """It reads no file, whatever the words look like."""
     text = tidied(sentence)
-    if chat and (drafted := _drafted(text, chat)):
-        return _ready(text, drafted, "llm")
+    draft = drafted(text, chat, lambda line: _log.info("%s", shown(line))) if chat else None
+    if draft and draft.is_the_llms and isinstance(draft.plan, Plan):
+        return _ready(text, draft.plan, "llm")
     if mission := mission_in(text):
         return _ready(text, mission.plan, "parser")
     raise InputError(
         f"{text[:80]!r} is not a mission of several steps. Join steps with 'then', 'in any "
         "order', 'either ... or' or 'until'. For one command, use `covey say` or `covey ask`."
     )
-
-
-def _drafted(text: str, chat: "Chat") -> Plan | None:
-    from covey.language.automata.drafting import draft_plan  # its client is slow to import
-
-    draft = draft_plan(text, chat)
-    for failure in draft.failures:
-        _log.warning("%s", shown(failure))
-    plan = draft.plan if draft.source == "llm" and isinstance(draft.plan, Plan) else None
-    _log.info("Read by the %s.", "LLM" if plan else "built-in parser")
-    return plan
 
 
 def _ready(text: str, plan: Plan, source: Literal["file", "parser", "llm"]) -> Reading:

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from covey.bench.language.commands import Command
 from covey.bench.language.scoring import is_understood
 from covey.bench.search.results import ClaimResult, GoalResult
+from covey.coordination.claims import LONG_SHOT
 from covey.core.goals import Goal
 from covey.deploy.rules.scores import ARRIVED_M, SUCCESS_M
 from covey.language.command import command_of
@@ -23,8 +24,6 @@ Cause = Literal[
     "false claim",
 ]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
-
-_CANDIDATE = 0.12  # the least probability that a robot would ever go and look at
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ class Attempt:
             return "false claim"
         if result.claim:
             return "too far" if self.is_right else "wrong place" if is_place else "wrong object"
-        if is_place or result.target_probability >= _CANDIDATE:
+        if is_place or result.target_probability >= LONG_SHOT:
             return "no claim"
         return "never seen" if result.seen_tick is None else "seen but not a candidate"
 
