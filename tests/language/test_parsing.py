@@ -19,6 +19,31 @@ def test_a_sentence_is_understood(sentence, meant):
     assert describe(parse(sentence, NAMES)) == meant
 
 
+NOT_READ_IN_PART = {
+    "more than one target": ["sofa, bed, toilet", "the sofa; the bed", "red chair, blue chair"],
+    "cannot test a condition": [
+        "find the sofa; if it is not there find the bed",
+        "Find the sofa. If you can't find it, go to the bed.",
+        "find the sofa, otherwise the bed",
+        "go to the sofa if the door is open",
+        "go to the sofa unless it is occupied",
+    ],
+    "is one thing": ["find all the chairs", "visit each chair", "both chairs", "find 3 red chairs"],
+    "has no unit": ["two to the right of the fridge", "the cup 2 behind the tv", "go forward 2"],
+    "cannot repeat": ["go to the sofa twice", "go back and forth between the sofa and the bed"],
+    "no clock": ["go to the sofa in 5 minutes", "in ten minutes, find the mop"],
+    "no thing or place": ["go far away", "go somewhere else, please", "go faster", "follow me"],
+    "where not to go": ["go anywhere but the kitchen", "anything but the sofa", "leave the hall"],
+}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "reason"), [(s, why) for why, said in NOT_READ_IN_PART.items() for s in said]
+)
+def test_what_changes_the_request_is_not_passed_over(sentence, reason):
+    assert reason in parse(sentence, NAMES).reason
+
+
 def test_the_manuals_examples_are_true():
     manual = (Path(__file__).parents[2] / "docs/commands.md").read_text()
     rows = re.findall(

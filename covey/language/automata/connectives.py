@@ -15,6 +15,9 @@ REWRITES = {
     r"\b(?:eihter|eitehr|ether)\b": "either",
     r"\b(?:finaly|finnally|fianlly)\b": "finally",
     r"\bany ?(?:order|ordr|oder|ordre)\b": "any order",
+    # But a chair may have "a wooden seat and back".
+    r"^((?!.*\b(?:with|has|whose)\b.* and back).*\bto .+?),? and (?:then )?back(?: again| here)?"
+    r"(?=$|[,.;!]| then | to | home| please)": r"\1 then go back",
     r"^(?:start|begin) (?:with|by) ": "first ",
     r"([,.;]| and|then) (?:finish|end)(?: up)? (?:with|by|at) ": r"\1 finally ",
     rf"\bone of (?={DETERMINER}[^,.;]* or )": "either ",

@@ -7,6 +7,7 @@ is left in it, unless "in any order", "both" or "either" says otherwise.
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from covey.core.text import tidied
@@ -40,6 +41,7 @@ from covey.language.automata.phrases import (
 )
 from covey.language.automata.plan import MAX_STEPS, TOO_MANY_STEPS, Order, PlanError, Wait
 from covey.language.lexicon.looks import LOOKS
+from covey.language.parsing import lists_things
 
 
 class Outline(NamedTuple):
@@ -184,7 +186,7 @@ def _list(text: str) -> Part:
         items = _cut(text, and_)
     items = _with_shared_noun(_rejoined(items, is_marked=bool(is_marked)))
     if len(items) == 1:
-        return text
+        return _bare_list(text)
     if is_free or is_ordered:
         return _group("any_order" if is_free else "sequence", map(_choice, items))
     stages: list[list[str]] = []  # "find A and B and go home": a new verb begins a new stage
@@ -196,6 +198,16 @@ def _list(text: str) -> Part:
         stages[-1].append(item)
         verb = own
     return _group("sequence", (_group("any_order", map(_choice, each)) for each in stages))
+
+
+def _bare_list(text: str) -> Part:
+    """With no verb or article to mark its items: "sofa, bed, toilet"."""
+    items = _cut(text, r"[,;.]? (?:and|or) |[,;.] ")
+    is_choice = " or " in text
+    if len(items) == 1 or (is_choice and " and " in text) or not lists_things(text):
+        return text
+    is_whole = all(lists_things(f"{a}, {b}") for a, b in pairwise(items))  # "a big, red sofa"
+    return _group("either" if is_choice else "any_order", items) if is_whole else text
 
 
 def _rejoined(items: list[str], is_marked: bool) -> list[str]:

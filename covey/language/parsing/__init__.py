@@ -14,7 +14,8 @@ from pydantic import ValidationError
 
 from covey.language.lexicon import plain_name
 from covey.language.parsing.chain import Attachment
-from covey.language.parsing.limits import refuse_excess
+from covey.language.parsing.limits import is_list, refuse_excess
+from covey.language.parsing.omissions import refuse_omission
 from covey.language.parsing.refusals import refuse_text, refuse_words
 from covey.language.parsing.requests import Request, as_need
 from covey.language.parsing.spelling import mend
@@ -23,10 +24,14 @@ from covey.language.parsing.tokens import tokenise
 from covey.language.parsing.troubles import tells_of_trouble
 from covey.language.query import Query, Refusal, Thing
 
-__all__ = ["parse", "readings"]
+__all__ = ["lists_things", "parse", "readings"]
 
 # After a noun, the same words describe it: "the table where I left my keys".
-_MISLAID = re.compile(r"^\s*where (i|we) (left|put) ", re.IGNORECASE)
+_MISLAID = re.compile(
+    r"^\s*(where (i|we) put|(please )?((go|head|drive|take me|show me|find)( back)?( to)? )?"
+    r"(the (place|spot) )?where (i|we) (left|dropped|last (saw|had|put|left))) ",
+    re.IGNORECASE,
+)
 
 
 def parse(sentence: str, names: Collection[str] = ()) -> Query | Refusal:
@@ -63,11 +68,18 @@ def readings(sentence: str, names: Collection[str] = ()) -> list[Query] | Refusa
         else:
             queries += read
     first = queries[0]
-    if not first.is_description and (refusal := refuse_excess(tokens, is_need=_is_need(first))):
+    if refusal := refuse_excess(tokens, first, is_need=_is_need(first)):
+        return refusal
+    if not _is_need(first) and (refusal := refuse_omission(first, words, tokens)):
         return refusal
     # If one were a description and the first not, a command with no answer would still get one.
     alike = (q for q in queries if _is_need(q) or q.is_description == first.is_description)
     return sorted(dict.fromkeys(alike), key=_is_need)
+
+
+def lists_things(sentence: str) -> bool:
+    """Whether it names several things and says no more, as "sofa, bed and a red chair" does."""
+    return not refuse_text(sentence) and is_list(tokenise(mend(split(sentence), []), []))
 
 
 def _is_need(query: Query) -> bool:

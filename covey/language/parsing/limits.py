@@ -1,15 +1,17 @@
 """Recognises what one query cannot hold, so that it is refused and not read in part."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from covey.language.parsing.cursor import BOUNDARIES, Cursor
+from covey.language.parsing.draft import Draft
 from covey.language.parsing.nouns import phrase_ahead, read_noun_phrase
 from covey.language.parsing.phrases import Token
-from covey.language.query import Refusal
+from covey.language.query import Query, Refusal
 
 _TWO_TARGETS = Refusal(
-    reason="That names more than one target. Give one at a time, or make it a mission."
+    reason='That names more than one target. Give one at a time, or make it a mission with "then" '
+    'or "in any order".'
 )
 _TWO_RELATIONS = Refusal(reason="That gives a choice of two relations. Ask for one at a time.")
 _COMPARISON = Refusal(
@@ -19,7 +21,11 @@ _IN_A_LIST = ("verb", "to", "article", "look", "noun", "room", "comma")
 _LATER = ("then", "afterwards", "after that", "followed by")
 
 
-def refuse_excess(tokens: Sequence[Token], *, is_need: bool) -> Refusal | None:
+def refuse_excess(tokens: Sequence[Token], likeliest: Query, *, is_need: bool) -> Refusal | None:
+    if is_list(tokens) and all(token.text != "or" for token in tokens):
+        return _TWO_TARGETS
+    if likeliest.is_description:
+        return None
     if _compares(tokens):
         return _COMPARISON
     if is_need and any(token.kind in ("word", "speaker", "vague") for token in tokens):
@@ -27,6 +33,27 @@ def refuse_excess(tokens: Sequence[Token], *, is_need: bool) -> Refusal | None:
     if _offers_two_relations(tokens):
         return _TWO_RELATIONS
     return _TWO_TARGETS if _has_second_target(tokens) else None
+
+
+def is_list(tokens: Sequence[Token]) -> bool:
+    """As in "sofa, bed, toilet". "Kitchen, mug" and "table, glass" are each one thing."""
+    cursor, items = Cursor(tokens), list[Draft]()
+    cursor.skip("verb", "to")
+    while not cursor.sees("end"):
+        item = read_noun_phrase(cursor)
+        if item is None or cursor.peek(-1).kind == "look" or item.name == "robot":
+            return False
+        is_named = item.is_known or item.is_room or (item.name and item.article in ("the", "a"))
+        if not (is_named and cursor.sees(*BOUNDARIES, "and")) or cursor.peek().value == "but":
+            return False
+        if item.order == "middle":  # "the middle of the fridge and the stove"
+            return False
+        items.append(item)
+        cursor.skip("comma", "stop", "and")
+    is_restated = any(  # "a seat, the red chair"
+        a.is_same(b) and not (a.looks and b.looks) for a, b in combinations(items, 2)
+    )
+    return len(items) > 1 and len({item.is_room for item in items}) == 1 and not is_restated
 
 
 def _offers_two_relations(tokens: Sequence[Token]) -> bool:

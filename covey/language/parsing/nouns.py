@@ -1,7 +1,7 @@
 """Reads a noun phrase up to its head: "the second biggest non-red office chair"."""
 
 from covey.language.lexicon import plain_name
-from covey.language.parsing.cursor import Cursor
+from covey.language.parsing.cursor import BOUNDARIES, Cursor
 from covey.language.parsing.draft import Draft
 from covey.language.parsing.phrases import Kind, Token
 from covey.language.parsing.spelling import could_be_noun
@@ -131,7 +131,8 @@ def _read_head(cursor: Cursor, draft: Draft, words: list[Token]) -> None:
     elif head.kind == "word" or (words and head.value == "machine"):
         # With no known noun, nothing tells a compound's first word from an adjective.
         # Nor is a "popcorn machine" just any machine.
-        draft.name = plain_name(" ".join(word.text for word in [*words, head]))[-_LONGEST_NAME:]
+        said = [*words, head, *_read_numeral(cursor)]
+        draft.name = plain_name(" ".join(word.text for word in said))[-_LONGEST_NAME:]
         return
     else:
         parts, draft.is_known = [head.value], True
@@ -141,4 +142,12 @@ def _read_head(cursor: Cursor, draft: Draft, words: list[Token]) -> None:
         draft.name = plain_name(" ".join(parts))[-_LONGEST_NAME:]
         if cursor.peek().value == "thing" or cursor.sees("one"):
             cursor.next()  # "the lamp thing"
+        words = [*words, *_read_numeral(cursor)]
     draft.looks += [Look(word=word.text[:_LONGEST_NAME]) for word in words]
+
+
+def _read_numeral(cursor: Cursor) -> list[Token]:
+    """That of "xbox 360" or "desk 4", which counts nothing."""
+    is_numeral = cursor.sees("number") and cursor.peek().text.isdigit()
+    is_last = cursor.sees(*BOUNDARIES, "link", "has", "relative", "and", ahead=1)
+    return [cursor.next()] if is_numeral and is_last else []

@@ -16,6 +16,20 @@ _POLITENESS = re.compile(
 )
 _COMPASS = re.compile(r"\b(north|south|east|west) (of|from)\b")
 _SUGGESTION = re.compile(r"why (not|do not you|do not we) ")
+_GO = r"(?:(?:go|move|drive|head|walk|run|get|wander|roam|take me)(?: to)? )"
+_ANYWHERE = r"(?:any|some|every)(?:where| ?place)(?: else)?"
+_AIMLESS = re.compile(
+    rf"(?:{_GO}?(?:{_ANYWHERE}|elsewhere)(?: (?:you (?:like|want)|at all|far(?: away)?))?"
+    rf"|{_GO}(?:(?:very|far|farther|further|away|off|out|lost|faster|slower|from here) ?)+"
+    r"|far away|follow (?:me|us|him|her|them)|speed up|slow down|keep (?:going|moving)|carry on)"
+    r"(?: ,| \.| please| now)*$"
+)
+_ALL_BUT = re.compile(
+    rf"{_GO}?(?:{_ANYWHERE}|anything|any room)(?: ,)? "
+    r"(?:but|except|other than|apart from|(?:that is )?not)(?: not| for)?(?: in| to)? "
+    r"(?:the|my|here)\b(?!.*\b(?:to|for|i|we|ones?)\b)"
+    r"|(?:leave|exit) (?:the|this) \w+(?: room)?(?: ,| \.| please| now)*$"
+)
 _KINDS = [
     (
         any_of(kind["starts"]).match if "starts" in kind else any_of(kind["holds"]).search,
@@ -56,6 +70,10 @@ def refuse_words(words: Sequence[str], names: Sequence[str]) -> Refusal | None:
         return None
     if _COMPASS.search(text):
         return Refusal(reason='A robot\'s map has no north. Say "left of" or "in front of".')
+    if _AIMLESS.match(text):
+        return Refusal(reason=f"That names no thing or place. {_HINT}")
+    if _ALL_BUT.match(text):
+        return Refusal(reason="That says where not to go. Say where to go.")
     for is_of_kind, unless, reason in _KINDS:
         if is_of_kind(text) and not unless.search(text):
             return Refusal(reason=f"{reason} {_HINT}")

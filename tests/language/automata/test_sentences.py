@@ -39,6 +39,13 @@ MISSIONS = {
     "find the mop, then send everyone home": "mop > home",
     "find the mop, the sink, and the bed": "mop & sink & bed",
     "find mop, sink and bed in any order": "mop & sink & bed",
+    "sofa, bed, toilet": "sofa & bed & toilet",
+    "go to the sofa, bed, and toilet": "sofa & bed & toilet",
+    "mop; sink": "mop & sink",
+    "sofa or bed": "sofa | bed",
+    "mop and sink, then go home": "(mop & sink) > home",
+    "go to the sofa and back": "sofa > home",
+    "go to the sofa and back to the bed": "sofa > bed",
     "find the mop and find the sink": "mop & sink",
     "find the red and the blue chair in any order": "red-chair & blue-chair",
     "find the mop near the bed and the sink, in any order": "mop & sink",
@@ -200,3 +207,11 @@ WORDS = (
 @given(st.lists(st.sampled_from(WORDS.split("|")), max_size=12))
 def test_no_jumble_of_words_raises(words):
     assert isinstance(parse_plan(" ".join(words)), Plan | Refusal | None)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["go to the chair with a wooden seat and back", "table, glass", "a seat, the red chair"],
+)
+def test_what_only_looks_like_a_list_or_a_return_is_one_command(sentence):
+    assert parse_plan(sentence) is None
