@@ -13,8 +13,17 @@ _ODD = st.one_of(
 )
 
 
+def _is_packed_map(value):
+    try:
+        return isinstance(value, bytes) and isinstance(msgpack.unpackb(value), dict)
+    except (ValueError, TypeError, msgpack.UnpackException):
+        return False
+
+
 @st.composite
 def _with_odd_field(draw, value):
+    if _is_packed_map(value) and draw(st.integers(0, 3)) < 3:  # as a goal's command is
+        return msgpack.packb(draw(_with_odd_field(msgpack.unpackb(value))))
     if not isinstance(value, list | dict) or not value or draw(st.integers(0, 15)) == 15:
         return draw(_ODD)
     place = draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))

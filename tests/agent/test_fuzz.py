@@ -14,11 +14,17 @@ from covey.comms.replica import Replica
 from covey.coordination import notes
 from covey.coordination.intents import Bid, Intent
 from covey.core.geometry import Box, Pose
+from covey.language.automata.progress import EventRecord
+from covey.language.automata.sentences import parse_plan
+from covey.language.command import Command, Script
+from covey.language.understanding import understand
 from covey.mapping.blocks import TILE_SHAPE
 from covey.mapping.tiles import encode_tile
 from covey.perception.jobs import ReadGoals
 from covey.perception.perceiver import Perceiver
 from covey.sim.world import TICK_S
+from covey.team.goal_states import goal_states
+from covey.team.plan_states import plan_states
 from tests.harness import Team, rooms
 from tests.mutants import mutants, spliced
 from tests.perception.stage import ColourWorker, Prop, goal, photograph
@@ -30,7 +36,22 @@ CHAIR = goal("chair")
 HERE, THERE = (1.0, 2.0), (2.0, 1.0)
 STANCE = (*HERE, 0.3)
 PAIR = {"id": "far|scene", "first": "far", "second": "scene", "first_from_second": STANCE}
+SPOT = understand("1 m left of the chair").goal("g3", "1 m left of the chair")
+PROGRAM = "def execute_command():\n    return find('chair')"
+SCRIPTED = Command(
+    readings=understand("the chair").readings, script=Script(api="image", source=PROGRAM)
+).goal("g4", "the chair")
+ERRAND = parse_plan("find the chair, then wait for the bell, then go home")
 FRAMELESS = [
+    *(
+        notes.GoalNote(id=each.id, kind=each.kind, text=each.text, command=each.command)
+        for each in (SPOT, SCRIPTED)
+    ),
+    notes.PlanNote.of("m0", "an errand", ERRAND),
+    notes.EventNote(id="e1", plan_id="m0", record=EventRecord(event="done:chair", evidence="c1")),
+    notes.Presumption(id="m0.chair"),
+    notes.Failure(id="g4", robot="r9", of_correction=False, reason="IndexError", is_error=True),
+    notes.Correction(id="g4", source=PROGRAM),
     notes.GoalNote(id="g1", kind="description", text="the green chair"),
     notes.Cancellation(id="g2"),
     notes.Dispute(id="c2", reason="a sofa"),
@@ -51,6 +72,11 @@ PLACED = [
     ),
     notes.Look(id="l1", stand=HERE, at=THERE, goal_id=CHAIR.id),
     notes.Start(id="s1", pose=STANCE, time_s=0.0, camera_height_m=0.9, slope=0.6),
+    notes.Vantage(id="g3", robot="r9", pose=STANCE, time_s=0.0),
+    notes.Heat(id="g3", robot="r9", time_s=1.0, peak=STANCE, cells=bytes(range(20))),
+    notes.Sighting(
+        id="g4", of_correction=True, seen_from=HERE, center=(*THERE, 0.4), size=(0.5, 0.5, 0.8)
+    ),
 ]
 INTENT = Intent(
     frame="scene",
@@ -119,6 +145,7 @@ def test_odd_records_are_read_or_dropped(odd):
     for each in (*sound_records(), *odd):
         knowledge.learn([author.write(*each)])
     assert knowledge.malformed <= len(odd)
+    plan_states(knowledge.board, goal_states(knowledge.board, [], []), [])  # as an operator does
 
 
 @settings(STEADY, max_examples=4, phases=[Phase.generate])  # shrinking would take minutes
