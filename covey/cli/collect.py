@@ -98,6 +98,8 @@ def _report(collected: "Collected") -> None:
             print(shown(f"{robot} is not aligned with the others, so its map is not in map.ply."))
     for goal in account.goals:
         print(shown(f"{goal.id}  {goal.title}: {card_of(account, goal).summary}"))
+    if account.left_out:
+        print(shown(account.left_out))
     print(
         shown(
             f"{label.mission} is in {collected.folder}, with {collected.new_records} new records."

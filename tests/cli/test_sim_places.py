@@ -29,6 +29,19 @@ def test_places_are_reached_refereed_and_scored(covey, small_flat, tmp_path):
     assert [goal["found"] for goal in json.loads(printed)["goals"]] == [True, False], errors
 
 
+def test_a_failed_program_and_unscored_steps_are_told(covey, small_flat, tmp_path):
+    (tmp_path / "errand.toml").write_text('format = 1\nplan = ["find the toilet", "go home"]\n')
+    arguments = ["--scene", small_flat, "--props", "--robots", 1, "--perception", "modelled"]
+    arguments += ["--goal", "the toilet", "--mission", "errand.toml", "--out", "run"]
+    with scripted_llm('def answer():\n    return find("toilet")[7]') as llm:
+        printed, errors = covey("sim", *arguments, "--llm", llm.url).communicate()
+    assert "g0  The program failed on r0." in printed, errors
+
+    (tmp_path / "truth.csv").write_text("goal,x,y\ng0,1,1\n")
+    printed, errors = covey("score", "run", "--truth", "truth.csv", "--json").communicate()
+    assert "(m0) are neither listed nor scored" in " ".join(json.loads(printed)["doubts"]), errors
+
+
 def test_a_sentence_that_asks_for_no_motion_starts_nothing(covey, tmp_path):
     with scripted_llm() as llm:
         process = covey("sim", "--goal", "avoid the sofa", "--llm", llm.url, "--out", "run")

@@ -78,6 +78,12 @@ class Account:
         notes = (*given, *self.board.notes(GoalNote))
         return list({note.id: note.goal for note in notes}.values())
 
+    @property
+    def left_out(self) -> str:
+        """What to tell of the missions of several steps. Empty if there were none."""
+        ids = ", ".join(run.id for run in self.board.plans)
+        return ids and f"The steps of missions ({ids}) are neither listed nor scored."
+
     def status(self, goal: Goal) -> str:
         """The team's word, read as it is of any team whose work is over."""
         if goal.id not in (each.id for each in self.board.goals):

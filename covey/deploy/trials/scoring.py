@@ -70,6 +70,8 @@ def score(run: Path, truth: Path, frame: str | None) -> Score:
     starts = [start for robot in account.journeys if (start := account.start(robot))]
     if not (goals and starts):
         lacking = "no robot's start" if goals else "no goal that was not cancelled"
+        if starts and account.left_out:
+            raise InputError(f"{run} holds {lacking}. {account.left_out} Give each as a goal.")
         raise InputError(
             f"{run} holds {lacking}, so there is nothing to score. Check the trial's name, or add "
             "more robots' data with `covey collect`."
@@ -161,6 +163,8 @@ def _doubts(
             yield f"{robot}'s data are {holding.data}, so a claim or the longest path may be too."
         if holding.data != "missing" and not account.start(robot):
             yield f"{robot}'s start is not aligned with the map, so d* is for a team without it."
+    if account.left_out:
+        yield f"{account.left_out} Driving for them counts in the paths, and so lowers SPL."
     for goal in unseen:
         yield (
             f"No mapped floor has a view of a {goal.title}, so d* goes on to it in a straight "
