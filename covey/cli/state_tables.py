@@ -56,7 +56,7 @@ def print_goal(goal: GoalState) -> None:
     if (claim := goal.claim) and goal.status != "cancelled":
         where = f"at {_place(claim.box)}" if claim.box else "in a frame that is not aligned"
         line += words(f" by {claim.robot} {where}, probability {claim.probability:.2f}")
-        if claim.short_m is not None:
+        if claim.short_m is not None and not goal.shortfall:
             line += words(f". It stopped {claim.short_m:.1f} m from there")
     print_line(line)
     for remark in _meaning(goal):
@@ -141,7 +141,7 @@ def _meaning(goal: GoalState) -> list[Text]:
 
 
 def _status(goal: GoalState) -> Text:
-    return words(goal.status, _STATUS_STYLES.get(goal.status, ""))
+    return words(goal.verdict, _CAUTION if goal.shortfall else _STATUS_STYLES.get(goal.status, ""))
 
 
 def _candidate_row(candidate: CandidateState, crop: Path | None) -> Row:

@@ -108,6 +108,7 @@ def _goal(
         "understood": "" if goal.kind == "photo" else goal.understood,
         "program": goal.program,
         "status": goal.status,
+        "verdict": goal.verdict,
         "is_open": goal.status != "cancelled",
         "photo": pictures.path_of(goal.photo),
         "crew": crew,

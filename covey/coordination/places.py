@@ -44,9 +44,10 @@ def short_m(claim: Claim) -> float:
     return math.dist(claim.made_at.xy, claim.box.xy)
 
 
-def arrival(claim: Claim) -> str:
-    short = f", {short_m(claim):.1f} m short" if short_m(claim) >= _SHORT_M else ""
-    return f"reached by {claim.robot}{short}"
+def arrival(claim: Claim, verb: str = "reached") -> str:
+    """Who made the claim and, for a place, how far short of it."""
+    is_short = is_on_a_place(claim) and short_m(claim) >= _SHORT_M
+    return f"{verb} by {claim.robot}" + (f", {short_m(claim):.1f} m short" if is_short else "")
 
 
 class Places:

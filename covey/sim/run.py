@@ -96,12 +96,12 @@ class GoalOutcome:
     @property
     def _outcome(self) -> str:
         if self.unjudged:
-            said = f"claimed by {self.claim.robot}" if self.claim else "not claimed"
+            said = arrival(self.claim, "claimed") if self.claim else "not claimed"
             return f"{said}; the referee {self.unjudged}"
         if self.claim is None:
             return "not found" if self.status is GoalStatus.NOT_FOUND else "not found yet"
         if self.found:
-            return arrival(self.claim) if self.wanted.place else f"found by {self.claim.robot}"
+            return arrival(self.claim, "reached" if self.wanted.place else "found")
         if self.off_m is not None:
             return f"claimed by {self.claim.robot}, {self.off_m:.1f} m from where it should be"
         if not self.wanted.targets:

@@ -13,6 +13,8 @@ from covey.core.goals import GoalKind
 if TYPE_CHECKING:
     from covey.team.plan_states import PlanState
 
+_FAR_SHORT_M = 1.0  # a place over furniture leaves less
+
 GoalStatus = Literal["searching", "claimed", "found", "not found", "cancelled"]
 OrderKind = Literal["stop", "resume", "home", "send", "trial", "trial-end"]
 
@@ -92,6 +94,17 @@ class GoalState:
     @property
     def is_settled(self) -> bool:
         return self.status not in ("searching", "claimed")
+
+    @property
+    def shortfall(self) -> str:
+        """Such as "10.0 m short", if the robot ended well away from the place. Else empty."""
+        short_m = self.claim.short_m if self.claim and self.status != "cancelled" else None
+        return f"{short_m:.1f} m short" if short_m and short_m >= _FAR_SHORT_M else ""
+
+    @property
+    def verdict(self) -> str:
+        """The status for people to read, where a bare "found" would mislead."""
+        return f"{self.status} {self.shortfall}".strip()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,6 +38,15 @@ def terminal(monkeypatch):
     monkeypatch.delenv("FORCE_COLOR", raising=False)
 
 
+@pytest.mark.parametrize(("short_m", "is_told"), [(10.04, True), (0.6, False), (None, False)])
+def test_a_place_that_was_not_nearly_reached_is_not_just_found(capsys, short_m, is_told):
+    goal = replace(GOAL, kind="place", claim=replace(CLAIM, short_m=short_m))
+    print_goal(goal)
+    print_team(team(goals=(goal,)))
+    printed = capsys.readouterr().out
+    assert (printed.count("found 10.0 m short"), "short" in printed) == (2 * is_told, is_told)
+
+
 def test_what_is_wrong_stands_out(capsys):
     robots = (
         replace(ROBOT, troubles=("Depth is stale.",), paused="stopped"),

@@ -76,7 +76,7 @@ class Panel:
 
 def _news(goal: GoalState) -> list[str]:
     if goal.claim and goal.status in ("found", "claimed"):
-        return [f"{goal.status} by {goal.claim.robot}", f"{goal.claim.probability:.0%} sure"]
+        return [f"{goal.verdict} by {goal.claim.robot}", f"{goal.claim.probability:.0%} sure"]
     if goal.status == "searching" and goal.robots:
         return [f"{goal.robots[0]} is checking"]
     return [goal.status, *([f"{len(goal.rejected)} rejected"] if goal.rejected else [])]

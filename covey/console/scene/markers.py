@@ -102,7 +102,8 @@ def _claims(goal: GoalState) -> _Keyed:
         lines = np.concatenate([_boxes([box]), [[(x, y, lid_m), top]]])
         colour = FOUND if is_found else DOUBTFUL
         yield "claim", Lines(lines, colour, 4)
-        yield "name", Label(f"{'✓' if is_found else '?'} {goal.text}", top, colour)
+        name = f"{goal.text} ({goal.shortfall})" if goal.shortfall else goal.text
+        yield "name", Label(f"{'✓' if is_found else '?'} {name}", top, colour)
 
 
 def _heat(goal: GoalState, ground_m: float) -> _Keyed:
