@@ -26,6 +26,7 @@ _TIME = Refusal(reason='Robots share no clock. Say it when it is due, or "when t
 _OTHERWISE = re.compile(r"\b(otherwise|failing that|if not)\b")
 _REPEATS = re.compile(r"\b(twice|thrice|\w+ times|for ?ever|repeatedly)( [,.]|$)|back and forth")
 _TIME_UNITS = ("seconds", "secs", "minute", "minutes", "min", "mins", "hour", "hours")
+_BEFORE_TIMES = ("in", "after", "for", "within", "wait", "every")
 _DIRECTIONS = ("left of", "right of", "in front of", "behind", "above", "under")
 
 
@@ -117,6 +118,7 @@ def _is_timed(tokens: Sequence[Token]) -> bool:
             is_order = at <= 2 or clause[0].kind == "verb"
             is_told = any(t.kind in ("speaker", "is", "has", "relative") for t in clause[:at])
             is_time = token.text in _TIME_UNITS and clause[at - 1].kind in ("number", "article")
-            if is_time and is_order and not is_told and clause[at - 1].value != "the":
+            is_when = at >= 2 and clause[at - 2].text in _BEFORE_TIMES  # unlike "got a minute?"
+            if is_time and is_when and is_order and not is_told and clause[at - 1].value != "the":
                 return True
     return False
