@@ -16,6 +16,9 @@ from covey.navigation.approach import Approach
 from covey.navigation.routes import Routes
 from covey.navigation.viewpoints import Eyes, Viewpoint
 
+# Teammates that came home first may fill the way, and a mission is not to wait for ever.
+_NEARLY_HOME_M, _NEARLY_HOME_S = 2.0, 30.0
+
 
 class _Aim(NamedTuple):
     point: Point2
@@ -43,6 +46,7 @@ class Errands:
         self._begun: str | None = None  # the id of the order that the next two are about
         self._approach = Approach(eyes)
         self._stage = Stage.UNDER_WAY
+        self._afar_s = 0.0  # when it was last far from that order's aim
 
     @property
     def order(self) -> Send | Home | None:
@@ -79,8 +83,13 @@ class Errands:
             return None
         if self._begun != order.id:
             self._begun, self._approach = order.id, Approach(self._eyes)
+            self._afar_s = now_s
+        if aim.is_makeshift or math.dist(pose.xy, aim.point) > _NEARLY_HOME_M:
+            self._afar_s = now_s
         plan = self._approach.plan(aim.point, pose, routes, self._way.frontiers.points, now_s)
-        if not plan.is_over:
+        if order == self.plans.homing and abs(now_s - self._afar_s) > _NEARLY_HOME_S:
+            self._arrive(order)
+        elif not plan.is_over:
             self._stage = Stage.UNDER_WAY
         elif aim.is_makeshift:
             self._stage = Stage.NOT_ALIGNED

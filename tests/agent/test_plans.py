@@ -156,3 +156,12 @@ def test_the_best_guess_is_taken_only_where_a_mission_cannot_go_on_without_it():
     team = given("either find the chair or go home", [CHAIR], STARTS[:1], Squinting())
     assert come_to_rest(team) is PlanStatus.COMPLETE
     assert events(team) == ["done:home"]
+
+
+def test_a_robot_whose_home_is_taken_does_not_hold_the_mission_up():
+    props = [CHAIR]
+    team = given("find the chair, then everyone go home", props, [Pose(-2, 0, 0)])
+    assert team.run(60, until=lambda: board(team).standing("m.chair"))
+    props.append(Prop("table", Box((-2.0, 0.0, 0.35), (2.4, 2.4, 0.7))))
+    assert team.run(140, until=lambda: "done:home" in events(team))
+    assert not is_home(team, "r0")

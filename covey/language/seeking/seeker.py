@@ -24,6 +24,7 @@ _ANSWERED = 0.5
 _LEAST_HOPE = 0.01
 # Half of the goals that probabilities were fitted on were absent. Few of a mission's things are.
 _PRESUMED_ODDS, _BEST_GUESS = 9.0, 0.75
+_PRESUMED_NEARER = 3  # so that furniture is searched again, from close by
 
 
 class Seeker(Perceiver):
@@ -75,7 +76,8 @@ class Seeker(Perceiver):
 
     def typical_size_m(self, goal: Goal) -> float | None:
         """The smallest of its things, since all must be recognised."""
-        return min(filter(None, map(super().typical_size_m, _leads(goal))), default=None)
+        size_m = min(filter(None, map(super().typical_size_m, _leads(goal))), default=None)
+        return size_m and size_m / (_PRESUMED_NEARER if goal.id in self.presumed else 1)
 
     def rooms(self, goal: Goal) -> Floats:
         parts = _subjects(goal)[:1] or _leads(goal) or [goal]
