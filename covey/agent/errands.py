@@ -7,13 +7,16 @@ from typing import NamedTuple
 from covey.agent.duty import AS_SENT, AT_HOME, HOME_FIRST, SENT_HOME, TRIAL_ENDED
 from covey.agent.knowledge import Knowledge
 from covey.agent.plan_runner import PlanRunner
+from covey.agent.radio import Heard
 from covey.agent.starts import earliest_start
 from covey.agent.wayfinder import Wayfinder
 from covey.coordination.intents import Progress, Stage
 from covey.coordination.notes import Arrival, Home, Send
 from covey.core.geometry import Point2, Pose
 from covey.navigation.approach import Approach
+from covey.navigation.priority import Priority
 from covey.navigation.routes import Routes
+from covey.navigation.traffic import NOTICE_M
 from covey.navigation.viewpoints import Eyes, Viewpoint
 
 # Teammates that came home first may fill the way, and a mission is not to wait for ever.
@@ -47,18 +50,20 @@ class Errands:
         self._approach = Approach(eyes)
         self._stage = Stage.UNDER_WAY
         self._afar_s = 0.0  # when it was last far from that order's aim
+        self._is_in_the_way = False
+        self._left: Home | None = None  # a mission's home, which it has left to let others by
 
     @property
     def order(self) -> Send | Home | None:
         """An operator's outranks a mission's."""
-        return self._known.board.orders.errand(self._name) or self.plans.homing
+        return self._known.board.orders.errand(self._name) or self.plans.homing or self._left
 
     @property
     def rest(self) -> str | None:
         """Why it has nothing to do until its next order."""
         if not (order := self.order):
             return TRIAL_ENDED if self._known.mission.end else None
-        if self._stage_of(order) is not Stage.ARRIVED:
+        if self._stage_of(order) is not Stage.ARRIVED or order == self._left:
             return None
         if order == self.plans.homing:
             return HOME_FIRST
@@ -77,8 +82,24 @@ class Errands:
         left_m = round(math.dist(pose.xy, aim.point), 1) if pose and aim else None
         return Progress(errand_id=order.id, stage=stage, left_m=left_m)
 
+    def make_way(self, heard: Heard, pose: Pose) -> None:
+        """One that is home first may be in a mission's way. It yields, and then goes back."""
+        home, self._is_in_the_way = self.plans.homing, False
+        is_called_off = self._known.mission.end or not any(
+            r.homing for r in self._known.board.plans
+        )
+        if is_called_off or self._known.board.goals or self.order not in (home, self._left):
+            self._left = None
+        elif home and self.plans.awaits_homecoming and self._stage_of(home) is Stage.ARRIVED:
+            passing = (intent for intent, _ in heard.values() if intent.priority > Priority.IDLE)
+            if any(math.dist(each.at, pose.xy) < NOTICE_M for each in passing):
+                self._left, self._is_in_the_way = home, True
+
     def destination(self, pose: Pose, routes: Routes, now_s: float) -> Viewpoint | None:
         order = self.order
+        if self._is_in_the_way:
+            self._afar_s = now_s
+            return None
         if not (order and (aim := self._aim_of(order))) or self._obstacle_to(order, aim):
             return None
         if self._begun != order.id:
@@ -87,7 +108,7 @@ class Errands:
         if aim.is_makeshift or math.dist(pose.xy, aim.point) > _NEARLY_HOME_M:
             self._afar_s = now_s
         plan = self._approach.plan(aim.point, pose, routes, self._way.frontiers.points, now_s)
-        if order == self.plans.homing and abs(now_s - self._afar_s) > _NEARLY_HOME_S:
+        if order in (self.plans.homing, self._left) and abs(now_s - self._afar_s) > _NEARLY_HOME_S:
             self._arrive(order)
         elif not plan.is_over:
             self._stage = Stage.UNDER_WAY
@@ -107,7 +128,10 @@ class Errands:
             self._arrive(order)
 
     def _arrive(self, order: Send | Home) -> None:
-        self._known.board.post(Arrival(id=next(self._ids), errand_id=order.id, robot=self._name))
+        self._left = None
+        if self._stage_of(order) is not Stage.ARRIVED:
+            arrival = Arrival(id=next(self._ids), errand_id=order.id, robot=self._name)
+            self._known.board.post(arrival)
 
     def _stage_of(self, order: Send | Home) -> Stage:
         if self._known.board.orders.has_done(order.id, self._name):

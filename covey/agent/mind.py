@@ -139,6 +139,7 @@ class Mind:
         if self._has_listened(now_s):
             share_vantages(self._config.name, pose, now_s, self.knowledge)
         self._senses.erase_ghosts(pose, heard, now_s)
+        self._errands.make_way(heard, pose)
 
         motion: Motion | None = Motion()
         if self._has_listened(now_s) and not self._can_doze(now_s, pose, heard):

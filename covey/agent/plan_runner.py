@@ -55,6 +55,10 @@ class PlanRunner:
                 return order
         return None
 
+    @property
+    def awaits_homecoming(self) -> bool:
+        return any(run.homing and run.homing[0] in run.active for run in self._board.plans)
+
     def statuses(self) -> dict[str, PlanStatus]:
         hopeless = self._hopeless() if self._board.plans else ()
         return {run.id: run.status(hopeless) for run in self._board.plans}

@@ -165,3 +165,19 @@ def test_a_robot_whose_home_is_taken_does_not_hold_the_mission_up():
     props.append(Prop("table", Box((-2.0, 0.0, 0.35), (2.4, 2.4, 0.7))))
     assert team.run(140, until=lambda: "done:home" in events(team))
     assert not is_home(team, "r0")
+
+
+def test_a_robot_that_is_home_first_makes_way_and_goes_back():
+    walls = [Prop("table", Box((-2.5, side * 2.2, 0.35), (2.8, 3.5, 0.7))) for side in (-1, 1)]
+    starts = [Pose(-1.4, 0, 0), Pose(-3.5, 0, 0)]  # in one narrow lane
+    team = given("wait for the bell, then everyone go home", walls, starts)
+    team.send("r0", (0.5, 1.5))
+    team.send("r1", (3.0, -2.0))
+    team.run(70)
+    assert not any(is_home(team, name) for name in ("r0", "r1"))
+    for mind in team.minds.values():
+        del mind.search.step
+    board(team).post(board(team).plans[0].event("bell"))
+    assert come_to_rest(team) is PlanStatus.COMPLETE
+    assert is_home(team, "r0")
+    assert is_home(team, "r1")

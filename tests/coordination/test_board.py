@@ -90,6 +90,9 @@ class Evidence:
     def losses(self, goal):
         return []
 
+    def is_abandoned(self, goal):
+        return False
+
     def is_provisional(self, goal):
         return False
 
