@@ -21,7 +21,8 @@ def sim(covey, small_flat):
 
 
 def test_a_team_works_through_a_kill_a_freeze_a_partition_and_a_restart(sim, tmp_path):
-    faults = ["kill:pursuer@0", "freeze:r1@1-3", "partition:r1/r2@14-34", "restart:r2@20"]
+    # r1 is about as near the toilet as r0, so it is frozen until it is too late to outbid it.
+    faults = ["kill:pursuer@0", "freeze:r1@1-7", "partition:r1/r2@14-34", "restart:r2@20"]
     process = sim(faults)
     _, errors = process.communicate()
     assert process.returncode == 0, errors
@@ -39,7 +40,7 @@ def test_a_team_works_through_a_kill_a_freeze_a_partition_and_a_restart(sim, tmp
     assert [robot["alive"] for robot in robots] == [False, True, True]
     assert not any(psutil.pid_exists(robot["pid"]) for robot in robots)
     assert r0["trajectory"][round(2 * kill["struck_s"])] == r0["trajectory"][-1]
-    assert r1["trajectory"][2] == r1["trajectory"][6] != r1["trajectory"][8]
+    assert r1["trajectory"][2] == r1["trajectory"][14] != r1["trajectory"][16]
     assert r1["map_digest"] == r2["map_digest"] != r0["map_digest"]
     assert r1["board_digest"] == r2["board_digest"] != r0["board_digest"]
     assert r1["messages_dropped"] > 30 > r0["messages_dropped"] == 0
