@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Annotated, Literal
 
-import msgpack
 from pydantic import BaseModel, ConfigDict, Field
 
 from covey.core.goals import Goal, GoalKind
 from covey.language.grounding import is_room
+from covey.language.packing import pack, unpack
 from covey.language.query import Place, Query, Thing
 
 MAX_READINGS = 4
@@ -37,18 +37,13 @@ class Command(BaseModel):
         return Goal(goal_id, _kind_of(self.readings), text, command=self.encode())
 
     def encode(self) -> bytes:
-        return bytes(msgpack.packb({"format": 1} | self.model_dump(exclude_defaults=True)))
+        return pack(self)
 
     @staticmethod
     @lru_cache(maxsize=256)
     def decode(encoded: bytes) -> "Command":
         """Raises ValueError if it is malformed."""
-        if len(encoded) > _MAX_BYTES:
-            raise ValueError(f"a command of {len(encoded)} bytes is over {_MAX_BYTES}")
-        try:
-            return Command.model_validate(msgpack.unpackb(encoded))
-        except (TypeError, msgpack.UnpackException) as error:
-            raise ValueError(f"not msgpack: {error!r}") from error
+        return unpack(Command, encoded, _MAX_BYTES)
 
 
 def command_of(goal: Goal) -> Command | None:

@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
-import msgpack
 from pydantic import BaseModel, ConfigDict, Field
 
 from covey.core.errors import InputError
+from covey.language.packing import pack, unpack
 from covey.language.query import Query, Thing
 
 MAX_STEPS = 32
@@ -92,17 +92,12 @@ class Plan(_Part):
         return hashlib.sha256(self.encode()).hexdigest()[:16]
 
     def encode(self) -> bytes:
-        return bytes(msgpack.packb({"format": 1} | self.model_dump(exclude_defaults=True)))
+        return pack(self)
 
     @staticmethod
     def decode(encoded: bytes) -> "Plan":
         """Raises ValueError if it is malformed. Compiling it checks the rest."""
-        if len(encoded) > MAX_PLAN_BYTES:
-            raise ValueError(f"a plan of {len(encoded)} bytes is over {MAX_PLAN_BYTES}")
-        try:
-            return Plan.model_validate(msgpack.unpackb(encoded))
-        except (TypeError, msgpack.UnpackException) as error:
-            raise ValueError(f"not msgpack: {error!r}") from error
+        return unpack(Plan, encoded, MAX_PLAN_BYTES)
 
 
 def leaves(flow: Flow) -> Iterator[Step | Wait]:
