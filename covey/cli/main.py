@@ -23,6 +23,7 @@ from covey.cli.export import export
 from covey.cli.goal import goal
 from covey.cli.init import init
 from covey.cli.keys import keys
+from covey.cli.learn import learn
 from covey.cli.leaving import leave
 from covey.cli.logs import use_json_logs, use_plain_logs
 from covey.cli.mission import mission
@@ -47,12 +48,13 @@ _GROUP_NAMES = {
     bench: "bench",
     goal: "goal",
     keys: "keys",
+    learn: "learn",
     mission: "mission",
     models: "models",
     trial: "trial",
 }
 _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
-    "Try it": [sim, replay, ask, mission, bench],
+    "Try it": [sim, replay, ask, mission, bench, learn],
     "Watch and direct a live team": [
         view,
         status,

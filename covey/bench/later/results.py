@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from covey.bench.search.stored import Stored
+from covey.bench.stored import Stored
 from covey.core.goals import GoalKind
 
 Change = Literal["moved before the goal", "moved after the claim", "taken away"]

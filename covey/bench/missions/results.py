@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from covey.bench.search.stored import Stored
+from covey.bench.stored import Stored
 
 Cause = Literal[
     "misunderstood",

@@ -1,31 +1,20 @@
 """A benchmark's folder. Each run is a file that is written whole, so it can always be resumed."""
 
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
 from urllib.parse import quote
 
-from filelock import FileLock, Timeout
 from pydantic import JsonValue
 
+from covey.bench.resuming import SETTINGS, resumed
 from covey.bench.search.results import Failure, RunResult, Tape
 from covey.bench.search.saved import SavedEpisode
-from covey.bench.search.stored import Stored
-from covey.core.errors import InputError
 from covey.core.files import write_bytes
-from covey.deploy.run_folder import claim_folder
 from covey.team.archive import SUFFIX
 
-_SETTINGS = "settings.json"
-_CONTENTS = (_SETTINGS, "episodes", "runs", "failures", "report.md", "goals.csv")
+_CONTENTS = (SETTINGS, "episodes", "runs", "failures", "report.md", "goals.csv")
 _REDO = "Delete it, and it will be made again."
-
-
-class _Settings(Stored):
-    format: Literal[1]  # with no default, so that no other settings.json passes for ours
-    options: dict[str, JsonValue]
 
 
 class Folder:
@@ -65,7 +54,7 @@ class Folder:
 
 
 def is_benchmark(path: Path) -> bool:
-    return (path / _SETTINGS).is_file()
+    return (path / SETTINGS).is_file()
 
 
 def needs_place(folder: Path, path: Path) -> bool:
@@ -77,35 +66,5 @@ def needs_place(folder: Path, path: Path) -> bool:
 @contextmanager
 def opened(path: Path | None, options: Mapping[str, JsonValue]) -> Iterator[Folder]:
     """A new folder, or one that was begun with the same `options`, for this process alone."""
-    if path is not None and is_benchmark(path):
-        earlier = _Settings.read(path / _SETTINGS, "settings file", "Name a new folder.")
-        # One whose command failed before it kept anything may be tried again with other options.
-        if (path / "episodes").exists() or (path / "runs").exists():
-            _check_same(path, earlier.options, options)
-    else:
-        path = claim_folder(path, "bench")
-    try:
-        lock = FileLock(path / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(
-            f"--out {path} is in use by another benchmark. Wait for it, or name another folder."
-        ) from None
-    with lock:
-        _Settings(format=1, options=dict(options)).write(path / _SETTINGS)
-        yield Folder(path)
-
-
-def _check_same(path: Path, old: Mapping[str, JsonValue], new: Mapping[str, JsonValue]) -> None:
-    if changed := [option for option in {**old, **new} if old.get(option) != new.get(option)]:
-        differences = "; ".join(
-            f"{option} was {_shown(old.get(option))} and is now {_shown(new.get(option))}"
-            for option in changed[:4]
-        )
-        raise InputError(
-            f"--out {path} holds a benchmark with other settings: {differences}. Give the same "
-            "settings to add to it, or name a new folder."
-        )
-
-
-def _shown(value: JsonValue) -> str:
-    return "not given" if value in (None, []) else json.dumps(value)
+    with resumed(path, options, "benchmark", "bench", work=("episodes", "runs")) as folder:
+        yield Folder(folder)

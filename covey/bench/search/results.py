@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, get_args
 
-from covey.bench.search.stored import Stored
+from covey.bench.stored import Stored
 from covey.core.geometry import Box, Point2, Pose
 from covey.core.goals import GoalKind
 from covey.sim.meters import Aftermath

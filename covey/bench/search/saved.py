@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from covey.bench.search.sources import Furniture, Selection, Staged, library_of
-from covey.bench.search.stored import Stored
+from covey.bench.stored import Stored
 from covey.core.errors import InputError
 from covey.core.geometry import Box, Point2, Point3, Pose
 from covey.core.goals import Goal

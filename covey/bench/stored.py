@@ -1,4 +1,4 @@
-"""The base of the benchmark's JSON files."""
+"""The base of the JSON files that benchmarks and trainings keep."""
 
 from pathlib import Path
 from typing import Self

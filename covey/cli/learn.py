@@ -1,0 +1,5 @@
+"""`covey learn`."""
+
+import typer
+
+learn = typer.Typer(no_args_is_help=True, help="Train the learned parts anew.")
