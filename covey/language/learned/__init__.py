@@ -1,0 +1,1 @@
+"""Automata that a network has learned: it reads a sentence, and follows the mission's events."""
