@@ -251,5 +251,5 @@ def _report(outcome: "Outcome") -> None:
     if run.options.perception == PerceptionName.MODELLED:
         print("Perception was modelled: these figures are not the real models'.")
     print(f"See {run.folder / 'overview.png'}")
-    if run.ended == "interrupted" or (run.ended == "robots died" and run.crashed):
+    if run.has_failed:
         raise typer.Exit(1)

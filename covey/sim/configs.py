@@ -13,8 +13,9 @@ from covey.core.goals import Goal
 from covey.core.robot import Settings
 from covey.language.automata.plan import Plan
 from covey.language.command import command_of
+from covey.sim.launch import FRAME, MISSION, Launch
 from covey.sim.processes import LOOPBACK, free_ports
-from covey.sim.run import FRAME, MISSION, Run
+from covey.sim.run import Run
 from covey.team.whereabouts import TEAM_FILE
 
 _KEYS, _BROKER, _OPERATOR = "keys", "broker", "operator"
@@ -25,7 +26,7 @@ class _OperatorsConfig(Settings):
     team: Team
 
 
-def make_keys(run: Run) -> Path:
+def make_keys(run: Launch) -> Path:
     """Returns the folder of those for a broker."""
     make_team(run.folder / _KEYS, Team().name, run.world.robots)
     add_members(
@@ -34,13 +35,28 @@ def make_keys(run: Run) -> Path:
     return (run.folder / _KEYS / _BROKER).absolute()
 
 
-def write_configs(run: Run, own: Sequence[RobotConfig], broker: str | None) -> list[Path]:
+def briefed(run: Run, own: Sequence[RobotConfig]) -> list[RobotConfig]:
+    """With the frame, strategy and goals of a run in a flat."""
+    options = run.options
+    goals = tuple(_goal_entry(wanted.goal, run.folder) for wanted in run.episode.goals)
+    goals += tuple(map(_plan_entry, run.plans))
+    return [
+        config.model_copy(
+            update={
+                "frame": None if options.unknown_starts else FRAME,
+                "strategy": options.strategy,
+                "goals": goals if name == run.schedule.operators_robot else (),  # the rest hear
+            }
+        )
+        for name, config in zip(run.world.robots, own, strict=True)
+    ]
+
+
+def write_configs(run: Launch, own: Sequence[RobotConfig], broker: str | None) -> list[Path]:
     """`own` has all else that each robot is told."""
     options = run.options
     protocol = "tls" if options.secure else "tcp"
     endpoints = [f"{protocol}/{LOOPBACK}:{port}" for port in free_ports(len(own))]
-    goals = tuple(_goal_entry(wanted.goal, run.folder) for wanted in run.episode.goals)
-    goals += tuple(map(_plan_entry, run.plans))
     paths = [run.folder / f"{name}.toml" for name in run.world.robots]
 
     def team_for(name: str, listen: Sequence[str], connect: Sequence[str]) -> Team:
@@ -56,18 +72,12 @@ def write_configs(run: Run, own: Sequence[RobotConfig], broker: str | None) -> l
 
     save_settings(_OperatorsConfig(team=team_for(_OPERATOR, (), endpoints)), operators_config(run))
     for number, (name, config) in enumerate(zip(run.world.robots, own, strict=True)):
-        shared = {
-            "name": name,
-            "frame": None if options.unknown_starts else FRAME,
-            "strategy": options.strategy,
-            "team": team_for(name, [endpoints[number]], endpoints[:number]),
-            "goals": goals if name == run.schedule.operators_robot else (),  # the rest hear
-        }
-        save_settings(config.model_copy(update=shared), paths[number])
+        team = team_for(name, [endpoints[number]], endpoints[:number])
+        save_settings(config.model_copy(update={"name": name, "team": team}), paths[number])
     return paths
 
 
-def operators_config(run: Run) -> Path:
+def operators_config(run: Launch) -> Path:
     """By which an operator's command reaches every robot."""
     return run.folder / TEAM_FILE
 

@@ -19,7 +19,7 @@ from covey.core.geometry import Pose
 from covey.core.goals import Goal
 from covey.core.sensors import Camera
 from covey.deploy.trials.journey import Journey
-from covey.sim.run import FRAME, MISSION
+from covey.sim.launch import FRAME, MISSION
 from covey.sim.world import TICK_S, World
 
 

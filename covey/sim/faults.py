@@ -23,6 +23,7 @@ class Kind(StrEnum):
     ODOM_RESET = "odom-reset"
     MOVE = "move"
     REMOVE = "remove"
+    DISPLACE = "displace"
 
 
 _NUMBER = r"(?:\d{1,9}(?:\.\d*)?|\.\d+)"
@@ -43,8 +44,13 @@ _FORMS = {  # what follows the colon, and an example of it
     Kind.ODOM_RESET: (_ROBOT + _AT, "r1@20"),
     Kind.MOVE: (_THING + _AT, "g0@60"),
     Kind.REMOVE: (_THING + _AT, "g0@60"),
+    Kind.DISPLACE: (_ROBOT + _AT, "r1@20"),
 }
-_SUDDEN = (Kind.KILL, Kind.RESTART, Kind.JUMP, Kind.ODOM_RESET, Kind.MOVE, Kind.REMOVE)
+_SUDDEN = {kind for kind, (pattern, _) in _FORMS.items() if pattern.endswith(_AT)}
+_IN_AN_ARENA = (
+    *(Kind.KILL, Kind.RESTART, Kind.FREEZE),
+    *(Kind.PARTITION, Kind.LOSS, Kind.RANGE, Kind.DISPLACE),
+)
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,7 @@ def read_faults(
     option: str = "--fault",
     *,
     movable: bool = False,
+    in_arena: bool = False,
 ) -> tuple[Fault, ...]:
     """In order of time, for a team of up to `robots` and a run of up to `limit_s`.
 
@@ -82,6 +89,7 @@ def read_faults(
     for text in texts:
         try:
             fault = _parsed(text.strip())
+            _check_place(fault, in_arena)
             _check_robots(fault, names)
             _check_numbers(fault, limit_s)
             if fault.thing and not movable:
@@ -120,6 +128,15 @@ def _parsed(text: str) -> Fault:
         start_s if kind in _SUDDEN else float(said.get("end", math.inf)),
         said["thing"].strip() if "thing" in said else None,
     )
+
+
+def _check_place(fault: Fault, in_arena: bool) -> None:
+    if fault.kind is Kind.DISPLACE and not in_arena:
+        raise ValueError("only an arena's robots are displaced. In a flat, try jump:r1@20.")
+    if in_arena and fault.kind not in _IN_AN_ARENA:
+        raise ValueError(f"an arena has no such fault. Choose from: {', '.join(_IN_AN_ARENA)}.")
+    if in_arena and PURSUER in fault.robots:
+        raise ValueError("no robot in an arena pursues a goal of its own. Name one, such as r1.")
 
 
 def _check_robots(fault: Fault, names: Collection[str]) -> None:

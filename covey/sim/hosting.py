@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from covey.sim import album
 from covey.sim.configs import operators_config
 from covey.sim.ending import STOPPED
+from covey.sim.launch import Launch
 from covey.sim.processes import signalled_if_we_die
 from covey.sim.run import Run
 
@@ -24,7 +25,7 @@ def hosting(run: Run) -> Iterator[None]:
     """For the time in which the robots are up and stepping."""
     with ExitStack() as stack:
         if run.options.stay:
-            stack.enter_context(_until_interrupted(run))
+            stack.enter_context(until_interrupted(run))
         if run.options.has_operator:
             for line in _invitation(run):
                 _log.info("%s", line)
@@ -52,7 +53,7 @@ def _invitation(run: Run) -> list[str]:
 
 
 @contextmanager
-def _until_interrupted(run: Run) -> Iterator[None]:
+def until_interrupted(run: Launch) -> Iterator[None]:
     """The first Ctrl-C ends the run after its tick, and the robots sync. A second does not wait."""
 
     def end(*_: object) -> None:

@@ -8,15 +8,12 @@ import asyncio
 import logging
 import math
 import os
-import signal
 import socket
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, nullcontext, suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from signal import SIGINT
 
 from covey.agent.config import BodyAddress, RobotConfig, save_settings
 from covey.coordination.notes import PlanNote
@@ -40,19 +37,23 @@ from covey.language.understanding import understood
 from covey.mapping.alignment import check_open3d
 from covey.models.fetch import prepare_models
 from covey.sim import album
-from covey.sim.broker import find_mosquitto, running_broker
+from covey.sim.broker import find_mosquitto
 from covey.sim.builds import check_perception
-from covey.sim.configs import make_keys, threads_for_each, write_configs
+from covey.sim.conducting import conduct
+from covey.sim.configs import briefed, threads_for_each
 from covey.sim.cues import read_cues
 from covey.sim.episodes import KINDS, Episode
 from covey.sim.faults import read_faults
 from covey.sim.furniture import load_library
+from covey.sim.hosting import hosting
 from covey.sim.meters import Meters
 from covey.sim.options import SimOptions
 from covey.sim.perceptions import MODELLED, REAL, lens_for, workers_for
 from covey.sim.population import populate
-from covey.sim.processes import LOOPBACK, AgentProcess, agents_running
+from covey.sim.processes import LOOPBACK, AgentProcess
+from covey.sim.progress import Progress
 from covey.sim.props import prop_library
+from covey.sim.rearranging import rearrangements
 from covey.sim.results import write_results
 from covey.sim.run import Outcome, Run
 from covey.sim.scene import SceneObject
@@ -60,7 +61,6 @@ from covey.sim.schedule import Schedule
 from covey.sim.stages import is_building, open_scene
 from covey.sim.stepping import play
 from covey.sim.world import TICK_S, World, check_speeds
-from covey.team.whereabouts import running
 
 _log = logging.getLogger(__name__)
 
@@ -76,8 +76,13 @@ def simulate(
     run = set_up(options, out, lens_for(options.perception), programmer=programmer)
     cameras = _smart_cameras(run)
     with socket.create_server((LOOPBACK, 0)) as server:
-        configs = _linked_configs(run, server.getsockname()[1])
-        return conduct(run, configs, lambda agents: asyncio.run(play(run, server, agents, cameras)))
+
+        def play_out(agents: Mapping[str, AgentProcess]) -> None:
+            with Progress(run) as progress:
+                asyncio.run(play(run, server, agents, progress.refresh, hosting(run), cameras))
+
+        configs = briefed(run, _linked_configs(run, server.getsockname()[1]))
+        return conduct(run, configs, play_out, write_results)
 
 
 def set_up(
@@ -118,39 +123,14 @@ def set_up(
     if options.perception != MODELLED:
         for chosen in {build.perception for build in options.robots if build.all_cameras}:
             prepare_models(chosen.detector, chosen.device)
-    meters = Meters(Schedule(faults, world, options.seed, episode.goals))
+    by_hand = rearrangements(faults, world, options.seed, episode.goals)
+    meters = Meters(Schedule(faults, world, options.seed, by_hand))
     folder, photos = claim_folder(out, "sim"), album.album_of(episode.goals)
     if options.has_operator and world.scene.is_labelled:
         photos = album.show_things(world, photos, folder / album.FOLDER)
-    run = Run(options, world, episode, meters, folder, began, photos, plans, cues)
+    run = Run(options, world, meters, folder, began, episode, photos, plans, cues=cues)
     save_settings(options, run.folder / "config.toml")
     return run
-
-
-def conduct(
-    run: Run,
-    configs: Sequence[RobotConfig],
-    play_out: Callable[[Mapping[str, AgentProcess]], None],
-) -> Outcome:
-    """If it is interrupted once the robots run, it still writes and returns what they had done."""
-    options = run.options
-    broker_keys = make_keys(run) if options.secure else None
-    radio = running_broker(keys=broker_keys) if options.transport == "mqtt" else nullcontext()
-    with running(run.folder), ExitStack() as until_written:
-        with (
-            radio as broker,
-            closing(run.cues),
-            agents_running(write_configs(run, configs, broker), bool(options.profiles)) as agents,
-        ):
-            run.pids = {name: agent.process.pid for name, agent in agents.items()}
-            with suppress(KeyboardInterrupt):
-                play_out(agents)
-            # What is left takes seconds, and a further Ctrl-C would lose the run.
-            until_written.callback(signal.signal, SIGINT, signal.signal(SIGINT, signal.SIG_IGN))
-            if not run.ended:
-                run.ended = "interrupted"
-                _log.info("Stopping the robots and writing what they have done.")
-        return write_results(run)
 
 
 def _asked(options: SimOptions, programmer: Programmer | None) -> Iterator[Goal | PlanNote]:

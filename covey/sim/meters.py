@@ -10,7 +10,6 @@ from covey.comms.interference import Reading
 from covey.coordination.search import State
 from covey.sim.faults import Fault, Kind
 from covey.sim.schedule import Blow, Schedule
-from covey.sim.world import TICK_S
 
 _OUT_OF_WORK = (State.WAITING, State.STUCK, State.FINISHED)
 _CUTS_OFF = (Kind.RESTART, Kind.FREEZE, Kind.PARTITION, Kind.LOSS, Kind.RANGE)
@@ -121,7 +120,7 @@ class Meters:
         traffic.bytes_sent += reading.bytes_sent
         traffic.messages_dropped += reading.dropped
         is_exploring = traffic.exploring_s == traffic.awake_s and status.state not in _OUT_OF_WORK
-        traffic.awake_s += TICK_S
+        traffic.awake_s += self.schedule.tick_s
         if is_exploring:
             traffic.exploring_bytes, traffic.exploring_s = traffic.bytes_sent, traffic.awake_s
         self._readings[name] = reading

@@ -7,28 +7,31 @@ from covey.core.robot import Settings
 from covey.sim.builds import Build
 
 
-class SimOptions(Settings):
+class LaunchOptions(Settings):
     """It is saved in the run's folder as the effective config."""
 
     format: Literal[1] = 1
+    seed: int
+    transport: Literal["zenoh", "mqtt"]
+    budget_bytes_per_s: float
+    secure: bool
+    faults: tuple[str, ...]
+    max_ticks: int | None
+    realtime: bool = False
+    stay: bool = False  # the run goes on when the team has finished
+
+
+class SimOptions(LaunchOptions):
     scene: Path | None
     up: Literal["y", "z"] | None = None
-    seed: int
     goals: tuple[str, ...]
     missions: tuple[str, ...] = ()  # sentences or files
     events: tuple[str, ...] = ()
     draws_goals: bool = True  # if none is given
     strategy: str
     perception: str
-    transport: Literal["zenoh", "mqtt"]
-    budget_bytes_per_s: float
-    secure: bool
     unknown_starts: bool
-    faults: tuple[str, ...]
     props: bool
-    max_ticks: int | None
-    realtime: bool = False
-    stay: bool = False  # the run goes on when the team has finished
     view: bool = False
     port: int | None = None  # of the page
     profiles: tuple[str, ...] = ()  # of a rehearsal over ROS 2

@@ -17,11 +17,12 @@ from covey.sim.added_goals import why_unjudged
 from covey.sim.crowds import with_people
 from covey.sim.cues import Happening
 from covey.sim.debrief import Debrief
+from covey.sim.launch import FRAME, MISSION
 from covey.sim.meanings import meaning_of
 from covey.sim.plan_referee import PlanReferee, PlanVerdict
 from covey.sim.referee import Referee
 from covey.sim.render import Renderer
-from covey.sim.run import FRAME, MISSION, Run
+from covey.sim.run import Run
 from covey.sim.scene import Scene
 
 

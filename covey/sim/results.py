@@ -13,8 +13,9 @@ from covey.deploy.run_folder import FORMAT, box_fields, if_known, rounded, write
 from covey.language.understanding import understood
 from covey.sim.debrief import Debrief
 from covey.sim.judging import judge
+from covey.sim.launch import FRAME
 from covey.sim.overview import draw_overview
-from covey.sim.run import FRAME, GoalOutcome, Outcome, Run
+from covey.sim.run import GoalOutcome, Outcome, Run
 from covey.sim.world import Robot
 from covey.team.archive import write_archive
 

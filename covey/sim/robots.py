@@ -1,16 +1,17 @@
 """A simulated robot's body, and how it stands on the ground."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Annotated
+from typing import Annotated, Protocol
 
 import numpy as np
 from pydantic import Field
 
 from covey.core.arrays import Floats
-from covey.core.geometry import Pose
+from covey.core.geometry import Pose, Twist
 from covey.core.robot import Chassis, Settings
-from covey.core.sensors import Camera, Rig
+from covey.core.sensors import Camera, Observation, Rig
 from covey.sim.footprints import WHEELBASE_SHARE, half_sides_m, is_round, placed
 from covey.sim.odometry import Odometry
 from covey.sim.terrain import Terrain
@@ -99,3 +100,18 @@ class Robot:
         heights_m = terrain.heights_m(placed(_WHEELS * reach_m, self.pose))
         ahead, leftward = (heights_m @ _WHEELS / (4 * reach_m)).tolist()
         return float(heights_m.mean()), -math.atan(ahead), math.atan(leftward)
+
+
+class Bodies(Protocol):
+    """A world, as far as a launcher needs one."""
+
+    robots: dict[str, Robot]
+    tick_s: float
+    ticks: int
+
+    def rig(self, name: str) -> Rig: ...
+
+    def observe(self, name: str) -> Observation: ...
+
+    def advance(self, commands: Mapping[str, Twist]) -> None:
+        """By a tick. A robot that has no command stands still."""

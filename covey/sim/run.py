@@ -1,11 +1,9 @@
 """A simulated run as it goes on, and what came of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from covey.agent.decision import Status
 from covey.agent.knowledge import Knowledge
 from covey.coordination.notes import Claim, PlanNote
 from covey.coordination.places import arrival
@@ -13,50 +11,28 @@ from covey.coordination.search import GoalStatus
 from covey.core.geometry import Point3
 from covey.deploy.rules.scores import Verdict
 from covey.sim.album import Album
-from covey.sim.cues import Cues
 from covey.sim.episodes import Episode, EpisodeGoal
-from covey.sim.meters import Meters
+from covey.sim.launch import Launch
 from covey.sim.options import SimOptions
 from covey.sim.referee import is_on_target
-from covey.sim.schedule import Schedule
 from covey.sim.world import World
 
 if TYPE_CHECKING:
     from covey.sim.plan_outcomes import PlanOutcome
 
-MISSION = "sim"
-FRAME = "scene"
-
 
 @dataclass
-class Run:
+class Run(Launch):
     options: SimOptions
     world: World
     episode: Episode
-    meters: Meters
-    folder: Path
-    began: float  # on the monotonic clock
     album: Album
     plans: Sequence[PlanNote] = ()  # the missions that it began with
-    cues: Cues = field(default_factory=Cues)
-    pids: dict[str, int] = field(default_factory=dict)  # of each robot's last process
-    statuses: dict[str, Status] = field(default_factory=dict)  # of the living, as they last said
-    crashed: set[str] = field(default_factory=set)  # those that died of no injected fault
-    ended: str | None = None  # why
-
-    @property
-    def schedule(self) -> Schedule:
-        return self.meters.schedule
 
     @property
     def is_judged(self) -> bool:
         """The referee knows nothing of what a building without labels holds."""
         return self.world.scene.is_labelled
-
-    def end(self, why: str | None) -> None:
-        """The first reason holds."""
-        if why and not self.ended:
-            self.ended = why
 
     def goal_status(self, goal_id: str) -> GoalStatus:
         """The team's word on a goal. It is "not found" only when every robot says so."""

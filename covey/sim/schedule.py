@@ -1,29 +1,26 @@
 """A run's faults as they fall due, for real processes and for minds in lockstep alike.
 
-It spoils odometry and moves things itself, and says what each radio fails to hear. Its caller ends,
+It spoils odometry and has things moved, and says what each radio fails to hear. Its caller ends,
 starts and pauses the robots' minds.
 """
 
 import logging
 import math
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from covey.agent.decision import Status
 from covey.comms.interference import Conditions
-from covey.core.errors import InputError, suggest
-from covey.sim.episodes import EpisodeGoal
 from covey.sim.faults import PURSUER, Fault, Kind
-from covey.sim.naming import objects_meant
-from covey.sim.scene import Scene, SceneObject
-from covey.sim.world import TICK_S, World
+from covey.sim.robots import Bodies
 
 _log = logging.getLogger(__name__)
 
 _PURSUED_TICKS = 4  # by when its teammates have heard what it is after, and left that to it
+
+# For each fault that moves something: do it, and say whether that could be done.
+ByHand = Mapping[Fault, Callable[[], bool]]
 
 
 @dataclass(frozen=True)
@@ -37,23 +34,24 @@ class Blow:
 
 
 class Schedule:
-    """A fault on a robot that the world lacks does nothing. One on a thing may name `goals`."""
+    """A fault on a robot that the world lacks does nothing."""
 
     def __init__(
-        self, faults: Sequence[Fault], world: World, seed: int, goals: Sequence[EpisodeGoal] = ()
+        self, faults: Sequence[Fault], world: Bodies, seed: int, by_hand: ByHand | None = None
     ) -> None:
         self.faults = faults
         self.blows: list[Blow] = []
         self.dead: set[str] = set()
+        self.tick_s = world.tick_s
         self._world = world
         self._seed = seed
-        self._things = {f: _things_of(f, goals, world.scene) for f in faults if f.thing}
+        self._by_hand = by_hand or {}
         self._due = [fault for fault in faults if self._can_strike(fault)]
         self._pursuits: dict[str, tuple[str, int]] = {}  # a goal, and since which tick
 
     @property
     def now_s(self) -> float:
-        return self._world.ticks * TICK_S
+        return self._world.ticks * self.tick_s
 
     @property
     def living(self) -> list[str]:
@@ -80,7 +78,7 @@ class Schedule:
 
     @property
     def is_to_come(self) -> bool:
-        return any(fault.start_s >= self.now_s - TICK_S for fault in self._due)
+        return any(fault.start_s >= self.now_s - self.tick_s for fault in self._due)
 
     def strike(self, statuses: Mapping[str, Status]) -> list[Blow]:
         """Call it before each tick, with what the robots last said. It returns the new blows."""
@@ -132,7 +130,7 @@ class Schedule:
             self._due.remove(fault)
             if robot in self.dead and fault.kind not in (Kind.RESTART, Kind.DRIFT):
                 continue
-            if fault.thing and not self._rearrange(fault):
+            if fault in self._by_hand and not self._by_hand[fault]():
                 _log.warning(
                     "--fault %s did nothing: it is gone, or fits nowhere else.", fault.text
                 )
@@ -141,12 +139,6 @@ class Schedule:
                 self._befall(robot, fault.kind)
             goal, _ = self._pursuits.get(robot or "", (None, 0))
             yield Blow(fault, self.now_s, robot, goal)
-
-    def _rearrange(self, fault: Fault) -> bool:
-        if fault.kind is Kind.REMOVE:
-            return self._world.remove(self._things[fault])
-        rng = np.random.default_rng([self._seed, self._world.ticks, *b"move"])
-        return self._world.move(self._things[fault], rng)
 
     def _pursuer(self) -> str | None:
         ripe_tick = self._world.ticks - _PURSUED_TICKS
@@ -163,12 +155,3 @@ class Schedule:
                 self._world.robots[name].odometry.jump()
             case Kind.ODOM_RESET:
                 self._world.robots[name].odometry.reset()
-
-
-def _things_of(fault: Fault, goals: Sequence[EpisodeGoal], scene: Scene) -> Sequence[SceneObject]:
-    named, targets = fault.thing or "", {each.goal.id: each.targets for each in goals}
-    if things := targets.get(named, objects_meant(named, scene.objects)):
-        return things
-    known = [*filter(targets.get, targets), *sorted({each.category for each in scene.objects})]
-    remedy = suggest(named, known) if known else "Use a floor plan, whose things have names."
-    raise InputError(f"--fault {fault.text}: the scene holds nothing that is {named!r}. {remedy}")

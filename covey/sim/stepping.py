@@ -4,7 +4,8 @@ import asyncio
 import logging
 import socket
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 
 from covey.core.errors import CoveyError
 from covey.deploy.link import Command, Link, RigSensed, Welcome
@@ -13,67 +14,65 @@ from covey.deploy.smart_camera import Results, SmartCamera
 from covey.sim.configs import operators_config
 from covey.sim.ending import Ending, state_of
 from covey.sim.faults import Kind
-from covey.sim.hosting import hosting
+from covey.sim.launch import Launch
 from covey.sim.processes import AgentProcess, connected, exited, linking
-from covey.sim.progress import Progress
-from covey.sim.run import Run
-from covey.sim.world import TICK_S
 
 _log = logging.getLogger(__name__)
 
 _SETTLE_S = 640.0  # agents leave by themselves, once they have synced or stopped making headway
 _SLOW_SYNC_S = 10.0
 _STILL_SYNCING = "The robots have stopped, and are still syncing. Their budget sets the pace."
-_REAL_TIME_S = 5.0  # after an outage, since a transport reconnects on the real clock
 
 
 async def play(
-    run: Run,
+    run: Launch,
     server: socket.socket,
     agents: Mapping[str, AgentProcess],
+    show_progress: Callable[[], None],
+    hosting: AbstractContextManager[None],
     cameras: Mapping[str, SmartCamera],
 ) -> None:
+    """`hosting` is entered for the time in which the robots are up and stepping."""
     ending, schedule = Ending(run.options.max_ticks, run.options.stay), run.schedule
     welcomes = {
         name: Welcome(
             version=2,
             rig=SentRig.of(run.world.rig(name)),
-            period_s=TICK_S,
+            period_s=run.world.tick_s,
             clock_waits=True,
             smart_camera=bool(cameras),
         )
         for name in agents
     }
-    with Progress(run) as progress:
-        async with linking(server, welcomes) as links:
-            await connected(agents.values(), links)
-            team = _Team(run, agents, links, cameras)
+    async with linking(server, welcomes) as links:
+        await connected(agents.values(), links)
+        team = _Team(run, agents, links, cameras)
 
-            async def step() -> None:
-                await team.tick()
-                states = map(state_of, run.statuses.values())
-                run.cues.tick(run.world.time_s, operators_config(run))
-                is_to_come = schedule.is_to_come or run.cues.is_to_come
-                run.end(ending.after_tick(states, run.meters.is_unsettled or is_to_come))
-                progress.refresh()
+        async def step() -> None:
+            await team.tick()
+            states = map(state_of, run.statuses.values())
+            run.cues.tick(schedule.now_s, operators_config(run))
+            is_to_come = schedule.is_to_come or run.cues.is_to_come
+            run.end(ending.after_tick(states, run.meters.is_unsettled or is_to_come))
+            show_progress()
 
-            await step()  # only now can every robot answer an operator
-            with hosting(run):
-                while not run.ended:
-                    await step()
-            for agent in agents.values():
-                agent.thaw()
-        notice = asyncio.get_running_loop().call_later(_SLOW_SYNC_S, _log.warning, _STILL_SYNCING)
-        try:
-            await exited(agents.values(), _SETTLE_S)
-        finally:
-            notice.cancel()
+        await step()  # only now can every robot answer an operator
+        with hosting:
+            while not run.ended:
+                await step()
+        for agent in agents.values():
+            agent.thaw()
+    notice = asyncio.get_running_loop().call_later(_SLOW_SYNC_S, _log.warning, _STILL_SYNCING)
+    try:
+        await exited(agents.values(), _SETTLE_S)
+    finally:
+        notice.cancel()
 
 
 class _Team:
     def __init__(
         self,
-        run: Run,
+        run: Launch,
         agents: Mapping[str, AgentProcess],
         links: dict[str, Link],
         cameras: Mapping[str, SmartCamera],
@@ -94,9 +93,7 @@ class _Team:
                 self._results[name] = self._cameras[name].answer(command.jobs)
         run.meters.note(run.statuses, {name: c.radio for name, c in commands.items() if c.radio})
         run.world.advance({name: command.twist for name, command in commands.items()})
-        is_paced = run.options.realtime or run.meters.is_catching_up(_REAL_TIME_S)
-        least_s = TICK_S if is_paced or run.cues.is_under_way else 0
-        await asyncio.sleep(began_s + least_s - time.monotonic())  # which also lets Ctrl-C in
+        await asyncio.sleep(began_s + run.least_tick_s - time.monotonic())  # it lets Ctrl-C in
 
     async def _suffer_faults(self) -> None:
         schedule = self._run.schedule

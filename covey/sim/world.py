@@ -31,6 +31,8 @@ _MAX_TURN_RADPS = math.radians(30) / TICK_S
 
 
 class World:
+    tick_s = TICK_S
+
     def __init__(
         self,
         scene: Scene,

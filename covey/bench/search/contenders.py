@@ -17,7 +17,7 @@ from covey.core.robot import Chassis
 from covey.core.sensors import Camera
 from covey.sim.builds import MAX_ROBOTS
 from covey.sim.faults import Fault, Kind, read_faults
-from covey.sim.run import FRAME, MISSION
+from covey.sim.launch import FRAME, MISSION
 from covey.sim.starts import CLEARANCE_M
 from covey.sim.world import check_speeds
 

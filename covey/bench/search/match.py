@@ -33,11 +33,11 @@ from covey.sim.debrief import Debrief
 from covey.sim.descriptions import neighbour_named
 from covey.sim.ending import OUT_OF_TIME, Ending
 from covey.sim.episodes import Episode, EpisodeGoal
+from covey.sim.launch import FRAME
 from covey.sim.lockstep import Lockstep
 from covey.sim.naming import objects_meant
 from covey.sim.perceptions import lens_for, workers_for
 from covey.sim.referee import Referee, Verdict, is_on_target
-from covey.sim.run import FRAME
 from covey.sim.world import Robot, World
 from covey.team.archive import Archive, ruling_records
 

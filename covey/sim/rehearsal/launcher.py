@@ -4,21 +4,24 @@ import logging
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from covey.agent.config import RobotConfig
 from covey.core.camera import Intrinsics
 from covey.core.errors import InputError
 from covey.sim.builds import check_perception
-from covey.sim.configs import threads_for_each, write_configs
+from covey.sim.conducting import conduct
+from covey.sim.configs import briefed, threads_for_each, write_configs
 from covey.sim.faults import Kind, read_faults
-from covey.sim.launcher import conduct, set_up
+from covey.sim.launcher import set_up
 from covey.sim.options import SimOptions
 from covey.sim.perceptions import REAL
 from covey.sim.processes import LOOPBACK, free_ports
 from covey.sim.rehearsal.parts import Part
 from covey.sim.rehearsal.playing import play
 from covey.sim.rehearsal.stage import Stage, staged
+from covey.sim.results import write_results
 from covey.sim.run import Outcome, Run
 from covey.sim.world import LENS, World
 
@@ -32,7 +35,8 @@ def rehearse(
     options: SimOptions, parts: Sequence[Part], out: Path | None, width_px: int, paused: bool
 ) -> Outcome:
     with rehearsing(options, parts, out, width_px) as (run, stage, configs):
-        return conduct(run, configs, lambda agents: play(run, stage, agents, paused))
+        play_out = partial(play, run, stage, paused=paused)
+        return conduct(run, briefed(run, configs), play_out, write_results, json_logs=True)
 
 
 def present(options: SimOptions, parts: Sequence[Part], out: Path | None, width_px: int) -> World:
@@ -44,7 +48,7 @@ def present(options: SimOptions, parts: Sequence[Part], out: Path | None, width_
         )
     with rehearsing(options, parts, out, width_px, as_given=True) as (run, stage, configs):
         for path, part, config in zip(
-            write_configs(run, configs, None), parts, configs, strict=True
+            write_configs(run, briefed(run, configs), None), parts, configs, strict=True
         ):
             (endpoint,) = dict(config.body)["connect"]
             usable = part.path if part.path and endpoint == part.body.connect[0] else path
