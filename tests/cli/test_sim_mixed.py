@@ -14,7 +14,7 @@ safety = { return_at_battery = 0.85 }
 [[robots]]
 cameras = []
 lidars = [{ lowest_rad = -0.6 }]
-safety = { mission_limit_s = 8 }
+safety = { mission_limit_s = 25 }  # it outlasts the other, which may take the work at first
 """
 
 

@@ -42,6 +42,16 @@ def test_closing_leaves_a_robot_to_its_joystick_and_nonsense_is_a_stop():
         assert (only.linear.x, only.angular.z, len(robot.commands)) == (0, 0, 1)
 
 
+def test_the_stop_at_the_end_of_a_burst_is_not_dropped():
+    with Robot() as robot, robot.as_usual().driver() as driver:
+        for _ in range(50):
+            robot.commands.clear()
+            for command in (*[AHEAD] * 11, Command()):
+                driver.drive(command)
+            eventually(lambda: len(robot.commands) == 12)
+            assert robot.commands[-1].linear.x == 0
+
+
 def test_the_go2_is_only_ever_told_to_move_or_to_stop():
     with Robot(DIALECTS["bridge"]) as robot:
         robot.as_usual(messages.GO2_REQUEST, "/api/sport/request")

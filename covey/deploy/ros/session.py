@@ -12,6 +12,7 @@ from covey.core.errors import CoveyError
 
 _CLOSE_S = 1.0
 _RETRY_S = 0.2
+_MOST_BATCHES = 16  # that Zenoh lets a queue hold
 
 
 @contextmanager
@@ -68,6 +69,8 @@ def _config(mode: str, connect: Sequence[str] = (), listen: Sequence[str] = ()) 
         "scouting/gossip/enabled": False,
         "scouting/delay": 0,
         "timestamping/enabled": True,  # a latched publisher needs it
+        # By default a third urgent message is dropped if two wait for 1 ms, and it may be the stop.
+        "transport/link/tx/queue/size/real_time": _MOST_BATCHES,
         "transport/unicast/open_timeout": 3000,
         "transport/shared_memory/enabled": False,
     }
