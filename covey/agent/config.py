@@ -31,6 +31,7 @@ from covey.core.names import NAME_PATTERN
 from covey.core.robot import Chassis, Settings
 from covey.core.safety import ON_HARDWARE, Safety
 from covey.core.sensors import Camera
+from covey.core.vlm import Vlm
 
 if TYPE_CHECKING:
     from covey.coordination.notes import PlanNote
@@ -147,6 +148,7 @@ class RobotConfig(Settings):
     perception: Perception = Perception()
     safety: Safety = Safety()
     search: Tactics = Tactics()
+    vlm: Vlm | None = None
     record: Record | None = None
     goals: tuple[GoalEntry, ...] = ()
 
@@ -192,7 +194,19 @@ def load_config(path: Path) -> tuple[RobotConfig, "list[Goal | PlanNote]"]:
             path,
             config.camera.pitch_rad,
         )
-    return config.model_copy(update={"perception": config.perception.found_from(path)}), goals
+    found = {"perception": config.perception.found_from(path), "vlm": _vlm(config, path)}
+    return config.model_copy(update=found), goals
+
+
+def _vlm(config: RobotConfig, path: Path) -> Vlm | None:
+    if config.vlm and config.vlm.url:
+        from covey.models.vlm import model_for  # here, so that `covey stop` is quick
+
+        try:
+            model_for(config.vlm)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+    return config.vlm and config.vlm.found_from(path)
 
 
 def save_settings(settings: Settings, path: Path) -> None:

@@ -10,6 +10,7 @@ from covey.coordination.intents import Progress
 from covey.coordination.plans import PlanStatus
 from covey.coordination.search import GoalStatus, State
 from covey.core.geometry import IDENTITY, Pose, Twist
+from covey.core.vlm import Question, Tally
 from covey.language.programs.runs import Run
 from covey.perception.jobs import Job
 
@@ -23,6 +24,7 @@ class Status:
     returning: str | None = None  # why it goes back to its start, or has
     errand: Progress | None = None
     plans: dict[str, PlanStatus] = field(default_factory=dict)  # of missions of several steps
+    vlm: Tally | None = None  # if it has one, or a strategy that needs one
 
 
 @dataclass(frozen=True)
@@ -38,3 +40,4 @@ class Decision:
     resumes: int = 0
     deaf_s: float = 0.0  # since the messages that it takes account of were gathered
     runs: Sequence[Run[Any]] = ()  # of programs. As jobs', their results come back later.
+    questions: Sequence[Question] = ()  # for the VLM. So do their answers.

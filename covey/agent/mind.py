@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -31,14 +31,18 @@ from covey.agent.voice import Voice
 from covey.agent.wayfinder import Wayfinder
 from covey.comms.records import Packet, Stream
 from covey.comms.replica import Replica
+from covey.coordination.briefing import Briefed, Briefing, needs_vlm
+from covey.coordination.counsel import Counsel
 from covey.coordination.notes import PlanNote, Stop
 from covey.coordination.search import Search, State
 from covey.coordination.strategies import strategy_named
+from covey.coordination.strategy import Strategy
 from covey.coordination.tasks import Situation
 from covey.core.camera import Frame
 from covey.core.geometry import Pose, Twist
 from covey.core.goals import Goal
 from covey.core.sensors import Observation, Rig
+from covey.core.vlm import Answer
 from covey.language.programs.runs import Ran
 from covey.navigation.pilot import Motion
 from covey.perception.jobs import Job, Result
@@ -58,10 +62,13 @@ class Mind:
         replica: Replica,
         rig: Rig,
         period_s: float,
+        strategy_for: Callable[[str], Strategy] = strategy_named,
     ) -> None:
         self._config = config
         self._rig = rig
         self._period_s = period_s
+        self._strategy_for = strategy_for
+        self.counsel = Counsel(config.vlm)
         run = run_name(config.name, replica.incarnation)
         self._ids = (f"{run}.{number}" for number in itertools.count())
         self._woke_s: float | None = None
@@ -94,10 +101,14 @@ class Mind:
         self._aligner = Aligner(known)
         self._bystanders = Bystanders(known.perceiver, known.voxels)
         self._gaze = Gaze(known.perceiver, way.floor)
+        self._strategy = strategy = self._strategy_for(config.strategy)
+        if isinstance(strategy, Briefed):
+            seen = known.board, way.floor, known.perceiver
+            strategy.brief(Briefing(config.name, self.counsel, *seen, config.search))
         self.search = Search(
             config.name,
             self._ids,
-            strategy_named(config.strategy),
+            strategy,
             known.board,
             known.perceiver,
             senses.eyes,
@@ -120,11 +131,13 @@ class Mind:
         matches: Iterable[Match] = (),
         feedback: Feedback | None = None,
         rans: Sequence[Ran[Any]] = (),
+        answers: Iterable[Answer] = (),
     ) -> Decision:
         """Without `feedback`, the body is taken to have done as it was told."""
         odometry, now_s, commanded = observation.pose, observation.time_s, self._voice.commanded
         is_held = feedback is not None and self._stillness.is_held(odometry, feedback)
         self._listen(messages, now_s, observation.battery, feedback, is_held)
+        self.counsel.accept(answers, now_s)
 
         self._reporter.sense(observation)
         expected = feedback.to_check_against(self._period_s) if feedback else commanded
@@ -147,6 +160,9 @@ class Mind:
             pose = observation.pose
             frames = self._senses.map(observation)
             jobs += self._gaze.look(frames, pose, self.search.task)
+            if isinstance(self._strategy, Briefed):
+                self._strategy.briefing.see(frames, pose, now_s)
+                self._strategy.follow()
             motion = self._reflex(frames, pose, now_s)
         self._way.arrive(pose, odometry, commanded, feedback, now_s)
         self._way.ground_m = self._senses.ground_m
@@ -164,9 +180,11 @@ class Mind:
         matches: Iterable[Match],
         feedback: Feedback,
         rans: Sequence[Ran[Any]] = (),
+        answers: Iterable[Answer] = (),
     ) -> Decision:
         """A step with nothing sensed. The robot stands still, and stays in touch."""
         self._listen(messages, now_s, None, feedback)
+        self.counsel.accept(answers, now_s)
         _, jobs = self._take_in(results, matches, rans, now_s)
         return self._decide(Motion(), jobs, [], now_s)
 
@@ -237,7 +255,10 @@ class Mind:
         if self.search.state is State.FINISHED and programs.has_more_to_do(now_s):
             self.search.state = State.WAITING
         decision = self._voice.decide(motion, jobs + programs.take_jobs(), comparisons, now_s)
-        return replace(decision, runs=programs.take_runs())
+        runs, questions = programs.take_runs(), self.counsel.take_questions()
+        if self.counsel.has_model or needs_vlm(self._strategy):
+            decision = replace(decision, status=replace(decision.status, vlm=self.counsel.tally))
+        return replace(decision, runs=runs, questions=questions)
 
     def _reflex(self, frames: Sequence[Frame], pose: Pose, now_s: float) -> Motion | None:
         """What it does without thinking, if anything."""

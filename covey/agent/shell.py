@@ -31,6 +31,7 @@ from covey.coordination.notes import PlanNote, Stop
 from covey.core.geometry import Pose
 from covey.core.goals import Goal
 from covey.core.sensors import Observation, Rig
+from covey.core.vlm import Answer, Question, Tally
 from covey.language.programs.runs import Ran, Run
 from covey.perception.jobs import Job, Result
 
@@ -60,6 +61,7 @@ async def run_agent(
             # A linked body's run begins as it connects. A real one may need no models.
             is_real = isinstance(config.body, Hardware)
             run_job = None if is_real else await _aside(_load_models, config.perception)
+            ask = await _aside(_load_vlm, config, state)
             async with body_connection as body:
                 if is_real:
                     run_job = await _aside(_models_for, body.rig, config.perception)
@@ -67,7 +69,7 @@ async def run_agent(
                     await _aside(warm_up, config, body.rig)
                 jobs = Background(run_job, body.clock_waits) if run_job else body.smart_camera()
                 mind = await _aside(Mind, config, goals, replica, body.rig, body.period_s)
-                await Shell(mind, body, transport, jobs, logbook, state).run()
+                await Shell(mind, body, transport, jobs, ask, logbook, state).run()
 
 
 async def _aside(work: Callable[[*_Arguments], _Result], *arguments: *_Arguments) -> _Result:
@@ -98,6 +100,20 @@ def _load_models(perception: Perception) -> Callable[[Job], Result] | None:
     return Worker(threads, device, perception.detector, perception.calibration).run
 
 
+def _load_vlm(config: RobotConfig, state: Path) -> Callable[[Question], Answer]:
+    if config.vlm is None:
+        return _no_question
+    from covey.models.vlm import Answerer  # here, so that only its users load its libraries
+
+    if isinstance(config.body, Hardware):
+        give_way()
+    return Answerer(config.vlm, state / "vlm").answer
+
+
+def _no_question(question: Question) -> Answer:
+    raise AssertionError(f"A robot with no VLM has nobody to ask {question}.")
+
+
 class Shell:
     """The mind gets a thread, so that it does not hold up the event loop."""
 
@@ -107,6 +123,7 @@ class Shell:
         body: Body,
         transport: Transport,
         inference: Inference,
+        ask: Callable[[Question], Answer],
         logbook: Logbook,
         state: Path,
     ) -> None:
@@ -118,9 +135,11 @@ class Shell:
         self._state = state
         self._aligning = Background(Comparison.run, body.clock_waits)
         self._running: Background[Run[Any], Ran[Any]] = Background(Run.run, body.clock_waits)
+        self._asking = Background(ask, body.clock_waits)
         self._thinking = ThreadPoolExecutor(1, "mind")
         self._status: Status | None = None
         self._stage: Stage | None = None  # of its errand
+        self._tally = Tally()  # of its questions to the VLM
         self._placed: dict[str, Pose | None] = {}  # by frame, as last logged
 
     async def run(self) -> None:
@@ -133,6 +152,7 @@ class Shell:
             self._inference.stop()
             self._aligning.stop()
             self._running.stop()
+            self._asking.stop()
             # On the mind's thread, which may be in the middle of a step.
             self._logbook.end_after(self._thinking.submit(self._write_up))
             self._thinking.shutdown(wait=False)
@@ -144,17 +164,20 @@ class Shell:
             results = await self._in_touch(self._inference.results(now_s), stood_s)
             matches = await self._in_touch(self._aligning.results(now_s), stood_s)
             rans = await self._in_touch(self._running.results(now_s), stood_s)
-            heard = self._transport.drain()
-            decision = await self._think(self._step, sensed, heard, results, matches, rans)
+            answers = await self._in_touch(self._asking.results(now_s), stood_s)
+            news = self._transport.drain(), results, matches, rans, answers
+            decision = await self._think(self._step, sensed, *news)
             for packet in decision.packets:
                 self._transport.send(packet)
             self._inference.start(decision.jobs, now_s)
             self._aligning.start(decision.comparisons, now_s)
             self._running.start(decision.runs, now_s)
+            self._asking.start(decision.questions, now_s)
             if not self._body.clock_waits:
                 decision = await self._listen_again(decision)
             await self._body.act(decision)
-            self._log_change(decision.status, now_s)
+            self._log_vlm(decision.status.vlm or self._tally, now_s)
+            self._log_change(replace(decision.status, vlm=None), now_s)
             self._log_frames(now_s)
         return now_s
 
@@ -205,15 +228,16 @@ class Shell:
         results: list[Result],
         matches: list[Match],
         rans: list[Ran[Any]],
+        answers: list[Answer],
     ) -> Decision:
         self._take_stop_files()
         mind, news = self._mind, (heard, results, matches)
         if isinstance(sensed, Observation):
-            decision = mind.step(sensed, *news, None, rans)
+            decision = mind.step(sensed, *news, None, rans, answers)
         elif sensed.observation:
-            decision = mind.step(sensed.observation, *news, sensed.feedback, rans)
+            decision = mind.step(sensed.observation, *news, sensed.feedback, rans, answers)
         else:
-            decision = mind.wait(sensed.time_s, *news, sensed.feedback, rans)
+            decision = mind.wait(sensed.time_s, *news, sensed.feedback, rans, answers)
         self._save()
         return decision
 
@@ -273,6 +297,14 @@ class Shell:
         if status.paused != (self._status and self._status.paused):
             _log_pause(status.paused)
         self._status = status
+
+    def _log_vlm(self, tally: Tally, now_s: float) -> None:
+        if tally.trouble and not self._tally.trouble:
+            _log.warning("%s", tally.warning)
+        if (tally.decisions, tally.trouble) != (self._tally.decisions, self._tally.trouble):
+            fields = {"event": "vlm", "vlm": asdict(tally)}
+            _log.info("%.1f s: VLM: %s", now_s, tally.summary, extra=fields)
+        self._tally = tally
 
     def _log_frames(self, now_s: float) -> None:
         known, before = self._mind.knowledge, self._placed

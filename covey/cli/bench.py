@@ -12,6 +12,7 @@ from covey.cli.bench_faults import faults
 from covey.cli.bench_language import Split, language
 from covey.cli.bench_later import later
 from covey.cli.bench_missions import missions
+from covey.cli.vlm import VlmBudget, VlmCache, VlmModel, VlmSource, VlmTimeout, vlm_for
 from covey.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -159,6 +160,11 @@ def search(
         bool,
         Option("--no-playback", help="Keep no records for covey view.", rich_help_panel=_RUNNING),
     ] = False,
+    vlm: VlmSource = None,
+    vlm_model: VlmModel = None,
+    vlm_timeout: VlmTimeout = None,
+    vlm_budget: VlmBudget = None,
+    vlm_cache: VlmCache = None,
 ) -> None:
     """Score search strategies on the same episodes."""
     from covey.bench.search.benchmark import run_benchmark
@@ -190,6 +196,7 @@ def search(
         out=out,
         json_file=json_file,
         playback=not no_playback,
+        vlm=vlm_for(vlm, vlm_model, vlm_timeout, vlm_budget, vlm_cache),
     )
     if not summary.all_runs and summary.failures and summary.failures[0].is_bad_input:
         raise InputError(summary.failures[0].error)

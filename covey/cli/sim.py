@@ -9,6 +9,7 @@ import typer
 from typer import Option
 
 from covey.cli.llm import Llm, LlmApi, LlmModel, LlmTimeout, programmer_for
+from covey.cli.vlm import VlmBudget, VlmCache, VlmModel, VlmSource, VlmTimeout, vlm_for
 from covey.core.errors import InputError
 from covey.core.text import shown
 
@@ -156,6 +157,11 @@ def sim(
     llm_model: LlmModel = None,
     llm_timeout: LlmTimeout = 60.0,
     llm_api: LlmApi = None,
+    vlm: VlmSource = None,
+    vlm_model: VlmModel = None,
+    vlm_timeout: VlmTimeout = None,
+    vlm_budget: VlmBudget = None,
+    vlm_cache: VlmCache = None,
 ) -> None:
     """Run a team of robot processes in a simulated flat."""
     from covey.agent.config import Team
@@ -213,6 +219,7 @@ def sim(
         profiles=tuple(profiles),
         people=people,
         robots=builds,
+        vlm=vlm_for(vlm, vlm_model, vlm_timeout, vlm_budget, vlm_cache),
     )
     if not ros2:
         return _report(simulate(options, out, programmer))
@@ -248,6 +255,8 @@ def _report(outcome: "Outcome") -> None:
             print(f"{robot.name} fell over a drop.")
         if math.isfinite(robot.nearest_person_m):
             print(f"{robot.name} drove to within {robot.nearest_person_m:.2f} m of a person.")
+    if tally := run.meters.vlm:
+        print(f"VLM: {tally.summary}")
     if run.options.perception == PerceptionName.MODELLED:
         print("Perception was modelled: these figures are not the real models'.")
     print(f"See {run.folder / 'overview.png'}")

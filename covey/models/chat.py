@@ -31,6 +31,10 @@ class ChatError(CoveyError):
     """The endpoint gave no usable reply."""
 
 
+class LateError(ChatError):
+    """The time for a reply ran out."""
+
+
 class _PassingError(ChatError):
     """Another try may succeed."""
 
@@ -49,6 +53,7 @@ class Message:
 class Chat:
     """`url` is the API's base, such as http://127.0.0.1:8080/v1. A server with one model may need
     no `model`. `timeout_s` bounds a whole call, with its retries and the waits between them.
+    `kind` names the model in errors, and the variable that holds its key.
     """
 
     def __init__(
@@ -59,13 +64,15 @@ class Chat:
         timeout_s: float = 60.0,
         retries: int = 2,
         backoff_s: float = 0.5,
+        kind: Literal["LLM", "VLM"] = "LLM",
     ) -> None:
         if not 0 < timeout_s <= threading.TIMEOUT_MAX:
-            raise InputError(f"The LLM's timeout must be a time over 0 s, not {timeout_s}.")
+            raise InputError(f"The {kind}'s timeout must be a time over 0 s, not {timeout_s}.")
         self.model, self.timeout_s = model, timeout_s
         self._retries, self._backoff_s = retries, backoff_s
-        self._secret = Secret(KEY_VARIABLE)
-        self._url = _endpoint(url)
+        self._kind = kind
+        self._secret = Secret(f"COVEY_{kind}_KEY")
+        self._url = _endpoint(url, kind)
         self._place = self._secret.hidden_in(str(self._url.copy_with(query=None)))
 
     def __repr__(self) -> str:
@@ -95,8 +102,8 @@ class Chat:
         try:
             return self._secret.hidden_in_reply(outcome.result())
         except ChatError as error:
-            failure = f"The LLM at {self._place} {error}"
-        raise ChatError(failure)  # out here it has no cause attached, which could hold the key
+            failure = type(error)(f"The {self._kind} at {self._place} {error}")
+        raise failure  # out here it has no cause attached, which could hold the key
 
     async def _within_timeout(self, body: dict[str, Any]) -> str:
         headers = {"Accept-Encoding": "identity", "Content-Type": "application/json"}
@@ -114,7 +121,7 @@ class Chat:
             async with client, asyncio.timeout(self.timeout_s):
                 return await self._with_retries(client, body)
         except TimeoutError:
-            raise ChatError(
+            raise LateError(
                 f"gave no whole reply in {self.timeout_s:g} s. Allow longer, or use a faster model."
             ) from None
 
@@ -171,7 +178,7 @@ class Chat:
             wait_s = float(wait) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", wait) else 0.0
             return _PassingError(f"{said} Try again later.", wait_s)
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-            return ChatError(f"{said} Set {KEY_VARIABLE} to a key that it accepts.")
+            return ChatError(f"{said} Set {self._secret.variable} to a key that it accepts.")
         if response.is_redirect:  # following it would send the request to a host that nobody chose
             return ChatError(f"{said} It redirects: give the URL that it redirects to.")
         return ChatError(f"{said} Check the model's name, and the URL: most end in /v1.")
@@ -197,7 +204,7 @@ def fenced(reply: str) -> str:
     return (blocks[-1] if blocks else parts[0]).strip("\n").rstrip()
 
 
-def _endpoint(base: str) -> httpx.URL:
+def _endpoint(base: str, kind: str) -> httpx.URL:
     """Its errors do not repeat the URL, since a wrong one may hold a key."""
     try:
         url = httpx.URL(base.strip())
@@ -205,9 +212,11 @@ def _endpoint(base: str) -> httpx.URL:
     except (httpx.InvalidURL, UnicodeError):
         is_valid = False
     if not is_valid:
-        raise InputError("The LLM's URL is not valid. Give one like http://127.0.0.1:8080/v1.")
+        raise InputError(f"The {kind}'s URL is not valid. Give one like http://127.0.0.1:8080/v1.")
     if url.userinfo:
-        raise InputError(f"The LLM's URL holds a login. Put the key in {KEY_VARIABLE} instead.")
+        raise InputError(
+            f"The {kind}'s URL holds a login. Put the key in COVEY_{kind}_KEY instead."
+        )
     base_path = url.path.rstrip("/").removesuffix("/chat/completions")
     return url.copy_with(path=f"{base_path}/chat/completions", fragment=None)
 

@@ -55,6 +55,26 @@ def hub_file(repository: str, file: str) -> Path | None:
         raise _failure(repository, error) from None
 
 
+def download_snapshot(repository: str, patterns: Sequence[str]) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(repository, allow_patterns=list(patterns)))
+    except Exception as error:
+        raise _failure(repository, error) from None
+
+
+def kept_snapshot(repository: str, patterns: Sequence[str]) -> Path | None:
+    """One that has its weights already. It does not touch the network."""
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = snapshot_download(repository, allow_patterns=list(patterns), local_files_only=True)
+    except (OSError, ValueError):
+        return None
+    return Path(folder) if any(Path(folder).glob("*.safetensors")) else None
+
+
 def link(source: Path, target: Path) -> None:
     """A copy, which takes no room if both are on one disk."""
     try:

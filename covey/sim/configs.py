@@ -45,6 +45,7 @@ def briefed(run: Run, own: Sequence[RobotConfig]) -> list[RobotConfig]:
             update={
                 "frame": None if options.unknown_starts else FRAME,
                 "strategy": options.strategy,
+                "vlm": options.vlm or config.vlm,
                 "goals": goals if name == run.schedule.operators_robot else (),  # the rest hear
             }
         )

@@ -1,14 +1,19 @@
 """A team of agent processes as it runs, in a flat or in an arena."""
 
+import logging
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 from covey.agent.decision import Status
+from covey.comms.interference import Reading
 from covey.sim.cues import Cues
 from covey.sim.meters import Meters
 from covey.sim.options import LaunchOptions
 from covey.sim.robots import Bodies
 from covey.sim.schedule import Schedule
+
+_log = logging.getLogger(__name__)
 
 MISSION = "sim"
 FRAME = "scene"
@@ -43,6 +48,13 @@ class Launch:
     @property
     def has_failed(self) -> bool:
         return self.ended == "interrupted" or (self.ended == "robots died" and bool(self.crashed))
+
+    def note_statuses(self, readings: Mapping[str, Reading]) -> None:
+        """Call it on each tick. Of trouble with a VLM, robots warn only in their own logs."""
+        was_troubled = self.meters.vlm and self.meters.vlm.trouble
+        self.meters.note(self.statuses, readings)
+        if (tally := self.meters.vlm) and tally.trouble and not was_troubled:
+            _log.warning("%s", tally.warning)
 
     def end(self, why: str | None) -> None:
         """The first reason holds."""

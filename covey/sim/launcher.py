@@ -48,7 +48,7 @@ from covey.sim.furniture import load_library
 from covey.sim.hosting import hosting
 from covey.sim.meters import Meters
 from covey.sim.options import SimOptions
-from covey.sim.perceptions import MODELLED, REAL, lens_for, workers_for
+from covey.sim.perceptions import MODELLED, REAL, SMALL_PICTURES, lens_for, workers_for
 from covey.sim.population import populate
 from covey.sim.processes import LOOPBACK, AgentProcess
 from covey.sim.progress import Progress
@@ -123,6 +123,8 @@ def set_up(
     if options.perception != MODELLED:
         for chosen in {build.perception for build in options.robots if build.all_cameras}:
             prepare_models(chosen.detector, chosen.device)
+    if options.vlm and options.perception == MODELLED and not options.profiles:
+        _log.info(SMALL_PICTURES)
     by_hand = rearrangements(faults, world, options.seed, episode.goals)
     meters = Meters(Schedule(faults, world, options.seed, by_hand))
     folder, photos = claim_folder(out, "sim"), album.album_of(episode.goals)

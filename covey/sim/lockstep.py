@@ -12,8 +12,12 @@ from covey.comms.interference import Interference, Probe
 from covey.comms.records import Packet, Saved, Stream
 from covey.comms.replica import Replica
 from covey.coordination.notes import PlanNote
+from covey.coordination.strategies import strategy_named
+from covey.coordination.strategy import Strategy
 from covey.core.goals import Goal
+from covey.core.vlm import Answer
 from covey.language.programs.runs import Ran
+from covey.models.vlm import Answerer
 from covey.perception.jobs import Job, Result
 from covey.sim.faults import Fault, Kind
 from covey.sim.meters import Meters
@@ -32,10 +36,14 @@ class _Process:
     results: list[Result] = field(default_factory=list)
     matches: list[Match] = field(default_factory=list)
     rans: list[Ran[Any]] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
 
 
 class Lockstep:
-    """What a robot sends on one tick is heard on the next, and its jobs are done by then too."""
+    """What a robot sends on one tick is heard on the next, and its jobs are done by then too.
+
+    So time stands still while a VLM thinks, for as long as its timeout allows.
+    """
 
     def __init__(
         self,
@@ -45,6 +53,7 @@ class Lockstep:
         goals: Sequence[Goal | PlanNote] = (),
         seed: int = 0,
         faults: Sequence[Fault] = (),
+        strategy_for: Callable[[str], Strategy] = strategy_named,
     ) -> None:
         self.world = world
         self.schedule = Schedule(faults, world, seed)
@@ -54,6 +63,8 @@ class Lockstep:
         self.stepped: list[str] = []  # on the last tick
         self._configs = {config.name: config for config in configs}
         self._workers = workers
+        self._strategy_for = strategy_for
+        self._answerers = {each.name: Answerer(each.vlm) for each in configs if each.vlm}
         self._processes: dict[str, _Process] = {}
         self._disks: dict[str, list[Saved]] = {name: [] for name in self._configs}
         self._goals: Sequence[Goal | PlanNote] = ()
@@ -100,7 +111,8 @@ class Lockstep:
         config = self._configs[name]
         replica = Replica(name, incarnation, config.team.budget_bytes_per_s)
         replica.restore(self._disks[name])
-        self.minds[name] = Mind(config, (), replica, self.world.rig(name), TICK_S)
+        rig = self.world.rig(name)
+        self.minds[name] = Mind(config, (), replica, rig, TICK_S, self._strategy_for)
         self._processes[name] = _Process(Probe(replica, Interference()))
 
     def _step(self, name: str) -> Decision:
@@ -110,10 +122,11 @@ class Lockstep:
         heard, process.inbox = interference.survivors(process.inbox), []
         observation = self.world.observe(name)
         news = heard, process.results, process.matches
-        decision = self.minds[name].step(observation, *news, rans=process.rans)
+        decision = self.minds[name].step(observation, *news, None, process.rans, process.answers)
         process.rans = [run.run() for run in decision.runs]
         process.matches = [comparison.run() for comparison in decision.comparisons]
         process.results = [self._workers[name](job) for job in decision.jobs]
+        process.answers = [self._answerers[name].answer(each) for each in decision.questions]
         return decision
 
     def _deliver(self, packet: Packet, sender: str) -> None:

@@ -1,13 +1,14 @@
 """What a team sent, and how soon it recovered from each fault, by the robots' status lights."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from covey.agent.decision import Status
 from covey.comms.interference import Reading
 from covey.coordination.search import State
+from covey.core.vlm import Tally
 from covey.sim.faults import Fault, Kind
 from covey.sim.schedule import Blow, Schedule
 
@@ -70,10 +71,17 @@ class Meters:
     _aftermaths: dict[Fault, Aftermath] = field(default_factory=dict)
     _readings: dict[str, Reading] = field(default_factory=dict)  # the latest
     _held_at_end: dict[Fault, list[Reading]] = field(default_factory=dict)
+    _tallies: dict[tuple[str, int], Tally] = field(default_factory=dict)  # by robot and its run
+    _restarts: Counter[str] = field(default_factory=Counter)
 
     @property
     def aftermaths(self) -> list[Aftermath]:
         return [self._aftermaths.get(f, Aftermath(f.text)) for f in self.schedule.faults]
+
+    @property
+    def vlm(self) -> Tally | None:
+        """The whole team's use of it, if any robot has one or needs one."""
+        return sum(self._tallies.values(), Tally()) if self._tallies else None
 
     @property
     def is_unsettled(self) -> bool:
@@ -94,12 +102,16 @@ class Meters:
                 self._aftermaths[fault] = Aftermath(fault.text, blow.time_s, blow.robot, goal)
                 if blow.robot and fault.kind is Kind.RESTART:  # what it had not saved is lost
                     self._readings.pop(blow.robot, None)
+                    self._restarts[blow.robot] += 1
             has_ended = fault.kind in _CUTS_OFF and fault.end_s <= schedule.now_s
             if has_ended and fault not in self._held_at_end:
                 self._aftermaths[fault].ended_s = schedule.now_s
                 self._held_at_end[fault] = self._of_the_living()
         for name, reading in readings.items():
             self._count(name, reading, statuses[name])
+        for name, status in statuses.items():
+            if status.vlm:
+                self._tallies[name, self._restarts[name]] = status.vlm
         for blow in schedule.blows:
             self._follow(blow, statuses)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from covey.core.robot import Settings
+from covey.core.vlm import Vlm
 from covey.sim.builds import Build
 
 
@@ -36,6 +37,7 @@ class SimOptions(LaunchOptions):
     port: int | None = None  # of the page
     profiles: tuple[str, ...] = ()  # of a rehearsal over ROS 2
     people: int = 0
+    vlm: Vlm | None = None
     robots: tuple[Build, ...]
 
     @property

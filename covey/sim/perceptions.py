@@ -21,6 +21,10 @@ from covey.sim.world import LENS, World
 REAL, MODELLED = "owlvit", "modelled"
 _LENSES = {REAL: LENS, MODELLED: Intrinsics.from_fov(160, 120, math.radians(79))}
 PERCEPTIONS = tuple(_LENSES)
+SMALL_PICTURES = (
+    f"Under modelled perception a VLM sees true pictures of only {_LENSES[MODELLED].width}x"
+    f"{_LENSES[MODELLED].height} pixels, and with --perception {REAL} {LENS.width}x{LENS.height}."
+)
 
 Recognise = Callable[[Goal], SceneObject | None]  # the subject of a photo that is given later
 

@@ -51,6 +51,7 @@ def write_results(run: Run) -> Outcome:
         "d_star_m": verdict and if_known(verdict.d_star_m, 3),
         "ticks": run.world.ticks,
         "wall_s": round(time.monotonic() - run.began, 1),
+        "vlm": run.meters.vlm and asdict(run.meters.vlm),
         "unknown_starts": run.options.unknown_starts,
         "faults": [asdict(aftermath) for aftermath in run.meters.aftermaths],
         "robots": [_robot_fields(run, robot, *logbooks[robot.name]) for robot in robots],

@@ -91,7 +91,7 @@ class _Team:
             run.statuses[name] = command.status
             if command.jobs:
                 self._results[name] = self._cameras[name].answer(command.jobs)
-        run.meters.note(run.statuses, {name: c.radio for name, c in commands.items() if c.radio})
+        run.note_statuses({name: c.radio for name, c in commands.items() if c.radio})
         run.world.advance({name: command.twist for name, command in commands.items()})
         await asyncio.sleep(began_s + run.least_tick_s - time.monotonic())  # it lets Ctrl-C in
 

@@ -20,6 +20,7 @@ from covey.bench.search.sources import Selection
 from covey.bench.search.summary import GROUPINGS, Summary
 from covey.core.errors import InputError
 from covey.core.files import write_bytes, write_json
+from covey.core.vlm import Vlm
 from covey.models.fetch import prepare_models
 from covey.sim.perceptions import REAL, lens_for
 from covey.sim.world import TICK_S
@@ -40,6 +41,7 @@ def run_benchmark(
     out: Path | None = None,
     json_file: Path | None = None,
     playback: bool = True,
+    vlm: Vlm | None = None,
 ) -> Summary:
     """If it is interrupted, it still reports the runs that have finished."""
     limit_s = selection.most_ticks * TICK_S
@@ -66,9 +68,18 @@ def run_benchmark(
         "--fault": [*sorted(faults)],
         "--unknown-starts": unknown_starts,
     }
+    if vlm:
+        options |= {"--vlm": vlm.title, "--vlm-timeout": vlm.timeout_s, "--vlm-budget": vlm.budget}
+    elif unaided := [each.label for each in contenders if each.needs_vlm]:
+        _log.warning(
+            "%s will only search frontiers, since no VLM is configured. Give one with --vlm.",
+            " and ".join(unaided),
+        )
 
     with opened(out, options) as folder:
         failures: list[Failure] = []
+        if vlm:
+            contenders = [each.asking(folder.keeping(vlm, each.label)) for each in contenders]
         if tasks := missing_tasks(folder, selection.sources, contenders, perception, playback):
             if not scheduler:
                 selection.fetch()

@@ -4,17 +4,19 @@ import math
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from pydantic import ValidationError
 
 from covey.agent.config import RobotConfig, explained
+from covey.coordination.briefing import needs_vlm
 from covey.coordination.strategies import strategy_named
 from covey.coordination.tactics import Tactics
 from covey.core.errors import InputError, suggest
 from covey.core.robot import Chassis
 from covey.core.sensors import Camera
+from covey.core.vlm import Vlm
 from covey.sim.builds import MAX_ROBOTS
 from covey.sim.faults import Fault, Kind, read_faults
 from covey.sim.launch import FRAME, MISSION
@@ -44,6 +46,22 @@ class Contender:
     @property
     def has_unknown_starts(self) -> bool:
         return self.config.frame is None
+
+    @property
+    def needs_vlm(self) -> bool:
+        return needs_vlm(strategy_named(self.config.strategy))
+
+    def asking(self, vlm: Vlm | None) -> Self:
+        return replace(self, config=self.config.model_copy(update={"vlm": vlm}))
+
+    def logging_in(self, subfolder: str) -> Self:
+        """With the log of its VLM, if it has one, a folder further down."""
+        if (vlm := self.config.vlm) is None or vlm.log is None:
+            return self
+        return self.asking(vlm.model_copy(update={"log": f"{vlm.log}/{subfolder}"}))
+
+    def config_of(self, robot: str) -> RobotConfig:
+        return self.logging_in(robot).config.model_copy(update={"name": robot})
 
 
 @dataclass(frozen=True)

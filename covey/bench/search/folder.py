@@ -11,9 +11,10 @@ from covey.bench.resuming import SETTINGS, resumed
 from covey.bench.search.results import Failure, RunResult, Tape
 from covey.bench.search.saved import SavedEpisode
 from covey.core.files import write_bytes
+from covey.core.vlm import Vlm
 from covey.team.archive import SUFFIX
 
-_CONTENTS = (SETTINGS, "episodes", "runs", "failures", "report.md", "goals.csv")
+_CONTENTS = (SETTINGS, "episodes", "runs", "failures", "vlm", "report.md", "goals.csv")
 _REDO = "Delete it, and it will be made again."
 
 
@@ -45,12 +46,21 @@ class Folder:
     def tape_path(self, episode: str, strategy: str) -> Path:
         return self._run_path("runs", episode, strategy).with_suffix(SUFFIX)
 
+    def keeping(self, vlm: Vlm, strategy: str) -> Vlm:
+        """With its log in here, and its cache too unless it has one."""
+        folder = self.path.absolute() / "vlm"
+        log, cache = folder / _subfolder(strategy), vlm.cache or folder / "cache"
+        return vlm.model_copy(update={"log": str(log), "cache": str(cache)})
+
     def _episode_path(self, name: str) -> Path:
         return self.path / "episodes" / f"{name}.json"
 
     def _run_path(self, outcome: str, episode: str, strategy: str) -> Path:
-        subfolder = quote(strategy.replace(":", "+"), safe="+=@,")
-        return self.path / outcome / subfolder / f"{episode}.json"
+        return self.path / outcome / _subfolder(strategy) / f"{episode}.json"
+
+
+def _subfolder(strategy: str) -> str:
+    return quote(strategy.replace(":", "+"), safe="+=@,")
 
 
 def is_benchmark(path: Path) -> bool:

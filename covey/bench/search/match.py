@@ -68,7 +68,7 @@ class Match:
         if contender.has_unknown_starts:
             for robot in self._robots:
                 robot.odometry.reset()
-        configs = [config.model_copy(update={"name": robot.name}) for robot in self._robots]
+        configs = [contender.config_of(robot.name) for robot in self._robots]
         workers = workers_for(perception, self._world, self._episode, staged.seed)
         self._team = Lockstep(
             self._world, configs, workers, seed=staged.seed, faults=contender.faults
@@ -100,6 +100,7 @@ class Match:
             goals=tuple(goal for leg in legs for goal in leg.goals),
             robots=tuple(self._robot_result(robot) for robot in self._robots),
             faults=tuple(self._team.meters.aftermaths),
+            vlm=self._team.meters.vlm,
             hardware=hardware(),
             code=code_version(),
             build_cpu_s=build_cpu_s,

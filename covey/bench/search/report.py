@@ -3,18 +3,31 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from covey.bench.intervals import Estimate
 from covey.bench.output import table
 from covey.bench.search.metrics import COMPARED, METRICS
 from covey.bench.search.results import CAUSES, GoalResult, RunResult
 from covey.bench.search.summary import Summary
+from covey.core.vlm import Tally
+from covey.sim.perceptions import SMALL_PICTURES
 
 _CAVEAT = (
     "The scenes are rendered and easier than HM3D, so these figures do not compare with published "
     "ones."
 )
+_VLM_ROWS = {
+    "decisions": "Decisions",
+    "fell_back": "Fell back to frontier search",
+    "over_budget": "Of those, over budget",
+    "asked": "Questions",
+    "answered": "Answered",
+    "cached": "Of those, from the cache",
+    "late": "Late",
+    "failed": "Failed",
+    "nonsense": "Nonsense",
+}
 
 
 def markdown(summary: Summary) -> str:
@@ -24,9 +37,13 @@ def markdown(summary: Summary) -> str:
         (summary.caveat or _CAVEAT) + " Brackets hold 95% intervals.",
     ]
     strategies = list(summary.runs)
+    tallies = {name: tally for name in strategies if (tally := summary.vlm(name))}
+    blocks += [_fallback_warning(name, tally) for name, tally in tallies.items() if tally.fell_back]
     if summary.all_runs:
         blocks.append(_table(summary, "Figure", strategies, _figure_rows(summary)))
         blocks.append(_table(summary, "Cause of a miss", strategies, _cause_rows(summary)))
+    if tallies:
+        blocks.append(table([["VLM", *tallies], *_vlm_rows(tallies.values())]))
     if summary.all_runs and (rivals := strategies[1:]):
         title = f"Paired with {summary.baseline}"
         blocks.append(f"Below, each strategy less {summary.baseline}, and divided by it.")
@@ -60,6 +77,8 @@ def _facts(summary: Summary) -> Iterator[str]:
     stand_in = ", a stand-in for the real models" if summary.is_modelled else ""
     yield f"Perception: {summary.perception}{stand_in}"
     yield f"Episodes: {summary.episodes}; {summary.caption}"
+    if vlm := summary.options.get("--vlm"):
+        yield f"VLM: {vlm}" + f". {SMALL_PICTURES}" * summary.is_modelled
     if isinstance(settings := summary.options.get("--set"), list) and settings:
         yield f"Settings: {', '.join(settings)}"
     if isinstance(faults := summary.options.get("--fault"), list) and faults:
@@ -95,6 +114,19 @@ def _cause_rows(summary: Summary) -> Iterator[list[str]]:
     counts = [summary.causes(strategy) for strategy in summary.runs]
     for cause in CAUSES:
         yield [cause.capitalize(), *(str(each[cause]) for each in counts)]
+
+
+def _fallback_warning(strategy: str, tally: Tally) -> str:
+    score = "are not" if tally.fell_back == tally.decisions else "are only in part"
+    return (
+        f"**{strategy}: {tally.fallbacks}, so its figures {score} the method's.** "
+        f"{tally.trouble or ''}"
+    ).strip()
+
+
+def _vlm_rows(tallies: Collection[Tally]) -> Iterator[list[str]]:
+    for key, title in _VLM_ROWS.items():
+        yield [title, *(str(getattr(tally, key)) for tally in tallies)]
 
 
 def _comparison_rows(summary: Summary, rivals: Sequence[str]) -> Iterator[list[str]]:

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, get_args
 from covey.bench.stored import Stored
 from covey.core.geometry import Box, Point2, Pose
 from covey.core.goals import GoalKind
+from covey.core.vlm import Tally
 from covey.sim.meters import Aftermath
 
 Cause = Literal["never seen", "seen but not matched", "wrong instance", "wrong pose", "out of time"]
@@ -91,6 +92,7 @@ class RunResult(Stored):
     goals: tuple[GoalResult, ...]
     robots: tuple[RobotResult, ...]
     faults: tuple[Aftermath, ...] = ()
+    vlm: Tally | None = None
 
     @property
     def present(self) -> list[GoalResult]:

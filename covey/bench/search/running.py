@@ -105,7 +105,7 @@ def _play(task: Task) -> Iterator[SavedEpisode | Tape | RunResult | Failure]:
     yield saved
     for contender in task.contenders:
         try:
-            match = Match(staged, referee, contender, task.perception)
+            match = Match(staged, referee, contender.logging_in(name), task.perception)
             result = match.play(name, build_cpu_s)
             if task.is_taped:
                 yield Tape(name, contender.label, match.archive().packed())
@@ -144,4 +144,5 @@ def _news(run: RunResult | Failure) -> str:
         f"{run.episode} {run.strategy}: K {len(run.robots)}, found {found} of {len(run.present)}, "
         f"SPL {run.spl:.2f}, {run.ticks} ticks, {run.play_cpu_s:.1f} s"
         + (" (modelled)" if run.perception == MODELLED else "")
+        + (f"; {run.vlm.fallbacks}" if run.vlm and run.vlm.fell_back else "")
     )

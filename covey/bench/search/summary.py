@@ -8,6 +8,7 @@ from typing import Any
 from covey.bench.intervals import Estimate, paired
 from covey.bench.search.metrics import COMPARED, FALSE_CLAIMS, METRICS, SPL, SR, Metric
 from covey.bench.search.results import CAUSES, Cause, Failure, RunResult
+from covey.core.vlm import Tally
 from covey.sim.perceptions import MODELLED
 
 GROUPINGS: dict[str, Callable[[RunResult], int]] = {
@@ -53,6 +54,11 @@ class Summary:
         counts = Counter(goal.cause for run in self.runs[strategy] for goal in run.goals)
         return {cause: counts[cause] for cause in CAUSES}
 
+    def vlm(self, strategy: str) -> Tally | None:
+        """Over all its runs, if it had a use for one."""
+        tally = sum((run.vlm for run in self.runs[strategy] if run.vlm), Tally())
+        return tally if tally.asked or tally.decisions else None
+
     def grouped(self, strategy: str, by: str) -> dict[int, list[RunResult]]:
         runs, size = self.runs[strategy], GROUPINGS[by]
         return {n: [run for run in runs if size(run) == n] for n in sorted(set(map(size, runs)))}
@@ -82,6 +88,8 @@ class Summary:
         fields["absent_goals"] = sum(len(run.goals) for run in runs) - fields["goals"]
         fields["claims"] = sum(bool(goal.claim) for run in runs for goal in run.goals)
         fields["causes"] = self.causes(strategy)
+        if tally := self.vlm(strategy):
+            fields["vlm"] = asdict(tally)
         for by in GROUPINGS:
             groups = self.grouped(strategy, by).items()
             fields[f"by_{by}"] = {str(size): _figures(group, (SR, SPL)) for size, group in groups}

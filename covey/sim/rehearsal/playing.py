@@ -91,7 +91,7 @@ def _suffer_faults(run: Run, agents: Mapping[str, AgentProcess]) -> None:
             agent.freeze()
         else:
             agent.thaw()
-    run.meters.note(run.statuses, {})
+    run.note_statuses({})
 
 
 def _statuses(

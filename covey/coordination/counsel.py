@@ -1,0 +1,106 @@
+"""The mind's side of a VLM. Questions go out with a decision, and answers come in a later step."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from covey.core.arrays import Image
+from covey.core.vlm import Answer, Question, Tally, Vlm
+
+NO_MODEL = "No VLM is configured. Give one with --vlm, or with a [vlm] table in a robot's config."
+
+_BAD_ANSWERS_BEFORE_REST = 3
+_FIRST_REST_S, _LONGEST_REST_S = 60.0, 600.0
+
+_Value = TypeVar("_Value")
+
+
+@dataclass
+class Asked(Generic[_Value]):
+    """Once it is not pending, `value` is None unless the model made sense, and in time."""
+
+    is_pending: bool = False
+    value: _Value | None = None
+
+
+class Counsel:
+    """After three bad answers in a row it lets the model rest, each time for twice as long."""
+
+    def __init__(self, settings: Vlm | None) -> None:
+        self.has_model = settings is not None
+        self.tally = Tally()
+        self._budget = settings.budget if settings else 0
+        self._now_s = 0.0
+        self._unsent: list[Question] = []
+        self._pending: dict[int, Asked[Any]] = {}
+        self._bad_in_a_row = 0
+        self._rest_s, self._rested_s = 0.0, -math.inf  # how long, and since when
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether a question would be put to a model."""
+        is_resting = abs(self._now_s - self._rested_s) < self._rest_s  # a clock may step back
+        return self.tally.asked < self._budget and not is_resting
+
+    def ask(
+        self,
+        purpose: str,
+        text: str,
+        pictures: Sequence[Image],
+        read: Callable[[str], _Value],
+        max_tokens: int = 256,
+    ) -> Asked[_Value]:
+        """`read` must depend on nothing that changes, and raises ValueError for nonsense."""
+        asked = Asked[_Value](is_pending=self.is_ready)
+        if asked.is_pending:
+            number = self.tally.asked
+            self._unsent.append(
+                Question(number, self._now_s, purpose, text, tuple(pictures), read, max_tokens)
+            )
+            self._pending[number] = asked
+            self.tally += Tally(asked=1)
+        return asked
+
+    def decided(self, by_model: bool) -> None:
+        """Count a decision that was the model's to make."""
+        self.tally += Tally(decisions=1, fell_back=int(not by_model))
+        if not self.has_model:
+            self.tally += Tally(trouble=NO_MODEL)
+        elif not by_model and self.tally.asked >= self._budget:
+            spent = f"The budget of {self._budget} questions to the VLM is spent. Allow more."
+            self.tally += Tally(over_budget=1, trouble=spent)
+
+    def accept(self, answers: Iterable[Answer], now_s: float) -> None:
+        """Call it on every step."""
+        self._now_s = now_s
+        for answer in answers:
+            asked = self._pending.pop(answer.id)
+            asked.is_pending, asked.value = False, answer.value
+            counts = {answer.outcome: 1, "cached": int(answer.is_cached)}
+            self.tally += Tally(**counts, trouble=answer.trouble)
+            self._bad_in_a_row = 0 if answer.outcome == "answered" else self._bad_in_a_row + 1
+            if not self._bad_in_a_row:
+                self._rest_s = 0.0
+            elif self._bad_in_a_row >= _BAD_ANSWERS_BEFORE_REST and self.is_ready:
+                self._rest_s = min(2 * self._rest_s or _FIRST_REST_S, _LONGEST_REST_S)
+                self._rested_s = now_s
+
+    def take_questions(self) -> list[Question]:
+        questions, self._unsent = self._unsent, []
+        return questions
+
+
+def json_in(reply: str) -> dict[str, Any]:
+    """The last JSON object in a reply, whatever words or fences are around it."""
+    decoder, found, start = json.JSONDecoder(), None, reply.find("{")
+    while start >= 0:
+        try:
+            found, end = decoder.raw_decode(reply, start)
+        except (ValueError, RecursionError):
+            end = start + 1
+        start = reply.find("{", end)
+    if not isinstance(found, dict):
+        raise ValueError("it holds no JSON object")
+    return found
