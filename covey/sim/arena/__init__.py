@@ -1,0 +1,1 @@
+"""A small walled arena, in which a learned team carries out missions."""
