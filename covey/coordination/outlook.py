@@ -36,6 +36,7 @@ class LazyOutlook:
         shelved: Sequence[Point2],
         rng: np.random.Generator,
     ) -> None:
+        self.name = name
         self.now_s = situation.now_s
         self.at = situation.pose.xy
         self.driven_m = situation.driven_m
@@ -43,7 +44,6 @@ class LazyOutlook:
         self.doing = doing
         self.rng = rng
         self.left_work_out = False
-        self._name = name
         self._situation = situation
         self._finder = finder
         self._approaches = approaches
@@ -91,6 +91,10 @@ class LazyOutlook:
         return self._free(self._lead(goal) for goal in self._unheld if not self._likely[goal])
 
     @cached_property
+    def pursued(self) -> list[Task]:
+        return [task for task in self._likely.values() if task and not self.is_free(task)]
+
+    @cached_property
     def frontiers(self) -> list[Task]:
         finder, situation = self._finder, self._situation
         return self._unshelved(finder.explorations(situation) + finder.room_looks(situation))
@@ -134,7 +138,7 @@ class LazyOutlook:
     def is_free(self, prospect: Prospect) -> bool:
         bid = bid_for(prospect)
         is_open = prospect.goal_id in self._dispatch.held  # to any lower bid, with no margin
-        return may_take(self._name, bid, bid if is_open else self._announced, self._bids)
+        return may_take(self.name, bid, bid if is_open else self._announced, self._bids)
 
     def odds(self, places: Sequence[Point2]) -> Floats:
         return self._finder.odds(self._situation, list(self._doubts), np.reshape(places, (-1, 2)))
@@ -189,7 +193,7 @@ class LazyOutlook:
     def _work_of(self, name: str) -> Prospect | None:
         """A bid that loses to this robot's own does not count, or both would turn away."""
         bid, own = self._bids.get(name), self._announced
-        if bid is None or (own and not may_take(name, bid, bid, {self._name: own})):
+        if bid is None or (own and not may_take(name, bid, bid, {self.name: own})):
             return None
         return Prospect(**bid.model_dump())
 

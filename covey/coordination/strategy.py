@@ -38,6 +38,7 @@ class Peer:
 class Outlook(Protocol):
     """One robot's view of the work. Its lists are worked out only when they are read."""
 
+    name: str
     now_s: float
     at: Point2
     driven_m: float
@@ -67,6 +68,10 @@ class Outlook(Protocol):
     @property
     def long_shots(self) -> Sequence[Prospect]:
         """Likewise, for the goals that have only unlikely candidates."""
+
+    @property
+    def pursued(self) -> Sequence[Prospect]:
+        """The sightings that are left out because a teammate has a better bid. Not to be chosen."""
 
     @property
     def frontiers(self) -> Sequence[Prospect]:

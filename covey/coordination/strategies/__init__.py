@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from importlib.metadata import entry_points
 
+from covey.coordination.strategies.higa.assigners import AtRandom, by_rules
+from covey.coordination.strategies.higa.hierarchy import Hierarchy
 from covey.coordination.strategies.rivals import Dm3Nav, EgoSwarm, Random, Vlfm
 from covey.coordination.strategies.touring import Touring
 from covey.coordination.strategy import Strategy
@@ -15,6 +17,8 @@ _BUILT_IN: dict[str, Callable[[], Strategy]] = {
     "vlfm": Vlfm,
     "ego-swarm": EgoSwarm,
     "dm3-nav": Dm3Nav,
+    "higa-random": lambda: Hierarchy(AtRandom()),
+    "higa-rules": lambda: Hierarchy(by_rules),
 }
 
 

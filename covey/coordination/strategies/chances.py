@@ -18,8 +18,8 @@ _AREA_POWER = 2 / 3  # small places hold more than their share
 _FRONTIER_ODDS_POWER, _FURNITURE_ODDS_POWER = 1.5, 3.0
 _LEAST_ODDS = 0.25  # since a thing may be out of its place
 _PROMISE_ODDS = 4.0  # of the most promising frontier against the least
-_LONG_SHOT_SHARE = 0.4  # of its promise, since a right candidate may still not convince
-_ONLY_MAPPING = {"": 1.0}  # with no goals, a robot searches as if for one that could be anywhere
+LONG_SHOT_SHARE = 0.4  # of its promise, since a right candidate may still not convince
+ONLY_MAPPING = {"": 1.0}  # with no goals, a robot searches as if for one that could be anywhere
 
 
 class Chances(NamedTuple):
@@ -32,10 +32,9 @@ def chances_in(outlook: Outlook) -> Chances:
     leads = [*outlook.sightings, *outlook.long_shots]
     places = [*outlook.frontiers, *outlook.unsearched] if outlook.doubt > 0 else []
     promises = np.array([lead.promise for lead in leads])
-    promises[len(outlook.sightings) :] *= _LONG_SHOT_SHARE
-    doubts = outlook.doubts or _ONLY_MAPPING
-    weights = _weights(outlook) if places else np.zeros((len(doubts), 0))
-    shares = weights / (weights.sum(axis=1, keepdims=True) + 1)
+    promises[len(outlook.sightings) :] *= LONG_SHOT_SHARE
+    doubts = outlook.doubts or ONLY_MAPPING
+    shares = shares_in(outlook) if places else np.zeros((len(doubts), 0))
     yields = np.append(promises, list(doubts.values()) @ shares)
     if not outlook.is_searching:  # no find would spare the team the rest of its work
         return Chances([*leads, *places], np.zeros((len(yields), 1)), yields)
@@ -48,6 +47,12 @@ def chances_in(outlook: Outlook) -> Chances:
         elif is_its[: len(outlook.sightings)].any():  # it has only to be claimed
             finds.append(np.append(is_its, np.zeros(len(places))))
     return Chances([*leads, *places], np.transpose(finds), yields)
+
+
+def shares_in(outlook: Outlook) -> Floats:
+    """For each goal, the chance that it is at each frontier and unsearched spot."""
+    weights = _weights(outlook)
+    return np.asarray(weights / (weights.sum(axis=1, keepdims=True) + 1))
 
 
 def own_areas_m2(places: Sequence[Prospect]) -> Floats:
