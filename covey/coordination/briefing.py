@@ -53,6 +53,7 @@ class Briefed:
 
     needs_vlm: ClassVar[bool] = False
     briefing: Briefing
+    awaits_answer = False  # as `choose` leaves it: the robot stands, and chooses on each step
 
     def brief(self, briefing: Briefing) -> None:
         """It is called once, before anything else."""

@@ -63,9 +63,9 @@ class Counsel:
             self.tally += Tally(asked=1)
         return asked
 
-    def decided(self, by_model: bool) -> None:
-        """Count a decision that was the model's to make."""
-        self.tally += Tally(decisions=1, fell_back=int(not by_model))
+    def decided(self, by_model: bool, trouble: str | None = None) -> None:
+        """Count a decision that was the model's to make. Bad answers tell their own `trouble`."""
+        self.tally += Tally(decisions=1, fell_back=int(not by_model), trouble=trouble)
         if not self.has_model:
             self.tally += Tally(trouble=NO_MODEL)
         elif not by_model and self.tally.asked >= self._budget:
