@@ -57,6 +57,16 @@ class SentenceEncoder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_TOKENS)
 
+    def is_common(self, word: str) -> bool:
+        """It has a token of its own."""
+        return self._tokenizer.token_to_id(word) is not None
+
+    def common_words(self) -> list[str]:
+        """About the most frequent first."""
+        numbers = self._tokenizer.get_vocab()
+        words = (word for word in numbers if word.isascii() and word.isalpha() and len(word) > 2)
+        return sorted(words, key=numbers.__getitem__)
+
     def embed(self, texts: Sequence[str]) -> Floats:
         """A unit row for each text. In 8 bits, a row varies a little with its company."""
         # A lone surrogate, from bytes that were not UTF-8, would stop the tokenizer.

@@ -24,6 +24,23 @@ class Mission:
     def automaton(self) -> Automaton:
         return Automaton(self.table)
 
+    @cached_property
+    def routes(self) -> dict[str, tuple[str, ...]]:
+        """For each state, the fewest events that lead to it. The nearest states come first."""
+        routes: dict[str, tuple[str, ...]] = {self.automaton.start: ()}
+        queue = [self.automaton.start]
+        for state in queue:  # which grows
+            for event, target in self.automaton.moves[state].items():
+                if target not in routes:
+                    routes[target] = (*routes[state], event)
+                    queue.append(target)
+        return routes
+
+    @property
+    def shortest_run(self) -> tuple[str, ...]:
+        states = self.automaton.states
+        return next(route for state, route in self.routes.items() if states[state].is_final)
+
 
 def events_of(missions: Iterable[Mission]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(t.event for each in missions for t in each.table.transitions))
