@@ -134,6 +134,22 @@ class GoalEntry(Settings):
     plan: str | None = None  # likewise, for a mission
 
 
+class ArenaTask(Settings):
+    """The robot is one of the learned team, and does not search: see docs/arena.md."""
+
+    task: Literal["rooms", "flags", "stolen-flag"]
+    sentence: Annotated[str, Field(min_length=1)]
+    embedding: tuple[float, ...] | None = None  # of the sentence, if it has been read elsewhere
+    policy: str | None = None  # weights of one's own
+    tracker: str | None = None
+
+    def found_from(self, config_path: Path) -> Self:
+        """With the files that it names as absolute paths."""
+        named = {"policy": self.policy, "tracker": self.tracker}.items()
+        found = {key: str(beside(config_path, file).absolute()) for key, file in named if file}
+        return self.model_copy(update=found)
+
+
 class RobotConfig(Settings):
     format: Literal[1] = 1
     name: Name
@@ -149,6 +165,7 @@ class RobotConfig(Settings):
     safety: Safety = Safety()
     search: Tactics = Tactics()
     vlm: Vlm | None = None
+    arena: ArenaTask | None = None
     record: Record | None = None
     goals: tuple[GoalEntry, ...] = ()
 
@@ -195,7 +212,21 @@ def load_config(path: Path) -> tuple[RobotConfig, "list[Goal | PlanNote]"]:
             config.camera.pitch_rad,
         )
     found = {"perception": config.perception.found_from(path), "vlm": _vlm(config, path)}
-    return config.model_copy(update=found), goals
+    return config.model_copy(update=found | {"arena": _arena(config, path)}), goals
+
+
+def _arena(config: RobotConfig, path: Path) -> ArenaTask | None:
+    ignored = {
+        f"body.kind = {config.body.kind!r}": isinstance(config.body, Hardware),
+        "safety.zones": config.safety.zones,
+        "safety.on_isolation = 'return'": config.safety.on_isolation == "return",
+        "start_pose": config.start_pose,
+        "goals": config.goals,
+        "[vlm]": config.vlm,
+    }
+    if config.arena and (setting := next(filter(ignored.get, ignored), None)):
+        raise InputError(f"{path}: a robot with [arena] cannot follow {setting}. Remove one.")
+    return config.arena and config.arena.found_from(path)
 
 
 def _vlm(config: RobotConfig, path: Path) -> Vlm | None:

@@ -26,14 +26,15 @@ from covey.agent.reporter import Reporter
 from covey.agent.senses import Senses, range_of
 from covey.agent.starts import post_start
 from covey.agent.stillness import Stillness
+from covey.agent.thinker import Thinker
 from covey.agent.vantages import share_vantages
 from covey.agent.voice import Voice
 from covey.agent.wayfinder import Wayfinder
-from covey.comms.records import Packet, Stream
+from covey.comms.records import Stream
 from covey.comms.replica import Replica
 from covey.coordination.briefing import Briefed, Briefing, needs_vlm
 from covey.coordination.counsel import Counsel
-from covey.coordination.notes import PlanNote, Stop
+from covey.coordination.notes import PlanNote
 from covey.coordination.search import Search, State
 from covey.coordination.strategies import strategy_named
 from covey.coordination.strategy import Strategy
@@ -52,7 +53,7 @@ _log = logging.getLogger(__name__)
 _LISTEN_FIRST_S = 1.0  # or teammates would be mapped as furniture before they had been heard from
 
 
-class Mind:
+class Mind(Thinker):
     """`replica` may hold records from before a restart. `period_s` is the time between steps."""
 
     def __init__(
@@ -182,31 +183,18 @@ class Mind:
         rans: Sequence[Ran[Any]] = (),
         answers: Iterable[Answer] = (),
     ) -> Decision:
-        """A step with nothing sensed. The robot stands still, and stays in touch."""
         self._listen(messages, now_s, None, feedback)
         self.counsel.accept(answers, now_s)
         _, jobs = self._take_in(results, matches, rans, now_s)
         return self._decide(Motion(), jobs, [], now_s)
 
-    def take(self, stop: Stop) -> None:
-        """A stop that did not come by radio. The next step, or `heed`, obeys it."""
-        self.knowledge.board.post(stop)
-        self.radio.write_changes(Stream.BOARD)
-
     def heed(self, messages: Iterable[bytes], decision: Decision) -> Decision:
-        """The last decision, unless the messages that have come since hold a stop."""
         self.radio.listen(messages, self._now_s)
         self._duty.heed(self.knowledge.board)
         if not self._duty.stopped:
             return decision
         self._stand_down()
         return replace(decision, twist=Twist(), waypoint=None, status=self._voice.status(Motion()))
-
-    def settle(self, messages: Iterable[bytes], now_s: float) -> list[Packet]:
-        """A step that only exchanges records, for a robot that has stopped work."""
-        self.radio.listen(messages, now_s)
-        self.radio.write_changes(*Stream)
-        return self.radio.replica.poll(now_s)
 
     def _listen(
         self,

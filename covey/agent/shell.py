@@ -7,12 +7,13 @@ from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, closing
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, TypeVarTuple
 
 from covey.agent.aligner import Comparison, Match
 from covey.agent.body import Body
-from covey.agent.config import Hardware, Perception, RobotConfig
+from covey.agent.config import ArenaTask, Hardware, Perception, RobotConfig
 from covey.agent.decision import Decision, Status
 from covey.agent.duty import advice_on
 from covey.agent.feedback import Report
@@ -22,6 +23,7 @@ from covey.agent.logbook import Logbook
 from covey.agent.mind import Mind
 from covey.agent.settling import Settling
 from covey.agent.stop_file import StopFile
+from covey.agent.thinker import Thinker
 from covey.agent.warm_up import warm_up
 from covey.comms.records import Packet, Record, Stream
 from covey.comms.replica import Replica
@@ -58,6 +60,13 @@ async def run_agent(
     with closing(Logbook(state, config.team, replica)) as logbook:
         await _aside(logbook.open)
         async with team_connection as transport:
+            if config.arena:
+                mind_for = await _aside(_load_arena, config, config.arena, replica)
+                async with body_connection as body:
+                    learned = mind_for(body.rig, body.period_s)
+                    idle = Background(_no_job, body.clock_waits)
+                    await Shell(learned, body, transport, idle, _no_question, logbook, state).run()
+                return
             # A linked body's run begins as it connects. A real one may need no models.
             is_real = isinstance(config.body, Hardware)
             run_job = None if is_real else await _aside(_load_models, config.perception)
@@ -78,6 +87,15 @@ async def _aside(work: Callable[[*_Arguments], _Result], *arguments: *_Arguments
     done = thread.submit(work, *arguments)
     thread.shutdown(wait=False)
     return await asyncio.wrap_future(done)
+
+
+def _load_arena(
+    config: RobotConfig, task: ArenaTask, replica: Replica
+) -> Callable[[Rig, float], Thinker]:
+    from covey.agent.arena.mind import ArenaMind  # here, so that only its users load its libraries
+    from covey.agent.arena.skill import load_skill
+
+    return partial(ArenaMind, config, load_skill(task), replica)
 
 
 def _models_for(rig: Rig, perception: Perception) -> Callable[[Job], Result] | None:
@@ -119,7 +137,7 @@ class Shell:
 
     def __init__(
         self,
-        mind: Mind,
+        mind: Thinker,
         body: Body,
         transport: Transport,
         inference: Inference,

@@ -4,6 +4,7 @@ from covey.agent.knowledge import Knowledge
 from covey.agent.radio import Radio
 from covey.agent.senses import Senses
 from covey.comms.records import Stream
+from covey.comms.replica import Replica
 from covey.coordination.notes import Start
 from covey.core.sensors import Observation
 
@@ -12,7 +13,6 @@ def post_start(
     note_id: str, observation: Observation, senses: Senses, known: Knowledge, radio: Radio
 ) -> None:
     robot, mission = radio.replica.name, known.mission.name
-    keys = (each.key for each in radio.replica.records(Stream.BOARD) if each.author == robot)
     start = Start(
         id=note_id,
         pose=observation.pose,
@@ -22,9 +22,14 @@ def post_start(
         robot=robot,
         build=senses.build,
         mission=mission,
-        restarts=sum(key.startswith(f"{mission}/") and "/start/" in key for key in keys),
+        restarts=restarts_of(radio.replica, mission),
     )
     known.board.post(start)
+
+
+def restarts_of(replica: Replica, mission: str) -> int:
+    keys = (each.key for each in replica.records(Stream.BOARD) if each.author == replica.name)
+    return sum(key.startswith(f"{mission}/") and "/start/" in key for key in keys)
 
 
 def earliest_start(robot: str, known: Knowledge) -> Start | None:

@@ -15,7 +15,7 @@ from covey.agent.reporter import Reporter
 from covey.agent.wayfinder import Wayfinder
 from covey.comms.records import Stream
 from covey.coordination.intents import Intent, Stage
-from covey.coordination.notes import STOPPED
+from covey.coordination.notes import STOPPED, Order
 from covey.coordination.search import Search, State
 from covey.coordination.tasks import bid_for
 from covey.core.geometry import Pose, Twist
@@ -99,7 +99,7 @@ class Voice:
             path=path.round(2).tolist(),
             bid=bid_for(task) if task else None,
             paused=status.paused,
-            heeds=self._heeded(),
+            heeds=heeded(self._config.name, known, self._errands.order),
             recalling=known.perceiver.recalling[:_MOST_IDS],
             yaw=round(pose.yaw, 3),
             time_s=now_s,
@@ -109,10 +109,11 @@ class Voice:
             errand=status.errand,
         )
 
-    def _heeded(self) -> tuple[str, ...]:
-        """The operators' orders that came last, and those in force, however long ago they came."""
-        board, mission = self._known.board, self._known.mission
-        stops = (stop for stop in board.orders.holding(self._config.name) if stop.cause == STOPPED)
-        in_force = (each.id for each in (mission.trial, mission.end, self._errands.order) if each)
-        ids = *board.latest_orders, *in_force, *(stop.id for stop in stops)
-        return tuple(dict.fromkeys(ids))[:_MOST_IDS]
+
+def heeded(robot: str, known: Knowledge, errand: Order | None) -> tuple[str, ...]:
+    """The operators' orders that came last, and those in force, however long ago they came."""
+    board, mission = known.board, known.mission
+    stops = (stop for stop in board.orders.holding(robot) if stop.cause == STOPPED)
+    in_force = (each.id for each in (mission.trial, mission.end, errand) if each)
+    ids = *board.latest_orders, *in_force, *(stop.id for stop in stops)
+    return tuple(dict.fromkeys(ids))[:_MOST_IDS]

@@ -46,7 +46,8 @@ def agent(
         else connect_body(config, Probe(replica, interference))
     )
     state = beside(path, config.state or config.name)
-    if config.perception.device != "body" and not isinstance(config.body, Hardware):
+    needs_models = config.perception.device != "body" and not config.arena
+    if needs_models and not isinstance(config.body, Hardware):
         from covey.models.fetch import prepare_models
 
         # Here, where Ctrl-C can interrupt a long download.

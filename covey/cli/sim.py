@@ -9,6 +9,14 @@ import typer
 from typer import Option
 
 from covey.cli.llm import Llm, LlmApi, LlmModel, LlmTimeout, programmer_for
+from covey.cli.sim_arena import (
+    DEFAULT_ROBOTS,
+    ArenaName,
+    PolicyFile,
+    TrackerFile,
+    check_options,
+    sim_arena,
+)
 from covey.cli.vlm import VlmBudget, VlmCache, VlmModel, VlmSource, VlmTimeout, vlm_for
 from covey.core.errors import InputError
 from covey.core.text import shown
@@ -16,7 +24,6 @@ from covey.core.text import shown
 if TYPE_CHECKING:
     from covey.sim.run import Outcome
 
-_DEFAULT_ROBOTS = 3
 _DEFAULT_TICKS, _REHEARSAL_TICKS = 500, 2400
 _REHEARSAL_WIDTH_PX = 480
 
@@ -43,6 +50,7 @@ class UpAxis(StrEnum):
 
 
 def sim(
+    context: typer.Context,
     scene: Annotated[
         Path | None,
         Option(
@@ -162,8 +170,14 @@ def sim(
     vlm_timeout: VlmTimeout = None,
     vlm_budget: VlmBudget = None,
     vlm_cache: VlmCache = None,
+    arena: ArenaName = None,
+    policy: PolicyFile = None,
+    tracker: TrackerFile = None,
 ) -> None:
-    """Run a team of robot processes in a simulated flat."""
+    """Run a team of robot processes in a simulated flat, or in an arena."""
+    check_options(context)
+    if arena is not None:
+        return sim_arena(context.params)
     from covey.agent.config import Team
     from covey.sim.builds import Build, read_team
     from covey.sim.launcher import simulate
@@ -186,10 +200,10 @@ def sim(
         raise InputError("--team does not go with --ros2. Give each robot with --profile.")
     profiles = profile or ["generic"] * ros2
     if len(profiles) == 1:
-        profiles *= robots or (1 if profile else _DEFAULT_ROBOTS)
+        profiles *= robots or (1 if profile else DEFAULT_ROBOTS)
     parts = [read_part(each) for each in profiles]
     builds = tuple(part.build for part in parts) or (
-        read_team(team) if team else (Build(),) * (robots or _DEFAULT_ROBOTS)
+        read_team(team) if team else (Build(),) * (robots or DEFAULT_ROBOTS)
     )
     if robots and robots != len(builds):
         raise InputError(

@@ -43,6 +43,7 @@ class State(StrEnum):
     STARTING = "starting"
     EXPLORING = "exploring"
     INSPECTING = "inspecting"
+    WORKING = "working"  # in an arena, under the learned policy
     GIVING_WAY = "giving way"
     WAITING = "waiting"  # teammates have the work that is left
     STUCK = "stuck"  # there is work, but no way to it; the robot keeps trying

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from covey.core.arrays import Floats, Mask
 from covey.core.camera import Frame, Intrinsics, base_from_camera
-from covey.core.geometry import Pose
+from covey.core.geometry import Point2, Pose
 from covey.core.robot import Settings
 
 _Offset = Annotated[float, Field(strict=True, ge=-2, le=2)]
@@ -75,6 +75,17 @@ class Scan:
 
 
 @dataclass(frozen=True)
+class Markers:
+    """What a body in an arena senses beside its scan. Places are in its pose's frame."""
+
+    in_sight: dict[str, Point2]  # flags, switches and doors, by name
+    own_goal: Point2
+    forward_mps: float
+    has_flag: bool
+    events: tuple[str, ...] = ()  # that it senses now, or has since its last report
+
+
+@dataclass(frozen=True)
 class Observation:
     """What the body reports at one instant of its own clock, with z = 0 on the floor it woke on.
 
@@ -88,6 +99,7 @@ class Observation:
     scans: tuple[Scan, ...] = ()
     ground_m: float = 0.0  # the height of the floor under the robot
     battery: float | None = None  # the share that is left
+    markers: Markers | None = None
 
     @property
     def frame(self) -> Frame:

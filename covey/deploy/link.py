@@ -23,7 +23,7 @@ from covey.comms.interference import Conditions, Probe, Reading
 from covey.core.camera import Frame, depth_in_metres
 from covey.core.errors import CoveyError, InputError
 from covey.core.geometry import Pose, Twist
-from covey.core.sensors import Camera, Eye, Observation, Rig
+from covey.core.sensors import Camera, Eye, Markers, Observation, Rig
 from covey.deploy.link_rig import DepthType, Lens, Message, SentFrame, SentRig, SentScan
 from covey.deploy.smart_camera import Jobs, Results, pack_array, unpack_array
 from covey.perception.jobs import Job, Result
@@ -98,6 +98,7 @@ class RigSensed(_Report):
     frames: tuple[SentFrame, ...] = ()
     scans: tuple[SentScan, ...] = ()
     ground_m: float = 0.0
+    markers: Markers | None = None
 
     @classmethod
     def of(
@@ -114,6 +115,7 @@ class RigSensed(_Report):
             scans=tuple(map(SentScan.of, observation.scans)),
             ground_m=observation.ground_m,
             battery=observation.battery,
+            markers=observation.markers,
             results=results,
             radio=radio,
         )
@@ -124,7 +126,9 @@ class RigSensed(_Report):
             raise ValueError("it needs frames or scans: one from a sensor, in the rig's order")
         frames = tuple(one.frame(rig, self.time_s) for one in self.frames)
         scans = tuple(one.scan(rig, self.time_s) for one in self.scans)
-        return Observation(self.time_s, self.pose, frames, scans, self.ground_m, self.battery)
+        return Observation(
+            self.time_s, self.pose, frames, scans, self.ground_m, self.battery, self.markers
+        )
 
 
 class Command(Message):

@@ -60,3 +60,14 @@ class Launch:
         """The first reason holds."""
         if why and not self.ended:
             self.ended = why
+
+    def doing(self, name: str) -> str:
+        if name in self.schedule.frozen:
+            return "frozen"
+        if (status := self.statuses.get(name)) is None:
+            return "dead"
+        if self.world.robots[name].has_fallen:
+            return "fallen"
+        if status.returning:
+            return "home" if status.paused else "returning"
+        return "paused" if status.paused else f"{status.state} {status.goal_in_hand or ''}".strip()

@@ -56,7 +56,7 @@ class Progress:
         if self._console.is_interactive:
             self._live.update(self._tables(), refresh=True)
         elif changed or (run.world.ticks % _LINE_EVERY_TICKS == 0 and not is_idle):
-            robots = ", ".join(f"{name} {self._doing(name)}" for name in run.world.robots)
+            robots = ", ".join(f"{name} {run.doing(name)}" for name in run.world.robots)
             goals = ", ".join(f"{shown(goal_id)} {status}" for goal_id, status in statuses.items())
             self._console.print(f"tick {run.world.ticks:3}  {robots}  |  {goals or 'no goals'}")
 
@@ -64,7 +64,7 @@ class Progress:
         run = self._run
         robots = Table("Robot", "State", "Driven", box=None)
         for name, robot in run.world.robots.items():
-            robots.add_row(name, self._doing(name).ljust(14), f"{robot.path_m:.1f} m")
+            robots.add_row(name, run.doing(name).ljust(14), f"{robot.path_m:.1f} m")
         goals = Table("Goal", "Status", "", box=None)
         plan_ids = {each for status in run.statuses.values() for each in status.plans}
         titles = {wanted.goal.id: wanted.goal.title for wanted in run.episode.goals}
@@ -77,14 +77,3 @@ class Progress:
         limit = f" of {run.options.max_ticks}" if run.options.max_ticks else ""
         clock = f"Tick {run.world.ticks}{limit}, {run.world.ticks * TICK_S} s"
         return Group(clock, robots, goals)
-
-    def _doing(self, name: str) -> str:
-        if name in self._run.schedule.frozen:
-            return "frozen"
-        if (status := self._run.statuses.get(name)) is None:
-            return "dead"
-        if self._run.world.robots[name].has_fallen:
-            return "fallen"
-        if status.returning:
-            return "home" if status.paused else "returning"
-        return "paused" if status.paused else f"{status.state} {status.goal_in_hand or ''}".strip()

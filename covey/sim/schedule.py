@@ -34,10 +34,15 @@ class Blow:
 
 
 class Schedule:
-    """A fault on a robot that the world lacks does nothing."""
+    """A fault on a robot that the world lacks does nothing. `range_m` is a sound radio's."""
 
     def __init__(
-        self, faults: Sequence[Fault], world: Bodies, seed: int, by_hand: ByHand | None = None
+        self,
+        faults: Sequence[Fault],
+        world: Bodies,
+        seed: int,
+        by_hand: ByHand | None = None,
+        range_m: float = math.inf,
     ) -> None:
         self.faults = faults
         self.blows: list[Blow] = []
@@ -46,6 +51,7 @@ class Schedule:
         self._world = world
         self._seed = seed
         self._by_hand = by_hand or {}
+        self._range_m = range_m
         self._due = [fault for fault in faults if self._can_strike(fault)]
         self._pursuits: dict[str, tuple[str, int]] = {}  # a goal, and since which tick
 
@@ -95,7 +101,7 @@ class Schedule:
     def conditions(self, name: str) -> Conditions:
         """What the robot's radio is up against on this tick. Of several faults the worst holds."""
         robots, partitions = self._world.robots, self._in_force(Kind.PARTITION)
-        range_m = min((fault.amount for fault in self._in_force(Kind.RANGE)), default=math.inf)
+        range_m = min([self._range_m, *(fault.amount for fault in self._in_force(Kind.RANGE))])
         return Conditions(
             loss=max((fault.amount for fault in self._in_force(Kind.LOSS)), default=0.0),
             unheard=tuple(

@@ -18,10 +18,10 @@ _NAME_CHARS = 48
 def explain(intent: Intent | None, status: Status, task: Task | None, goals: Sequence[Goal]) -> str:
     if intent is None:
         return "Waiting for its first sensor readings."
-    return line(_under_orders(status, intent.errand) or _at_work(status, task, goals))
+    return line(under_orders(status, intent.errand) or _at_work(status, task, goals))
 
 
-def _under_orders(status: Status, errand: Progress | None) -> str | None:
+def under_orders(status: Status, errand: Progress | None) -> str | None:
     if status.paused == STOPPED:
         return "Stopped by an operator."
     if errand and errand.stage is not Stage.HELD:

@@ -10,7 +10,16 @@ from covey.sim.arena.layouts import DOORS
 from covey.sim.arena.physics import RADIUS_M
 from covey.sim.arena.world import TOUCH_M, Arena
 
-_ROBOTS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c6d31", "#555555")
+ROBOT_COLOURS = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+    "#8c6d31",
+    "#555555",
+)
 _JUMP_M = 0.3  # no robot drives so far in a tick
 
 
@@ -26,7 +35,7 @@ def draw_world(axes: Axes, arena: Arena, world: int, tracks: Floats) -> None:
             colour = name if name in COLOURS else "grey"
             axes.add_patch(Circle(tuple(place), TOUCH_M, color=colour, alpha=0.3, linewidth=0))
             axes.text(place[0], place[1] + TOUCH_M, name, fontsize=7, ha="center", va="bottom")
-    for robot, colour in enumerate(_ROBOTS[: arena.robots]):
+    for robot, colour in enumerate(ROBOT_COLOURS[: arena.robots]):
         track = tracks[:, robot, :2]
         is_jump = ((track[1:] - track[:-1]) ** 2).sum(-1) > _JUMP_M**2
         start = 0

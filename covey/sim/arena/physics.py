@@ -124,21 +124,23 @@ def ray_to_wall_m(x0: float, y0: float, x1: float, y1: float, cos: float, sin: f
 
 
 @compiled
-def lidar_m(poses: Floats, walls: Floats, is_solid: Mask) -> Floats:
-    ranges_m = np.full((*poses.shape[:2], RAYS), LIDAR_M, np.float32)
+def lidar_m(
+    poses: Floats, walls: Floats, is_solid: Mask, rays: int = RAYS, reach_m: float = LIDAR_M
+) -> Floats:
+    ranges_m = np.full((*poses.shape[:2], rays), reach_m, np.float32)
     for world, robot in np.ndindex(poses.shape[:2]):
         x, y, yaw = poses[world, robot]
-        bearings = yaw + np.arange(RAYS) * (2 * np.pi / RAYS)
+        bearings = yaw + np.arange(rays) * (2 * np.pi / rays)
         cos, sin, found_m = np.cos(bearings), np.sin(bearings), ranges_m[world, robot]
         for w in range(walls.shape[1]):
             x0, y0, x1, y1 = walls[world, w]
-            if is_solid[world, w] and to_wall_m(x, y, x0, y0, x1, y1) < LIDAR_M:
-                for ray in range(RAYS):
+            if is_solid[world, w] and to_wall_m(x, y, x0, y0, x1, y1) < reach_m:
+                for ray in range(rays):
                     hit_m = ray_to_wall_m(x0 - x, y0 - y, x1 - x, y1 - y, cos[ray], sin[ray])
                     found_m[ray] = min(found_m[ray], hit_m)
         for other in range(poses.shape[1]):
             east, north = poses[world, other, 0] - x, poses[world, other, 1] - y
-            for ray in range(RAYS if other != robot else 0):
+            for ray in range(rays if other != robot else 0):
                 hit_m = ray_to_circle_m(east, north, cos[ray], sin[ray], RADIUS_M)
                 found_m[ray] = min(found_m[ray], hit_m)
     return ranges_m

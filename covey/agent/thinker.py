@@ -1,0 +1,64 @@
+"""What the shell needs from a mind: the one that searches buildings, or an arena's."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from covey.agent.aligner import Match
+from covey.agent.decision import Decision
+from covey.agent.feedback import Feedback
+from covey.agent.knowledge import Knowledge
+from covey.agent.radio import Radio
+from covey.comms.records import Packet, Stream
+from covey.coordination.notes import Stop
+from covey.core.sensors import Observation
+from covey.core.vlm import Answer
+from covey.language.programs.runs import Ran
+from covey.perception.jobs import Result
+
+
+class Thinker(ABC):
+    knowledge: Knowledge
+    radio: Radio
+
+    @abstractmethod
+    def step(
+        self,
+        observation: Observation,
+        messages: Iterable[bytes],
+        results: Iterable[Result],
+        matches: Iterable[Match],
+        feedback: Feedback | None,
+        rans: Sequence[Ran[Any]],
+        answers: Iterable[Answer],
+        /,
+    ) -> Decision: ...
+
+    @abstractmethod
+    def wait(
+        self,
+        now_s: float,
+        messages: Iterable[bytes],
+        results: Iterable[Result],
+        matches: Iterable[Match],
+        feedback: Feedback,
+        rans: Sequence[Ran[Any]],
+        answers: Iterable[Answer],
+        /,
+    ) -> Decision:
+        """A step with nothing sensed. The robot stands still, and stays in touch."""
+
+    @abstractmethod
+    def heed(self, messages: Iterable[bytes], decision: Decision) -> Decision:
+        """The last decision, unless the messages that have come since hold a stop."""
+
+    def take(self, stop: Stop) -> None:
+        """A stop that did not come by radio. The next step, or `heed`, obeys it."""
+        self.knowledge.board.post(stop)
+        self.radio.write_changes(Stream.BOARD)
+
+    def settle(self, messages: Iterable[bytes], now_s: float) -> list[Packet]:
+        """A step that only exchanges records, for a robot that has stopped work."""
+        self.radio.listen(messages, now_s)
+        self.radio.write_changes(*Stream)
+        return self.radio.replica.poll(now_s)

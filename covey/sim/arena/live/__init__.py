@@ -1,0 +1,1 @@
+"""`covey sim --arena`: one world of the arena, with an agent process for each robot."""
