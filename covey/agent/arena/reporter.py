@@ -18,13 +18,14 @@ from covey.coordination.search import State
 from covey.core.sensors import Observation, Rig
 
 _REPORT_EVERY_S = 0.95  # while an operator is watching
+_IGNORES = ("It follows only the sentence that it started with, and looks for no goals.",)
 
 
 class ArenaReporter:
     """It serves one mission."""
 
     def __init__(self, config: RobotConfig, rig: Rig, radio: Radio, known: Knowledge) -> None:
-        self._radio = radio
+        self._radio, self._known = radio, known
         self._journal = Journal(radio.replica, known.mission.name, known.frame)
         self._chronicle = radio.witness = Chronicle(self._journal, known.voxels, config.chassis)
         self._health = Health(config, rig, radio, known)
@@ -49,7 +50,7 @@ class ArenaReporter:
                 battery=health.battery,
                 sent_bytes_per_s=health.sent_bytes_per_s,
                 neighbours=tuple(n for n in radio.replica.neighbours(now_s) if n in robots),
-                troubles=health.troubles(intent, status),
+                troubles=health.troubles(intent, status) + _IGNORES * bool(self._known.board.goals),
             )
             self._journal.write("report", report)
 

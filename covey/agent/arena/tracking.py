@@ -16,7 +16,6 @@ from covey.language.automata.plan import Plan
 
 _log = logging.getLogger(__name__)
 
-_PLAN_ID = "m0"
 _AWAITED = 0.5
 
 
@@ -24,14 +23,16 @@ class Tracking:
     def __init__(self, skill: Skill) -> None:
         self._tracker, self._embedding = skill.tracker, skill.embedding
         self._replay(())
-        self.note = PlanNote.of(_PLAN_ID, skill.sentence, Plan(body=self.belief.mission.table))
+        # Named by content, so that robots share events if, and only if, they read it alike.
+        plan = Plan(body=self.belief.mission.table)
+        self.note = PlanNote.of(f"m-{plan.digest[:8]}", skill.sentence, plan)
 
     @property
     def awaited_events(self) -> list[str]:
         return [event for event, chance in self.awaited.items() if chance > _AWAITED]
 
     def run_on(self, board: Board) -> PlanRun | None:
-        return next((run for run in board.plans if run.id == _PLAN_ID), None)
+        return next((run for run in board.plans if run.id == self.note.id), None)
 
     def step(self, board: Board, sensed: Iterable[str], now_s: float) -> None:
         """Take in what teammates have reported, and report those of `sensed` that it awaits."""
