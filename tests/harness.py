@@ -7,6 +7,7 @@ import shapely
 
 from covey.agent.config import BodyAddress, RobotConfig
 from covey.coordination.search import State
+from covey.coordination.strategies import strategy_named
 from covey.core.camera import Intrinsics
 from covey.core.goals import Goal
 from covey.core.robot import Chassis
@@ -71,6 +72,7 @@ class Team(Lockstep):
         faults=(),
         people=(),
         modelled=False,
+        strategy_for=strategy_named,
         **settings,
     ):
         frames = frames or ["scene"] * len(starts)
@@ -82,7 +84,8 @@ class Team(Lockstep):
         workers = dict.fromkeys(world.robots, (worker or BlindWorker()).run)
         if modelled:
             workers = workers_for(MODELLED, world, Episode((), ()), seed=0)
-        super().__init__(world, configs, workers, goals, faults=read_faults(faults, len(starts)))
+        faults = read_faults(faults, len(starts))
+        super().__init__(world, configs, workers, goals, faults=faults, strategy_for=strategy_for)
         self.robots = world.robots
 
     @property

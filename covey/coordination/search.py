@@ -11,6 +11,7 @@ from covey.coordination.abilities import Abilities
 from covey.coordination.appraisal import Appraisal
 from covey.coordination.approaches import Approaches, Arriving
 from covey.coordination.board import Board
+from covey.coordination.briefing import Briefed
 from covey.coordination.claims import Claimant
 from covey.coordination.dispatch import Dispatch
 from covey.coordination.intents import Bid
@@ -98,6 +99,7 @@ class Search:
         self._goals: list[Goal] | None = None  # as of the last step
         self._heard: Mapping[str, Bid | None] = {}
         self._orphans = Orphans()
+        self._awaits_vlm = False  # the strategy's choice is only provisional
         self.appraisal = Appraisal()
         self.task: Task | None = None
         self.state = State.STARTING
@@ -137,8 +139,8 @@ class Search:
             return None
 
         outlook = self._outlook(situation)
-        if self._should_choose(outlook, situation):
-            self._chose_s = situation.now_s
+        if self._awaits_vlm or self._should_choose(outlook, situation):
+            self._chose_s, self._awaits_vlm = situation.now_s, False
             self._abilities.left.clear()
             self._doubt = outlook.doubt
             self.task = (
@@ -156,6 +158,9 @@ class Search:
             self.state = State.WAITING
             return None
         self.state = State.INSPECTING if task.goal else State.EXPLORING
+        if self._awaits_vlm:
+            self._headway = None
+            return None
         if self._glances and self._doubt > 0:
             return self._glances.begin(situation.routes.floor, situation.pose) or task.viewpoint
         return task.viewpoint
@@ -233,6 +238,7 @@ class Search:
 
     def _choose(self, outlook: LazyOutlook, situation: Situation) -> Task | None:
         choice = self._strategy.choose(outlook)
+        self._awaits_vlm = isinstance(self._strategy, Briefed) and self._strategy.awaits_answer
         if choice is None or isinstance(choice, Task):
             scores = getattr(self._strategy, "scores", None)
             self.appraisal = Appraisal(situation.frontiers, outlook.frontiers_read, choice, scores)

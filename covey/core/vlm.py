@@ -93,7 +93,7 @@ class Tally:
 
     @property
     def warning(self) -> str:
-        return f"{self.trouble} Without its answers, robots fall back to frontier search."
+        return f"{self.trouble} Robots go on without its answers."
 
     @property
     def fallbacks(self) -> str:
@@ -101,8 +101,9 @@ class Tally:
 
     @property
     def summary(self) -> str:
+        fallbacks = f"{self.fallbacks} ({self.over_budget} over budget). " if self.decisions else ""
         return (
-            f"{self.fallbacks} ({self.over_budget} over budget). Questions: {self.asked} asked, "
+            f"{fallbacks}Questions: {self.asked} asked, "
             f"{self.answered} answered ({self.cached} from the cache), {self.late} late, "
             f"{self.failed} failed, {self.nonsense} nonsense."
         )

@@ -28,7 +28,14 @@ def view_values(embeddings: Floats, queries: Sequence[Query]) -> Floats:
 
 
 def promise(points_xy: Floats, cameras: Cameras, values: Floats) -> Floats:
-    """The mean value of the views that reach each point, trusting the middle of a view most."""
+    """The mean value of the views that reach each point."""
+    confidence = confidences(points_xy, cameras)
+    lean: Floats = (values - 0.5) @ confidence / (confidence.sum(axis=0) + _PRIOR_CONFIDENCE)
+    return 0.5 + lean
+
+
+def confidences(points_xy: Floats, cameras: Cameras) -> Floats:
+    """Of shape (cameras, points): 1 in the middle of a view, and 0 where it does not reach."""
     height_m = cameras.positions[:, 2].mean()
     on_image, depth_m = cameras.project(np.c_[points_xy, np.full(len(points_xy), height_m)])
     off_axis = on_image[..., 0] - 0.5
@@ -36,6 +43,4 @@ def promise(points_xy: Floats, cameras: Cameras, values: Floats) -> Floats:
     column = (on_image[..., 0] * columns).clip(0, columns - 1).astype(int)
     sight_m = np.take_along_axis(cameras.depths_m.max(axis=1), column, axis=1)
     reached = (depth_m > 0) & (abs(off_axis) < 0.5) & (depth_m < sight_m + _BEYOND_SIGHT_M)
-    confidence = reached * (0.25 + 0.75 * np.cos(np.pi * off_axis) ** 2)
-    lean: Floats = (values - 0.5) @ confidence / (confidence.sum(axis=0) + _PRIOR_CONFIDENCE)
-    return 0.5 + lean
+    return np.asarray(reached * (0.25 + 0.75 * np.cos(np.pi * off_axis) ** 2))

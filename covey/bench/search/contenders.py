@@ -3,15 +3,17 @@
 import math
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from pydantic import ValidationError
 
 from covey.agent.config import RobotConfig, explained
+from covey.bench.search.co_navgpt import Commander
 from covey.coordination.briefing import needs_vlm
-from covey.coordination.strategies import strategy_named
+from covey.coordination.strategies import CENTRALISED, strategy_named
+from covey.coordination.strategy import Strategy
 from covey.coordination.tactics import Tactics
 from covey.core.errors import InputError, suggest
 from covey.core.robot import Chassis
@@ -49,7 +51,11 @@ class Contender:
 
     @property
     def needs_vlm(self) -> bool:
-        return needs_vlm(strategy_named(self.config.strategy))
+        return needs_vlm(self.strategies()(self.config.strategy))
+
+    def strategies(self) -> Callable[[str], Strategy]:
+        """What makes each robot's, for one run."""
+        return Commander().enlist if self.config.strategy == CENTRALISED else strategy_named
 
     def asking(self, vlm: Vlm | None) -> Self:
         return replace(self, config=self.config.model_copy(update={"vlm": vlm}))
@@ -120,7 +126,8 @@ def _contender(label: str, common: dict[str, Any], hardships: Hardships) -> Cont
     if any("=" in text for text in own):
         raise InputError(f"{option}: Put settings before faults, as in covey:robots=2+loss:0.3.")
     try:
-        strategy_named(strategy)
+        if strategy != CENTRALISED:
+            strategy_named(strategy)
     except InputError as error:
         raise InputError(f"--strategy: {error}") from None
     values = common | read_settings(settings, option)
@@ -129,6 +136,11 @@ def _contender(label: str, common: dict[str, Any], hardships: Hardships) -> Cont
         raise InputError(f"{option}: robots cannot be {robots!r}. Give a whole number from 1.")
     config = _config(strategy, values, option)
     if hardships.unknown_starts or UNKNOWN_STARTS in own:
+        if strategy == CENTRALISED:
+            raise InputError(
+                f"{option}: its commander needs every robot on one map from the start. Leave out "
+                f"{UNKNOWN_STARTS}."
+            )
         config = config.model_copy(update={"frame": None})
     texts = [*hardships.faults, *(text for text in own if text != UNKNOWN_STARTS)]
     faults = read_faults(texts, hardships.most_robots, hardships.limit_s, f"{option}: the fault")

@@ -71,7 +71,7 @@ class Match:
         configs = [contender.config_of(robot.name) for robot in self._robots]
         workers = workers_for(perception, self._world, self._episode, staged.seed)
         self._team = Lockstep(
-            self._world, configs, workers, seed=staged.seed, faults=contender.faults
+            self._world, configs, workers, (), staged.seed, contender.faults, contender.strategies()
         )
         self._witness = Witness(self._world)
         self._waypoints = Waypoints()

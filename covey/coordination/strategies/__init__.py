@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from importlib.metadata import entry_points
 
+from covey.coordination.strategies.goalvlm import GoalVlm
 from covey.coordination.strategies.higa.assigners import AtRandom, by_rules
 from covey.coordination.strategies.higa.hierarchy import Hierarchy
 from covey.coordination.strategies.rivals import Dm3Nav, EgoSwarm, Random, Vlfm
 from covey.coordination.strategies.touring import Touring
 from covey.coordination.strategy import Strategy
 from covey.core.errors import InputError, suggest
+
+CENTRALISED = "co-navgpt"  # `covey.bench` has it
 
 _GROUP = "covey.strategies"
 _BUILT_IN: dict[str, Callable[[], Strategy]] = {
@@ -17,6 +20,7 @@ _BUILT_IN: dict[str, Callable[[], Strategy]] = {
     "vlfm": Vlfm,
     "ego-swarm": EgoSwarm,
     "dm3-nav": Dm3Nav,
+    "goalvlm": GoalVlm,
     "higa-random": lambda: Hierarchy(AtRandom()),
     "higa-rules": lambda: Hierarchy(by_rules),
 }
@@ -26,9 +30,15 @@ def strategy_named(name: str) -> Strategy:
     """A new one, for one robot."""
     if name in _BUILT_IN:
         return _BUILT_IN[name]()
+    if name == CENTRALISED:
+        raise InputError(
+            f"The strategy {name} needs one coordinator that commands every robot, and a covey "
+            f"team has none. Compare with it in `covey bench search --strategy {name}`, or "
+            "choose goalvlm."
+        )
     installed = entry_points(group=_GROUP)
     if name not in installed.names:
-        known = [*_BUILT_IN, *sorted(installed.names)]
+        known = [*_BUILT_IN, CENTRALISED, *sorted(installed.names)]
         raise InputError(f"There is no strategy named {name!r}. {suggest(name, known)}")
     try:
         strategy: Strategy = installed[name].load()()

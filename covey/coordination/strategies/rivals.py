@@ -10,23 +10,21 @@ from scipy.spatial import distance
 
 from covey.coordination.strategy import Outlook, Prospect
 from covey.core.arrays import Floats
+from covey.core.geometry import Point2
 
 _FAR_M = 1000.0
 _SAME_FRONTIER_M = 1.5  # a frontier recedes as the robot comes near
 
 
-class FrontierScorer(ABC):
-    """Goes to the nearest sighting, or else to the frontier with the highest score."""
-
-    # The frontier in hand scores this many times more, or a robot would dither between two.
-    loyalty: ClassVar[float]
+class Rival(ABC):
+    """Goes to the nearest sighting, or else to a frontier."""
 
     def __init__(self) -> None:
         self.scores: Mapping[Prospect, float] = {}
 
     @abstractmethod
-    def score(self, outlook: Outlook) -> Floats:
-        """A positive number for each frontier."""
+    def frontier(self, outlook: Outlook) -> Prospect:
+        """One of the outlook's, which has some."""
 
     def choose(self, outlook: Outlook) -> Prospect | None:
         self.scores = {}
@@ -34,6 +32,20 @@ class FrontierScorer(ABC):
             return _nearest(outlook.sightings)
         if not outlook.frontiers:
             return _nearest(outlook.long_shots)
+        return self.frontier(outlook)
+
+
+class FrontierScorer(Rival):
+    """Takes the frontier with the highest score."""
+
+    # The frontier in hand scores this many times more, or a robot would dither between two.
+    loyalty: ClassVar[float]
+
+    @abstractmethod
+    def score(self, outlook: Outlook) -> Floats:
+        """A positive number for each frontier."""
+
+    def frontier(self, outlook: Outlook) -> Prospect:
         scores = self.score(outlook)
         if (held := _in_hand(outlook)) is not None:
             scores[held] *= self.loyalty
@@ -105,5 +117,11 @@ def _in_hand(outlook: Outlook) -> int | None:
     """Which frontier continues the one that the robot was making for."""
     if outlook.doing is None or outlook.doing.goal_id is not None:
         return None
-    moved_m = [math.dist(each.target, outlook.doing.target) for each in outlook.frontiers]
-    return int(np.argmin(moved_m)) if min(moved_m) < _SAME_FRONTIER_M else None
+    held = continuation(outlook.doing.target, outlook.frontiers)
+    return outlook.frontiers.index(held) if held else None
+
+
+def continuation(target: Point2, frontiers: Sequence[Prospect]) -> Prospect | None:
+    """What has become of the frontier that was at `target`, if it is among these."""
+    nearest = min(frontiers, key=lambda each: math.dist(each.target, target), default=None)
+    return nearest if nearest and math.dist(nearest.target, target) < _SAME_FRONTIER_M else None
