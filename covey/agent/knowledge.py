@@ -25,7 +25,8 @@ _ON_FRAMES = ("alignment/", "ruling/")
 ORDERS = ("send/", "home/", "arrival/", *_IN_EVERY_MISSION)
 _ON_GOALS = ("goal/", "cancellation/", "dispute/", "rejection/", "crop/")
 _ON_COMMANDS = ("plan/", "event/", "presumption/", "failure/", "correction/")
-_FRAMELESS = (*_ON_GOALS, *_ON_COMMANDS, *_ON_FRAMES, *ORDERS)
+_REMARKS = ("progress/", "opinion/")
+_FRAMELESS = (*_ON_GOALS, *_ON_COMMANDS, *_ON_FRAMES, *_REMARKS, *ORDERS)
 
 
 class Address(NamedTuple):

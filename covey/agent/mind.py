@@ -28,6 +28,7 @@ from covey.agent.starts import post_start
 from covey.agent.stillness import Stillness
 from covey.agent.thinker import Thinker
 from covey.agent.vantages import share_vantages
+from covey.agent.vlm_parts import last_check_for, navigator_for
 from covey.agent.voice import Voice
 from covey.agent.wayfinder import Wayfinder
 from covey.comms.records import Stream
@@ -117,6 +118,8 @@ class Mind(Thinker):
             senses.glances if config.search.glances else None,
             np.random.default_rng(self.radio.replica.incarnation),
         )
+        self._navigator = navigator_for(strategy, self._ids, known, self.search, self._rig)
+        self._last_check = last_check_for(strategy, config.search, self.counsel, known.board)
         self._plans = PlanRunner(config.name, self._ids, known, self.search)
         self._programs = ProgramRunner(config.name, known, way, self._rig, self._period_s)
         self._errands = Errands(config.name, self._ids, known, way, senses.eyes, self._plans)
@@ -171,6 +174,8 @@ class Mind(Thinker):
             jobs += self.knowledge.perceiver.checks()
         motion = motion or self._drive(now_s, pose, heard)
         motion = self._way.sparing(self._senses.people, pose, motion)
+        if self._last_check:
+            self._last_check.step(observation)
         return self._decide(motion, jobs, self._aligner.comparisons(now_s), now_s)
 
     def wait(
@@ -229,6 +234,8 @@ class Mind(Thinker):
         heard = self.radio.teammates(now_s)
         bids = {name: each.bid for name, (each, _) in (self.radio.live(now_s) | heard).items()}
         self.search.hear(bids, heard.keys(), now_s)
+        if self._navigator:
+            self._navigator.hear(self.radio.live(now_s), now_s)
         self._reporter.accept(results := list(results))
         self.knowledge.perceiver.accept(*results)
         self._programs.step(results, rans, self.radio.live(now_s).keys(), now_s)
@@ -239,8 +246,9 @@ class Mind(Thinker):
     def _decide(
         self, motion: Motion, jobs: list[Job], comparisons: list[Comparison], now_s: float
     ) -> Decision:
-        programs = self._programs
-        if self.search.state is State.FINISHED and programs.has_more_to_do(now_s):
+        programs, check = self._programs, self._last_check
+        is_finished = self.search.state is State.FINISHED
+        if is_finished and (programs.has_more_to_do(now_s) or (check and check.is_awaited(now_s))):
             self.search.state = State.WAITING
         decision = self._voice.decide(motion, jobs + programs.take_jobs(), comparisons, now_s)
         runs, questions = programs.take_runs(), self.counsel.take_questions()
@@ -284,7 +292,7 @@ class Mind(Thinker):
             situation = Situation(
                 now_s, pose, way.driven_m, routes, frontiers, intents, bids, self._gaze.is_examining
             )
-            destination = self.search.step(situation)
+            destination = (self._navigator or self.search).step(situation)
         motion = way.drive(pose, destination, routes, heard, now_s)
         return Motion() if self._errands.rest else motion
 

@@ -112,7 +112,7 @@ def _goal(
         "is_open": goal.status != "cancelled",
         "photo": pictures.path_of(goal.photo),
         "crew": crew,
-        "why": "" if is_told and not goal.program else goal.why,
+        "why": "" if is_told and not (goal.program or goal.opinions) else goal.why,
         "rejected": f"{_count(len(goal.rejected), 'claim')} rejected" if goal.rejected else "",
         "claims": [],
     }

@@ -32,8 +32,10 @@ from covey.coordination.notes import (
     Look,
     Note,
     Obstacle,
+    Opinion,
     PlanNote,
     Presumption,
+    ProgressNote,
     Rejection,
     Resume,
     Ruling,
@@ -167,6 +169,12 @@ class Board:
         claims = (claim for claim in self.notes(Claim) if claim.id in rejected)
         return [claim for claim in claims if first_turn(claim.goal_id) == first_turn(goal_id)]
 
+    def opinions(self, goal_id: str) -> list[tuple[Claim, Opinion]]:
+        """The goal's claims that a VLM was asked about, by id. For a step, in any turn."""
+        opinions = {opinion.id: opinion for opinion in self.notes(Opinion)}
+        claims = (claim for claim in self.notes(Claim) if claim.id in opinions) if opinions else ()
+        return [(c, opinions[c.id]) for c in claims if first_turn(c.goal_id) == first_turn(goal_id)]
+
     def steps_done(self, run: PlanRun) -> dict[str, Claim]:
         """By step, the claim that it rests on, if it was done by one and that has arrived.
 
@@ -227,7 +235,7 @@ class Board:
 
     def _file(self, author: str, note: Note) -> None:
         self._notes.setdefault(type(note), {})[note.id, author] = note
-        self.revision += not isinstance(note, Look | Heat)
+        self.revision += not isinstance(note, Look | Heat | ProgressNote)
         for stale in ("goals", "finished_goals", "looks"):
             self.__dict__.pop(stale, None)
         if isinstance(note, PlanNote | EventNote | Cancellation):

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from covey.coordination.board import Board
-from covey.coordination.notes import Claim, Crop, Dispute, Look
+from covey.coordination.notes import Claim, Crop, Dispute, Look, Opinion
 from covey.core.geometry import Box, Point2, Pose
 from covey.core.goals import Goal
 from covey.language.seeking import Seeker
@@ -131,6 +131,17 @@ class Claimant:
         placed = filter(self._board.is_placed, self._board.rejected(goal.id))
         return any(self._perceiver.is_one_object(claim.box, thing.box) for claim in placed)
 
+    def veto(self, goal: Goal, candidate: Candidate) -> Opinion | None:
+        """A VLM's word against it, which holds unless the robots have become sure."""
+        against = (
+            opinion
+            for claim, opinion in self._board.opinions(goal.id)
+            if opinion.is_goal == "no"
+            and self._board.is_placed(claim)
+            and self._perceiver.is_one_object(claim.box, candidate.box)
+        )
+        return next(against, None) if candidate.probability < SURE else None
+
     def losses(self, goal: Goal) -> list[Loss]:
         """The things that might well have been the goal, and have gone from their places."""
         likely = (each for each in self._perceiver.losses(goal) if each.was.hope >= _MISSED)
@@ -161,13 +172,15 @@ class Claimant:
 
     def has_left(self, goal: Goal, candidate: Candidate) -> bool:
         """Whether it has since been seen to have walked on or gone, or has been rejected."""
-        if self.is_rejected(goal, candidate):
+        if self.is_rejected(goal, candidate) or self.veto(goal, candidate):
             return True
         boxes = (each.box for each in self._perceiver.candidates(goal))
         may_have = self._perceiver.moves(goal) or self._is_lost(goal, candidate.box)
         return may_have and not any(same_object(box, candidate.box) for box in boxes)
 
-    def claim(self, goal: Goal, candidate: Candidate, pose: Pose, now_s: float) -> None:
+    def claim(
+        self, goal: Goal, candidate: Candidate, pose: Pose, now_s: float, by_vlm: bool = False
+    ) -> Claim:
         claim = Claim(
             id=next(self._ids),
             goal_id=goal.id,
@@ -177,8 +190,10 @@ class Claimant:
             center=candidate.box.center,
             size=candidate.box.size,
             probability=candidate.probability,
+            by_vlm=by_vlm,
         )
         self._board.post(claim)
+        return claim
 
     def own_claims(self) -> Iterator[tuple[Goal, Claim, Candidate]]:
         """Own standing claims on things that stay put, each with evidence that still convinces."""
@@ -186,7 +201,7 @@ class Claimant:
             claim = self._board.standing(goal.id)
             if claim and self._board.is_own(claim) and not self._perceiver.moves(goal):
                 evidence = self._evidence(goal, claim)
-                if evidence and convincing(evidence):
+                if evidence and convincing(evidence) and not claim.by_vlm:
                     yield goal, claim, evidence
 
     def review(self, now_s: float, goals: Iterable[Goal] | None = None) -> None:
@@ -195,6 +210,8 @@ class Claimant:
                 evidence = self._evidence(goal, claim)
                 if self._board.is_placed(claim) and self.is_rejected(goal, claim):
                     self._board.post(Dispute(id=claim.id, reason="an operator rejected the thing"))
+                elif claim.by_vlm:
+                    continue
                 elif self._board.is_own(claim):
                     self._review_own(goal, claim, evidence)
                 else:
@@ -203,9 +220,9 @@ class Claimant:
 
     def _candidates(self, goal: Goal) -> list[Candidate]:
         candidates = self._perceiver.candidates(goal)
-        if not self._board.rejected(goal.id):
+        if not (self._board.rejected(goal.id) or self._board.opinions(goal.id)):
             return candidates
-        return [each for each in candidates if not self.is_rejected(goal, each)]
+        return [c for c in candidates if not (self.is_rejected(goal, c) or self.veto(goal, c))]
 
     def _looks(self, goal: Goal) -> list[Look]:
         since = self.sought_since(goal)

@@ -20,7 +20,7 @@ from covey.coordination.orphans import Orphans
 from covey.coordination.outlook import LazyOutlook
 from covey.coordination.places import Places
 from covey.coordination.strategy import Strategy
-from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder, bid_for
+from covey.coordination.tasks import SAME_SPOT_M, Situation, Steered, Task, TaskFinder, bid_for
 from covey.coordination.verdicts import Weighed, weigh
 from covey.core.errors import CoveyError
 from covey.core.geometry import Point2
@@ -117,10 +117,8 @@ class Search:
 
     def step(self, situation: Situation) -> Viewpoint | None:
         """Where the robot should go now, if anywhere."""
-        self._claimant.review(situation.now_s)
-        self._approaches.review(situation)
-        self._take_news(situation)
-        self._reviewed_revision = self._board.revision
+        self.task = None if isinstance(self.task, Steered) else self.task
+        self._review(situation)
         awaits_answer = self._perceiver.busy or not situation.has_looked
         if self.task and self.task.is_examining(situation.pose) and awaits_answer:
             return self.task.viewpoint  # hold still for the models' answer
@@ -129,11 +127,7 @@ class Search:
             return glance
         self._conclude(situation)
         self._withdraw_misplaced_claims(situation)
-        open_goals = self._claimant.open_goals()
-        self._settled = {goal.id for goal in self._board.goals if goal not in open_goals}
-        self._reviewed_claims = self._standing_claims()
-        self._perceiver.since = max(map(self._claimant.sought_since, open_goals), default=0)
-        if self._board.is_directed and not open_goals:
+        if not self._settle() and self._board.is_directed:
             self.task, self.state, self._chose_s = None, State.FINISHED, situation.now_s
             self.appraisal = Appraisal(situation.frontiers)
             return None
@@ -164,6 +158,14 @@ class Search:
         if self._glances and self._doubt > 0:
             return self._glances.begin(situation.routes.floor, situation.pose) or task.viewpoint
         return task.viewpoint
+
+    def follow(self, task: Steered, situation: Situation) -> None:
+        """In place of `step`, while a VLM steers the robot."""
+        self._review(situation)
+        self._settle()
+        self.task, self.state = task, State.INSPECTING if task.goal else State.EXPLORING
+        self._last_work_s = self._chose_s = situation.now_s
+        self._headway, self.appraisal = None, Appraisal(situation.frontiers)
 
     def is_resting(self, now_s: float) -> bool:
         """Whether it has lately found nothing to do for the board as it stands."""
@@ -199,6 +201,20 @@ class Search:
         shelved = self._shelved.shunned(situation.now_s)
         parts = self._finder, self._approaches, self._claimant, self._dispatch
         return LazyOutlook(self._name, situation, self.task, *parts, shelved, self._rng)
+
+    def _review(self, situation: Situation) -> None:
+        self._claimant.review(situation.now_s)
+        self._approaches.review(situation)
+        self._take_news(situation)
+        self._reviewed_revision = self._board.revision
+
+    def _settle(self) -> list[Goal]:
+        """Note which goals are settled, and return the others."""
+        open_goals = self._claimant.open_goals()
+        self._settled = {goal.id for goal in self._board.goals if goal not in open_goals}
+        self._reviewed_claims = self._standing_claims()
+        self._perceiver.since = max(map(self._claimant.sought_since, open_goals), default=0)
+        return open_goals
 
     def _take_news(self, situation: Situation) -> None:
         """Teammates need time to take up new work too, so the team is not quiet."""

@@ -9,6 +9,7 @@ from covey.core.arrays import Floats
 from covey.core.geometry import Box, Point2
 from covey.navigation.framing import Framing, places_near
 from covey.navigation.routes import Routes
+from covey.navigation.viewpoints import Viewpoint
 from covey.perception.perceiver import Candidate
 
 _SAME_BOX_M = 0.15
@@ -60,3 +61,13 @@ class Stands:
             )
         self._framed.append(_Framed(box, tried, is_brief, stands, room, now_s + _LIFE_S))
         return stands
+
+
+def cheapest_stand(stands: Floats, box: Box, routes: Routes) -> Viewpoint | None:
+    cells = tuple(routes.floor.cells_of(stands).T)
+    costs_m = routes.cost_facing(box.xy)[cells]
+    costs_m[routes.slack_m[cells] < 0] = np.inf
+    if not np.isfinite(costs_m).any():
+        return None
+    x, y = stands[costs_m.argmin()].tolist()
+    return Viewpoint((x, y), box.xy)

@@ -13,7 +13,7 @@ from covey.coordination.claims import Claimant, convincing, promise
 from covey.coordination.dispatch import Dispatch
 from covey.coordination.intents import Bid, Intent
 from covey.coordination.notes import Claim
-from covey.coordination.stands import Stands
+from covey.coordination.stands import Stands, cheapest_stand
 from covey.coordination.strategy import Prospect
 from covey.coordination.unsearched import Spots, recognition_range_m, unsearched_spots
 from covey.coordination.unviewed import unviewed_spots
@@ -80,6 +80,19 @@ class Task(Prospect):
 
     def is_examining(self, pose: Pose) -> bool:
         return self.needs_keyframe and self.viewpoint.is_reached(pose)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Steered(Task):
+    """A move that a VLM has chosen, and that the search only reports."""
+
+    why: str  # for operators
+
+    @classmethod
+    def to(cls, viewpoint: Viewpoint, situation: Situation, why: str, goal: Goal | None) -> Self:
+        task = cls.at(viewpoint, situation, why=why, goal=goal, goal_id=goal.id if goal else None)
+        can_be_bid = math.isfinite(task.cost_m)
+        return task if can_be_bid else replace(task, cost_m=0.0)
 
 
 def way_to_lead(goal: Goal, lead: Point2, frontier: Task) -> Task:
@@ -288,14 +301,8 @@ class TaskFinder:
             self._unseen.get(goal.id) == 0 and self._claimant.would_claim(goal, candidate)
         )
         tried = None if is_close_up else self._claimant.examined_from(goal, candidate)
-        routes, stands = situation.routes, self._stands_for(goal, candidate, tried, situation)
-        cells = tuple(routes.floor.cells_of(stands).T)
-        costs_m = routes.cost_facing(candidate.box.xy)[cells]
-        costs_m[routes.slack_m[cells] < 0] = np.inf
-        if not np.isfinite(costs_m).any():
-            return None
-        x, y = stands[costs_m.argmin()].tolist()
-        return Viewpoint((x, y), candidate.box.xy)
+        stands = self._stands_for(goal, candidate, tried, situation)
+        return cheapest_stand(stands, candidate.box, situation.routes)
 
     def _looks_at(self, spots: Spots, within_m: float, situation: Situation) -> list[Task]:
         routes, points = situation.routes, spots.points.copy()

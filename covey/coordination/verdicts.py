@@ -74,6 +74,8 @@ def weigh(
             return "rejected", "An operator rejected a claim on it."
         if placed and perceiver.is_one_object(placed.box, candidate.box):
             return "claimed", f"{placed.robot} has claimed it."
+        if veto := claimant.veto(goal, candidate):
+            return "failed check", f"A claim on it was withdrawn. {veto}"
         if candidate in pursuers:
             return "pursued", f"{pursuers[candidate]} is on its way to it."
         is_wanted = candidate in worthy or candidate in long_shots

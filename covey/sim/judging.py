@@ -63,6 +63,7 @@ def judge(run: Run, records: Mapping[str, Collection[Record]]) -> Outcome:
             rejected=[(each, was_right(wanted, each)) for each in debrief.rejected(goal_id)],
             is_cancelled=goal_id in heard and heard[goal_id] not in board.goals,
             off_m=referee.path_to_view_m(claim.made_at, wanted) if claim and wanted.place else None,
+            opinions=board.opinions(goal_id),
         )
 
     goals = [outcome_of(wanted) for wanted in (*first.values(), *added)]

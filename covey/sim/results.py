@@ -113,6 +113,10 @@ def _goal_fields(outcome: GoalOutcome) -> dict[str, object]:
             _claim_fields(each) | {"on_target": None if outcome.unjudged else is_on_target}
             for each, is_on_target in outcome.rejected
         ],
+        "last_checks": [
+            {"robot": asked.robot, "is_goal": opinion.is_goal, "seen": opinion.seen}
+            for asked, opinion in outcome.opinions
+        ],
         "targets": None
         if outcome.found is None
         else [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from covey.agent.knowledge import Knowledge
-from covey.coordination.notes import Claim, PlanNote
+from covey.coordination.notes import Claim, Opinion, PlanNote
 from covey.coordination.places import arrival
 from covey.coordination.search import GoalStatus
 from covey.core.geometry import Point3
@@ -54,6 +54,7 @@ class GoalOutcome:
     is_cancelled: bool = False
     rejected: Sequence[tuple[Claim, bool]] = ()  # each with whether it was on a true target
     off_m: float | None = None  # by path, from where a place was claimed to where it is reached
+    opinions: Sequence[tuple[Claim, Opinion]] = ()  # a VLM's, on doubtful claims
 
     @property
     def true_points(self) -> list[Point3]:

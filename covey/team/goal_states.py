@@ -20,6 +20,7 @@ from covey.team.robot_states import Member
 from covey.team.snapshot import ClaimState, Distribution, GoalState, GoalStatus, RobotState
 
 _Said = search.GoalStatus
+_MAX_VETOES = 2
 
 
 def goal_states(
@@ -40,7 +41,7 @@ def goal_states(
         why = reasons or _why(goal.kind, status, claim, able, bool(on_it))
         if claim and goal_id in board.presumed:
             why = f"It is {claim.robot}'s best guess, as nothing convincing was found. Check it."
-        script = script_of(board, goal)
+        script, opinions = script_of(board, goal), tuple(_opinions(board, goal_id, claim))
         states.append(
             GoalState(
                 id=goal_id,
@@ -51,10 +52,11 @@ def goal_states(
                 program=script.source if script else None,
                 photo=goal.photo,
                 robots=tuple(robot.name for robot in on_it),
-                why=f"{program_news(board, goal)} {why}".strip(),
+                why=" ".join(filter(None, (program_news(board, goal), why, *opinions))),
                 claim=_claim_state(board, claim) if claim else None,
                 rejected=tuple(_claim_state(board, each) for each in board.rejected(goal_id)),
                 distribution=_distribution(board, goal_id, claim),
+                opinions=opinions,
             )
         )
     return tuple(states)
@@ -92,6 +94,8 @@ def _why(
         return "All that is in reach has been searched."
     if claim and is_on_a_place(claim):
         return f"It was {arrival(claim)}, {claim.probability:.0%} sure of its anchors."
+    if claim and claim.by_vlm:
+        return f"{claim.robot}'s VLM looked again, and confirmed it."
     if claim:
         doubt = ", so the search goes on" if status == "claimed" else ""
         return f"{claim.robot} is {claim.probability:.0%} sure{doubt}."
@@ -107,6 +111,15 @@ def _why(
     if kind == "place":
         return "What it is measured from has yet to be found."
     return "No candidate is worth a visit yet."
+
+
+def _opinions(board: Board, goal_id: str, standing: Claim | None) -> list[str]:
+    """A VLM's word on the standing claim, or else on the last few that it had withdrawn."""
+    opinions = board.opinions(goal_id)
+    if standing:
+        return [str(opinion) for claim, opinion in opinions if claim.id == standing.id]
+    vetoes = [(claim, opinion) for claim, opinion in opinions if opinion.is_goal == "no"]
+    return [f"{claim.robot} withdrew a claim. {veto}" for claim, veto in vetoes[-_MAX_VETOES:]]
 
 
 def _claim_state(board: Board, claim: Claim) -> ClaimState:

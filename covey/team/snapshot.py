@@ -90,6 +90,7 @@ class GoalState:
     claim: ClaimState | None = None  # the one that stands
     rejected: tuple[ClaimState, ...] = ()  # by operators
     distribution: Distribution | None = None  # of a place
+    opinions: tuple[str, ...] = ()  # a VLM's, on the claim or on withdrawn ones. `why` has them too
 
     @property
     def is_settled(self) -> bool:

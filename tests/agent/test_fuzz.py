@@ -55,6 +55,8 @@ FRAMELESS = [
     notes.GoalNote(id="g1", kind="description", text="the green chair"),
     notes.Cancellation(id="g2"),
     notes.Dispute(id="c2", reason="a sofa"),
+    notes.Opinion(id="c1", is_goal="no", seen="a sofa"),
+    notes.ProgressNote(id="r9", number=3, time_s=1.0, text="The hall is searched."),
     notes.Crop(id="c1", jpeg=b"picture"),
     notes.Alignment(**PAIR, evidence=100, overlap_m2=9.0),
     notes.Ruling(**PAIR, revision=1),

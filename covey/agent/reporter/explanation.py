@@ -8,7 +8,7 @@ from covey.coordination.intents import Intent, Progress, Stage
 from covey.coordination.notes import STOPPED
 from covey.coordination.reports import line
 from covey.coordination.search import GoalStatus, State
-from covey.coordination.tasks import Task
+from covey.coordination.tasks import Steered, Task
 from covey.core.goals import Goal
 
 _NAMED_GOALS = 3
@@ -49,6 +49,8 @@ def _at_work(status: Status, task: Task | None, goals: Sequence[Goal]) -> str:
             return f"It has searched all that it can reach, and has not found {sought}."
         case State.FINISHED:
             return "Every goal is found."
+    if isinstance(task, Steered):
+        return task.why
     if task:
         return _pursuing(task, task.goal) if task.goal else _searching(task, sought)
     return "Waiting: the work that is left is with teammates, or with its models."

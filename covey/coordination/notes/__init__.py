@@ -50,8 +50,10 @@ from covey.coordination.notes.payload import (
     decode,
     encode,
 )
+from covey.coordination.notes.remarks import MAX_REMARK_CHARS, Judgement, Opinion, ProgressNote
 
 __all__ = [
+    "MAX_REMARK_CHARS",
     "NOTES",
     "STOPPED",
     "Alignment",
@@ -69,17 +71,20 @@ __all__ = [
     "GoalNote",
     "Heat",
     "Home",
+    "Judgement",
     "Look",
     "Metres",
     "MissionName",
     "Name",
     "Note",
     "Obstacle",
+    "Opinion",
     "Order",
     "Payload",
     "Place",
     "PlanNote",
     "Presumption",
+    "ProgressNote",
     "Rejection",
     "Resume",
     "Ruling",
@@ -99,7 +104,7 @@ __all__ = [
 Note = (
     (GoalNote | Cancellation | Vantage | Claim | Dispute | Rejection | Crop | Look | Obstacle)
     | (PlanNote | EventNote | Presumption | Heat | Failure | Correction | Sighting)
-    | (Start | Alignment | Ruling)
+    | (Start | Alignment | Ruling | ProgressNote | Opinion)
     | (Stop | Resume | Send | Home | Arrival | Trial | TrialEnd)
 )
 NOTES: TypeAdapter[Note] = TypeAdapter(Annotated[Note, Field(discriminator="note")])

@@ -20,6 +20,7 @@ class Claim(Payload):
     center: tuple[Metres, Metres, Metres]
     size: tuple[Size, Size, Size]
     probability: Annotated[float, Field(ge=0, le=1)]
+    by_vlm: bool = False  # it rests on a VLM's word, so the detector's evidence does not bear on it
 
     @property
     def box(self) -> Box:

@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 from covey.coordination.strategies.goalvlm import GoalVlm
 from covey.coordination.strategies.higa.assigners import AtRandom, by_rules
 from covey.coordination.strategies.higa.hierarchy import Hierarchy
-from covey.coordination.strategies.rivals import Dm3Nav, EgoSwarm, Random, Vlfm
+from covey.coordination.strategies.rivals import Dm3Nav, EgoSwarm, Lavira, Random, Vlfm
 from covey.coordination.strategies.touring import Touring
 from covey.coordination.strategy import Strategy
 from covey.core.errors import InputError, suggest
@@ -23,6 +23,7 @@ _BUILT_IN: dict[str, Callable[[], Strategy]] = {
     "goalvlm": GoalVlm,
     "higa-random": lambda: Hierarchy(AtRandom()),
     "higa-rules": lambda: Hierarchy(by_rules),
+    "lavira-m3": Lavira,
 }
 
 

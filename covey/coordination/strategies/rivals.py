@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.spatial import distance
 
+from covey.coordination.briefing import Briefed
 from covey.coordination.strategy import Outlook, Prospect
 from covey.core.arrays import Floats
 from covey.core.geometry import Point2
@@ -103,6 +104,12 @@ class Dm3Nav(FrontierScorer):
         return np.asarray(
             (nearest_peer_m.clip(max=_FAR_M) + self.epsilon_m) / (own_m + self.epsilon_m)
         )
+
+
+class Lavira(Dm3Nav, Briefed):
+    """What `lavira-m3` falls back to. While its VLM is of use, `agent.lavira` steers instead."""
+
+    needs_vlm = True
 
 
 def _nearest(prospects: Sequence[Prospect]) -> Prospect | None:

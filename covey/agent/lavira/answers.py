@@ -1,0 +1,90 @@
+"""Reading the model's replies. Each reader raises ValueError for one that cannot be acted on."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
+
+from covey.coordination.counsel import json_in
+from covey.coordination.remarks import judgement_in, remark_in
+from covey.core.goals import Goal
+
+BOX_SCALE = 1000
+
+Shares = tuple[float, float, float, float]  # of a picture: left, top, right, bottom
+_Option = TypeVar("_Option")
+
+
+class Go(NamedTuple):
+    view: int  # from 0
+    target: str
+
+
+class GoBack(NamedTuple):
+    waypoint: int
+
+
+class StopAt(NamedTuple):
+    view: int
+    goal: Goal
+
+
+class LanguageAction(NamedTuple):
+    note: str
+    action: Go | GoBack | StopAt
+
+
+class Confirmation(NamedTuple):
+    is_goal: bool
+    seen: str
+    box: Shares | None
+
+
+def read_language_action(
+    reply: str, view_count: int, waypoints: range, sought: Mapping[int, Goal]
+) -> LanguageAction:
+    said = json_in(reply)
+    note, views = remark_in(said, "note"), {view + 1: view for view in range(view_count)}
+    match str(said.get("action")).strip().lower():
+        case "go":
+            return LanguageAction(note, Go(_one_of(views, said, "view"), remark_in(said, "target")))
+        case "back":
+            earlier = {number: number for number in waypoints}
+            return LanguageAction(note, GoBack(_one_of(earlier, said, "waypoint")))
+        case "stop":
+            stop = StopAt(_one_of(views, said, "view"), _one_of(sought, said, "goal"))
+            return LanguageAction(note, stop)
+    raise ValueError("its action is not go, back or stop")
+
+
+def read_vision_action(reply: str) -> list[Shares]:
+    """One box, or none if the model does not see the target."""
+    said = json_in(reply)
+    if "box" not in said:
+        raise ValueError("it has no box")
+    return [_shares(said["box"])] if said["box"] else []
+
+
+def read_confirmation(reply: str) -> Confirmation:
+    said = json_in(reply)
+    is_goal, box = judgement_in(said) == "yes", said.get("box")
+    return Confirmation(is_goal, remark_in(said, "seen"), _shares(box) if is_goal and box else None)
+
+
+def _one_of(options: Mapping[int, _Option], said: Mapping[str, object], key: str) -> _Option:
+    """Models write 2, "2", "G2" or "view 2"."""
+    found = re.fullmatch(r"[A-Za-z ]*(\d{1,6})(\.0)?", str(said.get(key)).strip())
+    if not found or int(found[1]) not in options:
+        raise ValueError(f"its {key} is not one of {list(options)}")
+    return options[int(found[1])]
+
+
+def _shares(box: object) -> Shares:
+    """Some models give fractions, whatever they are asked for."""
+    match box:
+        case [int() | float(), int() | float(), int() | float(), int() | float()] if all(
+            0 <= side <= BOX_SCALE for side in box
+        ):
+            left, top, right, bottom = (side / (BOX_SCALE if max(box) > 1 else 1) for side in box)
+            if left < right and top < bottom:
+                return left, top, right, bottom
+    raise ValueError(f"its box is not [left, top, right, bottom], from 0 to {BOX_SCALE}")
