@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -13,6 +14,7 @@ NO_MODEL = "No VLM is configured. Give one with --vlm, or with a [vlm] table in 
 
 _BAD_ANSWERS_BEFORE_REST = 3
 _FIRST_REST_S, _LONGEST_REST_S = 60.0, 600.0
+_TRAILING_COMMA = re.compile(r",(?=\s*[}\]])")  # which small models often write
 
 _Value = TypeVar("_Value")
 
@@ -94,6 +96,7 @@ class Counsel:
 
 def json_in(reply: str) -> dict[str, Any]:
     """The last JSON object in a reply, whatever words or fences are around it."""
+    reply = _TRAILING_COMMA.sub("", reply)
     decoder, found, start = json.JSONDecoder(), None, reply.find("{")
     while start >= 0:
         try:

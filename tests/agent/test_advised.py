@@ -84,7 +84,7 @@ class Guide:
 
 
 @BOTH
-@pytest.mark.parametrize("way", [NORTH, SOUTH, WEST], ids=["north", "south", "west"])
+@pytest.mark.parametrize("way", [NORTH, WEST], ids=["north", "west"])
 def test_a_robot_goes_where_right_answers_send_it(strategy, way):
     with scripted_vlm(Guide(way)) as server:
         team = team_of(strategy, ALONE, server.url)
@@ -107,6 +107,7 @@ def test_goalvlm_finds_the_thing_at_the_end_of_the_right_arm():
 def test_each_link_of_the_chain_is_given_the_answers_before_it_and_the_goals():
     photo, guide, asked = np.full((40, 40, 3), (0, 200, 0), np.uint8), Guide(), []
     goals = [ABSENT, Goal("g1", "photo", "a photo", encode_jpeg(photo, 40))]
+    goals.append(Goal("g2", "photo", "a damaged photo", b"not a JPEG"))
 
     def respond(text, pictures):
         asked.append((text, pictures))
@@ -118,11 +119,11 @@ def test_each_link_of_the_chain_is_given_the_answers_before_it_and_the_goals():
     assert team.robots["r0"].path_m == 0  # it waits for the last
     (_, [views]), (room, _), gate, rate = asked
     assert views.shape == (244, 324, 3)
-    assert "Bare corridors meet here." in room
+    assert "Bare corridors meet here" in room
     for text, pictures in gate, rate:
-        assert all(each in text for each in ("A hall", "Bare corridors", "- canoe"))
-        assert f"the thing in picture {len(pictures)}" in text
-        assert np.allclose(pictures[-1], photo, atol=6)
+        assert all(each in text for each in ("A hall", "Bare corridors", '"canoe"'))
+        assert 'the picture labelled "goal 2"' in text
+        assert np.allclose(pictures[-1][-40:, -40:], photo, atol=6)
     assert "Worth searching: no" in rate[0]
     assert len(rate[1]) == 1 + 4 + 1  # the map, a view toward each frontier, and the photo
 

@@ -128,6 +128,7 @@ def test_a_log_that_cannot_be_written_costs_one_warning_and_no_answer(tmp_path, 
 
 def test_the_last_json_object_of_a_reply_is_read():
     assert json_in('Like {"a": 0}? So {x}:\n```json\n{"a": {"b": 1}}\n```') == {"a": {"b": 1}}
+    assert json_in('{\n "A": 0.6,\n "B": [1, 2, ],\n}') == {"A": 0.6, "B": [1, 2]}
     with pytest.raises(ValueError, match="no JSON"):
         json_in("[1, 2] {")
 

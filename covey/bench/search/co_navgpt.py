@@ -32,7 +32,7 @@ Each picture has one frontier, beyond which nobody has looked, as a red dot with
 {frontiers}
 Give each robot the frontier that it should explore next, so that the team finds these things \
 soon. Robots should spread out, and not cross the building without need. \
-Answer only with a JSON object that has a frontier's number for each of {names}."""
+Send none where it cannot go. Answer only with this JSON object, filled in: {{{form}}}"""
 
 _MOST_FRONTIERS = 6  # unless there are more robots
 _SILENT_S = 5.0  # after which a robot is taken to have stopped exploring, or died
@@ -86,13 +86,13 @@ class Commander:
         poses = {robot.briefing.name: robot.briefing.pose for robot in live}
         frontiers = dict(enumerate(_shortlist(list(lists.values())), 1))
         maps = [top_view(briefing.floor, poses, {str(n): f.target}) for n, f in frontiers.items()]
-        wanted, photos = goals_shown(call.goals, after=len(maps))
+        wanted, photos = goals_shown(call.goals)
         text = _PROMPT.format(
             goals=wanted,
             count=len(maps),
             legend=LEGEND,
             frontiers="\n".join(f"{n}: {_described(f, lists)}" for n, f in frontiers.items()),
-            names=", ".join(f'"{name}"' for name in lists),
+            form=", ".join(f'"{name}": <frontier number>' for name in lists),
         )
         read = partial(_orders, frontiers, lists)
         call.asked = briefing.counsel.ask("assign", text, maps + photos, read, 32 + 16 * len(lists))

@@ -127,7 +127,7 @@ def _contender(label: str, common: dict[str, Any], hardships: Hardships) -> Cont
         raise InputError(f"{option}: Put settings before faults, as in covey:robots=2+loss:0.3.")
     try:
         if strategy != CENTRALISED:
-            strategy_named(strategy)
+            strategy_named(strategy, also_offered=[CENTRALISED])
     except InputError as error:
         raise InputError(f"--strategy: {error}") from None
     values = common | read_settings(settings, option)

@@ -38,7 +38,7 @@ def markdown(summary: Summary) -> str:
     ]
     strategies = list(summary.runs)
     tallies = {name: tally for name in strategies if (tally := summary.vlm(name))}
-    blocks += [_fallback_warning(name, tally) for name, tally in tallies.items() if tally.fell_back]
+    blocks += [_vlm_warning(name, t) for name, t in tallies.items() if t.fell_back or t.trouble]
     if summary.all_runs:
         blocks.append(_table(summary, "Figure", strategies, _figure_rows(summary)))
         blocks.append(_table(summary, "Cause of a miss", strategies, _cause_rows(summary)))
@@ -116,7 +116,9 @@ def _cause_rows(summary: Summary) -> Iterator[list[str]]:
         yield [cause.capitalize(), *(str(each[cause]) for each in counts)]
 
 
-def _fallback_warning(strategy: str, tally: Tally) -> str:
+def _vlm_warning(strategy: str, tally: Tally) -> str:
+    if not tally.fell_back:
+        return f"**{strategy}: not every question was answered.** {tally.trouble}"
     score = "are not" if tally.fell_back == tally.decisions else "are only in part"
     return (
         f"**{strategy}: {tally.fallbacks}, so its figures {score} the method's.** "

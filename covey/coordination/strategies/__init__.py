@@ -1,6 +1,6 @@
 """Strategies by name: covey's, the published rivals, and those of installed packages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.metadata import entry_points
 
 from covey.coordination.strategies.goalvlm import GoalVlm
@@ -27,8 +27,8 @@ _BUILT_IN: dict[str, Callable[[], Strategy]] = {
 }
 
 
-def strategy_named(name: str) -> Strategy:
-    """A new one, for one robot."""
+def strategy_named(name: str, also_offered: Sequence[str] = ()) -> Strategy:
+    """A new one, for one robot. `also_offered` are names that the caller would have taken."""
     if name in _BUILT_IN:
         return _BUILT_IN[name]()
     if name == CENTRALISED:
@@ -39,7 +39,7 @@ def strategy_named(name: str) -> Strategy:
         )
     installed = entry_points(group=_GROUP)
     if name not in installed.names:
-        known = [*_BUILT_IN, CENTRALISED, *sorted(installed.names)]
+        known = [*_BUILT_IN, *also_offered, *sorted(installed.names)]
         raise InputError(f"There is no strategy named {name!r}. {suggest(name, known)}")
     try:
         strategy: Strategy = installed[name].load()()

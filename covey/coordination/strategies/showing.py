@@ -6,9 +6,10 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
+from covey.coordination.remarks import in_words, unpacked
 from covey.core.arrays import Image
 from covey.core.geometry import Point2, Pose
-from covey.core.goals import Goal, decode_jpeg
+from covey.core.goals import Goal
 from covey.mapping.blocks import VOXEL_M
 from covey.mapping.floor import Cell, FloorGrid
 
@@ -21,15 +22,11 @@ _UNSEEN = (170, 170, 170)
 _COLOURS = {Cell.GLIMPSED: (255, 255, 255), Cell.CLEAR: (255, 255, 255), Cell.BLOCKED: (0, 0, 0)}
 
 
-def goals_shown(goals: Sequence[Goal], after: int) -> tuple[str, list[Image]]:
-    """A line for each, and their photos, which are to come `after` so many other pictures."""
-    lines, photos = [], []
-    for goal in goals:
-        if goal.photo:
-            photos.append(decode_jpeg(goal.photo))
-            lines.append(f"- the {goal.category or 'thing'} in picture {after + len(photos)}")
-        else:
-            lines.append(f"- {goal.text}")
+def goals_shown(goals: Sequence[Goal]) -> tuple[str, list[Image]]:
+    """A line for each, and their photos."""
+    by_label = {f"goal {number}": goal for number, goal in enumerate(goals, 1)}
+    lines = (f"- {in_words(goal, label)}" for label, goal in by_label.items())
+    photos = [photo for label, goal in by_label.items() for photo in unpacked(goal.photo, label)]
     return "\n".join(lines), photos
 
 

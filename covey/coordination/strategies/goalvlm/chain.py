@@ -11,6 +11,7 @@ import numpy as np
 
 from covey.coordination.briefing import Briefing
 from covey.coordination.counsel import json_in
+from covey.coordination.remarks import in_quotes, labelled
 from covey.coordination.strategies.advised import Steps, answer_to
 from covey.coordination.strategies.goalvlm.values import best_view
 from covey.coordination.strategies.showing import LEGEND, goals_shown, top_view
@@ -38,13 +39,12 @@ A robot is searching a building for:
 The red letters are frontiers, beyond which it has not looked:
 {frontiers}
 Give the probability that each frontier is the best to explore next. \
-Answer only with a JSON object that has a number from 0 to 1 for each of {letters}."""
-_SCENE = "Kind of room that it is in: {room}. Description: {caption} Worth searching: {gate}.\n"
+Answer only with this JSON object, filled in: {{{form}}}"""
+_SCENE = "Kind of room that it is in: {room}. Description: {caption}. Worth searching: {gate}.\n"
 
 _HERE_M = 2.0
 _QUARTERS = 4
 _GAP_PX = 4
-_LONGEST_CAPTION, _LONGEST_ROOM = 400, 60
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Scene:
     at: Point2
     time_s: float
     frames: Sequence[Frame]
-    caption: str
+    caption: str  # in quotes, as is the room
     room: str
     is_worth_searching: bool
 
@@ -67,7 +67,7 @@ def read_scene(briefing: Briefing, goals: Sequence[Goal]) -> Steps[Scene]:
     room = yield from answer_to(ask("room", _ROOM.format(caption=caption), [views], _room, 16))
     if room is None:
         return None
-    wanted, photos = goals_shown(goals, after=1)
+    wanted, photos = goals_shown(goals)
     text = _GATE.format(room=room, caption=caption, goals=wanted)
     gate = yield from answer_to(ask("gate", text, [views, *photos], _yes_or_no, 16))
     return None if gate is None else Scene(at, time_s, frames, caption, room, gate)
@@ -84,15 +84,15 @@ def rate(
     for letter, each in lettered.items():
         lines.append(f"{letter}: {each.cost_m:.1f} m away, with {each.area_m2:.1f} m² unseen.")
         if view := best_view(frames, np.array(each.target)):
-            pictures.append(view.rgb)
-            lines[-1] += f" Picture {len(pictures)} looks toward it."
-    wanted, photos = goals_shown(goals, after=len(pictures))
+            pictures.append(labelled(view.rgb, f"toward {letter}"))
+            lines[-1] += f' See the picture labelled "toward {letter}".'
+    wanted, photos = goals_shown(goals)
     text = _RATE.format(
         goals=wanted,
         scene=_described(scene) if scene else "",
         legend=LEGEND,
         frontiers="\n".join(lines),
-        letters=", ".join(f'"{letter}"' for letter in lettered),
+        form=", ".join(f'"{letter}": <0 to 1>' for letter in lettered),
     )
     read = partial(_chances, tuple(lettered))
     return (yield from answer_to(briefing.counsel.ask("rate", text, pictures + photos, read, 96)))
@@ -123,14 +123,13 @@ def _tiled(pictures: Sequence[Image]) -> Image:
     return page
 
 
-def _caption(reply: str) -> str:
+def _words(most_chars: int, reply: str) -> str:
     if not re.search(r"[^\W\d_]{2}", reply):
         raise ValueError("it has no words")
-    return " ".join(reply.split())[:_LONGEST_CAPTION]
+    return in_quotes(reply[:most_chars].strip(" .*"))
 
 
-def _room(reply: str) -> str:
-    return _caption(reply)[:_LONGEST_ROOM].strip(" .*")
+_caption, _room = partial(_words, 400), partial(_words, 60)
 
 
 def _yes_or_no(reply: str) -> bool:
