@@ -97,8 +97,8 @@ class LastCheck:
             f"A robot is looking for {goal}. It believes that it has found it: the object in the "
             'middle of the picture labelled "Object". Is it right? Say no only if that is plainly '
             "something else. Say unsure if the pictures are too poor, or if it depends on what "
-            "they do not show.\n\nReply with one JSON object: "
-            '{"seen": "that object, in a few words", "is_goal": "yes" or "no" or "unsure"}'
+            "they do not show.\n\nSay in a few words what that object is, as `seen` in one JSON "
+            'object: {"seen": "...", "is_goal": "yes" or "no" or "unsure"}'
         )
         pictures, read = case.pictures + photos, partial(_read, case.claim.id)
         case.asked = self._counsel.ask(purpose, text, pictures, read, _MAX_TOKENS)

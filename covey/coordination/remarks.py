@@ -52,7 +52,7 @@ def labelled(image: Image, label: str) -> Image:
 
 
 def remark_in(said: Mapping[str, object], key: str) -> str:
-    """Raises ValueError if there are no words."""
+    """Raises ValueError if there are no words, as when a model copies the "..." of an example."""
     text = said.get(key)
     if not isinstance(text, str) or not any(character.isalpha() for character in text):
         raise ValueError(f"it has no words under {key!r}")

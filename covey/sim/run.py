@@ -66,9 +66,10 @@ class GoalOutcome:
     def summary(self) -> str:
         if self.is_cancelled:
             return f"{self._outcome}, and cancelled" if self.claim else "cancelled"
-        if count := len(self.rejected):
-            return f"{self._outcome}, after {count} rejected claim{'s' * (count > 1)}"
-        return self._outcome
+        vetoes = sum(opinion.is_goal == "no" for _, opinion in self.opinions)
+        counts = {"rejected": len(self.rejected), "VLM-vetoed": vetoes}
+        setbacks = [f"{n} {kind} claim{'s' * (n > 1)}" for kind, n in counts.items() if n]
+        return f"{self._outcome}, after {' and '.join(setbacks)}" if setbacks else self._outcome
 
     @property
     def _outcome(self) -> str:

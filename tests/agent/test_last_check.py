@@ -12,9 +12,11 @@ from covey.coordination.search import GoalStatus, State
 from covey.core.geometry import Pose
 from covey.core.vlm import Vlm
 from covey.perception.perceiver import Perceiver
+from covey.sim.episodes import EpisodeGoal
+from covey.sim.run import GoalOutcome
 from covey.team.goal_states import goal_states
 from tests.agent.test_claiming import CHAIR, staged
-from tests.chat_server import hang, scripted_vlm
+from tests.chat_server import hang, raw, scripted_vlm
 from tests.perception.stage import ColourWorker, goal, pixels_of
 
 
@@ -66,6 +68,9 @@ def test_a_no_withdraws_the_claim_for_the_whole_team_until_the_robots_are_sure(c
         assert 'withdrew a claim. The VLM disagrees: it sees "a red bin".' in told(team, "r1")
         weighed, *_ = team.minds["r1"].search.weigh(goal("chair"), {})
         assert (weighed.verdict, "a red bin" in weighed.reason) == ("failed check", True)
+        opinions, wanted = board_of(team).opinions("chair"), EpisodeGoal(goal("chair"), ())
+        outcome = GoalOutcome(wanted, GoalStatus.NOT_FOUND, None, None, False, opinions=opinions)
+        assert outcome.summary == "not found, after 1 VLM-vetoed claim"
         chance[0] = 0.9
         assert team.run(60, until=lambda: board_of(team).standing("chair") and team.finished)
     assert team.meters.vlm.asked == 2  # the question and its control. A sure claim needs none.
@@ -85,9 +90,10 @@ def unaided():
         (lambda *_: '{"seen": "a blur", "is_goal": "unsure"}', "The VLM cannot tell"),
         (lambda *_: '{"seen": "a bin", "is_goal": "no"}', "no answer that could be used"),
         (lambda *_: "No.", "no answer that could be used"),
+        (lambda *_: raw(404, b"no such model"), "no answer that could be used"),
         (lambda *_: hang, "no answer that could be used"),
     ],
-    ids=["yes", "unsure", "no to everything", "nonsense", "silence"],
+    ids=["yes", "unsure", "no to everything", "nonsense", "absence", "silence"],
 )
 def test_any_other_answer_leaves_the_claim_as_it_is_made_with_no_model(respond, said, unaided):
     is_silent = "use" in said and respond() is hang

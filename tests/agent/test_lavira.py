@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from covey.agent.lavira import answers
+from covey.agent.lavira.history import History
 from covey.agent.lavira.progress import ProgressNotes
 from covey.coordination.board import Board
 from covey.coordination.intents import Intent
@@ -19,7 +20,7 @@ from covey.core.vlm import Vlm
 from covey.sim.episodes import EpisodeGoal
 from covey.sim.referee import Referee, is_on_target
 from tests.agent.seer import Seer, paint, photo_goal, pixels_of
-from tests.chat_server import hang, scripted_vlm
+from tests.chat_server import hang, raw, scripted_vlm
 from tests.harness import Team, rooms
 
 TOILET = Goal("g0", "category", "toilet")
@@ -143,6 +144,16 @@ def test_nothing_is_claimed_that_a_second_look_does_not_confirm():
     assert team.meters.vlm.fell_back  # since it went in circles
 
 
+def test_short_steps_onward_are_no_circle_but_to_and_fro_is():
+    history = History()
+    for step in range(20):
+        history.add((0.6 * step, 0.0))
+        assert not history.is_circling
+    for step in range(5):
+        history.add((3.0 * (step % 2), 1.5))
+    assert history.is_circling
+
+
 def test_it_obeys_a_stop_and_a_rejection():
     with team_of(seer := Seer()) as team:
         robot, board = team.robots["r0"], board_of(team)
@@ -160,8 +171,8 @@ def test_it_obeys_a_stop_and_a_rejection():
 
 @pytest.mark.parametrize(
     ("reply", "count"),
-    [("A toilet, I think.", "nonsense"), (hang, "late")],
-    ids=["nonsense", "silence"],
+    [("A toilet, I think.", "nonsense"), (raw(404, b"no such model"), "failed"), (hang, "late")],
+    ids=["nonsense", "absence", "silence"],
 )
 def test_a_useless_model_leaves_the_search_to_the_frontiers_and_the_detector(reply, count):
     timeout_s = 0.2 if reply is hang else 60.0
@@ -172,6 +183,17 @@ def test_a_useless_model_leaves_the_search_to_the_frontiers_and_the_detector(rep
     assert not claim.by_vlm
     assert tally.fell_back == tally.decisions > 0
     assert getattr(tally, count) == tally.asked > 0
+
+
+def test_a_model_that_fails_for_a_while_gets_the_robot_back():
+    class Waking(Seer):
+        def language(self, text, pictures):
+            return super().language(text, pictures) if len(self.told("r0")) > 1 else "Zzz."
+
+    with team_of(Waking()) as team:
+        assert team.run(120, until=lambda: team.finished)
+    assert board_of(team).standing(TOILET.id).by_vlm
+    assert team.meters.vlm.decisions > team.meters.vlm.fell_back == 1
 
 
 def test_with_no_model_it_is_the_frontier_search_that_it_falls_back_to():

@@ -20,7 +20,7 @@ class GoalBoard:
     def __init__(self, briefing: Briefing, ids: Iterator[str]) -> None:
         self._briefing, self._board = briefing, briefing.board
         self._claimant = Claimant(briefing.name, ids, briefing.board, briefing.perceiver)
-        self._numbers: dict[str, int] = {}  # kept as goals come and go, since notes quote them
+        self._numbers: dict[str, int] = {}  # kept as goals come and go, since history quotes them
 
     def number_of(self, goal: Goal) -> int:
         return self._numbers.setdefault(goal.id, len(self._numbers) + 1)

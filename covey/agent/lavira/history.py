@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from covey.core.geometry import Point2
 
-_NEW_PLACE_M = 1.0
+_NEW_PLACE_M = 2.0
 _MOST_BARREN = 5
 _RECALLED = 12
 
@@ -20,6 +20,7 @@ class Waypoint:
 class History:
     def __init__(self) -> None:
         self._waypoints: list[Waypoint] = []
+        self._places: list[Point2] = []  # only those that were new, so that short steps add up
         self._barren = 0  # rounds since it was last somewhere new, or had news
         self.note = ""  # the model's own latest
 
@@ -32,8 +33,10 @@ class History:
         return self._barren >= _MOST_BARREN
 
     def add(self, at: Point2) -> Waypoint:
-        is_new = all(math.dist(at, each.at) > _NEW_PLACE_M for each in self._waypoints)
-        self._barren = 0 if is_new else self._barren + 1
+        self._barren += 1
+        if all(math.dist(at, place) > _NEW_PLACE_M for place in self._places):
+            self._places.append(at)
+            self._barren = 0
         self._waypoints.append(Waypoint(len(self._waypoints) + 1, at))
         return self._waypoints[-1]
 

@@ -23,13 +23,14 @@ _BOX = (
 )
 _ACTIONS = """\
 Choose one action, and reply with one JSON object.
-- To explore, or to get nearer to something that may be a goal:
-  {"note": "...", "action": "go", "view": NUMBER, "target": "the door, floor or thing to drive to"}
+- To explore, or to get nearer to what may be a goal, name a door, floor or thing to drive to:
+  {"note": "...", "action": "go", "view": NUMBER, "target": "..."}
 - To return to an earlier waypoint, if a way that you left there is now the best:
   {"note": "...", "action": "back", "waypoint": NUMBER}
 - Only if one of these views clearly shows a goal that is still to find:
   {"note": "...", "action": "stop", "view": NUMBER, "goal": NUMBER}
-The note is at most 40 words: where you are, what is searched, and where you go next."""
+The note is at most 40 words: where you are, what is searched, and where you go next.
+Write it without these numbers, which are yours alone."""
 
 
 class Prompt(NamedTuple):
@@ -101,9 +102,9 @@ def confirmation(view: Frame, goal: Goal) -> Prompt:
     text = (
         f"A robot is about to report that it has found {in_words(goal, 'Goal')}. It has turned to "
         'face it. Does the picture labelled "View" really show that? A thing that is only similar '
-        f"does not count. {_BOX}\n\nReply with one JSON object: "
-        '{"seen": "what the robot faces, in a few words", "is_goal": "yes" or "no", '
-        '"box": [LEFT, TOP, RIGHT, BOTTOM] or null}'
+        f"does not count. {_BOX}\n\nSay in a few words what the robot faces, as `seen` in one JSON "
+        'object: {"seen": "...", "is_goal": "yes" or "no", "box": [LEFT, TOP, RIGHT, BOTTOM] or '
+        "null}"
     )
     return Prompt("confirmation", text, [labelled(view.rgb, "View"), *unpacked(goal.photo, "Goal")])
 
