@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from covey.cli.bench_alignment import alignment
+from covey.cli.bench_automata import automata
 from covey.cli.bench_faults import faults
 from covey.cli.bench_language import Split, language
 from covey.cli.bench_later import later
@@ -27,6 +28,7 @@ bench.command()(alignment)
 bench.command()(later)
 bench.command()(language)
 bench.command()(missions)
+bench.command()(automata)
 
 
 class Variant(StrEnum):

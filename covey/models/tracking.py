@@ -3,7 +3,7 @@
 Their arrays are named and laid out as torch's.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,9 +26,9 @@ class _Network:
 class Reader(_Network):
     """Pools a sentence's word vectors in a way that heeds their order."""
 
-    def scores(self, words: Floats) -> Floats:
+    def scores(self, words: Floats, mentions: Sequence[int]) -> Floats:
         """A logit for each mission, and then for each reason to refuse."""
-        states = self._linear("narrow", words)
+        states = self._linear("narrow", words) + self.arrays["mention.weight"][list(mentions)]
         for layer in range(READER_LAYERS):
             forwards = self._sweep(states, f"l{layer}")
             backwards = self._sweep(states[::-1], f"l{layer}_reverse")[::-1]

@@ -2,11 +2,11 @@
 
 from covey.language.learned.missions import COLOURS
 
-FLAG_COLOURS = f"The flags are {', '.join(COLOURS[:-1])} and {COLOURS[-1]}."
+FLAG_COLOURS = f"The flags are {', '.join(COLOURS[:-1])} and {COLOURS[-1]}"
 
 REASONS = {
     "unrelated": "it asks for something that is in none of the missions",
-    "unknown-flag": f"it seems to name a flag that there is not. {FLAG_COLOURS[:-1]}",
+    "unknown-flag": f"it seems to name a flag that there is not. {FLAG_COLOURS}",
     "unordered": "it does not seem to put named flags in one order",
     "other-steps": "its steps, or their order, seem to be those of no mission",
     "forbidding": "it seems to forbid something, which no mission can",

@@ -1,8 +1,9 @@
 """Reads a sentence as one of the missions that were learned, and follows it through events."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -13,9 +14,10 @@ from scipy.special import expit, softmax
 from covey.core.arrays import Floats, Ints
 from covey.core.errors import InputError, suggest
 from covey.core.text import tidied
-from covey.language.learned.missions import Mission, events_of
+from covey.language.learned.mentions import Mentions
+from covey.language.learned.missions import COLOURS, Mission, events_of
 from covey.language.learned.refusals import FLAG_COLOURS, OTHER_COLOURS, REASONS
-from covey.language.learned.words import Pooling, mended, words_in
+from covey.language.learned.words import MAX_WORDS, mended, words_in
 from covey.models.shipped import SHIPPED, Weights
 from covey.models.tracking import Gru, Reader
 
@@ -23,9 +25,10 @@ if TYPE_CHECKING:
     from covey.models.sentences import SentenceEncoder
 
 PART = "automata"
+WEIGHTS_FILE = f"{PART}.safetensors"
 WORD_WIDTH = 768
-MIN_CONFIDENCE = 0.75
-MAX_WORDS = 120
+MIN_CONFIDENCE = 0.6
+_SHARPNESS = 4  # so that the GRU follows the mission that the user is shown, and not a blend
 _OTHER_TASK_ODDS = 0.05  # so that a sentence that fits two tasks is read as the one at hand
 
 
@@ -34,7 +37,6 @@ class Learned(BaseModel):
 
     format: Literal[1] = 1
     missions: tuple[Mission, ...] = Field(min_length=1)
-    pooling: Pooling
     words: tuple[str, ...]  # of the training's sentences, the commonest first
 
 
@@ -60,6 +62,13 @@ class Belief(NamedTuple):
 class NotUnderstoodError(InputError):
     """The sentence is none of the missions."""
 
+    def __init__(self, sentence: str, reason: str, missions: Sequence[Mission]) -> None:
+        tasks = {each.task: each for each in reversed(missions)}
+        examples = [*tasks.values()][::-1] if len(tasks) > 1 else [missions[0], missions[-1]]
+        listed = " or ".join(dict.fromkeys(repr(each.said) for each in examples))
+        super().__init__(f"{tidied(sentence)[:80]!r} is refused: {reason}. Try {listed}.")
+        self.reason = reason
+
 
 class Tracker:
     """It keeps no state: the caller holds the sentence's embedding and the GRU's hidden state."""
@@ -78,8 +87,9 @@ class Tracker:
 
     @classmethod
     def load(cls, path: Path | None = None) -> "Tracker":
-        """The shipped weights, or those that `covey learn automata` wrote."""
-        path = path or SHIPPED / f"{PART}.safetensors"
+        """The shipped weights, or those that `covey learn automata` wrote: its file or folder."""
+        path = path or SHIPPED
+        path = path / WEIGHTS_FILE if path.is_dir() else path
         weights = Weights.read(path, PART)
         try:
             tracker = cls(weights.arrays, Learned.model_validate(weights.details))
@@ -93,7 +103,7 @@ class Tracker:
 
     @property
     def digest(self) -> str:
-        """Of the GRU alone. A policy fits only the GRU whose states it was trained on."""
+        """Of the GRU alone, for a policy that was trained on its states."""
         arrays = (array.tobytes() for _, array in sorted(self.gru.arrays.items()))
         return hashlib.sha256(b"".join(arrays)).hexdigest()[:16]
 
@@ -103,32 +113,30 @@ class Tracker:
         if task is not None and task not in (tasks := {each.task for each in missions}):
             raise InputError(f"The weights know no task {task!r}. {suggest(task, tasks)}")
         fits = np.array([task in (None, each.task) for each in missions])
-        example = missions[fits.argmax()].said
 
         def refusal(reason: str) -> NotUnderstoodError:
-            return NotUnderstoodError(
-                f"{tidied(sentence)[:80]!r} is refused: {reason}. Say it like this: {example!r}."
-            )
+            return NotUnderstoodError(sentence, reason, list(compress(missions, fits)))
 
         words = words_in(sentence)
         if not 0 < len(words) <= MAX_WORDS:
             raise refusal(f"it has over {MAX_WORDS} words" if words else "it has no words")
         words = [self._spelt(word) for word in words]
-        scores = self._reader.scores(self._vectors(words))
+        scores = self._scores(words)
         scores[: len(missions)][~fits] += np.log(_OTHER_TASK_ODDS)
         shares, objections = np.split(softmax(scores), [len(missions)])
         best, reason = missions[shares.argmax()], list(REASONS)[objections.argmax()]
         is_objected = objections.sum() > shares.max()
         colour = next((word for word in words if word in self._unknown_colours), None)
         if colour and not (is_objected and reason == "unrelated"):
-            raise refusal(f"nothing in the missions is {colour}. {FLAG_COLOURS[:-1]}")
+            raise refusal(f"nothing in the missions is {colour}. {FLAG_COLOURS}")
         if is_objected:
             raise refusal(REASONS[reason])
         if not fits[shares.argmax()]:
             raise refusal(f"it reads as a mission of the task {best.task}, not of {task}")
         if shares.max() < MIN_CONFIDENCE:
             raise refusal(f"it may mean {best.said!r}, but that is only {shares.max():.0%} sure")
-        embedding = self.gru.embedding(shares * fits / shares[fits].sum())
+        sharpened = fits * shares**_SHARPNESS
+        embedding = self.gru.embedding(sharpened / sharpened.sum())
         return Understanding(best, float(shares.max()), embedding)
 
     def embedding_of(self, mission: str) -> Floats:
@@ -169,15 +177,19 @@ class Tracker:
         confidences = missions.max(axis=1) * states.max(axis=1)
         return missions.argmax(axis=1), states.argmax(axis=1), confidences
 
+    def _scores(self, words: list[str]) -> Floats:
+        mentions, labels = Mentions(words), [*self.missions, *REASONS]
+        scores = self._reader.scores(self._vectors(words), mentions.numbers)
+        return scores[[labels.index(mentions.renamed(label)) for label in labels]]
+
     def _spelt(self, word: str) -> str:
         known = self._learned.words
         return word if word in known or _encoder().is_common(word) else mended(word, known)
 
     def _vectors(self, words: list[str]) -> Floats:
-        pieces = words_in(" ".join(words), self._learned.pooling)
-        for piece in set(pieces) - self._word_vectors.keys():
-            self._word_vectors[piece] = _encoder().embed([piece])[0]  # alone, so always the same
-        return np.array([self._word_vectors[piece] for piece in pieces])
+        for word in set(words) - self._word_vectors.keys():
+            self._word_vectors[word] = _encoder().embed([word])[0]  # alone, so always the same
+        return np.array([self._word_vectors[word] for word in words])
 
     def _try_out(self) -> None:
         """Raises if an array is missing or of the wrong shape, or an automaton is unsound."""
@@ -185,7 +197,7 @@ class Tracker:
             hidden = self.replayed(self.embedding_of(name), mission.shortest_run[:1])
         self.belief(hidden)
         self.awaited(hidden).reshape(len(self.events))
-        scores = self._reader.scores(np.zeros((1, WORD_WIDTH), np.float32))
+        scores = self._reader.scores(np.zeros((1, WORD_WIDTH), np.float32), [len(COLOURS)])
         scores.reshape(len(self.missions) + len(REASONS))
 
 

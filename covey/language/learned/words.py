@@ -2,23 +2,32 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal
 
 from covey.core.text import tidied
 
-Pooling = Literal["words", "mean"]
+MAX_WORDS = 120
 
 _ARROW = re.compile(r"[-=]*>+|[→⇒➔➜⟶»]")
+_DASH = re.compile(r" -+ |[\u2013\u2014]")
 _WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|\d+|[^\W\d_]+(?:'[^\W\d_]+)?|[,.;:()<>]")
-_SPELT_OUT = str.maketrans({"&": " and ", "+": " and ", "!": ".", "?": ".", "\u2019": "'"})
+_SPELT_OUT = str.maketrans(
+    {"&": " and ", "+": " and ", "!": ".", "?": ".", "\u2019": "'", "/": ","}
+)
 _SHORTEST_MENDED = 3
+_SHADES = {
+    "red": "crimson scarlet ruby vermilion reddish rd",
+    "green": "emerald lime jade greenish greene grn",
+    "blue": "azure navy sapphire cobalt bluish blueish blu bleu",
+    "purple": "violet lilac mauve lavender purplish",
+}
+_PLAIN_COLOURS = {shade: colour for colour, shades in _SHADES.items() for shade in shades.split()}
 
 
-def words_in(sentence: str, pooling: Pooling = "words") -> list[str]:
-    """With MPNet's own `mean` pooling, the whole sentence is embedded as one."""
+def words_in(sentence: str) -> list[str]:
     text = _ARROW.sub(">", tidied(sentence).lower().translate(_SPELT_OUT))
+    text = _DASH.sub(",", text)
     words = _WORD.findall(re.sub(r"\.+", ".", text).strip(". "))
-    return [" ".join(words)] if words and pooling == "mean" else words
+    return [_PLAIN_COLOURS.get(word, word) for word in words]
 
 
 def mended(word: str, known: Iterable[str]) -> str:

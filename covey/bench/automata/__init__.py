@@ -1,0 +1,1 @@
+"""How well the learned automata follow held-out sentences through random walks."""

@@ -1,0 +1,1 @@
+"""Trains the reader of sentences, and the GRU that tracks their automata."""
