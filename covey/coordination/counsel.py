@@ -38,6 +38,7 @@ class Counsel:
         self._unsent: list[Question] = []
         self._pending: dict[int, Asked[Any]] = {}
         self._bad_in_a_row = 0
+        self._was_let_down = False  # by an answer, since the last decision
         self._rest_s, self._rested_s = 0.0, -math.inf  # how long, and since when
 
     @property
@@ -68,9 +69,10 @@ class Counsel:
     def decided(self, by_model: bool, trouble: str | None = None) -> None:
         """Count a decision that was the model's to make. Bad answers tell their own `trouble`."""
         self.tally += Tally(decisions=1, fell_back=int(not by_model), trouble=trouble)
+        is_models_fault, self._was_let_down = self._was_let_down or bool(self._pending), False
         if not self.has_model:
             self.tally += Tally(trouble=NO_MODEL)
-        elif not by_model and self.tally.asked >= self._budget:
+        elif not (by_model or is_models_fault) and self.tally.asked >= self._budget:
             spent = f"The budget of {self._budget} questions to the VLM is spent. Allow more."
             self.tally += Tally(over_budget=1, trouble=spent)
 
@@ -82,7 +84,8 @@ class Counsel:
             asked.is_pending, asked.value = False, answer.value
             counts = {answer.outcome: 1, "cached": int(answer.is_cached)}
             self.tally += Tally(**counts, trouble=answer.trouble)
-            self._bad_in_a_row = 0 if answer.outcome == "answered" else self._bad_in_a_row + 1
+            self._was_let_down = answer.outcome != "answered"
+            self._bad_in_a_row = self._bad_in_a_row + 1 if self._was_let_down else 0
             if not self._bad_in_a_row:
                 self._rest_s = 0.0
             elif self._bad_in_a_row >= _BAD_ANSWERS_BEFORE_REST and self.is_ready:

@@ -112,6 +112,11 @@ def test_nothing_is_asked_beyond_the_budget_or_without_a_model():
     assert len(server.requests) == 2
     assert robot.counsel.tally.over_budget == robot.counsel.tally.fell_back == 1
 
+    with scripted_vlm(lambda *_: "What?") as server:
+        robot = Robot(url=server.url, budget=1)
+        assert [robot.ask(), robot.ask()] == [None, None]
+    assert (robot.counsel.tally.fell_back, robot.counsel.tally.over_budget) == (2, 1)
+
     counsel = Counsel(None)
     assert not counsel.ask("colour", "Is it red?", [RED], read_red).is_pending
     counsel.decided(by_model=False)

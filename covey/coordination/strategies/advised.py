@@ -105,19 +105,21 @@ class Advised(Briefed, Rival):
         must_pick = held not in options
         is_models_choice = bool(goals) and len(distinct(options)) > 1
         is_due = (must_pick and not rated) or abs(now_s - self._advised_s) >= ASK_AGAIN_S
-        may_ask = counsel.is_ready and not (ended and ended.ratings is None)
-        if is_models_choice and is_due and may_ask and not self.consultation:
+        has_failed = ended is not None and ended.ratings is None
+        may_ask = counsel.is_ready and not (has_failed or self.consultation)
+        if is_models_choice and is_due and may_ask:
             self.consultation = Consultation(self.consult(options, goals))
 
         self.scores = rated or {each: plain_score(each) for each in free_frontiers(outlook)}
         choice = max(self.scores, key=self.scores.__getitem__)
         is_unanswered = is_models_choice and self.consultation is not None and not rated
-        if held and not must_pick and not (ended and rated):
+        is_news = ended is not None and bool(rated)
+        if held and not (must_pick or is_news):
             choice = held
         elif is_unanswered and self._is_patient(now_s):
             self.awaits_answer, self.heading = True, None
             return choice
-        if is_models_choice and (must_pick or ended):
+        if is_models_choice and (must_pick or is_news or has_failed):
             counsel.decided(bool(rated), _TOO_SLOW if is_unanswered else None)
         if not self.consultation:  # or it would wait for the same slow answer at each frontier
             self._waiting_since_s = None

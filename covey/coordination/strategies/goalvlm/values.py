@@ -32,7 +32,7 @@ class ValueMap:
 
     def at(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean and the variance."""
-        precisions = np.zeros((0, len(points)))
+        precisions: Floats = np.zeros((0, len(points)))
         if self._views:
             cameras = Cameras.of([view for view, _ in self._views])
             precisions = confidences(points, cameras) / _VERDICT_VARIANCE
