@@ -16,6 +16,7 @@ from covey.coordination.notes import Claim, ProgressNote, Rejection, Resume, Sto
 from covey.coordination.search import GoalStatus
 from covey.core.geometry import Pose
 from covey.core.goals import Goal, decode_jpeg
+from covey.core.sensors import Camera
 from covey.core.vlm import Vlm
 from covey.sim.episodes import EpisodeGoal
 from covey.sim.referee import Referee, is_on_target
@@ -129,6 +130,18 @@ def test_it_drives_to_the_foot_of_each_box_and_goes_back_to_a_waypoint():
     floor_m = team.robots["r0"].camera.height_m * lens.fy / (0.4 * lens.height)
     assert asked_at[1].xy == pytest.approx(asked_at[0].place((0.2 - floor_m, 0)), abs=0.25)
     assert asked_at[2].xy == pytest.approx((0, 0), abs=0.25)
+
+
+def test_a_robot_with_cameras_all_round_shows_each_view_without_turning():
+    cameras = tuple(Camera(yaw_rad=sixth * math.tau / 6) for sixth in (0, -1, 1, -2, 2, 3))
+    with scripted_vlm(lambda *_: "Zzz.") as server:
+        vlm = Vlm(url=server.url, timeout_s=60.0)
+        team = Team(ROOM, [START], builds=[cameras], strategy="lavira-m3", vlm=vlm)
+        assert team.run(30, until=lambda: server.requests)
+    *pictures, text = server.requests[0]["messages"][-1]["content"]
+    assert len(pictures) == 6
+    assert "view 1: ahead; view 2: 60° left; view 3: 120° left" in text["text"]
+    assert len(set(team.robots["r0"].trajectory)) == 2  # as any strategy, it turns once on waking
 
 
 def test_nothing_is_claimed_that_a_second_look_does_not_confirm():
