@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from covey.cli.bench_alignment import alignment
+from covey.cli.bench_arena import arena
 from covey.cli.bench_automata import automata
 from covey.cli.bench_faults import faults
 from covey.cli.bench_language import Split, language
@@ -29,6 +30,7 @@ bench.command()(later)
 bench.command()(language)
 bench.command()(missions)
 bench.command()(automata)
+bench.command()(arena)
 
 
 class Variant(StrEnum):

@@ -2,7 +2,9 @@
 
 import typer
 
+from covey.cli.learn_arena import arena
 from covey.cli.learn_automata import automata
 
 learn = typer.Typer(no_args_is_help=True, help="Train the learned parts anew.")
 learn.command()(automata)
+learn.command()(arena)

@@ -42,16 +42,16 @@ def features_of(senses: Senses, awaited: Floats, heard: Message) -> Features:
             for mine, theirs in zip(senses.message(), heard, strict=True)
         )
     )
-    sightings = _places(nodes.things, pose[..., None, None, :])
-    goal = _places(senses.goal, pose)
+    sightings = places(nodes.things, pose[..., None, None, :])
+    goal = places(senses.goal, pose)
     x, y, yaw = np.moveaxis(pose, -1, 0)
     body = [x / HALF_SIDE_M, y / HALF_SIDE_M, np.cos(yaw), np.sin(yaw)]
     body += [senses.speed_mps / CHASSIS.max_speed_mps, senses.has_flag]
     closeness = (1 - senses.ranges_m / LIDAR_M) ** 3  # steepest where it matters
-    centre = _places(np.zeros_like(senses.goal), pose)
+    centre = places(np.zeros_like(senses.goal), pose)
     turned = nodes.pose[..., 2] - yaw[..., None]
     motion = [np.cos(turned), np.sin(turned), nodes.speed_mps / CHASSIS.max_speed_mps]
-    where = _places(nodes.pose[..., :2], pose[..., None, :])
+    where = places(nodes.pose[..., :2], pose[..., None, :])
     how = np.where(where[..., :1] > 0, np.stack([*motion, nodes.has_flag], -1), 0)
     features = Features(
         own=np.concatenate([2 * closeness, centre, np.stack(body, -1)], -1),
@@ -63,7 +63,7 @@ def features_of(senses: Senses, awaited: Floats, heard: Message) -> Features:
     return Features(*(np.asarray(each, np.float32) for each in features))
 
 
-def _places(xy: Floats, pose: Floats) -> Floats:
+def places(xy: Floats, pose: Floats) -> Floats:
     """Whether each is known, its bearing and range from `pose`, its nearness, and where it is."""
     is_known = ~np.isnan(xy[..., 0])
     x, y = np.where(is_known, xy[..., 0], 0), np.where(is_known, xy[..., 1], 0)

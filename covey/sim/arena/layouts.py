@@ -60,7 +60,7 @@ def draw_poses(
     misses = 0
     while len(places) < count:
         room = int(rng.choice(rooms)) if rooms else None
-        apart = [(things, _CLEAR_M), ([*others, *places], _ROBOTS_APART_M)]
+        apart: _Distances = [(things, _CLEAR_M), ([*others, *places], _ROBOTS_APART_M)]
         try:
             places.append(_place(room, 0.25, apart, rng))
         except _NoRoomError:

@@ -91,7 +91,7 @@ class Arena:
         twists[..., 0] *= shares
         twists[..., 1] *= np.where(shares > 0, shares, 1)
         self.vetoes += shares == 0
-        self.twists = twists
+        self.twists = twists.astype(float)
         return self.twists
 
     def arrive(self, ends: Floats) -> None:
@@ -110,7 +110,7 @@ class Arena:
             self.referees[world].note(of_world)
 
     def senses(self) -> Senses:
-        is_seen = (self._ranges_m() <= SIGHT_M) | np.isin(self.names, _ON_THE_MAP)
+        is_seen = (self.ranges_m() <= SIGHT_M) | np.isin(self.names, _ON_THE_MAP)
         senses = Senses(
             pose=self.poses,
             speed_mps=self.twists[..., 0],
@@ -137,7 +137,7 @@ class Arena:
             rooms = list(range(1 + np.cumprod(~self.is_solid[world, -DOORS:]).sum()))
         return draw_poses(count, self.things[world], others[:, :2], rooms, self._rngs[world])
 
-    def _ranges_m(self) -> Floats:
+    def ranges_m(self) -> Floats:
         """From each robot to each thing."""
         offsets = self.poses[:, :, None, :2] - self.things[:, None]
         return np.asarray(np.sqrt(offsets[..., 0] ** 2 + offsets[..., 1] ** 2))
@@ -146,7 +146,7 @@ class Arena:
         return np.asarray(self.carriers[:, None] == np.arange(self.robots))
 
     def _touch_things(self) -> Mask:
-        touches = self._ranges_m() <= TOUCH_M
+        touches = self.ranges_m() <= TOUCH_M
         for slot, name in enumerate(self.names):
             if name in _COLUMN:
                 self.events[..., _COLUMN[name]] = touches[..., slot]
@@ -161,7 +161,7 @@ class Arena:
         return self.events
 
     def _carry_flag(self) -> Mask:
-        ranges_m = self._ranges_m()
+        ranges_m = self.ranges_m()
         to_flag_m, to_home_m = ranges_m[..., FLAG], ranges_m[..., HOME]
         is_ambushed = self._has_flag() & (to_home_m < self._thief_m[:, None])
         was_loose = self.carriers == NOBODY

@@ -1,0 +1,62 @@
+"""`covey bench arena`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from covey.cli.bench_language import Split
+from covey.cli.learn_arena import Tasks, TrackerFile, named
+
+
+def arena(
+    tasks: Tasks = None,
+    episodes: Annotated[
+        int, Option(min=1, max=2000, metavar="N", help="For each task and condition.")
+    ] = 200,
+    split: Annotated[
+        Split, Option(help="Each has arenas and sentences of its own.")
+    ] = Split.REPORTING,
+    seed: Annotated[
+        int, Option(min=0, max=2**32 - 1, metavar="N", help="No two seeds share an arena.")
+    ] = 0,
+    policy: Annotated[
+        Path | None, Option(metavar="PATH", help="From `covey learn arena`, in place of covey's.")
+    ] = None,
+    tracker_file: TrackerFile = None,
+    json_file: Annotated[
+        Path | None, Option("--json", metavar="FILE", help="Write the figures here too.")
+    ] = None,
+    picture_file: Annotated[
+        Path | None, Option("--picture", metavar="FILE", help="Draw a few episodes, as a new PNG.")
+    ] = None,
+) -> None:
+    """Score the arena's learned team policy, beside a scripted and a random one."""
+    import torch
+
+    from covey.bench.arena.benchmark import run_benchmark
+    from covey.bench.arena.report import JSON_KEYS, as_json, markdown, picture
+    from covey.bench.output import check_json_file
+    from covey.core.errors import InputError
+    from covey.core.files import write_bytes, write_json
+    from covey.deploy.run_folder import check_folder
+    from covey.language.learned.missions import EVENTS
+    from covey.language.learned.tracker import Tracker
+    from covey.models.arena.policy import Policy
+
+    if json_file:
+        check_json_file(json_file, JSON_KEYS)
+    if picture_file:
+        if picture_file.exists() or picture_file.suffix != ".png" or picture_file == json_file:
+            raise InputError(f"--picture {picture_file} is not a new .png file. Name one.")
+        check_folder(picture_file, "--picture")
+    policies = [Policy.load(task, EVENTS, policy) for task in named(tasks)]
+    torch.set_num_threads(1)  # the network is too small to gain from more
+    summary = run_benchmark(policies, Tracker.load(tracker_file), episodes, split.value, seed)
+    print(markdown(summary), end="")
+    if json_file:
+        json_file.parent.mkdir(parents=True, exist_ok=True)
+        write_json(json_file.resolve(), as_json(summary))
+    if picture_file:
+        picture_file.parent.mkdir(parents=True, exist_ok=True)
+        write_bytes(picture_file, picture(summary))

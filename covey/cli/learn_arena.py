@@ -1,0 +1,58 @@
+"""`covey learn arena`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class Task(StrEnum):
+    ROOMS = "rooms"
+    FLAGS = "flags"
+    STOLEN_FLAG = "stolen-flag"
+
+
+Tasks = Annotated[
+    list[Task] | None,
+    Argument(metavar="[TASK]...", help="rooms, flags or stolen-flag. Without one, all three."),
+]
+TrackerFile = Annotated[
+    Path | None,
+    Option("--tracker", metavar="FILE", help="From `covey learn automata`, in place of covey's."),
+]
+
+
+def named(tasks: list[Task] | None) -> list[str]:
+    return [task.value for task in dict.fromkeys(tasks or Task)]
+
+
+def arena(
+    tasks: Tasks = None,
+    imitation: Annotated[
+        int, Option(min=0, metavar="N", help="Rounds of imitating the scripted team, first.")
+    ] = 8,
+    mappo: Annotated[int, Option(min=0, metavar="N", help="Rounds of MAPPO.")] = 8,
+    worlds: Annotated[
+        int, Option(min=1, max=2048, metavar="N", help="Run side by side, for each size of team.")
+    ] = 192,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N")] = 0,
+    tracker_file: TrackerFile = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A new folder, or an earlier one to resume.")
+    ] = None,
+) -> None:
+    """Train the arena's team policy: by imitation, and then with MAPPO in VMAS."""
+    from covey.core.errors import InputError
+    from covey.core.extras import require_extra
+
+    if not imitation and not mappo:
+        raise InputError("--imitation and --mappo are both 0, which trains nothing. Raise one.")
+    require_extra("learn", "`covey learn arena`")
+
+    from covey.language.learned.tracker import Tracker
+    from covey.learn.arena.training import Course, train
+
+    course = Course(seed=seed, imitation=imitation, mappo=mappo, worlds=worlds)
+    for path in train(named(tasks), course, Tracker.load(tracker_file), out):
+        print(path)
