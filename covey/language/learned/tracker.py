@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 PART = "automata"
 WEIGHTS_FILE = f"{PART}.safetensors"
 WORD_WIDTH = 768
-MIN_CONFIDENCE = 0.6
+_MIN_CONFIDENCE = 0.5
+_MIN_LEAD = 1.5  # times the next mission's probability
 _SHARPNESS = 4  # so that the GRU follows the mission that the user is shown, and not a blend
 _OTHER_TASK_ODDS = 0.05  # so that a sentence that fits two tasks is read as the one at hand
 
@@ -133,7 +134,7 @@ class Tracker:
             raise refusal(REASONS[reason])
         if not fits[shares.argmax()]:
             raise refusal(f"it reads as a mission of the task {best.task}, not of {task}")
-        if shares.max() < MIN_CONFIDENCE:
+        if shares.max() < max(_MIN_CONFIDENCE, _MIN_LEAD * np.sort(shares)[:-1].max(initial=0)):
             raise refusal(f"it may mean {best.said!r}, but that is only {shares.max():.0%} sure")
         sharpened = fits * shares**_SHARPNESS
         embedding = self.gru.embedding(sharpened / sharpened.sum())
