@@ -32,24 +32,26 @@ def arena(
     ] = None,
 ) -> None:
     """Score the arena's learned team policy, beside a scripted and a random one."""
-    import torch
-
-    from covey.bench.arena.benchmark import run_benchmark
-    from covey.bench.arena.report import JSON_KEYS, as_json, markdown, picture
     from covey.bench.output import check_json_file
     from covey.core.errors import InputError
     from covey.core.files import write_bytes, write_json
     from covey.deploy.run_folder import check_folder
-    from covey.language.learned.missions import EVENTS
-    from covey.language.learned.tracker import Tracker
-    from covey.models.arena.policy import Policy
 
     if json_file:
-        check_json_file(json_file, JSON_KEYS)
+        check_json_file(json_file, {"format", "split", "arena"})
     if picture_file:
         if picture_file.exists() or picture_file.suffix != ".png" or picture_file == json_file:
             raise InputError(f"--picture {picture_file} is not a new .png file. Name one.")
         check_folder(picture_file, "--picture")
+
+    import torch
+
+    from covey.bench.arena.benchmark import run_benchmark
+    from covey.bench.arena.report import as_json, markdown, picture
+    from covey.language.learned.missions import EVENTS
+    from covey.language.learned.tracker import Tracker
+    from covey.models.arena.policy import Policy
+
     policies = [Policy.load(task, EVENTS, policy) for task in named(tasks)]
     torch.set_num_threads(1)  # the network is too small to gain from more
     summary = run_benchmark(policies, Tracker.load(tracker_file), episodes, split.value, seed)

@@ -32,7 +32,9 @@ def arena(
     imitation: Annotated[
         int, Option(min=0, metavar="N", help="Rounds of imitating the scripted team, first.")
     ] = 8,
-    mappo: Annotated[int, Option(min=0, metavar="N", help="Rounds of MAPPO.")] = 8,
+    mappo: Annotated[
+        int, Option(min=0, metavar="N", help="Rounds of MAPPO. The first trains its critic alone.")
+    ] = 8,
     worlds: Annotated[
         int, Option(min=1, max=2048, metavar="N", help="Run side by side, for each size of team.")
     ] = 192,

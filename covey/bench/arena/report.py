@@ -14,8 +14,6 @@ from covey.models.arena.senses import PERIOD_S
 from covey.sim.arena.drawing import draw_world
 from covey.sim.arena.world import LIMIT_TICKS
 
-JSON_KEYS = frozenset({"format", "split", "arena"})
-
 _FAILURES = (Ending.UNREAD, Ending.FOUL, Ending.TIMEOUT)
 _PICTURED = 4  # episodes of each task
 _PANEL_INCHES = 3.5

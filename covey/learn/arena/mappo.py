@@ -1,9 +1,10 @@
 """MAPPO (Yu et al., 2022), by TorchRL's loss on rollouts of the VMAS scenario."""
 
+import statistics
 from collections.abc import Sequence
 
 import torch
-from tensordict import TensorDictBase
+from tensordict import NestedKey, TensorDictBase
 from tensordict.nn import TensorDictModule, TensorDictSequential
 from torch.distributions import Categorical
 from torchrl.envs import ExplorationType, VmasEnv, set_exploration_type
@@ -40,7 +41,7 @@ def environment(practice: Practice) -> VmasEnv:
 class Mappo:
     def __init__(self, network: Network, critic: Critic) -> None:
         self._networks = network, critic
-        features = [("agents", "observation", name) for name in Features._fields]
+        features: list[NestedKey] = [("agents", "observation", name) for name in Features._fields]
         actor = ProbabilisticActor(
             TensorDictModule(network, features, [_LOGITS]),
             in_keys={"logits": _LOGITS},
@@ -68,9 +69,9 @@ class Mappo:
         for _ in range(_ROLLOUTS):
             for number, each in enumerate(environments):
                 frames, states[number] = self._rollout(each, states[number])
-                rewards.append(frames["next", _REWARD].mean())
+                rewards.append(frames.get(("next", _REWARD)).mean().item())
                 self._update(optimiser, frames.exclude("next").reshape(-1))
-        return float(torch.stack(rewards).mean())
+        return statistics.fmean(rewards)
 
     @torch.no_grad()
     def _rollout(

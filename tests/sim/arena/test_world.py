@@ -81,8 +81,9 @@ def test_wild_robots_stay_apart_and_behind_shut_doors():
         assert gaps_m.min() > 2 * RADIUS_M - 1e-4
         assert np.abs(places).max() < HALF_SIDE_M - RADIUS_M + 1e-4
         assert (places[arena.is_solid[:, -DOORS]] < 0).all()
+        assert (places[arena.is_solid[:, -2], :, 1] < 0).all()
     assert arena.vetoes.any()
-    assert arena.is_solid[:, -DOORS].any()
+    assert (arena.poses[arena.is_solid[:, -2], :, 0] > 0).any()  # through the open door
 
 
 def test_the_lidar_meets_walls_and_teammates():
