@@ -36,7 +36,7 @@ class Vlm(Settings):
 
     @property
     def title(self) -> str:
-        """Without the URL's query, which may hold a key."""
+        """Without the URL's query, which may be private."""
         return " at ".join(filter(None, [self.model, (self.url or "").partition("?")[0]]))
 
     def found_from(self, config_path: Path) -> Self:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import re
 import secrets
 import time
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from covey.core.arrays import Image
-from covey.core.errors import CoveyError
+from covey.core.errors import CoveyError, InputError
 from covey.core.goals import encode_jpeg
 from covey.core.text import shown
 from covey.core.vlm import Answer, Outcome, Question, Vlm
@@ -22,6 +23,7 @@ _log = logging.getLogger(__name__)
 LOG_FILE = "questions.jsonl"
 _FORMAT = 1
 _QUOTED_CHARS = 80
+_KEY_IN_QUERY = re.compile(r"[?&][^=&]*(key|token|secret|password)[^=&]*=", re.IGNORECASE)
 
 
 class _Model(Protocol):
@@ -121,6 +123,8 @@ class Answerer:
 def model_for(settings: Vlm) -> _Model:
     """It opens no connection. A local model is fetched if need be, and loaded."""
     if settings.url:
+        if _KEY_IN_QUERY.search(settings.url):  # configs and run folders keep the URL
+            raise InputError("The VLM's URL holds a key. Put the key in COVEY_VLM_KEY instead.")
         return Chat(settings.url, settings.model, timeout_s=settings.timeout_s, kind="VLM")
     from covey.models.local_vlm import LocalVlm  # here, so that only its users load torch
 

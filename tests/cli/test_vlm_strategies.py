@@ -83,6 +83,7 @@ def test_the_benchmark_counts_answers_and_warns_of_a_run_without_them(hall, tmp_
         ("bench search --strategy co-navgp", "co-navgpt"),
         ("sim --vlm-budget 3", "--vlm-budget needs a VLM"),
         ("sim --vlm 127.0.0.1:1", "URL is not valid"),
+        ("sim --vlm http://127.0.0.1:1/v1?api-version=1&API-Key=x", "URL holds a key"),
         ("sim --vlm ./gone", "is not a folder"),
         ("bench search --vlm ./gone --vlm-model big", "a name on a server"),
         ("bench search --vlm ./gone --vlm-timeout nan", "--vlm-timeout cannot be nan"),
@@ -101,6 +102,7 @@ def test_bad_options_are_refused_before_anything_runs(arguments, message, tmp_pa
         ('strategy = "co-navgpt"', "needs one coordinator"),
         ("vlm = {}", "Give the url of a server, or a model"),
         ('vlm = { url = "localhost" }', "URL is not valid"),
+        ('vlm = { url = "http://127.0.0.1:1/v1?key=x" }', "URL holds a key"),
         ('vlm = { model = "a/b", budget = -1 }', "vlm.budget"),
     ],
 )
