@@ -59,7 +59,7 @@ class Question:
     text: str
     pictures: tuple[Image, ...] = field(repr=False)  # RGB. The model gets them before the text.
     read: Callable[[str], object]  # raises ValueError for nonsense. Another thread may run it.
-    max_tokens: int
+    max_tokens: int  # that the answer itself needs
 
 
 @dataclass(frozen=True)

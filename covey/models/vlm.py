@@ -23,6 +23,7 @@ _log = logging.getLogger(__name__)
 LOG_FILE = "questions.jsonl"
 _FORMAT = 1
 _QUOTED_CHARS = 80
+_SERVED_TOKENS = 2048  # a server counts the model's reasoning against the limit
 _KEY_IN_QUERY = re.compile(r"[?&][^=&]*(key|token|secret|password)[^=&]*=", re.IGNORECASE)
 
 
@@ -65,7 +66,8 @@ class Answerer:
         if isinstance(self._model, CoveyError):
             raise CoveyError(str(self._model))
         message = Message("user", question.text, question.pictures)
-        return self._model.reply([message], question.max_tokens)
+        max_tokens = _SERVED_TOKENS if self._settings.url else question.max_tokens
+        return self._model.reply([message], max_tokens)
 
     def _key(self, question: Question) -> str:
         model = self._settings.url, self._settings.model

@@ -85,6 +85,15 @@ def test_a_bad_answer_is_counted_and_not_cached(tmp_path, reply, outcome, troubl
     assert not (tmp_path / "cache").exists()
 
 
+def test_a_served_model_has_room_to_reason_before_a_short_answer():
+    def reasons(*_):
+        words = ["<think>", *["Hmm."] * 900, '{"red": 0}', "</think>", '{"red": 1}']
+        return " ".join(words[: server.requests[-1]["max_tokens"]])
+
+    with scripted_vlm(reasons) as server:
+        assert Robot(url=server.url).ask(max_tokens=16) is True
+
+
 def test_a_server_or_a_local_model_that_is_not_there_fails_each_question(tmp_path):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
