@@ -1,8 +1,6 @@
 """The mind's side of a VLM. Questions go out with a decision, and answers come in a later step."""
 
-import json
 import math
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -14,7 +12,6 @@ NO_MODEL = "No VLM is configured. Give one with --vlm, or with a [vlm] table in 
 
 _BAD_ANSWERS_BEFORE_REST = 3
 _FIRST_REST_S, _LONGEST_REST_S = 60.0, 600.0
-_TRAILING_COMMA = re.compile(r",(?=\s*[}\]])")  # which small models often write
 
 _Value = TypeVar("_Value")
 
@@ -95,18 +92,3 @@ class Counsel:
     def take_questions(self) -> list[Question]:
         questions, self._unsent = self._unsent, []
         return questions
-
-
-def json_in(reply: str) -> dict[str, Any]:
-    """The last JSON object in a reply, whatever words or fences are around it."""
-    reply = _TRAILING_COMMA.sub("", reply)
-    decoder, found, start = json.JSONDecoder(), None, reply.find("{")
-    while start >= 0:
-        try:
-            found, end = decoder.raw_decode(reply, start)
-        except (ValueError, RecursionError):
-            end = start + 1
-        start = reply.find("{", end)
-    if not isinstance(found, dict):
-        raise ValueError("it holds no JSON object")
-    return found

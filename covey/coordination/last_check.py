@@ -12,16 +12,10 @@ from functools import partial
 
 from covey.coordination.board import Board
 from covey.coordination.claims import SURE, is_on_a_place
-from covey.coordination.counsel import Asked, Counsel, json_in
+from covey.coordination.counsel import Asked, Counsel
 from covey.coordination.notes import Claim, Dispute, Opinion
-from covey.coordination.remarks import (
-    in_quotes,
-    in_words,
-    judgement_in,
-    labelled,
-    remark_in,
-    unpacked,
-)
+from covey.coordination.prompting import in_quotes, in_words, labelled, unpacked
+from covey.coordination.replies import json_in, judgement_in, remark_in
 from covey.core.arrays import Image
 from covey.core.goals import Goal
 from covey.core.sensors import Observation

@@ -6,7 +6,8 @@ import socket
 import numpy as np
 import pytest
 
-from covey.coordination.counsel import NO_MODEL, Counsel, json_in
+from covey.coordination.counsel import NO_MODEL, Counsel
+from covey.coordination.replies import json_in
 from covey.core.goals import decode_jpeg
 from covey.core.vlm import Tally, Vlm
 from covey.models.vlm import LOG_FILE, Answerer
@@ -138,13 +139,6 @@ def test_a_log_that_cannot_be_written_costs_one_warning_and_no_answer(tmp_path, 
         robot = Robot(tmp_path / "file", url=server.url)
         assert [robot.ask(RED), robot.ask(BLUE)] == [True, False]
     assert caplog.text.count("cannot be kept") == 1
-
-
-def test_the_last_json_object_of_a_reply_is_read():
-    assert json_in('Like {"a": 0}? So {x}:\n```json\n{"a": {"b": 1}}\n```') == {"a": {"b": 1}}
-    assert json_in('{\n "A": 0.6,\n "B": [1, 2, ],\n}') == {"A": 0.6, "B": [1, 2]}
-    with pytest.raises(ValueError, match="no JSON"):
-        json_in("[1, 2] {")
 
 
 @pytest.mark.models

@@ -1,17 +1,14 @@
 """Reading the model's replies. Each reader raises ValueError for one that cannot be acted on."""
 
-import re
 from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from covey.coordination.counsel import json_in
-from covey.coordination.remarks import judgement_in, remark_in
+from covey.coordination.replies import choice_in, json_in, judgement_in, remark_in
 from covey.core.goals import Goal
 
 BOX_SCALE = 1000
 
 Shares = tuple[float, float, float, float]  # of a picture: left, top, right, bottom
-_Option = TypeVar("_Option")
 
 
 class Go(NamedTuple):
@@ -46,12 +43,14 @@ def read_language_action(
     note, views = remark_in(said, "note"), {view + 1: view for view in range(view_count)}
     match str(said.get("action")).strip().lower():
         case "go":
-            return LanguageAction(note, Go(_one_of(views, said, "view"), remark_in(said, "target")))
+            return LanguageAction(
+                note, Go(choice_in(said, "view", views), remark_in(said, "target"))
+            )
         case "back":
             earlier = {number: number for number in waypoints}
-            return LanguageAction(note, GoBack(_one_of(earlier, said, "waypoint")))
+            return LanguageAction(note, GoBack(choice_in(said, "waypoint", earlier)))
         case "stop":
-            stop = StopAt(_one_of(views, said, "view"), _one_of(sought, said, "goal"))
+            stop = StopAt(choice_in(said, "view", views), choice_in(said, "goal", sought))
             return LanguageAction(note, stop)
     raise ValueError("its action is not go, back or stop")
 
@@ -68,14 +67,6 @@ def read_confirmation(reply: str) -> Confirmation:
     said = json_in(reply)
     is_goal, box = judgement_in(said) == "yes", said.get("box")
     return Confirmation(is_goal, remark_in(said, "seen"), _shares(box) if is_goal and box else None)
-
-
-def _one_of(options: Mapping[int, _Option], said: Mapping[str, object], key: str) -> _Option:
-    """Models write 2, "2", "G2" or "view 2"."""
-    found = re.fullmatch(r"[A-Za-z ]*(\d{1,6})(\.0)?", str(said.get(key)).strip())
-    if not found or int(found[1]) not in options:
-        raise ValueError(f"its {key} is not one of {list(options)}")
-    return options[int(found[1])]
 
 
 def _shares(box: object) -> Shares:

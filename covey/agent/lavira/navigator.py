@@ -20,7 +20,7 @@ from covey.agent.lavira.targets import Targets, crop_of
 from covey.agent.radio import Heard
 from covey.agent.senses import range_of
 from covey.coordination.briefing import Briefing
-from covey.coordination.remarks import in_quotes
+from covey.coordination.prompting import in_quotes
 from covey.coordination.search import Search, State
 from covey.coordination.tasks import Situation, Steered
 from covey.core.camera import Frame

@@ -9,7 +9,7 @@ from covey.agent.lavira.answers import BOX_SCALE
 from covey.agent.lavira.history import Waypoint
 from covey.agent.lavira.progress import Aged
 from covey.agent.lavira.targets import heading_of
-from covey.coordination.remarks import in_quotes, in_words, labelled, unpacked
+from covey.coordination.prompting import in_quotes, in_words, labelled, unpacked
 from covey.core.arrays import Image
 from covey.core.camera import Frame
 from covey.core.geometry import Point2, Pose, wrap_angle

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from covey.coordination.briefing import Briefing
-from covey.coordination.counsel import Asked, json_in
+from covey.coordination.counsel import Asked
+from covey.coordination.replies import choice_in, json_in
 from covey.coordination.strategies.advised import (
     Advised,
     Consultation,
@@ -143,10 +144,7 @@ def _orders(
 ) -> Orders:
     given, orders = json_in(reply), {}
     for name, reachable in lists.items():
-        number = str(given.get(name)).lower().removeprefix("frontier").strip(" _")
-        if not (frontier := frontiers.get(int(number)) if number.isdecimal() else None):
-            raise ValueError(f"it gives {name} no frontier of the list")
-        if not (own := continuation(frontier.target, reachable)):
+        if not (own := continuation(choice_in(given, name, frontiers).target, reachable)):
             raise ValueError(f"it sends {name} where it cannot go")
         orders[name] = own.target
     return orders

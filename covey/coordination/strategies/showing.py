@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
-from covey.coordination.remarks import in_words, unpacked
+from covey.coordination.prompting import in_words, unpacked
 from covey.core.arrays import Image
 from covey.core.geometry import Point2, Pose
 from covey.core.goals import Goal

@@ -10,8 +10,8 @@ from string import ascii_uppercase
 import numpy as np
 
 from covey.coordination.briefing import Briefing
-from covey.coordination.counsel import json_in
-from covey.coordination.remarks import in_quotes, labelled
+from covey.coordination.prompting import in_quotes, labelled
+from covey.coordination.replies import json_in, yes_or_no
 from covey.coordination.strategies.advised import Steps, answer_to
 from covey.coordination.strategies.goalvlm.values import best_view
 from covey.coordination.strategies.showing import LEGEND, goals_shown, top_view
@@ -69,7 +69,7 @@ def read_scene(briefing: Briefing, goals: Sequence[Goal]) -> Steps[Scene]:
         return None
     wanted, photos = goals_shown(goals)
     text = _GATE.format(room=room, caption=caption, goals=wanted)
-    gate = yield from answer_to(ask("gate", text, [views, *photos], _yes_or_no, 16))
+    gate = yield from answer_to(ask("gate", text, [views, *photos], yes_or_no, 16))
     return None if gate is None else Scene(at, time_s, frames, caption, room, gate)
 
 
@@ -94,7 +94,7 @@ def rate(
         frontiers="\n".join(lines),
         form=", ".join(f'"{letter}": <0 to 1>' for letter in lettered),
     )
-    read = partial(_chances, tuple(lettered))
+    read = partial(read_chances, tuple(lettered))
     return (yield from answer_to(briefing.counsel.ask("rate", text, pictures + photos, read, 96)))
 
 
@@ -132,16 +132,14 @@ def _words(most_chars: int, reply: str) -> str:
 _caption, _room = partial(_words, 400), partial(_words, 60)
 
 
-def _yes_or_no(reply: str) -> bool:
-    if not (word := re.match(r"\W*(?:answer\W*)?(yes|no)\b", reply.lower())):
-        raise ValueError("it is neither yes nor no")
-    return word[1] == "yes"
-
-
-def _chances(letters: Sequence[str], reply: str) -> list[float]:
-    """Percentages will do, and a frontier that is left out has no chance."""
-    given = {key.strip().upper(): value for key, value in json_in(reply).items()}
-    chances = [float(str(given.get(letter, 0)).removesuffix("%")) for letter in letters]
+def read_chances(letters: Sequence[str], reply: str) -> list[float]:
+    """Percentages and "Frontier A" will do, and a frontier that is left out has no chance."""
+    said = json_in(reply)
+    match list(said.values()):
+        case [dict(wrapped)]:
+            said = wrapped
+    given = {key.upper().removeprefix("FRONTIER").strip(" _"): value for key, value in said.items()}
+    chances = [float(str(given.get(letter) or 0).removesuffix("%")) for letter in letters]
     if min(chances) < 0 or not 0 < sum(chances) < math.inf:
         raise ValueError("it gives no probabilities")
     return [chance / sum(chances) for chance in chances]

@@ -1,14 +1,11 @@
-"""What questions to a VLM about a goal share: how the goal is put, and how a reply is read."""
+"""How goals, other people's words and pictures are put to a VLM."""
 
 import json
-from collections.abc import Mapping
-from typing import get_args
 
 import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
-from covey.coordination.notes import MAX_REMARK_CHARS, Judgement
 from covey.core.arrays import Image
 from covey.core.goals import Goal, decode_jpeg, thing_asked
 from covey.core.text import tidied
@@ -49,21 +46,3 @@ def labelled(image: Image, label: str) -> Image:
     draw.rectangle((0, 0, right + 3, bottom + 3), fill="black")
     draw.text((3, 0), label, fill="white", font=font)
     return np.asarray(picture)
-
-
-def remark_in(said: Mapping[str, object], key: str) -> str:
-    """Raises ValueError if there are no words, as when a model copies the "..." of an example."""
-    text = said.get(key)
-    if not isinstance(text, str) or not any(character.isalpha() for character in text):
-        raise ValueError(f"it has no words under {key!r}")
-    return tidied(text)[:MAX_REMARK_CHARS]
-
-
-def judgement_in(said: Mapping[str, object]) -> Judgement:
-    """Raises ValueError if there is none."""
-    word = str(said.get("is_goal")).strip().lower()
-    word = {"true": "yes", "false": "no"}.get(word, word)
-    judgements: tuple[Judgement, ...] = get_args(Judgement)
-    if word not in judgements:
-        raise ValueError("its is_goal is not yes, no or unsure")
-    return judgements[judgements.index(word)]
