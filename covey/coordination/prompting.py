@@ -36,10 +36,10 @@ def unpacked(jpeg: bytes | None, label: str) -> list[Image]:
         return []
 
 
-def labelled(image: Image, label: str) -> Image:
+def labelled(image: Image, label: str, side_px: int | None = None) -> Image:
     """With the label on its corner, since models lose count of pictures."""
     picture = Pillow.fromarray(image)
-    side_px = min(max(*picture.size, _LEAST_SIDE_PX), _SIDE_PX)
+    side_px = side_px or min(max(*picture.size, _LEAST_SIDE_PX), _SIDE_PX)
     picture = picture.resize([max(each * side_px // max(picture.size), 1) for each in picture.size])
     draw, font = ImageDraw.Draw(picture), ImageFont.load_default(_LABEL_SHARE * side_px)
     *_, right, bottom = draw.textbbox((3, 0), label, font)

@@ -5,10 +5,12 @@ import math
 import re
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 from covey.agent.lavira import answers
 from covey.agent.lavira.history import History
+from covey.agent.lavira.page import on_view, page_of
 from covey.agent.lavira.progress import ProgressNotes
 from covey.coordination.board import Board
 from covey.coordination.intents import Intent
@@ -20,7 +22,7 @@ from covey.core.sensors import Camera
 from covey.core.vlm import Vlm
 from covey.sim.episodes import EpisodeGoal
 from covey.sim.referee import Referee, is_on_target
-from tests.agent.seer import Seer, paint, photo_goal, pixels_of
+from tests.agent.seer import PAINTS, Seer, paint, photo_goal, pixels_of
 from tests.chat_server import hang, raw, scripted_vlm
 from tests.harness import Team, rooms
 
@@ -120,7 +122,9 @@ def test_it_drives_to_the_foot_of_each_box_and_goes_back_to_a_waypoint():
 
     def respond(text, pictures):
         if text.startswith("Box"):
-            return '{"box": [400, 100, 600, 900]}'
+            # In pixels, as some models give it whatever they are asked for.
+            height, width = np.argwhere(pictures[0].min(axis=2) > 15).max(axis=0) + 1
+            return json.dumps({"box": [0.4 * width, 0.1 * height, 0.6 * width, 0.9 * height]})
         asked_at.append(team.robots["r0"].pose)
         return json.dumps({"note": "On we go.", **next(actions, {})})
 
@@ -251,6 +255,26 @@ def test_numbers_are_read_however_they_are_put():
     assert read(action="back", waypoint=2.0) == answers.GoBack(2)
     for box in ([100, 0, 500, 1000], [0.1, 0, 0.5, 1]):
         assert answers.read_vision_action(json.dumps({"box": box})) == [(0.1, 0, 0.5, 1)]
+
+
+@pytest.mark.parametrize("shape", [(120, 160), (720, 1280), (640, 480)])
+def test_a_box_in_pixels_thousandths_or_fractions_is_the_same_part_of_the_view(shape):
+    view = np.full((*shape, 3), 128, np.uint8)
+    view[shape[0] // 2 :, shape[1] // 4 :] = PAINTS["toilet"]
+    page = page_of(view)
+    rows, columns = np.nonzero(pixels_of("toilet", page))
+    pixels = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
+    fractions = pixels / (page.shape[1::-1] * 2)
+    for said in (
+        {"bbox_2d": pixels.tolist(), "label": "toilet"},
+        {"bbox_2d": (pixels * 1.008).tolist()},  # of the page in whole patches of 28 pixels
+        {"box": [(1000 * fractions).tolist()]},
+        {"bbox": fractions.tolist()},
+    ):
+        (box,) = answers.read_vision_action(json.dumps([said]))
+        assert on_view(view, box) == pytest.approx((0.25, 0.5, 1, 1), abs=0.01)
+    assert on_view(view, (0.985, 0.985, 1, 1)) is None
+    assert answers.read_vision_action('{"box": [0, 0, 0, 0]}') == []
 
 
 @pytest.mark.parametrize(

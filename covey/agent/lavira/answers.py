@@ -7,6 +7,7 @@ from covey.coordination.replies import choice_in, json_in, judgement_in, remark_
 from covey.core.goals import Goal
 
 BOX_SCALE = 1000
+_BOX_KEYS = ("box", "bbox", "bbox_2d")  # a model may keep to the one that it was trained on
 
 Shares = tuple[float, float, float, float]  # of a picture: left, top, right, bottom
 
@@ -58,15 +59,25 @@ def read_language_action(
 def read_vision_action(reply: str) -> list[Shares]:
     """One box, or none if the model does not see the target."""
     said = json_in(reply)
-    if "box" not in said:
+    if said.keys().isdisjoint(_BOX_KEYS):
         raise ValueError("it has no box")
-    return [_shares(said["box"])] if said["box"] else []
+    return [box] if (box := _box_in(said)) else []
 
 
 def read_confirmation(reply: str) -> Confirmation:
     said = json_in(reply)
-    is_goal, box = judgement_in(said) == "yes", said.get("box")
-    return Confirmation(is_goal, remark_in(said, "seen"), _shares(box) if is_goal and box else None)
+    is_goal = judgement_in(said) == "yes"
+    return Confirmation(is_goal, remark_in(said, "seen"), _box_in(said) if is_goal else None)
+
+
+def _box_in(said: Mapping[str, object]) -> Shares | None:
+    box = next(filter(None, map(said.get, _BOX_KEYS)), None)
+    match box:
+        case None | [0, 0, 0, 0]:
+            return None
+        case [list(first), *_]:  # some models always give a list of boxes
+            return _shares(first)
+    return _shares(box)
 
 
 def _shares(box: object) -> Shares:

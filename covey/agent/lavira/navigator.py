@@ -15,6 +15,7 @@ from covey.agent.lavira.answers import Go, GoBack, Shares, StopAt
 from covey.agent.lavira.goal_board import GoalBoard
 from covey.agent.lavira.history import History
 from covey.agent.lavira.moves import Moves, Steps
+from covey.agent.lavira.page import on_view
 from covey.agent.lavira.progress import ProgressNotes
 from covey.agent.lavira.targets import Targets, crop_of
 from covey.agent.radio import Heard
@@ -140,8 +141,9 @@ class Navigator:
         said = yield from self._ask(prompts.confirmation(again, goal), answers.read_confirmation)
         if not said.is_goal:
             return f"looked again at {what}. It was not, but {in_quotes(said.seen)}"
-        if said.box and (better := self._targets.thing(again, said.box)):
-            view, box, thing = again, said.box, better
+        new_box = on_view(again.rgb, said.box)
+        if new_box and (better := self._targets.thing(again, new_box)):
+            view, box, thing = again, new_box, better
         self._why = f"Going to claim the {goal.title}, which its VLM has confirmed."
         if not (yield from self._moves.stand_for(thing, to_claim=True)):
             return f"found no way to {what}"
@@ -173,7 +175,8 @@ class Navigator:
 
     def _vision_action(self, view: Frame, target: str | Goal) -> Steps[Shares | None]:
         prompt = prompts.vision_action(view, target)
-        return next(iter((yield from self._ask(prompt, answers.read_vision_action))), None)
+        boxes = yield from self._ask(prompt, answers.read_vision_action)
+        return on_view(view.rgb, boxes[0]) if boxes else None
 
     def _ask(self, prompt: prompts.Prompt, read: Callable[[str], _Value]) -> Steps[_Value]:
         asked = self._counsel.ask(*prompt, read)

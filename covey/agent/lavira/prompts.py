@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from covey.agent.lavira.answers import BOX_SCALE
 from covey.agent.lavira.history import Waypoint
+from covey.agent.lavira.page import page_of
 from covey.agent.lavira.progress import Aged
 from covey.agent.lavira.targets import heading_of
 from covey.coordination.prompting import in_quotes, in_words, labelled, unpacked
@@ -18,8 +19,8 @@ from covey.core.goals import Goal
 _HERE_M = 0.5
 _MOST_NOTES = 8
 _BOX = (
-    f"A box is [left, top, right, bottom], from 0 to {BOX_SCALE} across the picture labelled "
-    f'"View" and from 0 to {BOX_SCALE} down it.'
+    f'The picture labelled "View" is {BOX_SCALE} pixels square, with its black margin. A box on it '
+    f"is [left, top, right, bottom], each from 0 to {BOX_SCALE}."
 )
 _ACTIONS = """\
 Choose one action, and reply with one JSON object.
@@ -95,7 +96,7 @@ def vision_action(view: Frame, target: str | Goal) -> Prompt:
         f'{task} {_BOX}\n\nReply with one JSON object: {{"box": [LEFT, TOP, RIGHT, BOTTOM]}}, or '
         '{"box": null} if it is not in view.'
     )
-    return Prompt("vision action", text, [labelled(view.rgb, "View"), *photos])
+    return Prompt("vision action", text, [page_of(view.rgb), *photos])
 
 
 def confirmation(view: Frame, goal: Goal) -> Prompt:
@@ -106,7 +107,7 @@ def confirmation(view: Frame, goal: Goal) -> Prompt:
         'object: {"seen": "...", "is_goal": "yes" or "no", "box": [LEFT, TOP, RIGHT, BOTTOM] or '
         "null}"
     )
-    return Prompt("confirmation", text, [labelled(view.rgb, "View"), *unpacked(goal.photo, "Goal")])
+    return Prompt("confirmation", text, [page_of(view.rgb), *unpacked(goal.photo, "Goal")])
 
 
 def _listed(heading: str, items: Sequence[str]) -> str:
