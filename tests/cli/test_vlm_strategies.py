@@ -9,7 +9,7 @@ from covey.cli.main import app
 from covey.core.errors import InputError
 from covey.core.goals import decode_jpeg
 from covey.models.vlm import LOG_FILE
-from tests.chat_server import scripted_vlm
+from tests.chat_server import raw, scripted_vlm
 
 HALL = {"areas": [{"type": "LIVING_ROOM", "poly": [0, 0, 24, 0, 24, 6, 0, 6]}]}
 PLAYING = ["--perception", "modelled", "--props", "--robots", 1]
@@ -73,6 +73,24 @@ def test_the_benchmark_counts_answers_and_warns_of_a_run_without_them(hall, tmp_
         assert unaided[name]["vlm"]["decisions"] == unaided[name]["vlm"]["fell_back"] > 0
     assert "the method's" not in (tmp_path / "with" / "report.md").read_text()
     assert (tmp_path / "without" / "report.md").read_text().count("are not the method's") == 2
+
+
+def test_resuming_plays_again_only_the_runs_in_which_a_question_failed(hall, tmp_path, capsys):
+    search = ["bench", "search", *PLAYING, "--scenes", hall, "--episodes", 1, "--workers", 1]
+    search += ["--goals", 1, "--ticks", 20, "--strategy", "lavira-m3", "--out", tmp_path / "o"]
+    reply = raw(401, {"error": "Bad key"})
+
+    def resumed():
+        assert command(*search, "--vlm", server.url, "--vlm-timeout", 600) == 0
+        summary = json.loads((tmp_path / "o" / "summary.json").read_text())
+        tally = summary["strategies"]["lavira-m3"]["vlm"]
+        return tally["failed"], tally["nonsense"], len(server.requests)
+
+    with scripted_vlm(lambda *_: reply) as server:
+        assert resumed() == (1, 0, 1)
+        assert "Set COVEY_VLM_KEY" in capsys.readouterr().err
+        reply = "Zzz."
+        assert resumed() == resumed() == (0, 1, 2)
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ _CAVEAT = (
     "The scenes are rendered and easier than HM3D, so these figures do not compare with published "
     "ones."
 )
+_PLAYED_AGAIN = " Resuming with --out plays again the runs in which a question failed."
 _VLM_ROWS = {
     "decisions": "Decisions",
     "fell_back": "Fell back to frontier search",
@@ -117,13 +118,11 @@ def _cause_rows(summary: Summary) -> Iterator[list[str]]:
 
 
 def _vlm_warning(strategy: str, tally: Tally) -> str:
+    why = (tally.trouble or "") + _PLAYED_AGAIN * bool(tally.failed)
     if not tally.fell_back:
-        return f"**{strategy}: not every question was answered.** {tally.trouble}"
+        return f"**{strategy}: not every question was answered.** {why}"
     score = "are not" if tally.fell_back == tally.decisions else "are only in part"
-    return (
-        f"**{strategy}: {tally.fallbacks}, so its figures {score} the method's.** "
-        f"{tally.trouble or ''}"
-    ).strip()
+    return f"**{strategy}: {tally.fallbacks}, so its figures {score} the method's.** {why}".strip()
 
 
 def _vlm_rows(tallies: Collection[Tally]) -> Iterator[list[str]]:

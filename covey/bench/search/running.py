@@ -44,12 +44,18 @@ def missing_tasks(
 ) -> list[Task]:
     tasks = []
     for source in sources:
-        if lacking := [each for each in contenders if not folder.run(source.name, each.label)]:
+        lacking = [each for each in contenders if not _stands(folder.run(source.name, each.label))]
+        if lacking:
             # Strategies that are added later must meet the very episode that the others did.
             saved = folder.episode(source.name)
             episode = saved if saved and saved.furniture else source
             tasks.append(Task(episode, lacking, perception, is_taped))
     return tasks
+
+
+def _stands(run: RunResult | None) -> bool:
+    """A run that met a wrong key or a server that was down says nothing of the model."""
+    return run is not None and not (run.vlm and run.vlm.failed)
 
 
 def default_workers() -> int:
@@ -65,7 +71,7 @@ def run_tasks(
     console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
-    total = len(pending)
+    total, has_warned = len(pending), False
     console.print(
         f"Playing {counted(total, 'run')} of {counted(len(tasks), 'episode')} into {folder.path}"
     )
@@ -82,6 +88,9 @@ def run_tasks(
                     console.print(f"{total - len(pending)}/{total}  {_news(piece)}")
                     if isinstance(piece, Failure):
                         yield piece
+                    elif piece.vlm and piece.vlm.failed and not has_warned:
+                        console.print(piece.vlm.warning)  # or it would show only at the end
+                        has_warned = True
 
 
 def play_episode(task: Task) -> Iterator[SavedEpisode | Tape | RunResult | Failure]:
