@@ -61,6 +61,8 @@ class Counsel:
             )
             self._pending[number] = asked
             self.tally += Tally(asked=1)
+        else:
+            self._tell_of_budget()
         return asked
 
     def decided(self, by_model: bool, trouble: str | None = None) -> None:
@@ -70,8 +72,8 @@ class Counsel:
         if not self.has_model:
             self.tally += Tally(trouble=NO_MODEL)
         elif not (by_model or is_models_fault) and self.tally.asked >= self._budget:
-            spent = f"The budget of {self._budget} questions to the VLM is spent. Allow more."
-            self.tally += Tally(over_budget=1, trouble=spent)
+            self.tally += Tally(over_budget=1)
+            self._tell_of_budget()
 
     def accept(self, answers: Iterable[Answer], now_s: float) -> None:
         """Call it on every step."""
@@ -92,3 +94,8 @@ class Counsel:
     def take_questions(self) -> list[Question]:
         questions, self._unsent = self._unsent, []
         return questions
+
+    def _tell_of_budget(self) -> None:
+        if self.has_model and self.tally.asked >= self._budget:
+            spent = f"The budget of {self._budget} questions to the VLM is spent. Allow more."
+            self.tally += Tally(trouble=spent)

@@ -46,9 +46,9 @@ def sees(name):
 
 
 @contextmanager
-def searching(respond, timeout_s=60.0, starts=((0, 0.5, 0),), **settings):
+def searching(respond, timeout_s=60.0, budget=1000, starts=((0, 0.5, 0),), **settings):
     with scripted_vlm(respond) as server:
-        vlm = Vlm(url=server.url, timeout_s=timeout_s)
+        vlm = Vlm(url=server.url, timeout_s=timeout_s, budget=budget)
         yield staged([CHAIR], [Pose(*at) for at in starts], ColourWorker(), vlm=vlm, **settings)
 
 
@@ -101,6 +101,13 @@ def test_any_other_answer_leaves_the_claim_as_it_is_made_with_no_model(respond, 
         assert team.run(60, until=lambda: board_of(team).notes(Opinion))
     assert board_of(team).standing("chair") == unaided
     assert said in told(team)
+
+
+def test_a_check_that_the_budget_does_not_allow_is_told_of(unaided):
+    with searching(sees("bin"), budget=1) as team:
+        assert team.run(60, until=lambda: board_of(team).notes(Opinion))
+    assert board_of(team).standing("chair") == unaided  # since the "no" had no control
+    assert "budget of 1" in team.meters.vlm.trouble
 
 
 def test_a_robot_with_nothing_else_to_do_waits_for_an_answer_but_not_for_long():
