@@ -97,7 +97,7 @@ def test_a_switch_removes_what_it_names_and_nothing_else(switch):
             return super().language(text, pictures)
 
     starts, goals = (
-        [Pose(2.5, 1.5, 0), Pose(0.6, 0.6, 0)],
+        [Pose(2.5, 1.5, 0), Pose(0.6, 2.4, 0)],  # from where r0 will not hide the toilet
         [TOILET, Goal("g9", "category", "canoe")],
     )
     with team_of(seer := OneBlind(), ROOM, starts, goals, search={switch: False}) as team:

@@ -35,7 +35,10 @@ class GoalBoard:
         return dict(found[-_MOST_LISTED:])
 
     def is_rejected(self, goal: Goal, thing: Candidate) -> bool:
-        return self._claimant.is_rejected(goal, thing)
+        """Any overlap counts, since from near by a box holds only a part of its thing."""
+        placed = filter(self._board.is_placed, self._board.rejected(goal.id))
+        is_part = any(claim.box.overlap(thing.box) > 0 for claim in placed)
+        return is_part or self._claimant.is_rejected(goal, thing)
 
     def claim(self, goal: Goal, thing: Candidate, crop: bytes, pose: Pose) -> None:
         claim = self._claimant.claim(goal, thing, pose, self._briefing.now_s, by_vlm=True)

@@ -131,8 +131,9 @@ class Navigator:
         what = f"what may be goal {self._goals.number_of(goal)}"
         if not (box and (thing := self._targets.thing(view, box))):
             return (yield from self._go(view, box, what))  # it is too far off to place
+        rejected = f"saw {what}, but an operator has rejected that object"
         if self._goals.is_rejected(goal, thing):
-            return f"saw {what}, but an operator has rejected that object"
+            return rejected
         self._goal = goal
         if math.dist(self._moves.pose.xy, thing.box.xy) > _NEAR_M:
             yield from self._moves.stand_for(thing, to_claim=False)
@@ -144,6 +145,8 @@ class Navigator:
         new_box = on_view(again.rgb, said.box)
         if new_box and (better := self._targets.thing(again, new_box)):
             view, box, thing = again, new_box, better
+        if self._goals.is_rejected(goal, thing):
+            return rejected
         self._why = f"Going to claim the {goal.title}, which its VLM has confirmed."
         if not (yield from self._moves.stand_for(thing, to_claim=True)):
             return f"found no way to {what}"
