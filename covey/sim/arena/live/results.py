@@ -16,7 +16,7 @@ from covey.core.text import shown
 from covey.deploy.run_folder import rounded
 from covey.sim.arena.drawing import ROBOT_COLOURS, draw_world
 from covey.sim.arena.live.bodies import WORLD
-from covey.sim.arena.live.run import ArenaRun
+from covey.sim.arena.live.run import ArenaRun, doer_of
 from covey.sim.arena.referee import Deed
 from covey.sim.robots import Robot
 
@@ -51,7 +51,7 @@ def write_results(run: ArenaRun) -> None:
 
 
 def _deed_fields(run: ArenaRun, deed: Deed) -> dict[str, object]:
-    return {"event": deed.event, "robot": f"r{deed.robot}", "time_s": run.time_of(deed)}
+    return {"event": deed.event, "robot": doer_of(deed), "time_s": run.time_of(deed)}
 
 
 def _robot_fields(run: ArenaRun, robot: Robot) -> dict[str, object]:
@@ -80,7 +80,7 @@ def _draw_overview(run: ArenaRun, path: Path) -> None:
     robots = run.world.robots.values()
     tracks = np.stack([robot.trajectory for robot in robots], axis=1)
     draw_world(axes, run.world.arena, WORLD, tracks)
-    for deed in run.referee.deeds:
+    for deed in filter(doer_of, run.referee.deeds):
         axes.plot(*tracks[deed.tick, deed.robot, :2], "*", color="black", mec="white", ms=12)
 
     keys = []

@@ -12,6 +12,11 @@ from covey.sim.options import LaunchOptions
 
 # A step takes less than a message does. With no least time, messages would come ticks late.
 _LEAST_TICK_S = 0.025
+_DONE_TOGETHER = ("goal-room", "own-goals")
+
+
+def doer_of(deed: Deed) -> str | None:
+    return None if deed.event in _DONE_TOGETHER else f"r{deed.robot}"
 
 
 class ArenaOptions(LaunchOptions):
@@ -54,7 +59,7 @@ class ArenaRun(Launch):
         """What truly happened, a line for each deed."""
         foul = self.referee.foul
         return [
-            f"{self.time_of(deed):6.2f} s  r{deed.robot}  {deed.event}"
+            f"{self.time_of(deed):6.2f} s  {doer_of(deed) or 'all':3} {deed.event}"
             + ", out of turn" * (deed is foul)
             for deed in sorted([*self.referee.deeds, *filter(None, [foul])])
         ]
