@@ -33,7 +33,7 @@ def answer_to(process):
 
 
 def test_a_team_is_stopped_and_resumed_and_then_does_its_mission(covey, tmp_path):
-    sim = covey("sim", "--arena", "rooms", "--robots", 2, "--stay", "--out", "run")
+    sim = covey("sim", "--arena", "rooms", "--robots", 2, "--stay", "--ticks", 2400, "--out", "run")
     assert "the mission is: press the first" in read_until(sim, "It stays until Ctrl-C")
     answer_to(covey("stop", "run"))
     said = read_until(sim, "r0 paused, r1 paused")
