@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from covey.core.errors import InputError
+from covey.core.text import tidied
 
 DEFAULT_ROBOTS = 3
 
@@ -61,7 +62,7 @@ def sim_arena(given: Mapping[str, Any]) -> None:
 
     options = ArenaOptions(
         task=given["arena"],
-        sentence=next(iter(given["goal"] or ()), None),
+        sentence=tidied(given["goal"][0]) if given["goal"] else None,
         robots=given["robots"] or DEFAULT_ROBOTS,
         seed=given["seed"],
         policy=given["policy"],

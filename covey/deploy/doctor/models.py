@@ -21,6 +21,9 @@ def check_models(config: RobotConfig, path: Path) -> Iterator[Finding]:
     from covey.perception.worker import Worker
 
     models, speed, settings = Check("models"), Check("inference"), config.perception
+    if config.arena:
+        yield models.ok("A robot of the learned team needs no detector.")
+        return
     if settings.device == "body":
         yield models.ok("The body's camera detects things itself.")
         return
