@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from covey.bench.automata.walks import Automata
 from covey.bench.automata.wordings import NONE, Labelled, Wording
@@ -43,7 +44,7 @@ class Report:
     def markdown(self) -> str:
         missions = self._of_missions
         others = [each for each in self.wordings if each[0].given.label == NONE]
-        shares = {
+        shares: dict[str, ArrayLike] = {
             **{f"States right, {n} events": self.states_right(n) for n in (SHORT_WALK, LONG_WALK)},
             "Read as the right mission": [np.mean([o.is_read_right for o in e]) for e in missions],
             "Refused": [np.mean([o.read_as == NONE for o in each]) for each in missions],
@@ -52,7 +53,7 @@ class Report:
             ],
             "No mission, and refused": [each[0].is_read_right for each in others],
         }
-        rows = [_row(name, np.array(each, float)) for name, each in shares.items() if len(each)]
+        rows = [_row(name, np.array(each, float)) for name, each in shares.items() if np.size(each)]
         return f"{table([['', 'Share', '95% interval', 'Wordings'], *rows])}\n{self._drift()}"
 
     def misses(self) -> str:
@@ -85,7 +86,7 @@ def run_benchmark(tracker: Tracker, wordings: Sequence[Wording], seed: int) -> R
     automata = Automata(list(tracker.missions.values()))
 
     def outcome(given: Labelled) -> Outcome:
-        right = {length: np.zeros(length) for length in (SHORT_WALK, LONG_WALK)}
+        right: dict[int, Floats] = {n: np.zeros(n) for n in (SHORT_WALK, LONG_WALK)}
         try:
             understood = tracker.understand(given.sentence)
         except NotUnderstoodError as refusal:

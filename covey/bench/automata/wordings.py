@@ -35,6 +35,7 @@ def read_wordings(path: Path, missions: Collection[str] = MISSIONS) -> list[Word
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         label, _, sentence = (part.strip() for part in line.partition("|"))
+        label = "-".join(label.lower().split())
         where = f"Line {number} of {path}"
         if not sentence:
             raise InputError(f"{where} is not like `flags-red-blue | red, then blue`. Mend it.")

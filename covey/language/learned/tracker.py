@@ -122,9 +122,9 @@ class Tracker:
         if not 0 < len(words) <= MAX_WORDS:
             raise refusal(f"it has over {MAX_WORDS} words" if words else "it has no words")
         words = [self._spelt(word) for word in words]
-        scores = self._scores(words)
-        scores[: len(missions)][~fits] += np.log(_OTHER_TASK_ODDS)
-        shares, objections = np.split(softmax(scores), [len(missions)])
+        shares, objections = np.split(softmax(self._scores(words).astype(float)), [len(missions)])
+        weighed = shares * np.where(fits, 1, _OTHER_TASK_ODDS)
+        shares = weighed * shares.sum() / weighed.sum()
         best, reason = missions[shares.argmax()], list(REASONS)[objections.argmax()]
         is_objected = objections.sum() > shares.max()
         colour = next((word for word in words if word in self._unknown_colours), None)
@@ -137,7 +137,7 @@ class Tracker:
         if shares.max() < max(_MIN_CONFIDENCE, _MIN_LEAD * np.sort(shares)[:-1].max(initial=0)):
             raise refusal(f"it may mean {best.said!r}, but that is only {shares.max():.0%} sure")
         sharpened = fits * shares**_SHARPNESS
-        embedding = self.gru.embedding(sharpened / sharpened.sum())
+        embedding = self.gru.embedding((sharpened / sharpened.sum()).astype(np.float32))
         return Understanding(best, float(shares.max()), embedding)
 
     def embedding_of(self, mission: str) -> Floats:

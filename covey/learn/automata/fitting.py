@@ -1,9 +1,7 @@
 """Gradient descent that goes on from its last checkpoint, to the very same weights."""
 
-import io
 import logging
 import math
-import pickle
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,8 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from covey.core.errors import InputError
-from covey.core.files import write_bytes
+from covey.learn import checkpoints
 
 _log = logging.getLogger(__name__)
 
@@ -25,7 +22,7 @@ Loss = Callable[[np.random.Generator, float], Tensor]  # it is also given the sh
 def fit(network: nn.Module, loss: Loss, steps: int, rate: float, seed: int, path: Path) -> None:
     """`loss` draws a batch. Each step has a seed of its own, so none depends on those before."""
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), fused=True)
-    done = _restore(network, optimiser, path) if path.exists() else 0
+    done = checkpoints.restore(path, [network, optimiser])
     losses = []
     for step in range(done + 1, steps + 1):
         rng = np.random.default_rng([seed, step])
@@ -38,20 +35,6 @@ def fit(network: nn.Module, loss: Loss, steps: int, rate: float, seed: int, path
         optimiser.step()
         losses.append(value.item())
         if step % _CHECKPOINT_STEPS == 0 or step == steps:
-            torch.save([step, network.state_dict(), optimiser.state_dict()], saved := io.BytesIO())
-            write_bytes(path, saved.getvalue())
+            checkpoints.save(path, step, [network, optimiser])
             _log.info("The %s: step %d of %d, loss %.4f.", path.stem, step, steps, np.mean(losses))
             losses.clear()
-
-
-def _restore(network: nn.Module, optimiser: torch.optim.Optimizer, path: Path) -> int:
-    try:
-        step, weights, moments = torch.load(path, weights_only=True)
-        network.load_state_dict(weights)
-        optimiser.load_state_dict(moments)
-    except (EOFError, LookupError, OSError, RuntimeError, ValueError, pickle.UnpicklingError):
-        raise InputError(
-            f"The checkpoint {path} is damaged, or is another version's. Delete it to train that "
-            "network anew."
-        ) from None
-    return int(step)

@@ -116,8 +116,8 @@ class Reader(nn.Module):
         words = self.narrow(self._vectors[used] + _TINGE * torch.randn(len(used), 1) * others)
         states, _ = self.lstm(nn.functional.embedding(places, words) + self.mention(mentions))
         pooled = self.attention(states).softmax(1).mT @ states
-        scores: Tensor = self.meaning(nn.functional.dropout(pooled.flatten(1), _DROPOUT))
-        return scores @ self._traits.T
+        traits: Tensor = self.meaning(nn.functional.dropout(pooled.flatten(1), _DROPOUT))
+        return torch.matmul(traits, self._traits.T)
 
     def exported(self) -> dict[str, Floats]:
         arrays = self.state_dict()

@@ -37,7 +37,7 @@ def train_gru(
         hidden = gru(_doubted(meant, len(missions)), events)
         meant = meant[:, None].expand_as(states)
         # Drift is the sum of small moves at idle events. Held still too early, it never learns.
-        idle_moves = hidden.diff(dim=1).norm(dim=2) * (states.diff(dim=1) == 0)
+        idle_moves: Tensor = hidden.diff(dim=1).norm(dim=2) * (states.diff(dim=1) == 0)
         return (
             functional.cross_entropy(gru.mission(hidden).flatten(0, 1), meant.flatten())
             + functional.cross_entropy(gru.state(hidden).flatten(0, 1), states.flatten())

@@ -37,7 +37,7 @@ def train(recipe: Recipe, own: Sequence[OwnMission], chat: Chat | None, out: Pat
     options: dict[str, JsonValue] = {
         **flags,
         "--mission": [f"{each.mission.name} ({_digest(each.mission)})" for each in own],
-        "--llm": chat and (chat.model or "a server's only model"),
+        "--llm": (chat.model or "a server's only model") if chat else None,
     }
     with opened(out, PART, options) as folder:
         encoder, stored = SentenceEncoder(), folder / "sentences.json"
