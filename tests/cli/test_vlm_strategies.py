@@ -1,6 +1,7 @@
 """The strategies that ask a VLM, from the command line."""
 
 import json
+import re
 
 import pytest
 
@@ -13,6 +14,7 @@ from tests.chat_server import raw, scripted_vlm
 
 HALL = {"areas": [{"type": "LIVING_ROOM", "poly": [0, 0, 24, 0, 24, 6, 0, 6]}]}
 PLAYING = ["--perception", "modelled", "--props", "--robots", 1]
+SEARCH = ["bench", "search", *PLAYING, "--episodes", 1, "--workers", 1, "--scenes"]
 
 
 def first_of_all(text, pictures):
@@ -55,8 +57,7 @@ def test_an_agent_process_asks_and_the_sim_says_how_that_went(covey, hall, tmp_p
 
 
 def test_the_benchmark_counts_answers_and_warns_of_a_run_without_them(hall, tmp_path):
-    search = ["bench", "search", *PLAYING, "--scenes", hall, "--episodes", 1, "--workers", 1]
-    search += ["--variant", "absent", "--goals", 2, "--ticks", 70]
+    search = [*SEARCH, hall, "--variant", "absent", "--goals", 2, "--ticks", 70]
     search += ["--strategy", "goalvlm,co-navgpt"]
     with scripted_vlm(first_of_all) as server:
         assert command(*search, "--vlm", server.url, "--out", tmp_path / "with") == 0
@@ -75,9 +76,17 @@ def test_the_benchmark_counts_answers_and_warns_of_a_run_without_them(hall, tmp_
     assert (tmp_path / "without" / "report.md").read_text().count("are not the method's") == 2
 
 
+def test_the_benchmark_shows_that_a_model_was_never_asked(hall, tmp_path):
+    search = [*SEARCH, hall, "--goals", 1, "--ticks", 2, "--strategy", "goalvlm"]
+    search += ["--out", tmp_path / "o"]
+    with scripted_vlm(first_of_all) as server:
+        assert command(*search, "--vlm", server.url) == 0
+    assert re.search(r"\| Questions +\| 0 ", (tmp_path / "o" / "report.md").read_text())
+
+
 def test_resuming_plays_again_only_the_runs_in_which_a_question_failed(hall, tmp_path, capsys):
-    search = ["bench", "search", *PLAYING, "--scenes", hall, "--episodes", 1, "--workers", 1]
-    search += ["--goals", 1, "--ticks", 20, "--strategy", "lavira-m3", "--out", tmp_path / "o"]
+    search = [*SEARCH, hall, "--goals", 1, "--ticks", 20, "--strategy", "lavira-m3"]
+    search += ["--out", tmp_path / "o"]
     reply = raw(401, {"error": "Bad key"})
 
     def resumed():

@@ -55,9 +55,9 @@ class Summary:
         return {cause: counts[cause] for cause in CAUSES}
 
     def vlm(self, strategy: str) -> Tally | None:
-        """Over all its runs, if it had a use for one."""
-        tally = sum((run.vlm for run in self.runs[strategy] if run.vlm), Tally())
-        return tally if tally.asked or tally.decisions else None
+        """Over all its runs, if it had one or needs one."""
+        tallies = [run.vlm for run in self.runs[strategy] if run.vlm]
+        return sum(tallies, Tally()) if tallies else None
 
     def grouped(self, strategy: str, by: str) -> dict[int, list[RunResult]]:
         runs, size = self.runs[strategy], GROUPINGS[by]
