@@ -188,6 +188,7 @@ def load_config(path: Path) -> tuple[RobotConfig, "list[Goal | PlanNote]"]:
     config = read_settings(path, RobotConfig)
     try:
         strategy_named(config.strategy)
+        config = config.model_copy(update={"search": config.search.found_from(path)})
         goals = [_goal(entry, path.parent) for entry in config.goals]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

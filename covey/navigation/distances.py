@@ -11,7 +11,7 @@ from covey.mapping.blocks import VOXEL_M
 from covey.navigation.routes import Routes
 
 _STRIDE = 4  # less than the width of a wall with a robot on each side, so none is hopped
-_STEP_M = _STRIDE * VOXEL_M
+STEP_M = _STRIDE * VOXEL_M
 
 
 def paths_m(routes: Routes, origins: Sequence[Point2], ends: Sequence[Point2]) -> Floats:
@@ -37,7 +37,7 @@ def _paths_m(passable: Mask, starts: Ints, finishes: Ints) -> Floats:
     lengths_m = np.full((len(starts), len(finishes)), np.inf)
     for row, (x, y) in enumerate(starts):
         if 0 <= x < width and 0 <= y < height:
-            field_m = _spread(passable, x, y)
+            field_m = spread_m(passable, x, y)
             for column, (i, j) in enumerate(finishes):
                 if 0 <= i < width and 0 <= j < height:
                     lengths_m[row, column] = field_m[i, j]
@@ -45,7 +45,7 @@ def _paths_m(passable: Mask, starts: Ints, finishes: Ints) -> Floats:
 
 
 @compiled
-def _spread(passable: Mask, start_x: int, start_y: int) -> Floats:
+def spread_m(passable: Mask, start_x: int, start_y: int) -> Floats:
     """Breadth first, which is nearly exact when steps differ only as sides do from diagonals."""
     width, height = passable.shape
     field_m = np.full((width, height), np.inf)
@@ -62,6 +62,6 @@ def _spread(passable: Mask, start_x: int, start_y: int) -> Floats:
                     if field_m[i, j] == np.inf:
                         queue[last, 0], queue[last, 1] = i, j
                         last += 1
-                    step_m = _STEP_M * (math.sqrt(2) if i != x and j != y else 1.0)
+                    step_m = STEP_M * (math.sqrt(2) if i != x and j != y else 1.0)
                     field_m[i, j] = min(field_m[i, j], field_m[x, y] + step_m)
     return field_m

@@ -10,7 +10,7 @@ from scipy.spatial import distance
 from covey.coordination.strategies import strategy_named
 from covey.coordination.strategy import Peer, Prospect
 
-NAMES = ["higa-random", "higa-rules"]
+NAMES = ["higa-random", "higa-rules", "higa-bc", "higa"]
 
 
 @dataclass

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import ValidationError
@@ -158,6 +159,7 @@ def _config(strategy: str, values: dict[str, Any], option: str) -> RobotConfig:
         config = RobotConfig.model_validate(tables | _FIXED | {"strategy": strategy})
     except ValidationError as error:
         raise InputError(f"{option}: {explained(RobotConfig, error)}") from None
+    config = config.model_copy(update={"search": config.search.found_from(Path("here"))})
     if config.chassis.radius_m > CLEARANCE_M:
         raise InputError(
             f"{option}: a robot of radius {config.chassis.radius_m} m may not fit at its start. "

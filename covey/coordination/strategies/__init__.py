@@ -6,6 +6,7 @@ from importlib.metadata import entry_points
 from covey.coordination.strategies.goalvlm import GoalVlm
 from covey.coordination.strategies.higa.assigners import AtRandom, by_rules
 from covey.coordination.strategies.higa.hierarchy import Hierarchy
+from covey.coordination.strategies.higa.learned import Cloned, Higa
 from covey.coordination.strategies.rivals import Dm3Nav, EgoSwarm, Lavira, Random, Vlfm
 from covey.coordination.strategies.touring import Touring
 from covey.coordination.strategy import Strategy
@@ -21,6 +22,8 @@ _BUILT_IN: dict[str, Callable[[], Strategy]] = {
     "ego-swarm": EgoSwarm,
     "dm3-nav": Dm3Nav,
     "goalvlm": GoalVlm,
+    "higa": Higa,
+    "higa-bc": Cloned,
     "higa-random": lambda: Hierarchy(AtRandom()),
     "higa-rules": lambda: Hierarchy(by_rules),
     "lavira-m3": Lavira,

@@ -1,0 +1,42 @@
+"""Playing an episode in the fast simulator, and scoring it as the benchmark would."""
+
+from collections.abc import Callable
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from covey.coordination.strategies.higa.assigners import Assigner
+from covey.coordination.strategies.higa.hierarchy import Hierarchy
+from covey.learn.higa.outlook import GridOutlook
+from covey.learn.higa.routes import least_makespan_m
+from covey.learn.higa.world import Errand, World, points_of
+
+_ROUND_S = 2.0
+_MAX_ROUNDS = 70  # about the benchmark's 500 ticks
+_QUIET_ROUNDS = 2
+
+
+class Score(NamedTuple):
+    sr: float
+    spl: float
+    longest_m: float
+    rounds: int
+
+
+def play(world: World, assigner: Callable[[], Assigner]) -> Score:
+    """Each robot has an assigner of its own. They choose in turn, so each hears the last's bid."""
+    goals = points_of(world.beside[[hunt.word_of for hunt in world.hunts]])
+    starts = [robot.at for robot in world.robots]
+    best_m = least_makespan_m(*(world.true_paths.between_m(at, goals) for at in (starts, goals)))
+    strategies, rng = [Hierarchy(assigner()) for _ in world.robots], np.random.default_rng(0)
+    rounds = quiet = 0
+    while rounds < _MAX_ROUNDS and quiet < _QUIET_ROUNDS and any(h.is_open for h in world.hunts):
+        for robot, strategy in zip(world.robots, strategies, strict=True):
+            outlook = GridOutlook(world, robot, rounds * _ROUND_S, rng)
+            robot.doing = cast(Errand | None, strategy.choose(outlook) if outlook.doubts else None)
+            world.drive(robot)
+        rounds += 1
+        quiet = 0 if any(robot.doing for robot in world.robots) else quiet + 1
+    sr = float(np.mean([hunt.is_claimed for hunt in world.hunts]))
+    longest_m = max(robot.driven_m for robot in world.robots)
+    return Score(sr, sr * best_m / max(best_m, longest_m) if longest_m else sr, longest_m, rounds)
