@@ -4,6 +4,7 @@ import itertools
 import signal
 import subprocess
 import sys
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ from covey.learn.higa.fitting import fit
 from covey.learn.higa.gathering import gather
 from covey.learn.higa.oracle import teach
 from covey.learn.higa.outlook import GridOutlook
-from covey.learn.higa.routes import least_makespan_m
+from covey.learn.higa.routes import routes_m, shared
 from covey.learn.higa.samples import Samples
 from covey.learn.higa.world import World, points_of
 from covey.models.assigner import CLONED, PART, TRAINED, Network, Observation
@@ -57,7 +58,7 @@ def samples():
     return gather(300, None, np.random.default_rng(0)).samples
 
 
-def test_the_least_makespan_is_that_of_trying_every_split_and_order():
+def test_the_least_driving_in_all_is_that_of_trying_every_split_and_order():
     points = np.random.default_rng(0).uniform(0, 10, (8, 2))
     gaps_m = np.linalg.norm(points[:, None] - points, axis=2)
 
@@ -66,8 +67,9 @@ def test_the_least_makespan_is_that_of_trying_every_split_and_order():
         return min(sum(gaps_m[leg] for leg in itertools.pairwise(way)) for way in ways)
 
     splits = map(np.array, itertools.product(range(3), repeat=5))
-    best_m = min(max(route_m(r, 3 + np.flatnonzero(s == r)) for r in range(3)) for s in splits)
-    assert least_makespan_m(gaps_m[:3, 3:].copy(), gaps_m[3:, 3:].copy()) == pytest.approx(best_m)
+    best_m = min(sum(route_m(r, 3 + np.flatnonzero(s == r)) for r in range(3)) for s in splits)
+    each_m = routes_m(gaps_m[:3, 3:].copy(), gaps_m[3:, 3:].copy())
+    assert reduce(shared, each_m)[-1] == pytest.approx(best_m)
 
 
 def test_the_oracle_gives_a_sighting_to_the_nearer_robot_unless_that_has_driven_far_more():

@@ -7,9 +7,9 @@ import numpy as np
 
 from covey.coordination.strategies.higa.assigners import Assigner
 from covey.coordination.strategies.higa.hierarchy import Hierarchy
+from covey.deploy.rules.scores import best_longest_route_m
 from covey.learn.higa.outlook import GridOutlook
-from covey.learn.higa.routes import least_makespan_m
-from covey.learn.higa.world import Errand, World, points_of
+from covey.learn.higa.world import Errand, World, cell_of, points_of
 
 _ROUND_S = 2.0
 _MAX_ROUNDS = 70  # about the benchmark's 500 ticks
@@ -26,8 +26,11 @@ class Score(NamedTuple):
 def play(world: World, assigner: Callable[[], Assigner]) -> Score:
     """Each robot has an assigner of its own. They choose in turn, so each hears the last's bid."""
     goals = points_of(world.beside[[hunt.word_of for hunt in world.hunts]])
-    starts = [robot.at for robot in world.robots]
-    best_m = least_makespan_m(*(world.true_paths.between_m(at, goals) for at in (starts, goals)))
+    best_m = best_longest_route_m(
+        [(None, robot.at) for robot in world.robots],
+        {None: [[goal] for goal in goals]},
+        lambda _, origin, end: float(world.true_paths.field_m(origin)[cell_of(end)]),
+    )
     strategies, rng = [Hierarchy(assigner()) for _ in world.robots], np.random.default_rng(0)
     rounds = quiet = 0
     while rounds < _MAX_ROUNDS and quiet < _QUIET_ROUNDS and any(h.is_open for h in world.hunts):

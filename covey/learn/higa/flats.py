@@ -8,10 +8,12 @@ from scipy import ndimage
 
 from covey.core.arrays import Floats, Ints, Mask
 from covey.models.vocabulary import FOUND_IN, ROOMS, SIZES_M
-from covey.navigation.distances import STEP_M as CELL_M
+from covey.navigation.distances import STEP_M
 from covey.perception.rooms import ROOMS_OF_WORDS
 from covey.sim.floor import Plan, RoomKind
 from covey.sim.houses import generate_house
+
+CELL_M = STEP_M  # so that paths are measured as on a robot
 
 _STRETCH = (0.85, 1.25)  # of each axis, so that no one size of flat is learned
 _MARGIN_CELLS = 14  # of unseen space round the walls

@@ -33,7 +33,7 @@ def teach(world: World, legs: Legs) -> tuple[Ints, Floats]:
     nobody = np.append(0.0, np.full(costs.shape[2] - 1, np.inf))
     totals = np.empty(costs.shape[:2])
     for robot, own in enumerate(costs):
-        others = reduce(lambda a, b: shared(a, b, False), np.delete(bests, robot, 0), nobody)
+        others = reduce(shared, np.delete(bests, robot, 0), nobody)
         totals[robot] = (own + others[::-1]).min(axis=1)  # each subset with its complement
     regrets_m = _SOFTNESS_M * np.log(totals / totals.min())
     return decode(legs, -regrets_m.clip(max=_FAR_M)), regrets_m.clip(max=_MAX_REGRET_M)

@@ -27,22 +27,14 @@ def routes_m(first_m: Floats, between_m: Floats) -> Floats:
 
 
 @compiled
-def shared(ones: Floats, others: Floats, by_longest: bool) -> Floats:
-    """The least cost of each subset to two parties: the sum of theirs, or else the greater."""
+def shared(ones: Floats, others: Floats) -> Floats:
+    """The least that each subset costs two parties in all, who split it between them."""
     costs = np.full(len(ones), np.inf)
     for subset in range(len(ones)):
         part = subset
         while True:
-            one, other = ones[part], others[subset ^ part]
-            costs[subset] = min(costs[subset], max(one, other) if by_longest else one + other)
+            costs[subset] = min(costs[subset], ones[part] + others[subset ^ part])
             if part == 0:
                 break
             part = (part - 1) & subset
     return costs
-
-
-def least_makespan_m(first_m: Floats, between_m: Floats) -> float:
-    team_m, *others_m = routes_m(first_m, between_m)
-    for other_m in others_m:
-        team_m = shared(team_m, other_m, True)
-    return float(team_m[-1])

@@ -13,7 +13,7 @@ import numpy as np
 from covey.core.arrays import Floats, Ints
 from covey.core.errors import InputError
 from covey.core.files import write_bytes
-from covey.models.assigner import Observation
+from covey.models.assigner import Array, Observation
 
 _FORMAT = 1
 
@@ -31,12 +31,12 @@ class Batch(NamedTuple):
         return cls(halved, assigned[None], regrets_m[None].astype(np.float32))
 
     @classmethod
-    def of_arrays(cls, arrays: Iterable[Floats | Ints]) -> Self:
-        *seen, assigned, regrets_m = map(np.asarray, arrays)
+    def of_arrays(cls, arrays: Iterable[Array]) -> Self:
+        *seen, assigned, regrets_m = arrays
         return cls(Observation(*seen), assigned, regrets_m)
 
     @property
-    def arrays(self) -> list[Floats | Ints]:
+    def arrays(self) -> list[Array]:
         return [*self.seen, self.assigned, self.regrets_m]
 
 
