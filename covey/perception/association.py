@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.core.arrays import Floats, Ints, Mask, compiled
+from covey.core.arrays import Floats, Ints, Mask, compiled, inlined
 
 # Depth shows only the near face of a thing, so a box is thinner than what it stands for.
 _PADDING_M = 0.06
@@ -22,7 +22,7 @@ class Extents(NamedTuple):
     embeddings: Floats
 
     def rows(self, which: Ints) -> "Extents":
-        return Extents(self.low[which], self.high[which], self.embeddings[which])
+        return Extents(*(column.take(which, axis=0) for column in self))
 
 
 def overlaps(low: Floats, high: Floats, others: Extents) -> tuple[Floats, Floats]:
@@ -40,6 +40,11 @@ def best_match(low: Floats, high: Floats, embedding: Floats, others: Extents) ->
     """The row of `others` that is most surely the same object, if any is."""
     row = _best_match(low, high, embedding, *others)
     return row if row >= 0 else None
+
+
+def best_fit(low: Floats, high: Floats, others: Extents) -> tuple[int, float]:
+    """The row of `others` that shares most of its union with a box, and that share."""
+    return _best_fit(np.asarray(low, float), np.asarray(high, float), others.low, others.high)
 
 
 @compiled
@@ -90,6 +95,16 @@ def _best_match(
 
 
 @compiled
+def _best_fit(low: Floats, high: Floats, lows: Floats, highs: Floats) -> tuple[int, float]:
+    best, most = 0, 0.0
+    for row in range(len(lows)):
+        _, of_union = _overlap(low, high, lows[row], highs[row])
+        if of_union > most:
+            best, most = row, of_union
+    return best, most
+
+
+@compiled
 def _mark_near(low: Floats, high: Floats, lows: Floats, highs: Floats, near: Mask) -> None:
     """Which boxes, (3, n), touch this one. With no branch, it tests several at a time."""
     x0, y0, z0 = low[0] - _REACH_M, low[1] - _REACH_M, low[2] - _REACH_M
@@ -106,13 +121,21 @@ def _cosine_needed(low: Floats, high: Floats, other_low: Floats, other_high: Flo
     The more alike two look, the less they need to overlap: a cup is inside a table's box, but only
     a table's own half looks like the table.
     """
+    of_smaller, of_union = _overlap(low, high, other_low, other_high)
+    if of_smaller <= _MIN_OVERLAP:
+        return np.inf
+    return 0.95 - 0.25 * of_smaller - 0.5 * of_union
+
+
+@inlined
+def _overlap(
+    low: Floats, high: Floats, other_low: Floats, other_high: Floats
+) -> tuple[float, float]:
+    """`overlaps`, for two boxes."""
     ours = theirs = shared = 1.0
     for axis in range(3):
         ours *= high[axis] - low[axis] + 2 * _PADDING_M
         theirs *= other_high[axis] - other_low[axis] + 2 * _PADDING_M
         common_m = min(high[axis], other_high[axis]) - max(low[axis], other_low[axis])
         shared *= max(common_m + 2 * _PADDING_M, 0.0)
-    of_smaller, of_union = shared / min(ours, theirs), shared / (ours + theirs - shared)
-    if of_smaller <= _MIN_OVERLAP:
-        return np.inf
-    return 0.95 - 0.25 * of_smaller - 0.5 * of_union
+    return shared / min(ours, theirs), shared / (ours + theirs - shared)

@@ -104,14 +104,22 @@ class Cameras:
         slopes = local[..., :2] / np.maximum(local[..., 2:], _NEAREST_M)
         return slopes * self.lenses[:, None, :2] + self.lenses[:, None, 2:], local[..., 2]
 
-    def nearest_seen_m(self, points: Floats) -> Floats:
-        """The least depth at which any camera saw each point, or inf."""
-        return np.asarray(self.two_nearest_seen_m(points, 1.0)[0])
+    @functools.cached_property
+    def sight_m(self) -> Floats:
+        """How far each saw in each column of cells: (cameras, columns)."""
+        return np.asarray(self.depths_m.max(axis=1))
 
-    def two_nearest_seen_m(self, points: Floats, width_share: float) -> Floats:
+    def nearest_seen_m(self, points: Floats, among: Mask | None = None) -> Floats:
+        """The least depth at which any camera saw each point, or inf."""
+        return np.asarray(self.two_nearest_seen_m(points, 1.0, among)[0])
+
+    def two_nearest_seen_m(
+        self, points: Floats, width_share: float, among: Mask | None = None
+    ) -> Floats:
         """Of shape (2, points), counting only this middle share of each image's width."""
+        which = np.arange(len(self.positions)) if among is None else among.nonzero()[0]
         columns = np.ascontiguousarray(points.T, float)
-        return _two_nearest_seen_m(*self._columns, columns, width_share)
+        return _two_nearest_seen_m(*self._columns, which, columns, width_share)
 
     def showing(self, low: Floats, high: Floats) -> Showing:
         """How well the boxes with these corners, (boxes, 3), are shown."""
@@ -129,6 +137,7 @@ def _two_nearest_seen_m(
     rotations: Floats,
     lenses: Floats,
     depths_m: Floats,
+    which: Ints,
     points: Floats,
     width_share: float,
 ) -> Floats:
@@ -137,7 +146,7 @@ def _two_nearest_seen_m(
     least_m = np.full((2, len(xs)), np.inf)
     nearest_m, next_m = least_m[0], least_m[1]
     across, down, depth_m = np.empty(len(xs)), np.empty(len(xs)), np.empty(len(xs))
-    for camera in range(len(positions)):
+    for camera in which:
         position, rotation, lens = positions[camera], rotations[camera], lenses[camera]
         for n in range(len(xs)):
             across[n], down[n], depth_m[n] = _project(position, rotation, lens, xs[n], ys[n], zs[n])

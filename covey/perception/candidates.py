@@ -59,16 +59,16 @@ class Ranking:
         self.things = things
         self.match = weigh(gather(things, query, glance))
         self._at_most: Floats = np.zeros(len(glance.suspects))
-        if (things.looks(query.detector).share < 1).any():
+        if (glance.looks.share < 1).any():
             self._at_most = weigh(gather(things, query, glance, at_best=True)).now
 
     @cached_property
     def candidates(self) -> list[Candidate]:
         """The likeliest first."""
         now, hoped = self.match.now, self.match.hoped
-        likeliest = np.argsort(-now, kind="stable")
+        likeliest = (-now).argsort(kind="stable")
         listed = now >= _ALWAYS_LISTED
-        listed[likeliest[:_SHORTLIST]] = listed[np.argsort(-hoped)[:_SHORTLIST]] = True
+        listed[likeliest[:_SHORTLIST]] = listed[(-hoped).argsort()[:_SHORTLIST]] = True
         listed &= hoped >= _LEAST_HOPE
         return [self._candidate(index) for index in likeliest[listed[likeliest]].tolist()]
 
@@ -127,5 +127,6 @@ def leads(match: Match) -> list[Lead]:
 
 
 def _leads(among: Match, hopes: Floats, least: float) -> list[Lead]:
-    columns = (each[hopes >= least].tolist() for each in (hopes, among.now, among.evidence.rows))
+    is_lead = hopes >= least
+    columns = (each[is_lead].tolist() for each in (hopes, among.now, among.evidence.rows))
     return list(map(Lead, *columns))

@@ -9,7 +9,7 @@ from covey.perception.hearsay import BEST_LEAD
 from covey.perception.jobs import Query
 from covey.perception.records import unit
 from covey.perception.relations import gaps_m
-from covey.perception.suspects import Suspects
+from covey.perception.suspects import Landmarks, Suspects
 
 Features = dict[str, Floats]
 
@@ -84,7 +84,7 @@ def as_described(suspects: Suspects, query: Query) -> Features:
     }
 
 
-def as_pictured(suspects: Suspects, query: Query, landmarks: Suspects) -> Features:
+def as_pictured(suspects: Suspects, query: Query, landmarks: Landmarks) -> Features:
     """That each looks like the photo's subject, and stands among the same things."""
     looks, photo, colours = suspects.extents.embeddings, query.whole, query.colours
     colour = unit(looks @ colours.detector.T) @ unit(colours.detector @ photo.detector)
@@ -123,7 +123,7 @@ def _size_fit(extents: Extents, usual_m: tuple[float, float]) -> Floats:
     return np.asarray(-np.minimum(abs(np.log(ratios)), _MOST_MISFIT).sum(axis=1))
 
 
-def _surroundings(suspects: Suspects, query: Query, landmarks: Suspects) -> Floats:
+def _surroundings(suspects: Suspects, query: Query, landmarks: Landmarks) -> Floats:
     """How well the photo's other things are matched by things near each suspect. 0 is no idea."""
     if not query.surroundings:
         return np.zeros(len(suspects.rows))

@@ -7,7 +7,7 @@ So a box is followed to the thing that now fits it best, and looks tell a part f
 import numpy as np
 
 from covey.core.geometry import Box
-from covey.perception.association import Extents, overlaps
+from covey.perception.association import Extents, best_fit, overlaps
 from covey.perception.things import Things
 
 _MOSTLY = 0.5  # of the smaller box
@@ -32,8 +32,8 @@ def is_one_object(things: Things, one: Box, other: Box) -> bool:
 
 
 def row_at(things: Things, box: Box) -> int | None:
-    _, of_union = overlaps(box.low, box.high, things.extents)
-    return int(of_union.argmax()) if of_union.max(initial=0) > _LEAST_FIT_IOU else None
+    row, of_union = best_fit(box.low, box.high, things.extents)
+    return row if of_union > _LEAST_FIT_IOU else None
 
 
 def _overlaps(one: Box, other: Box) -> tuple[float, float]:

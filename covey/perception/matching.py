@@ -18,7 +18,7 @@ from covey.perception import features, relations
 from covey.perception.calibration import WEIGHTS
 from covey.perception.features import Features
 from covey.perception.jobs import Query
-from covey.perception.suspects import Glance, Suspects
+from covey.perception.suspects import Glance, Landmarks, Suspects
 from covey.perception.things import Things
 
 Test = Literal["category", "photo", "description", "by neighbour"]
@@ -54,11 +54,11 @@ def gather(
 ) -> Evidence:
     """With `at_best`, what other detectors saw is taken to be in each suspect's favour."""
     glance = glance or Glance.at(things, query)
-    suspects = Suspects.among(things, glance.suspects, query)
+    suspects = Suspects.among(things, glance, query)
     general = features.in_general(suspects)
     tests: dict[Test, Features] = {"category": general | features.of_kind(suspects, query)}
     if query.goal.kind == "photo":
-        landmarks = Suspects.among(things, glance.landmarks, query)
+        landmarks = Landmarks.among(things, glance)
         tests["photo"] = general | features.as_pictured(suspects, query, landmarks)
     elif not np.array_equal(query.whole.checker, query.noun.checker):
         tests["description"] = general | features.as_described(suspects, query)

@@ -47,7 +47,7 @@ class Memory:
             self._store_instance(name, record)
 
     def has_label(self, label: str) -> bool:
-        return any(record.label == label for record in self._instances.records)
+        return label in self._instances.labels
 
     def own_departed(self) -> list[str]:
         """The keys of this robot's people and pets that a teammate has seen to be gone."""

@@ -15,7 +15,7 @@ from covey.core.goals import Goal, decode_jpeg
 from covey.models.catalogue import CHECKER
 from covey.models.vocabulary import ROOM_SHARES
 from covey.perception import keyframes, movers, promise, records
-from covey.perception.association import overlaps
+from covey.perception.association import best_fit
 from covey.perception.cameras import Cameras, record_view
 from covey.perception.candidates import Candidate, Lead, Ranking, Rankings
 from covey.perception.identity import is_one_object
@@ -221,10 +221,10 @@ class Perceiver:
     def crop(self, box: Box, only_best: bool = True) -> bytes | None:
         """A JPEG of the thing at `box`, if this robot has the team's best evidence, or else any."""
         things = self._memory.things
-        _, of_union = overlaps(box.low, box.high, things.extents)
-        if of_union.max(initial=0) < _SAME_BOX_IOU:
+        row, of_union = best_fit(box.low, box.high, things.extents)
+        if of_union < _SAME_BOX_IOU:
             return None
-        members = things.members(int(of_union.argmax()))[: 1 if only_best else None]
+        members = things.members(row)[: 1 if only_best else None]
         own = (key for author, key in members if author == self._author)
         instance = self._instances.by_key.get(next(own, ""))
         return instance.best.crop if instance else None
@@ -263,8 +263,7 @@ class Perceiver:
             camera = Cameras.of([record_view(frame, self._range_m)])
             if movers.shows_newcomer(camera, self._memory.cameras, self._range_m):
                 return True
-        new = keyframes.novelty(frame, self.cameras, self._range_m, ground)
-        return new >= keyframes.MIN_NOVELTY
+        return keyframes.is_novel(frame, self.cameras, self._range_m, ground)
 
     def _seeks_a_mover(self) -> bool:
         return any(map(self.moves, self._wanted))

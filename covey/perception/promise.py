@@ -41,6 +41,6 @@ def confidences(points_xy: Floats, cameras: Cameras) -> Floats:
     off_axis = on_image[..., 0] - 0.5
     columns = cameras.depths_m.shape[2]
     column = (on_image[..., 0] * columns).clip(0, columns - 1).astype(int)
-    sight_m = np.take_along_axis(cameras.depths_m.max(axis=1), column, axis=1)
+    sight_m = np.take_along_axis(cameras.sight_m, column, axis=1)
     reached = (depth_m > 0) & (abs(off_axis) < 0.5) & (depth_m < sight_m + _BEYOND_SIGHT_M)
     return np.asarray(reached * (0.25 + 0.75 * np.cos(np.pi * off_axis) ** 2))

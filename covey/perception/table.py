@@ -32,6 +32,7 @@ class InstanceTable:
     def __init__(self) -> None:
         self.names: list[Name] = []
         self.records: list[InstanceRecord] = []
+        self.labels: list[str] = []
         self.numbers = np.zeros(1, _ROW)
         self.embeddings = np.zeros((1, DETECTOR.dimensions), np.float32)
         self.surfaces = np.zeros((1, SURFACE_POINTS, 3))  # NaN for a record that has none
@@ -50,6 +51,7 @@ class InstanceTable:
             self.embeddings = np.concatenate([self.embeddings] * 2)
             self.surfaces = np.concatenate([self.surfaces] * 2)
         self.names[row : row + 1], self.records[row : row + 1] = [name], [record]
+        self.labels[row : row + 1] = [record.label]
         amounts = [getattr(record, amount) for amount in _AMOUNTS]
         detector, self.embeddings[row] = record.by_detector()
         self.surfaces[row] = (
@@ -63,6 +65,10 @@ class InstanceTable:
         if (row := self._rows.pop(name, None)) is None:
             return
         last_name, last_record = self.names.pop(), self.records.pop()
+        self.labels.pop()
         if last_name != name:
             self._rows[last_name] = row
-            self.put(last_name, last_record)
+            self.names[row], self.records[row] = last_name, last_record
+            self.labels[row] = last_record.label
+            for column in (self.numbers, self.embeddings, self.surfaces):
+                column[row] = column[len(self)]

@@ -62,19 +62,24 @@ class Things:
         leaders, rows = group(low, high, table.embeddings, order, detectors, kinds)
 
         self._names, self._records = table.names.copy(), table.records.copy()
-        self._surfaces = table.surfaces[order]
-        self._order, self._rows, self._leaders = order, rows, order[leaders]
+        self._order, self._rows = order, rows
+        self._leaders: list[int] = order[leaders].tolist()
+        # The row of each member, and points on it, which are NaN if it has none.
+        self.surfaces: tuple[Ints, Floats] = rows, table.surfaces.take(order, axis=0)
 
         def total(values: Floats) -> Floats:
-            return np.bincount(rows, values).astype(float)
+            return np.bincount(rows, values).astype(float, copy=False)
+
+        all_evidence = total(evidence)
 
         def looks(members: Mask) -> Looks:
-            theirs = total(evidence * members)
-            shares = evidence * members / np.maximum(theirs, 1e-12)[rows]
+            counted = evidence * members
+            theirs = total(counted)
+            shares = counted / np.maximum(theirs, 1e-12)[rows]
             pooled, gain = _pool(table.embeddings, order, shares * numbers["gain"], rows)
-            return Looks(pooled, gain, total(shares * numbers["bias"]), theirs / total(evidence))
+            return Looks(pooled, gain, total(shares * numbers["bias"]), theirs / all_evidence)
 
-        self._looks = {each: looks(detectors == each) for each in np.unique(detectors).tolist()}
+        self._looks = {each: looks(detectors == each) for each in sorted({*detectors.tolist()})}
         self._detectors, self._kinds = detectors[leaders], kinds[leaders]
         self._leading = (
             next(iter(self._looks.values()))
@@ -83,7 +88,7 @@ class Things:
         )
         self.hits = total(numbers["hits"])
         self.misses = total(numbers["misses"])
-        self.score: Floats = np.minimum(total(evidence) / np.maximum(self.hits, 1e-6), 1.0)
+        self.score: Floats = np.minimum(all_evidence / np.maximum(self.hits, 1e-6), 1.0)
         self._check_qualities = numbers["check_quality"]
         self.check_quality = np.zeros(len(leaders))
         np.maximum.at(self.check_quality, rows, self._check_qualities)
@@ -104,32 +109,24 @@ class Things:
         return Looks(*map(np.zeros_like, self._leading))
 
     def leader(self, row: int) -> InstanceRecord:
-        return self._records[int(self._leaders[row])]
+        return self._records[self._leaders[row]]
 
     def name(self, row: int) -> Name:
         """Its leader's."""
-        return self._names[int(self._leaders[row])]
+        return self._names[self._leaders[row]]
 
     def members(self, row: int) -> list[Name]:
-        return [self._names[index] for index in self._order[self._rows == row]]
-
-    @cached_property
-    def surfaces(self) -> tuple[Ints, Floats]:
-        """Points on the things: the row of each, and where it is."""
-        rows, points = self._rows.repeat(self._surfaces.shape[1]), self._surfaces.reshape(-1, 3)
-        is_known = ~np.isnan(points[:, 0])
-        return rows[is_known], points[is_known]
+        return [self._names[index] for index in self._order[self._rows == row].tolist()]
 
     @cached_property
     def checked(self) -> tuple[Ints, Floats]:
         """The rows of the few things that the checker has seen, and its embedding of each."""
-        members = np.flatnonzero(self._check_qualities)
-        rows, places = np.unique(self._rows[members], return_inverse=True)
-        records = [self._records[index] for index in self._order[members]]
-        embeddings = np.array([record.checker for record in records], np.float32)
-        embeddings = embeddings.reshape(-1, CHECKER.dimensions)
+        (members,), (rows,) = self._check_qualities.nonzero(), self.check_quality.nonzero()
+        embeddings = [self._records[index].checker for index in self._order[members].tolist()]
+        stacked = np.array(embeddings, np.float32).reshape(-1, CHECKER.dimensions)
         weights = self._check_qualities[members] ** 2
-        return rows, _pool(embeddings, np.arange(len(members)), weights, places)[0]
+        places = rows.searchsorted(self._rows[members])
+        return rows, _pool(stacked, np.arange(len(members)), weights, places)[0]
 
     @cached_property
     def digests(self) -> Floats:
@@ -143,14 +140,23 @@ class Things:
         digests[rows] += checker[:, :8].sum(axis=1)
         return np.asarray(digests)
 
-    @property
+    @cached_property
+    def log_score(self) -> Floats:
+        return np.log(self.score + 1e-3)
+
+    @cached_property
+    def log_hits(self) -> Floats:
+        return np.log(self.hits + 1e-3)
+
+    @cached_property
     def strength(self) -> Floats:
         """0 to 1: how surely something is there. It takes several good views to near 1."""
         return np.sqrt(self.score) * self.hits / (self.hits + self.misses + 1)
 
     def box(self, row: int) -> Box:
-        low, high = self.extents.low[row], self.extents.high[row]
-        return Box(tuple(((low + high) / 2).tolist()), tuple((high - low).tolist()))
+        x0, y0, z0 = self.extents.low[row].tolist()
+        x1, y1, z1 = self.extents.high[row].tolist()
+        return Box(((x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2), (x1 - x0, y1 - y0, z1 - z0))
 
     def listed(self) -> list[KnownObject]:
         """The confident things, less those that are a part or a repeat of a surer one.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.core.arrays import Ints, Mask
+from covey.core.arrays import Floats, Ints, compiled, inlined
 from covey.core.camera import Frame
 from covey.perception.association import Extents, best_match, overlaps
 from covey.perception.instances import Sighting
@@ -35,31 +35,19 @@ class Presence(NamedTuple):
 
 
 def presence(things: Things, frame: Frame, range_m: float) -> Presence:
-    (rows, points), lens, pose = things.surfaces, frame.intrinsics, frame.world_from_camera
-    local = (points - pose[:3, 3]) @ pose[:3, :3]
-    depth_m = np.maximum(local[:, 2], 1e-3)
-    pixels = np.rint(local[:, 1::-1] / depth_m[:, None] * (lens.fy, lens.fx) + (lens.cy, lens.cx))
-    widths_m = np.median(things.extents.high - things.extents.low, axis=1)
-    within_m = (lens.fx * widths_m / _LEAST_WIDTH_PX).clip(_NEAR_M, min(range_m, _FARTHEST_M))
-    shown = (local[:, 2] > 0) & (depth_m < within_m[rows])
-    shown &= ((pixels >= 0) & (pixels < frame.depth_m.shape)).all(axis=1)
-    rows, depth_m, pixels = rows[shown], depth_m[shown], pixels[shown].astype(int)
-    slack_m = _SLACK_M + _SLACK_PER_M * depth_m
-    beyond_m = frame.depth_m[tuple(pixels.T)] - depth_m
-
-    def count(which: Mask) -> Ints:
-        return np.bincount(rows[which], minlength=len(things))
-
-    there, in_view = count(abs(beyond_m) <= slack_m), count(np.ones(len(rows), bool))
+    lens, (low, high, _) = frame.intrinsics, things.extents
+    within_m = _legible_within_m(high - low, float(lens.fx), float(min(range_m, _FARTHEST_M)))
+    in_view, there, passed, cleared = _count_points(
+        *things.surfaces,
+        within_m,
+        np.ascontiguousarray(frame.depth_m),
+        np.ascontiguousarray(frame.world_from_camera, float),
+        (float(lens.fx), float(lens.fy), float(lens.cx), float(lens.cy)),
+    )
+    is_there = there >= np.maximum(passed, _LEAST_POINTS)
     needed = np.maximum(_LEAST_PASSED * in_view, _PASSED_FOR_EACH_THERE * there)
-    needed = needed.clip(min=_LEAST_POINTS)
-    passed = beyond_m > slack_m
-    is_there = there >= np.maximum(count(passed), _LEAST_POINTS)
-    passed &= (count(passed) >= needed)[rows]  # few are left for the dearer test
-    for n in np.flatnonzero(passed):
-        reach_px = round(lens.fx * slack_m[n] / depth_m[n])
-        passed[n] = _is_clear(frame, pixels[n], reach_px, depth_m[n] + slack_m[n])
-    return Presence(np.flatnonzero(is_there), np.flatnonzero(count(passed) >= needed))
+    is_passed = cleared >= np.maximum(needed, _LEAST_POINTS)
+    return Presence(is_there.nonzero()[0], is_passed.nonzero()[0])
 
 
 def is_sighted(things: Things, row: int, sightings: Sequence[Sighting]) -> bool:
@@ -75,9 +63,63 @@ def is_sighted(things: Things, row: int, sightings: Sequence[Sighting]) -> bool:
     return False
 
 
-def _is_clear(frame: Frame, pixel: Ints, reach_px: int, up_to_m: float) -> bool:
+@compiled
+def _legible_within_m(sides_m: Floats, focal_px: float, farthest_m: float) -> Floats:
+    """From how far each box is wide enough on the image, going by its middle side."""
+    within_m = np.empty(len(sides_m))
+    for row in range(len(sides_m)):
+        x, y, z = sides_m[row, 0], sides_m[row, 1], sides_m[row, 2]
+        width_m = max(min(x, y), min(max(x, y), z))
+        within_m[row] = min(max(focal_px * width_m / _LEAST_WIDTH_PX, _NEAR_M), farthest_m)
+    return within_m
+
+
+@compiled
+def _count_points(
+    rows: Ints,
+    points: Floats,
+    within_m: Floats,
+    readings_m: Floats,
+    pose: Floats,
+    lens: tuple[float, float, float, float],
+) -> Ints:
+    """Each thing's points that are in view, there, seen past, and clearly so: (4, things)."""
+    counts = np.zeros((4, len(within_m)), np.int64)
+    in_view, there, passed, cleared = counts[0], counts[1], counts[2], counts[3]
+    (fx, fy, cx, cy), (height, width) = lens, readings_m.shape
+    for member, row in enumerate(rows):
+        for n in range(points.shape[1]):
+            x = points[member, n, 0] - pose[0, 3]
+            y = points[member, n, 1] - pose[1, 3]
+            z = points[member, n, 2] - pose[2, 3]
+            ahead_m = x * pose[0, 2] + y * pose[1, 2] + z * pose[2, 2]
+            depth_m = max(ahead_m, 1e-3)
+            if not (ahead_m > 0 and depth_m < within_m[row]):
+                continue
+            across = np.rint((x * pose[0, 0] + y * pose[1, 0] + z * pose[2, 0]) / depth_m * fx + cx)
+            down = np.rint((x * pose[0, 1] + y * pose[1, 1] + z * pose[2, 1]) / depth_m * fy + cy)
+            if not (0 <= across < width and 0 <= down < height):
+                continue
+            slack_m = _SLACK_M + _SLACK_PER_M * depth_m
+            beyond_m = readings_m[int(down), int(across)] - depth_m
+            in_view[row] += 1
+            there[row] += abs(beyond_m) <= slack_m
+            if beyond_m > slack_m:
+                passed[row] += 1
+                pixel, reach_px = (int(down), int(across)), round(fx * slack_m / depth_m)
+                cleared[row] += _is_clear(readings_m, pixel, reach_px, depth_m + slack_m)
+    return counts
+
+
+@inlined
+def _is_clear(readings_m: Floats, pixel: tuple[int, int], reach_px: int, up_to_m: float) -> bool:
     """Whether all around a pixel is farther off, so that no small error in the pose explains it."""
-    (top, left), (bottom, right) = (pixel - reach_px).clip(min=0), pixel + reach_px + 1
-    readings_m = frame.depth_m[top:bottom, left:right]
-    is_read = readings_m > 0
-    return bool(is_read.mean() >= _LEAST_READINGS and readings_m[is_read].min() > up_to_m)
+    (down, across), (height, width) = pixel, readings_m.shape
+    pixels = read = 0
+    for row in range(max(down - reach_px, 0), min(down + reach_px + 1, height)):
+        for column in range(max(across - reach_px, 0), min(across + reach_px + 1, width)):
+            if 0 < readings_m[row, column] <= up_to_m:
+                return False
+            pixels += 1
+            read += readings_m[row, column] > 0
+    return read / pixels >= _LEAST_READINGS

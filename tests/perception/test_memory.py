@@ -81,6 +81,26 @@ def test_things_depend_on_the_records_and_not_on_how_they_came():
     assert np.linalg.norm(embeddings, axis=1) == pytest.approx(1.0)
 
 
+def test_labels_follow_their_records():
+    first, second = ("a", "object/0"), ("a", "object/1")
+    cup, person, dog = (
+        instance(label, (0.0, 0.0, 0.5), (0.5, 0.5, 1.0), [1.0])
+        for label in ("cup", "person", "dog")
+    )
+    memory = remember([(first, cup), (second, person)])
+
+    def known():
+        return list(filter(memory.has_label, ("cup", "person", "dog")))
+
+    assert known() == ["cup", "person"]
+    memory.store(first, None)
+    assert known() == ["person"]
+    memory.store(second, dog)
+    assert known() == ["dog"]
+    memory.store(second, None)
+    assert known() == []
+
+
 def test_a_part_is_not_listed_beside_its_whole():
     chest = instance("chest of drawers", (0.0, 0.0, 0.4), (1.4, 0.5, 0.8), [1.0])
     drawer = instance("box", (0.3, 0.2, 0.6), (0.6, 0.05, 0.2), [0.6, 0.8], score=0.12)
