@@ -120,7 +120,7 @@ class Approaches:
             self._places.claim(task.goal, now.point, situation.pose, situation.now_s)
 
     def _nearness(self, aim: Aim, situation: Situation) -> Nearness:
-        cells = self._eyes.at_eye_level(situation.routes.floor)
+        cells = self._eyes.at_eye_level(situation.routes)
         return Nearness(situation.routes, cells, aim.misses_m, aim.anchor, aim.wall_m)
 
     def _to_face(self, goal: Goal, aim: Aim, stand: Point2, pose: Pose) -> Point2:

@@ -12,7 +12,7 @@ An author here is one run of one robot, so a robot that restarts is a stranger t
 
 from dataclasses import asdict
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from covey.coordination.frames import Frames
 from covey.coordination.notes import (
@@ -59,6 +59,7 @@ class Board:
     def __init__(self, author: str) -> None:
         self._author = author
         self._notes: dict[type, dict[tuple[str, str], Note]] = {}
+        self._in_order: dict[type, list[Note]] = {}  # each kind, until another is filed
         self._unshared: dict[str, Note] = {}
         self._unplaced: set[str] = set()  # by claim id
         self.unplaced_vantages: set[tuple[str, str]] = set()  # each its goal's id and its robot
@@ -154,18 +155,24 @@ class Board:
 
     def notes(self, kind: type[_Kind]) -> list[_Kind]:
         """By id, then by author."""
-        filed = sorted(self._notes.get(kind, {}).items())
-        return [note for _, note in filed if isinstance(note, kind)]
+        if kind not in self._in_order:
+            self._in_order[kind] = [note for _, note in sorted(self._notes.get(kind, {}).items())]
+        return cast("list[_Kind]", self._in_order[kind].copy())
 
     def undisputed(self, goal_id: str) -> list[Claim]:
         """The goal's live claims, the standing one first."""
+        return [claim for claim in self._undisputed if claim.goal_id == goal_id]
+
+    @cached_property
+    def _undisputed(self) -> list[Claim]:
         disputed = {note.id for note in self.notes(Dispute)} | {r.id for r in self.notes(Rejection)}
-        claims = [c for c in self.notes(Claim) if c.goal_id == goal_id and c.id not in disputed]
+        claims = (claim for claim in self.notes(Claim) if claim.id not in disputed)
         return sorted(claims, key=lambda claim: (-claim.probability, claim.id))
 
     def rejected(self, goal_id: str) -> list[Claim]:
         """The goal's claims that operators have rejected, by id. For a step, in any turn."""
-        rejected = {rejection.id for rejection in self.notes(Rejection)}
+        if not (rejected := {rejection.id for rejection in self.notes(Rejection)}):
+            return []
         claims = (claim for claim in self.notes(Claim) if claim.id in rejected)
         return [claim for claim in claims if first_turn(claim.goal_id) == first_turn(goal_id)]
 
@@ -236,7 +243,8 @@ class Board:
     def _file(self, author: str, note: Note) -> None:
         self._notes.setdefault(type(note), {})[note.id, author] = note
         self.revision += not isinstance(note, Look | Heat | ProgressNote)
-        for stale in ("goals", "finished_goals", "looks"):
+        self._in_order.pop(type(note), None)
+        for stale in ("goals", "finished_goals", "looks", "_undisputed"):
             self.__dict__.pop(stale, None)
         if isinstance(note, PlanNote | EventNote | Cancellation):
             self.__dict__.pop("plans", None)

@@ -27,6 +27,7 @@ _OUTDONE_SHARE = 0.5  # of claims such as "the biggest so far"
 _MAX_LOOKS = 2  # at one candidate
 _MAX_EXAMINED = 5  # for one goal, after which long shots are given up
 _SAME_PLACE_M = 0.35
+_BOX_MARGIN_M = 0.05
 _NOTABLE_CHANGE = 0.05
 _CROP_WAIT_S = 1.9
 BENEFIT_OF_DOUBT_S = 5.0  # the evidence for a teammate's claim travels slower than the claim
@@ -40,7 +41,10 @@ def convincing(candidate: Candidate) -> bool:
 
 
 def same_object(one: Box, other: Box) -> bool:
-    return one.grown(0.05).overlap(other.grown(0.05)) > 0.4
+    reach_m = (math.hypot(*one.size) + math.hypot(*other.size)) / 2 + 4 * _BOX_MARGIN_M
+    if math.dist(one.center, other.center) > reach_m:  # as most are
+        return False
+    return one.grown(_BOX_MARGIN_M).overlap(other.grown(_BOX_MARGIN_M)) > 0.4
 
 
 def promise(candidate: Candidate) -> float:
@@ -63,6 +67,10 @@ def has_changed(claim: Claim, probability: float) -> bool:
     """Whether the claim should be posted again with this probability."""
     now_sure = claim.probability < SURE <= probability
     return now_sure or abs(probability - claim.probability) > _NOTABLE_CHANGE
+
+
+def _stands_of(looks: Iterable[Look], candidate: Candidate) -> list[Point2]:
+    return [each.stand for each in looks if math.dist(candidate.box.xy, each.at) < _SAME_PLACE_M]
 
 
 class Claimant:
@@ -91,23 +99,26 @@ class Claimant:
 
     def worth_visiting(self, goal: Goal, long_shots: bool = False) -> list[list[Candidate]]:
         """The candidates that could beat the standing claim, best first, in groups of equals."""
-        claims = self._board.undisputed(goal.id)
-        to_beat = self._to_beat(goal)
-        examined = len(self._looks(goal))
+        claimed = [
+            claim.box for claim in self._board.undisputed(goal.id) if self._board.is_placed(claim)
+        ]
+        to_beat, looks = self._to_beat(goal), self._looks(goal)
 
         def is_worth_it(candidate: Candidate) -> bool:
-            if any(self._is_on(claim, candidate) for claim in claims):
-                return False
-            if self.would_claim(goal, candidate):
+            if convincing(candidate) and candidate.probability >= to_beat:
                 return True
-            if looks := len(self.examined_from(goal, candidate)):
+            if examined := len(_stands_of(looks, candidate)):
                 is_close_call = candidate.probability >= max(to_beat, _CLOSE_CALL)
-                return long_shots and is_close_call and looks < _MAX_LOOKS
-            if long_shots and examined < _MAX_EXAMINED:
+                return long_shots and is_close_call and examined < _MAX_LOOKS
+            if long_shots and len(looks) < _MAX_EXAMINED:
                 return candidate.hope >= max(to_beat, LONG_SHOT)
             return promise(candidate) >= max(to_beat, _WORTH_A_LOOK)
 
-        worthy = filter(is_worth_it, self._candidates(goal))
+        worthy = (
+            each
+            for each in self._candidates(goal)
+            if is_worth_it(each) and not any(same_object(each.box, box) for box in claimed)
+        )
         ranked = sorted(worthy, key=lambda each: (not convincing(each), -promise(each)))
         # Any instance of a category will do, so there is nothing to choose between sure ones.
         best = ranked[0].probability if ranked else SURE
@@ -121,10 +132,7 @@ class Claimant:
         return convincing(candidate) and candidate.probability >= self._to_beat(goal)
 
     def examined_from(self, goal: Goal, candidate: Candidate) -> list[Point2]:
-        looks = self._looks(goal)
-        return [
-            each.stand for each in looks if math.dist(candidate.box.xy, each.at) < _SAME_PLACE_M
-        ]
+        return _stands_of(self._looks(goal), candidate)
 
     def is_rejected(self, goal: Goal, thing: Candidate | Claim) -> bool:
         """Whether an operator has rejected a claim on the same object for this goal."""
@@ -225,10 +233,9 @@ class Claimant:
         return [c for c in candidates if not (self.is_rejected(goal, c) or self.veto(goal, c))]
 
     def _looks(self, goal: Goal) -> list[Look]:
-        since = self.sought_since(goal)
-        return [
-            each for each in self._board.looks if each.goal_id == goal.id and each.epoch >= since
-        ]
+        looks = [each for each in self._board.looks if each.goal_id == goal.id]
+        since = self.sought_since(goal) if looks else 0
+        return [each for each in looks if each.epoch >= since]
 
     def _is_lost(self, goal: Goal, box: Box) -> bool:
         return any(same_object(loss.was.box, box) for loss in self._perceiver.losses(goal))

@@ -136,6 +136,8 @@ class LazyOutlook:
         return min(tasks, key=lambda task: (task.goal_id != in_hand, task.cost_m), default=None)
 
     def is_free(self, prospect: Prospect) -> bool:
+        if not self._bids:
+            return True
         bid = bid_for(prospect)
         is_open = prospect.goal_id in self._dispatch.held  # to any lower bid, with no margin
         return may_take(self.name, bid, bid if is_open else self._announced, self._bids)

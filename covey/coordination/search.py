@@ -156,7 +156,7 @@ class Search:
             self._headway = None
             return None
         if self._glances and self._doubt > 0:
-            return self._glances.begin(situation.routes.floor, situation.pose) or task.viewpoint
+            return self._glances.begin(situation.routes, situation.pose) or task.viewpoint
         return task.viewpoint
 
     def follow(self, task: Steered, situation: Situation) -> None:

@@ -222,12 +222,10 @@ class TaskFinder:
         }
         if not sizes_m:
             return []
-        floor = situation.routes.floor
+        floor, cells = situation.routes.floor, self._eyes.at_eye_level(situation.routes)
         ranges_m = [recognition_range_m(size_m) for size_m in sizes_m.values()]
         shares = [doubts[goal] / sum(doubts.values()) for goal in sizes_m]
-        spots = unsearched_spots(
-            floor, self._eyes.at_eye_level(floor), self._perceiver.cameras, ranges_m, shares
-        )
+        spots = unsearched_spots(floor, cells, self._perceiver.cameras, ranges_m, shares)
         within_m = _WELL_INSIDE * float(np.average(ranges_m, weights=shares))
         return self._looks_at(spots, within_m, situation)
 
@@ -240,10 +238,9 @@ class TaskFinder:
         return self._looks_at(spots, _ROOM_LOOK_M, situation)
 
     def odds(self, situation: Situation, goals: Sequence[Goal], places: Floats) -> Floats:
-        floor, rooms = situation.routes.floor, [self._perceiver.rooms(goal) for goal in goals]
-        return room_odds(
-            floor, self._eyes.at_eye_level(floor), self._perceiver.clues(), rooms, places
-        )
+        floor, cells = situation.routes.floor, self._eyes.at_eye_level(situation.routes)
+        rooms = [self._perceiver.rooms(goal) for goal in goals]
+        return room_odds(floor, cells, self._perceiver.clues(), rooms, places)
 
     def misplaced_claims(self, situation: Situation) -> Iterator[Claim]:
         """Own claims that were made before the map showed a far better place to see the thing."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.core.arrays import Floats, Ints
+from covey.core.arrays import Floats, Ints, compiled
 from covey.mapping.blocks import VOXEL_M
 from covey.mapping.floor import Cell, FloorGrid
 from covey.perception.cameras import Cameras
@@ -41,15 +41,13 @@ def unsearched_spots(
     shares: Sequence[float],
 ) -> Spots:
     """Each goal has the range from which it is recognised, and its share of the team's doubt."""
-    tops = np.argwhere((floor.top_m >= _LOWEST_TOP_M) & (at_eye_level != Cell.BLOCKED.value))
-    # One from each square that has any, since only its edge may have been seen from afar.
-    tops = tops[np.unique(tops // _STRIDE_CELLS @ (len(floor.cells[0]), 1), return_index=True)[1]]
+    tops = _tops(floor.top_m, at_eye_level)
     heights_m = floor.ground_m[tuple(tops.T)] + floor.top_m[tuple(tops.T)] + _ABOVE_TOP_M
     points = np.column_stack([floor.centres(tops), heights_m])
     missed = _chances_of_a_miss(points, keyframes, np.array(ranges_m)) @ np.array(shares)
     points, missed = points[missed > 0], missed[missed > 0]
 
-    squares = np.floor(points[:, :2] / _SPOT_M) @ (1, 1j)
+    squares = np.floor(points[:, :2] / _SPOT_M).astype(np.int64) @ (2**32, 1)
     _, spot_of = np.unique(squares, return_inverse=True)
     totals = np.bincount(spot_of, missed)
     middles = (
@@ -57,6 +55,26 @@ def unsearched_spots(
     )
     areas_m2 = totals * (_STRIDE_CELLS * VOXEL_M) ** 2 * _FLOOR_PER_TOP
     return Spots(middles[areas_m2 >= _LEAST_M2], areas_m2[areas_m2 >= _LEAST_M2])
+
+
+@compiled
+def _tops(top_m: Floats, at_eye_level: Ints) -> Ints:
+    """One cell from each square that has any, since only its edge may have been seen from afar."""
+    width, height = top_m.shape
+    across = height // _STRIDE_CELLS + 1
+    tops, count = np.empty(((width // _STRIDE_CELLS + 1) * across, 2), np.int64), 0
+    firsts = np.empty((across, 2), np.int64)
+    for start in range(0, width, _STRIDE_CELLS):
+        firsts[:] = -1
+        for x in range(start, min(start + _STRIDE_CELLS, width)):
+            for y in range(height):
+                is_top = top_m[x, y] >= _LOWEST_TOP_M and at_eye_level[x, y] != Cell.BLOCKED.value
+                if is_top and firsts[y // _STRIDE_CELLS, 0] < 0:
+                    firsts[y // _STRIDE_CELLS, 0], firsts[y // _STRIDE_CELLS, 1] = x, y
+        for square in range(across):
+            tops[count, 0], tops[count, 1] = firsts[square, 0], firsts[square, 1]
+            count += firsts[square, 0] >= 0
+    return tops[:count]
 
 
 def _chances_of_a_miss(points: Floats, keyframes: Cameras, ranges_m: Floats) -> Floats:

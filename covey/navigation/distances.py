@@ -25,9 +25,11 @@ def paths_m(routes: Routes, origins: Sequence[Point2], ends: Sequence[Point2]) -
 @compiled
 def _coarsened(cost_m: Floats) -> Mask:
     passable = np.zeros((cost_m.shape[0] // _STRIDE + 1, cost_m.shape[1] // _STRIDE + 1), np.bool_)
-    for x, y in np.ndindex(cost_m.shape):
-        if cost_m[x, y] < np.inf:
-            passable[x // _STRIDE, y // _STRIDE] = True
+    for x in range(cost_m.shape[0]):
+        row_m, squares = cost_m[x], passable[x // _STRIDE]
+        for y in range(len(row_m)):
+            if row_m[y] < np.inf:
+                squares[y // _STRIDE] = True
     return passable
 
 
@@ -54,7 +56,8 @@ def spread_m(passable: Mask, start_x: int, start_y: int) -> Floats:
     queue[0] = start_x, start_y
     first, last = 0, 1
     while first < last:
-        x, y = queue[first]
+        x, y = queue[first, 0], queue[first, 1]
+        here_m = field_m[x, y]
         first += 1
         for i in range(max(x - 1, 0), min(x + 2, width)):
             for j in range(max(y - 1, 0), min(y + 2, height)):
@@ -63,5 +66,5 @@ def spread_m(passable: Mask, start_x: int, start_y: int) -> Floats:
                         queue[last, 0], queue[last, 1] = i, j
                         last += 1
                     step_m = STEP_M * (math.sqrt(2) if i != x and j != y else 1.0)
-                    field_m[i, j] = min(field_m[i, j], field_m[x, y] + step_m)
+                    field_m[i, j] = min(field_m[i, j], here_m + step_m)
     return field_m

@@ -17,6 +17,7 @@ SHORTCUT_SLACK_M = 0.1
 TOLERANCE_M = 0.01  # slack dips by about this between the centres of diagonal cells
 _MIN_HORIZON_S = 0.5
 SPEED_SHARES = 1.0, 0.6, 0.3, 0.1
+_ALONG_LINE = np.linspace(0, 1, 2 * _LOOKAHEAD_CELLS)
 
 
 class Aim(NamedTuple):
@@ -36,6 +37,7 @@ class Follower:
     def __init__(self, chassis: Chassis, period_s: float) -> None:
         self._chassis = chassis
         self.horizon_s = max(period_s, _MIN_HORIZON_S)
+        self._arc_times_s = np.linspace(0, self.horizon_s, 7).tolist()
 
     def turn(self, angle_rad: float) -> Twist:
         chassis = self._chassis
@@ -54,7 +56,7 @@ class Follower:
         speed = self.speed_mps(math.dist(pose.xy, aim.point))
         for share in SPEED_SHARES:
             twist = turn._replace(forward_mps=share * speed)
-            arc = np.array([pose.after(twist, t).xy for t in np.linspace(0, self.horizon_s, 7)])
+            arc = np.array([pose.after(twist, t).xy for t in self._arc_times_s])
             is_clear = all(
                 routes.floor.sample(limit_m, arc).min() >= least_m
                 for limit_m, least_m in zip(routes.limits_m, aim.least_m, strict=True)
@@ -88,7 +90,7 @@ def leaves_room(arc: Floats, teammate: Disc) -> bool:
 
 def _farthest(pose: Pose, path: Floats, routes: Routes, least_m: tuple[float, ...]) -> Point2:
     ahead = path[1:_LOOKAHEAD_CELLS] if len(path) > 1 else path
-    lines = pose.xy + (ahead - pose.xy)[:, None] * np.linspace(0, 1, 2 * _LOOKAHEAD_CELLS)[:, None]
+    lines = pose.xy + (ahead - pose.xy)[:, None] * _ALONG_LINE[:, None]
     slack_m, comfort_m, *limits_m = (
         routes.floor.sample(grid, lines.reshape(-1, 2)).reshape(len(ahead), -1)
         for grid in (routes.slack_m, routes.comfort_m, *routes.limits_m)

@@ -8,7 +8,7 @@ from scipy.spatial import distance
 
 from covey.core.arrays import Floats, Ints, compiled
 from covey.core.camera import Intrinsics, base_from_camera
-from covey.core.geometry import Box, Point2
+from covey.core.geometry import Box, Point2, Point3
 from covey.core.sensors import Camera
 from covey.mapping.blocks import UNKNOWN, VOXEL_M, Codes, voxel_of
 from covey.mapping.voxel_map import VoxelMap
@@ -122,7 +122,7 @@ class Framing:
             _rays_on_target(
                 codes,
                 eyes - corner,
-                rays.reshape(-1, 3),
+                rays.reshape(-1, 3).T.copy(),
                 target.low - corner,
                 target.high - corner,
                 walks,
@@ -134,8 +134,9 @@ class Framing:
 def places_near(routes: Routes, box: Box, reach_m: float = _CLOSE_UP_M) -> Floats:
     """A lattice of the places around a box where the robot can stand."""
     window, _ = routes.floor.around(box.xy, reach_m + max(box.size[:2]) / 2)
-    usable = np.isfinite(routes.cost_facing(box.xy)[window]) & (routes.slack_m[window] >= 0)
-    thinned = np.argwhere(usable[::_STAND_STRIDE_CELLS, ::_STAND_STRIDE_CELLS])
+    lattice = tuple(slice(side.start, side.stop, _STAND_STRIDE_CELLS) for side in window)
+    usable = np.isfinite(routes.cost_facing(box.xy)[lattice]) & (routes.slack_m[lattice] >= 0)
+    thinned = np.argwhere(usable)
     return routes.floor.centres(_STAND_STRIDE_CELLS * thinned + (window[0].start, window[1].start))
 
 
@@ -163,35 +164,56 @@ def _nearly_best(stands: Floats, worth: Floats, share: float) -> Floats:
 def _rays_on_target(
     codes: Codes, eyes: Floats, rays: Floats, low: Floats, high: Floats, is_filled: bool
 ) -> Ints:
-    """From each eye, turned toward the box, how many rays first meet a voxel inside it."""
+    """From each eye, turned toward the box, how many `rays` (3, n) first meet a voxel inside it.
+
+    Most rays miss the box. Finding which has a loop of its own, which compiles to SIMD.
+    """
     counts = np.zeros(len(eyes), np.int64)
-    ray = np.empty(3)
-    for n, eye in enumerate(eyes):
-        yaw = math.atan2((low[1] + high[1]) / 2 - eye[1], (low[0] + high[0]) / 2 - eye[0])
+    turned, spans = rays.copy(), np.empty((2, rays.shape[1]))
+    ahead, left, east, north, up = rays[0], rays[1], turned[0], turned[1], turned[2]
+    enters, leaves = spans[0], spans[1]
+    for eye in range(len(eyes)):
+        x, y, z = eyes[eye, 0], eyes[eye, 1], eyes[eye, 2]
+        yaw = math.atan2((low[1] + high[1]) / 2 - y, (low[0] + high[0]) / 2 - x)
         cos, sin = math.cos(yaw), math.sin(yaw)
-        for ahead, left, up in rays:
-            ray[0], ray[1], ray[2] = cos * ahead - sin * left, sin * ahead + cos * left, up
-            enters, leaves = 0.0, np.inf
-            for axis in range(3):
-                per_step = 1 / (ray[axis] + 1e-12)
-                a, b = (low[axis] - eye[axis]) * per_step, (high[axis] - eye[axis]) * per_step
-                enters, leaves = max(enters, min(a, b)), min(leaves, max(a, b))
-            depth, unknown_m = 0.1, 0.0
-            while enters < leaves and depth < leaves:
-                i = int((eye[0] + depth * ray[0]) / VOXEL_M)
-                j = int((eye[1] + depth * ray[1]) / VOXEL_M)
-                k = int((eye[2] + depth * ray[2]) / VOXEL_M)
-                if not (0 <= i < codes.shape[0] and 0 <= j < codes.shape[1] and k < codes.shape[2]):
-                    break
-                if is_filled and depth >= enters:
-                    counts[n] += 1
-                    break
-                if k > 0 and codes[i, j, k] == UNKNOWN:
-                    unknown_m += _STEP_M * (depth < enters and k * VOXEL_M > _BLIND_BELOW_M)
-                    if unknown_m > _MOST_UNKNOWN_M:
-                        break
-                elif k <= 0 or not codes[i, j, k] & 1:
-                    counts[n] += depth >= enters
-                    break
-                depth += _STEP_M
+        for n in range(len(up)):
+            east[n], north[n] = cos * ahead[n] - sin * left[n], sin * ahead[n] + cos * left[n]
+        for n in range(len(up)):
+            enters[n], leaves[n] = 0.0, np.inf
+        for axis in range(3):
+            along, at = turned[axis], eyes[eye, axis]
+            near, far = low[axis] - at, high[axis] - at
+            for n in range(len(along)):
+                per_step = 1 / (along[n] + 1e-12)
+                a, b = near * per_step, far * per_step
+                enters[n], leaves[n] = max(enters[n], min(a, b)), min(leaves[n], max(a, b))
+        counts[eye] = _count_stopped(codes, (x, y, z), turned, spans, is_filled)
     return counts
+
+
+@compiled
+def _count_stopped(codes: Codes, eye: Point3, rays: Floats, spans: Floats, is_filled: bool) -> int:
+    """How many rays first meet a voxel within their spans of depth."""
+    count = 0
+    for n in range(rays.shape[1]):
+        enters, leaves = spans[0, n], spans[1, n]
+        depth, unknown_m = 0.1, 0.0
+        while enters < leaves and depth < leaves:
+            i = int((eye[0] + depth * rays[0, n]) / VOXEL_M)
+            j = int((eye[1] + depth * rays[1, n]) / VOXEL_M)
+            k = int((eye[2] + depth * rays[2, n]) / VOXEL_M)
+            if not (0 <= i < codes.shape[0] and 0 <= j < codes.shape[1] and k < codes.shape[2]):
+                break
+            if k <= 0 or (is_filled and depth >= enters):
+                count += depth >= enters
+                break
+            code = codes[np.uint64(i), np.uint64(j), np.uint64(k)]
+            if code == UNKNOWN:
+                unknown_m += _STEP_M * (depth < enters and k * VOXEL_M > _BLIND_BELOW_M)
+                if unknown_m > _MOST_UNKNOWN_M:
+                    break
+            elif not code & 1:
+                count += depth >= enters
+                break
+            depth += _STEP_M
+    return count

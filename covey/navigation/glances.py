@@ -7,7 +7,7 @@ import numpy as np
 
 from covey.core.geometry import Point2, Pose
 from covey.core.sensors import Eye
-from covey.mapping.floor import FloorGrid
+from covey.navigation.routes import Routes
 from covey.navigation.sightlines import ANGLES_RAD, unseen_in_view
 from covey.navigation.viewpoints import Eyes, Viewpoint
 
@@ -35,11 +35,12 @@ class Glances:
             self._latest = None
         return self._latest
 
-    def begin(self, floor: FloorGrid, pose: Pose) -> Viewpoint | None:
+    def begin(self, routes: Routes, pose: Pose) -> Viewpoint | None:
         """Where to look before driving on, if anywhere."""
+        floor = routes.floor
         if not floor.can_turn_at(pose.xy):
             return None
-        unseen_m2 = unseen_in_view(self._eyes.at_eye_level(floor), *floor.cell_of(pose.xy))
+        unseen_m2 = unseen_in_view(self._eyes.at_eye_level(routes), *floor.cell_of(pose.xy))
         # What a glance failed to show, such as the dark beyond a mirror, would draw it for ever.
         for place, direction in self._taken:
             if math.dist(place, pose.xy) < _SAME_PLACE_M:

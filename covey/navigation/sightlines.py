@@ -18,67 +18,85 @@ _GLANCE_RANGE_M = 4.0
 # Floor that was seen across holds nothing tall. And what lies far beyond a gap too narrow for a
 # door is mostly behind a wall that furniture hides.
 _LESSER_WORTH = 0.15
-_FURNITURE_DEPTH_M = 0.9
+_FURNITURE_CELLS = 18
 _HALF_GAP_CELLS = 4
 _TRIED_CELLS = 12
 _OWN_CELLS = 2  # at each end of a line, which may lie on what is there
 
-
-@compiled
-def _along(cells: Ints, x: int, y: int, direction: int, steps: int) -> tuple[int, int, bool]:
-    """The cell this many steps away, and whether a line of sight can go on through it."""
-    i, j = x + round(steps * _COS[direction]), y + round(steps * _SIN[direction])
-    if not (0 < i < cells.shape[0] - 1 and 0 < j < cells.shape[1] - 1):
-        return i, j, False
-    # A slanted wall is a staircase of cells, which a line could slip through at a corner.
-    back_i, back_j = i - int(np.sign(i - x)), j - int(np.sign(j - y))
-    squeezed = cells[back_i, j] == Cell.BLOCKED.value and cells[i, back_j] == Cell.BLOCKED.value
-    return i, j, cells[i, j] != Cell.BLOCKED.value and not squeezed
+# What ends a line besides an obstacle: the first and last kind of cell, beyond how many steps.
+_Ending = tuple[int, int, int]
+_AT_UNSEEN = Cell.UNSEEN.value, Cell.UNSEEN.value, _OWN_CELLS
+_AT_SEEN = Cell.GLIMPSED.value, Cell.CLEAR.value, 3
+_AT_OBSTACLE = Cell.BLOCKED.value, Cell.BLOCKED.value, 0
 
 
 @compiled
-def _is_near_obstacle(cells: Ints, x: int, y: int) -> bool:
-    for offset in range(-_HALF_GAP_CELLS, _HALF_GAP_CELLS + 1):
-        i = min(max(x + offset, 0), cells.shape[0] - 1)
-        j = min(max(y + offset, 0), cells.shape[1] - 1)
-        if cells[i, y] == Cell.BLOCKED.value or cells[x, j] == Cell.BLOCKED.value:
-            return True
-    return False
+def _along(x: int, y: int, direction: int, steps: int) -> tuple[int, int]:
+    return x + round(steps * _COS[direction]), y + round(steps * _SIN[direction])
+
+
+@compiled
+def _open_steps(cells: Ints, x: int, y: int, direction: int, most: int, ending: _Ending) -> int:
+    """How many cells a line of sight goes on through."""
+    first, last, own = ending
+    for steps in range(1, most + 1):
+        i, j = _along(x, y, direction, steps)
+        if not (0 < i < cells.shape[0] - 1 and 0 < j < cells.shape[1] - 1):
+            return steps - 1
+        if cells[i, j] == Cell.BLOCKED.value or (first <= cells[i, j] <= last and steps > own):
+            return steps - 1
+        # A slanted wall is a staircase of cells, which a line could slip through at a corner.
+        back_i, back_j = i - (i > x) + (i < x), j - (j > y) + (j < y)
+        if cells[back_i, j] == Cell.BLOCKED.value and cells[i, back_j] == Cell.BLOCKED.value:
+            return steps - 1
+    return most
 
 
 @compiled
 def unseen_around(cells: Ints, x: int, y: int) -> tuple[Floats, float, float]:
     """The depth of the unseen floor that adjoins a cell in each direction, its area and worth."""
-    depths_m = np.zeros(DIRECTIONS)
+    depths_m, most = np.zeros(DIRECTIONS), int(_GAIN_RANGE_M / VOXEL_M) - 1
     unseen_m2 = gain_m2 = 0.0
     for direction in range(DIRECTIONS):
-        is_squeezed = False
-        for steps in range(1, int(_GAIN_RANGE_M / VOXEL_M)):
-            i, j, is_open = _along(cells, x, y, direction, steps)
-            if not is_open or (cells[i, j] >= Cell.GLIMPSED.value and steps > 3):
-                break
-            if cells[i, j] < Cell.GLIMPSED.value:
+        depth_m, count = 0.0, _open_steps(cells, x, y, direction, most, _AT_SEEN)
+        sure = _steps_before_doubt(cells, x, y, direction, count)
+        for steps in range(1, count + 1):
+            kind = cells[_along(x, y, direction, steps)]
+            if kind < Cell.GLIMPSED.value:
                 area_m2 = steps * _WEDGE_M2
-                depths_m[direction] += VOXEL_M
+                depth_m += VOXEL_M
                 unseen_m2 += area_m2
-                if steps > _HALF_GAP_CELLS and not is_squeezed:
-                    is_squeezed = _is_near_obstacle(cells, i, j)
-                is_doubtful = is_squeezed and steps * VOXEL_M > _FURNITURE_DEPTH_M
-                is_new = cells[i, j] == Cell.UNSEEN.value and not is_doubtful
+                is_new = kind == Cell.UNSEEN.value and steps <= sure
                 gain_m2 += area_m2 * (1 if is_new else _LESSER_WORTH)
+        depths_m[direction] = depth_m
     return depths_m, unseen_m2, gain_m2
+
+
+@compiled
+def _steps_before_doubt(cells: Ints, x: int, y: int, direction: int, count: int) -> int:
+    """Of `count` open steps, how many are not far off and beyond a narrow gap."""
+    if count <= _FURNITURE_CELLS:
+        return count
+    for steps in range(_HALF_GAP_CELLS + 1, count + 1):
+        i, j = _along(x, y, direction, steps)
+        is_squeezed = False
+        for offset in range(-_HALF_GAP_CELLS, _HALF_GAP_CELLS + 1):
+            beside_i = min(max(i + offset, 0), cells.shape[0] - 1)
+            beside_j = min(max(j + offset, 0), cells.shape[1] - 1)
+            is_squeezed |= max(cells[beside_i, j], cells[i, beside_j]) == Cell.BLOCKED.value
+        if is_squeezed:
+            return max(steps - 1, _FURNITURE_CELLS)
+    return count
 
 
 @compiled
 def unseen_in_view(cells: Ints, x: int, y: int) -> Floats:
     """In each direction, the area that nobody has seen and that may show from a cell."""
-    areas_m2 = np.zeros(DIRECTIONS)
+    areas_m2, most = np.zeros(DIRECTIONS), int(_GLANCE_RANGE_M / VOXEL_M) - 1
     for direction in range(DIRECTIONS):
-        for steps in range(1, int(_GLANCE_RANGE_M / VOXEL_M)):
-            i, j, is_open = _along(cells, x, y, direction, steps)
-            if not is_open:
-                break
-            areas_m2[direction] += steps * _WEDGE_M2 * (cells[i, j] == Cell.UNSEEN.value)
+        for steps in range(1, _open_steps(cells, x, y, direction, most, _AT_OBSTACLE) + 1):
+            if cells[_along(x, y, direction, steps)] == Cell.UNSEEN.value:
+                areas_m2[direction] += steps * _WEDGE_M2
     return areas_m2
 
 
@@ -89,9 +107,9 @@ def in_sight(cells: Ints, places: Ints, things: Ints, radii: Floats) -> Mask:
     for place, thing in np.ndindex(is_seen.shape):
         x, y = places[place, 0], places[place, 1]
         across, along = things[thing, 0] - x, things[thing, 1] - y
-        length = math.hypot(across, along)
-        if length * VOXEL_M > _GLANCE_RANGE_M:
+        if float(across) ** 2 + float(along) ** 2 > (_GLANCE_RANGE_M / VOXEL_M) ** 2:
             continue
+        length = math.hypot(across, along)
         for steps in range(_OWN_CELLS, int(length - radii[thing]) - _OWN_CELLS):
             i, j = x + round(across * steps / length), y + round(along * steps / length)
             is_inside = 0 <= i < cells.shape[0] and 0 <= j < cells.shape[1]
@@ -116,16 +134,18 @@ def cheapest_in_sight(
 
     The robot must fit there, away from the cells that were `tried`.
     """
+    (x, y), most = centre, int(ring_m[1] / VOXEL_M)
     best, least_m = (-1, -1), np.inf
     for direction in range(DIRECTIONS):
-        for steps in range(1, int(ring_m[1] / VOXEL_M) + 1):
-            i, j, is_open = _along(cells, centre[0], centre[1], direction, steps)
-            if not is_open or (cells[i, j] == Cell.UNSEEN.value and steps > 2):
-                break
+        if bonus_m[direction] == -np.inf:
+            continue
+        count = _open_steps(cells, x, y, direction, most, _AT_UNSEEN)
+        for steps in range(max(int(ring_m[0] / VOXEL_M), 1), count + 1):
+            i, j = _along(x, y, direction, steps)
             net_m = cost_m[i, j] - bonus_m[direction]
-            if steps * VOXEL_M >= ring_m[0] and slack_m[i, j] >= 0 and net_m < least_m:
-                for tried_i, tried_j in tried:
-                    if math.hypot(tried_i - i, tried_j - j) < _TRIED_CELLS:
+            if net_m < least_m and steps * VOXEL_M >= ring_m[0] and slack_m[i, j] >= 0:
+                for n in range(len(tried)):
+                    if math.hypot(tried[n, 0] - i, tried[n, 1] - j) < _TRIED_CELLS:
                         break
                 else:
                     best, least_m = (i, j), net_m
@@ -137,12 +157,11 @@ def reach_in_sight(
     cells: Ints, cost_m: Floats, slack_m: Floats, centre: tuple[int, int], radius_m: float
 ) -> tuple[int, int]:
     """Of the cells in sight, how many the robot can reach, and how many it fits on but cannot."""
+    (x, y), most = centre, int(radius_m / VOXEL_M)
     reached = cut_off = 0
     for direction in range(DIRECTIONS):
-        for steps in range(1, int(radius_m / VOXEL_M) + 1):
-            i, j, is_open = _along(cells, centre[0], centre[1], direction, steps)
-            if not is_open or (cells[i, j] == Cell.UNSEEN.value and steps > 2):
-                break
+        for steps in range(1, _open_steps(cells, x, y, direction, most, _AT_UNSEEN) + 1):
+            i, j = _along(x, y, direction, steps)
             reached += cost_m[i, j] < np.inf
             cut_off += cost_m[i, j] == np.inf and slack_m[i, j] >= 0
     return reached, cut_off

@@ -7,11 +7,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from covey.core.arrays import Floats, Ints
+from covey.core.arrays import Floats, Ints, compiled
 from covey.core.geometry import Point2, Pose, wrap_angle
 from covey.core.sensors import Camera, Eye, Lidar, Rig
 from covey.mapping.blocks import VOXEL_M
-from covey.mapping.floor import Cell, FloorGrid
+from covey.mapping.floor import Cell
 from covey.navigation.routes import Routes
 from covey.navigation.sightlines import (
     DIRECTIONS,
@@ -24,7 +24,7 @@ _NEAR_M = 0.12
 FACING_RAD = math.radians(12)
 
 _NO_BONUS = np.zeros(DIRECTIONS)
-_OPPOSITE = np.roll(np.arange(DIRECTIONS), DIRECTIONS // 2)
+_NO_CELLS = np.empty((0, 2), np.int64)
 _MIN_UNSEEN_M2 = 0.3
 _MIN_DEPTH_M = 0.25  # of unseen floor behind a frontier; a shadow seen edge-on has none
 _STAND_OFF_M = 1.1  # how much farther than the nearest useful distance the robot may stand
@@ -89,6 +89,7 @@ class Eyes:
         )
         self._camera_sight = sights[0] if sights else self.floor_sight
         self._height_m = (rig.eyes[0].camera if rig.eyes else rig.lidars[0]).height_m
+        self._eye_level: tuple[Routes, Ints] | None = None
 
     def opening(self, routes: Routes, frontier: Point2, tried: Sequence[Point2]) -> Opening | None:
         """None if little lies beyond it, or no place in reach but those `tried` looks there."""
@@ -99,8 +100,7 @@ class Eyes:
             unseen_m2, gain_m2, least_depth_m = unseen_m2 + _ROOM_M2, gain_m2 + _ROOM_M2, VOXEL_M
         if unseen_m2 < _MIN_UNSEEN_M2:
             return None
-        depths_m = depths_m[_OPPOSITE]  # to see along a direction, stand on the other side
-        bonus_m = np.where(depths_m >= least_depth_m, 0.5 * np.minimum(depths_m, 1.5), -np.inf)
+        bonus_m = _bonuses_m(depths_m, least_depth_m)
         nearest_m = self.floor_sight.distance_to_see(0.25)
         if routes.floor.must_see_floor:
             nearest_m = self.floor_sight.distance_to_see(0.0) + 0.2
@@ -122,7 +122,7 @@ class Eyes:
 
     def views_over(self, routes: Routes, points: Floats, within_m: float) -> list[Viewpoint | None]:
         """For each (x, y, height over the ground), a place this near from which it shows."""
-        cells = self.at_eye_level(routes.floor)
+        cells = self.at_eye_level(routes)
         views: list[Viewpoint | None] = []
         for x, y, z in points.tolist():
             nearest_m = max(self._camera_sight.distance_to_see(z) + _IN_FRAME_M, _WHOLE_M)
@@ -132,13 +132,19 @@ class Eyes:
             views.append(stand and Viewpoint(stand, (x, y)))
         return views
 
-    def at_eye_level(self, floor: FloorGrid) -> Ints:
-        """The floor's cells, less the furniture that the camera sees over."""
-        # What is as tall as anything on the grid may go on above the robot.
-        under_m = min(self._height_m + _WORKTOP_M, floor.top_m.max(initial=0))
-        cells = floor.cells.copy()
-        cells[(cells == Cell.BLOCKED.value) & (floor.top_m < under_m)] = Cell.OVERLOOKED
-        return cells
+    def at_eye_level(self, routes: Routes) -> Ints:
+        """The floor's cells, less the furniture that the camera sees over. They are read only.
+
+        Like `routes`, they hold until the floor is next updated, so the two are kept together.
+        """
+        if self._eye_level is None or self._eye_level[0] is not routes:
+            floor = routes.floor
+            # What is as tall as anything on the grid may go on above the robot.
+            under_m = min(self._height_m + _WORKTOP_M, floor.top_m.max(initial=0))
+            is_low = (floor.cells == Cell.BLOCKED.value) & (floor.top_m < under_m)
+            lowered = is_low.view(np.uint8) * (Cell.BLOCKED.value - Cell.OVERLOOKED.value)
+            self._eye_level = routes, floor.cells - lowered
+        return self._eye_level[1]
 
 
 def _faces_ahead(eye: Eye) -> bool:
@@ -155,7 +161,7 @@ def _stand(
 ) -> Point2 | None:
     """The cheapest place in sight of `point`, less a bonus for each direction from it."""
     floor = routes.floor
-    shunned = floor.cells_of(np.reshape(tried, (-1, 2)))
+    shunned = floor.cells_of(np.array(tried)) if tried else _NO_CELLS
     cell = cheapest_in_sight(
         cells,
         routes.cost_facing(point),
@@ -165,8 +171,7 @@ def _stand(
         bonus_m,
         shunned,
     )
-    x, y = floor.centres(np.array(cell)).tolist()
-    return (x, y) if cell[0] >= 0 else None
+    return floor.centre_of(*cell) if cell[0] >= 0 else None
 
 
 def _ring_m(nearest_m: float) -> tuple[float, float]:
@@ -179,3 +184,13 @@ def _is_threshold(routes: Routes, frontier: tuple[int, int]) -> bool:
         routes.floor.cells, routes.cost_m, routes.slack_m, frontier, _THRESHOLD_M
     )
     return reached > 0 and cut_off >= _CUT_OFF_CELLS
+
+
+@compiled
+def _bonuses_m(depths_m: Floats, least_depth_m: float) -> Floats:
+    """For standing in each direction from a frontier, given the unseen depth in each."""
+    bonuses_m = np.empty(DIRECTIONS)
+    for direction in range(DIRECTIONS):
+        depth_m = depths_m[direction - DIRECTIONS // 2]  # it looks the opposite way
+        bonuses_m[direction] = 0.5 * min(depth_m, 1.5) if depth_m >= least_depth_m else -np.inf
+    return bonuses_m

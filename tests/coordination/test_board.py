@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from covey.coordination.board import Board
-from covey.coordination.claims import Claimant
+from covey.coordination.claims import Claimant, same_object
 from covey.coordination.notes import Claim, Dispute, Rejection, encode
 from covey.core.geometry import Box, Pose
 from covey.core.goals import Goal
@@ -49,6 +49,26 @@ def test_a_rejected_claim_is_listed_and_does_not_stand_even_from_an_unaligned_fr
             pose = None if isinstance(note, Claim) else Pose(0, 0, 0)
             board.receive("a", f"{note.note}/{note.id}", encode(note), pose)
         assert (board.standing("g0"), board.rejected("g0")) == (None, [notes[0]])
+
+
+def test_what_was_read_before_a_note_came_does_not_hide_it():
+    board = Board("d")
+    assert board.standing("g0") is None
+    for note, standing in (
+        (claim("a1", 0.6), "a1"),
+        (claim("b1", 0.7), "b1"),
+        (claim("a1", 0.9), "a1"),
+        (Dispute(id="a1", reason="wrong"), "b1"),
+    ):
+        board.receive("a", f"{note.note}/{note.id}", encode(note))
+        assert board.standing("g0").id == standing
+        board.notes(Claim).clear()
+    assert [each.probability for each in board.notes(Claim)] == [0.9, 0.7]
+
+
+def test_a_speck_at_the_corner_of_a_thing_is_on_it():
+    assert same_object(HERE, Box((1.27, 1.27, 1.02), (0, 0, 0)))
+    assert not same_object(HERE, THERE)
 
 
 def test_two_authors_of_one_goal_id_agree_on_which_counts():
