@@ -106,5 +106,5 @@ def _footprint(thing: SceneObject) -> shapely.Polygon:
     """Its rectangle on the floor, which its box overstates along a slanted wall."""
     axes = Pose(0, 0, thing.yaw).matrix()[:2, :2]
     points = thing.mesh.corners[..., :2].reshape(-1, 2) @ axes
-    (x0, y0), (x1, y1) = points.min(axis=0), points.max(axis=0)
+    (x0, x1), (y0, y1) = ((column.min(), column.max()) for column in points.T)
     return shapely.Polygon(np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]]) @ axes.T)

@@ -77,11 +77,9 @@ class EmbreeCaster:
             raise RuntimeError(f"Embree refused {len(corners)} triangles, with error {error}.")
 
     def cast(self, origins: Floats, directions: Floats) -> tuple[Ints, Floats]:
-        shape = np.broadcast_shapes(origins.shape, directions.shape)
-        origins, directions = (_rows(each, shape) for each in (origins, directions))
-        triangles, lengths = _cast(
-            _intersect, self._scene, _COHERENT.ctypes.data, origins, directions
-        )
+        shape = np.broadcast(origins, directions).shape
+        origins, directions = _rows(origins, shape), _rows(directions, shape)
+        triangles, lengths = _cast(_intersect, self._scene, _COHERENT, origins, directions)
         return triangles.reshape(shape[:-1]), lengths.reshape(shape[:-1])
 
 
@@ -89,12 +87,12 @@ def _rows(vectors: Floats, shape: tuple[int, ...]) -> Floats:
     """As (n, 3), or as one row if all rays share it."""
     if vectors.size > 3 and vectors.shape != shape:
         vectors = np.broadcast_to(vectors, shape)
-    return np.require(vectors, np.float32, ["C", "W"]).reshape(-1, 3)
+    return np.array(vectors, np.float32, order="C").reshape(-1, 3)
 
 
 @compiled
 def _cast(
-    intersect: Callable[..., None], scene: int, arguments: int, origins: Floats, directions: Floats
+    intersect: Callable[..., None], scene: int, arguments: Ints, origins: Floats, directions: Floats
 ) -> tuple[Ints, Floats]:
     count = len(directions) if len(origins) == 1 else len(origins)
     triangles, lengths = np.empty(count, np.int32), np.empty(count, np.float32)
@@ -110,10 +108,12 @@ def _cast(
             floats[_FAR, n] = _UNHIT
             ints[_MASK, n] = ints[_TRIANGLE, n] = ints[_GEOMETRY, n] = -1
         for n in range(size):
+            origin = np.uintp(min(first + n, len(origins) - 1))
+            direction = np.uintp(min(first + n, len(directions) - 1))
             for axis in range(3):
-                floats[_ORIGIN + axis, n] = origins[min(first + n, len(origins) - 1), axis]
-                floats[_DIRECTION + axis, n] = directions[min(first + n, len(directions) - 1), axis]
-        intersect(valid_address, scene, ints.ctypes.data, arguments)
+                floats[_ORIGIN + axis, n] = origins[origin, axis]
+                floats[_DIRECTION + axis, n] = directions[direction, axis]
+        intersect(valid_address, scene, ints.ctypes.data, arguments.ctypes.data)
         for n in range(size):
             triangles[first + n], lengths[first + n] = ints[_TRIANGLE, n], floats[_FAR, n]
     return triangles, lengths

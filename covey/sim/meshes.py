@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -48,11 +49,10 @@ class Mesh:
 
     @classmethod
     def joined(cls, meshes: Sequence["Mesh"]) -> Self:
-        materials = list(dict.fromkeys(each for mesh in meshes for each in mesh.materials))
+        materials = dict.fromkeys(each for mesh in meshes for each in mesh.materials)
+        number = {material: n for n, material in enumerate(materials)}
         renumbered = [
-            np.array([materials.index(each) for each in mesh.materials], np.int32)[
-                mesh.material_index
-            ]
+            np.array([number[each] for each in mesh.materials], np.int32).take(mesh.material_index)
             for mesh in meshes
         ]
         return cls(
@@ -94,10 +94,9 @@ class Mesh:
     def __len__(self) -> int:
         return len(self.corners)
 
-    @property
+    @cached_property
     def box(self) -> Box:
-        # Column by column is ten times as fast as row by row.
-        return Box.around(self.corners.reshape(-1, 3).astype(float, order="F"))
+        return Box.around(_bounds(np.ascontiguousarray(self.corners)))
 
     def only(self, kept: Mask) -> "Mesh":
         return Mesh(
@@ -110,8 +109,10 @@ class Mesh:
 
     def placed(self, pose: Pose, elevation_m: float = 0.0) -> "Mesh":
         turn = pose.matrix()[:3, :3].T.astype(np.float32)
-        shift = np.array([pose.x, pose.y, elevation_m], np.float32)
-        corners = self.corners.reshape(-1, 3) @ turn + shift
+        corners = self.corners.reshape(-1, 3) @ turn
+        # Column by column is several times as fast as row by row.
+        for axis, shift_m in enumerate((pose.x, pose.y, elevation_m)):
+            corners[:, axis] += np.float32(shift_m)
         normals = self.normals.reshape(-1, 3) @ turn
         return replace(self, corners=corners.reshape(-1, 3, 3), normals=normals.reshape(-1, 3, 3))
 
@@ -119,9 +120,9 @@ class Mesh:
         """Stretched to `size`, and standing on the origin."""
         box = self.box
         stretch = np.array(size) / np.maximum(box.size, 1e-9)
-        corners = (self.corners - (*box.xy, box.low[2])) * stretch
-        normals = _unit(self.normals / stretch)
-        return replace(self, corners=corners.astype(np.float32), normals=normals.astype(np.float32))
+        foot = np.array([*box.xy, box.low[2]])
+        corners, normals = _stretched(self.corners, self.normals, foot, stretch)
+        return replace(self, corners=corners, normals=normals)
 
 
 def face_normals(corners: Floats) -> Floats:
@@ -150,6 +151,36 @@ def smooth_normals(corners: Floats) -> Floats:
 def _unit(vectors: Floats) -> Floats:
     unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
     return unit
+
+
+@compiled
+def _bounds(corners: Floats) -> Floats:
+    """The least of each coordinate, and then the greatest."""
+    low_x = low_y = low_z = np.inf
+    high_x = high_y = high_z = -np.inf
+    for t in range(len(corners)):
+        for corner in range(3):
+            x, y, z = corners[t, corner, 0], corners[t, corner, 1], corners[t, corner, 2]
+            low_x, low_y, low_z = min(low_x, x), min(low_y, y), min(low_z, z)
+            high_x, high_y, high_z = max(high_x, x), max(high_y, y), max(high_z, z)
+    return np.array(((low_x, low_y, low_z), (high_x, high_y, high_z)))
+
+
+@compiled
+def _stretched(
+    corners: Floats, normals: Floats, origin: Floats, stretch: Floats
+) -> tuple[Floats, Floats]:
+    moved, turned = np.empty(corners.shape, np.float32), np.empty(corners.shape, np.float32)
+    for t in range(len(corners)):
+        for corner in range(3):
+            x = normals[t, corner, 0] / stretch[0]
+            y = normals[t, corner, 1] / stretch[1]
+            z = normals[t, corner, 2] / stretch[2]
+            length = max(np.sqrt(x * x + y * y + z * z), 1e-30)
+            for axis in range(3):
+                moved[t, corner, axis] = (corners[t, corner, axis] - origin[axis]) * stretch[axis]
+                turned[t, corner, axis] = (x, y, z)[axis] / length
+    return moved, turned
 
 
 @compiled

@@ -9,6 +9,7 @@ import shapely
 from scipy import ndimage
 
 from covey.core.arrays import Floats, Mask, compiled
+from covey.core.geometry import Point3
 from covey.sim.meshes import Mesh
 
 CELL_M = 0.01
@@ -59,16 +60,15 @@ def surface_points(corners: Floats, spacing_m: float) -> Floats:
 def _scatter(corners: Floats, spacing_m: float, points: Floats) -> int:
     """Fill `points` as far as it goes, and return how many there are in all."""
     count = 0
-    for triangle in corners:
-        # Rows run parallel to the shortest edge, so that a long sliver costs only its length.
-        apex, base_m, side_m = 0, np.inf, 0.0
-        for corner in range(3):
-            b, c = triangle[(corner + 1) % 3], triangle[(corner + 2) % 3]
-            edge_m = math.sqrt((b[0] - c[0]) ** 2 + (b[1] - c[1]) ** 2 + (b[2] - c[2]) ** 2)
-            side_m = max(side_m, edge_m)
-            if edge_m < base_m:
-                apex, base_m = corner, edge_m
-        a, b, c = triangle[apex], triangle[(apex + 1) % 3], triangle[(apex + 2) % 3]
+    for t in range(len(corners)):
+        a = corners[t, 0, 0], corners[t, 0, 1], corners[t, 0, 2]
+        b = corners[t, 1, 0], corners[t, 1, 1], corners[t, 1, 2]
+        c = corners[t, 2, 0], corners[t, 2, 1], corners[t, 2, 2]
+        # Rows run parallel to the shortest edge, bc, so that a long sliver costs only its length.
+        bc_m, ca_m, ab_m = _apart_m(b, c), _apart_m(c, a), _apart_m(a, b)
+        base_m, side_m = min(bc_m, ca_m, ab_m), max(bc_m, ca_m, ab_m)
+        if bc_m > base_m:
+            a, b, c = (b, c, a) if ca_m == base_m else (c, a, b)
         rows = int(side_m / spacing_m) + 1
         for row in range(rows + 1):
             down = row / rows
@@ -77,11 +77,16 @@ def _scatter(corners: Floats, spacing_m: float, points: Floats) -> int:
                 for step in range(steps + 1):
                     across = down * step / max(steps, 1)
                     for i in range(3):
-                        points[count + step, i] = (
+                        points[np.uintp(count + step), i] = (
                             a[i] + down * (b[i] - a[i]) + across * (c[i] - b[i])
                         )
             count += steps + 1
     return count
+
+
+@compiled
+def _apart_m(a: Point3, b: Point3) -> float:
+    return np.float64(math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2))
 
 
 @compiled

@@ -1,6 +1,5 @@
 """What a camera in a scene sees: colour, depth, and which object is behind each pixel."""
 
-import copy
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -12,9 +11,10 @@ from covey.core.arrays import Floats, Image, Ints, compiled
 from covey.core.camera import Intrinsics
 from covey.sim.lighting import Lighting, light_scene
 from covey.sim.meshes import Mesh
+from covey.sim.paints import pack_paints
 from covey.sim.rays import ray_caster
 from covey.sim.scene import Scene
-from covey.sim.shader import pack_paints, shade, spread_agreed
+from covey.sim.shader import shade
 
 _NOISE_PER_M = 0.0015  # a Kinect's sigma is about this times depth squared
 _NOISE_STRETCHES = 2**18
@@ -38,6 +38,9 @@ class Rendering(NamedTuple):
     depth_m: Floats
     object_index: Ints
 
+    def copy(self) -> "Rendering":
+        return Rendering(self.rgb.copy(), self.depth_m.copy(), self.object_index.copy())
+
 
 class Surfaces:
     """Meshes under a light. The first is of no object, and the rest are objects 0, 1 and so on."""
@@ -57,7 +60,7 @@ class Surfaces:
         triangle = self._triangles_seen(k.height, k.width, eye, ray_from_pixel)
         surfaces = mesh.corners, mesh.normals, mesh.uvs, mesh.material_index
         rgb, depth_m = shade(
-            triangle, tuple(eye), ray_from_pixel, surfaces, self._paints, self._lighting
+            triangle, tuple(eye.tolist()), ray_from_pixel, surfaces, self._paints, self._lighting
         )
         return Rendering(rgb, depth_m, self._owner.take(triangle))
 
@@ -71,11 +74,10 @@ class Surfaces:
 
     def _triangles_seen(self, height: int, width: int, eye: Floats, ray_from_pixel: Floats) -> Ints:
         """Cast a quarter of the rays, and the rest only between those that disagree."""
-        coarse, _ = self._caster.cast(
-            eye, _rays(_every_second_pixel(height, width), ray_from_pixel)
-        )
+        rays = _rays(_every_second_pixel(height, width), ray_from_pixel)
+        coarse, _ = self._caster.cast(eye, rays)
         triangle = np.empty((height, width), np.int32)
-        unsure = spread_agreed(coarse.reshape(height // 2 + 1, -1), triangle)
+        unsure = _spread_agreed(coarse.reshape(height // 2 + 1, -1), triangle)
         triangle[unsure], _ = self._caster.cast(eye, _rays(unsure, ray_from_pixel))
         return triangle
 
@@ -89,7 +91,9 @@ class Renderer(Surfaces):
 def with_robots(
     empty: Rendering, lens: Intrinsics, world_from_camera: Floats, robots: Sequence[Cylinder]
 ) -> Rendering:
-    rendering = copy.deepcopy(empty) if robots else empty
+    if not robots:
+        return empty
+    rendering = empty.copy()
     ray_from_pixel = _ray_from_pixel(lens, world_from_camera)
     for x, y, radius_m, height_m, floor_m in robots:
         from_axis = world_from_camera[:3, 3] - (x, y, floor_m)
@@ -129,6 +133,26 @@ def _perturbed(depth_m: Floats, unit_noise: Floats) -> Floats:
 def _every_second_pixel(height: int, width: int) -> tuple[Ints, Ints]:
     rows, columns = np.indices((height // 2 + 1, width // 2 + 1)).reshape(2, -1) * 2
     return rows, columns
+
+
+@compiled
+def _spread_agreed(coarse: Ints, triangle: Ints) -> tuple[Ints, Ints]:
+    """Fill `triangle` from `coarse`, its every second pixel, wherever the neighbours agree.
+
+    Returns the rows and columns of the other pixels, which need rays of their own.
+    """
+    height, width = triangle.shape
+    rows, columns = np.empty(triangle.size, np.int64), np.empty(triangle.size, np.int64)
+    count = 0
+    for row in range(height):
+        above, below = coarse[row // 2], coarse[(row + 1) // 2]
+        for column in range(width):
+            left, right = np.uintp(column >> 1), np.uintp(column + 1 >> 1)
+            triangle[row, column] = seen = above[left]
+            if (seen ^ above[right]) | (seen ^ below[left]) | (seen ^ below[right]):
+                rows[count], columns[count] = row, column
+                count += 1
+    return rows[:count], columns[:count]
 
 
 @compiled

@@ -1,6 +1,5 @@
 """What one robot's sensors read at one instant."""
 
-import copy
 import math
 from dataclasses import dataclass
 from functools import cache
@@ -68,7 +67,7 @@ class Vantage:
         rendering = with_robots(backdrop or self.backdrop(eye), lens, at, in_front)
         boxes = [mate.figure for mate in self.teammates if not is_round(mate.chassis)]
         if figures := [*boxes, *self.people, *self._own_body(camera)]:
-            rendering = copy.deepcopy(rendering)
+            rendering = rendering.copy()
             for figure in figures:
                 figure.draw(rendering, lens, at)
         return rendering

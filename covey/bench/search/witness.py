@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from covey.core.arrays import Ints
+from covey.core.arrays import Floats, Ints, compiled
 from covey.core.geometry import Pose
 from covey.sim.geodesics import geodesics_of
 from covey.sim.render import Rendering
@@ -41,10 +41,26 @@ class Witness:
                 self._seen_tick.setdefault(world.scene.objects[index], world.ticks - 1)
 
     def _in_view(self, rendering: Rendering, robot: Robot) -> list[int]:
-        sample = np.s_[:: self._stride, :: self._stride]
-        index, depth_m = rendering.object_index[sample], rendering.depth_m[sample]
-        pixels = np.bincount(index[(index >= 0) & (depth_m <= robot.camera.range_m)])
-        return [int(each) for each in np.flatnonzero(pixels >= LEAST_SEEN_SHARE * index.size)]
+        _, depth_m, index = rendering
+        range_m, count = np.float32(robot.camera.range_m), len(self._world.scene.objects)
+        pixels, looked_at = _pixels_shown(index, depth_m, self._stride, range_m, count)
+        return [int(each) for each in np.flatnonzero(pixels >= LEAST_SEEN_SHARE * looked_at)]
+
+
+@compiled
+def _pixels_shown(
+    object_index: Ints, depth_m: Floats, stride: int, range_m: np.float32, count: int
+) -> tuple[Ints, int]:
+    """Of every `stride`-th pixel, how many show each object in range, and how many there are."""
+    height, width = object_index.shape
+    pixels, looked_at = np.zeros(count, np.int64), 0
+    for row in range(0, height, stride):
+        for column in range(0, width, stride):
+            index = object_index[row, np.uintp(column)]
+            if 0 <= index < count and depth_m[row, np.uintp(column)] <= range_m:
+                pixels[index] += 1
+            looked_at += 1
+    return pixels, looked_at
 
 
 def redundant_coverage(world: World) -> float:

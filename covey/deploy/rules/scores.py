@@ -18,6 +18,7 @@ ARRIVED_M = 0.5  # likewise, to the reachable point that is nearest to a place
 MAX_GOALS = 10  # the work of finding the best routes exactly triples with each
 
 _AS_NEAR_M = 0.1  # so that either side of a table will do
+_SEARCHED_M = 1.5, math.inf  # most claims are near a viewpoint, and a short search is cheap
 
 _Body = TypeVar("_Body", bound=Hashable)
 _Stop = TypeVar("_Stop", bound=Hashable)
@@ -45,7 +46,11 @@ class Verdict:
 def path_to_view_m(places: Places, point: Point2, viewpoints: Sequence[int]) -> float:
     """How far it is by path to the nearest viewpoint, or inf if there is none."""
     place, off_lattice_m = places.nearest(point)
-    return off_lattice_m + float(places.distances_m(place)[viewpoints].min(initial=math.inf))
+    for up_to_m in _SEARCHED_M:
+        path_m = float(places.distances_m(place, up_to_m)[viewpoints].min(initial=math.inf))
+        if path_m < math.inf:
+            break
+    return off_lattice_m + path_m
 
 
 def nearest_places(offs_m: Floats) -> Ints:

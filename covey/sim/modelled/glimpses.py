@@ -1,23 +1,21 @@
 """How a frame shows each object, worked out from the truth behind its pixels."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy import ndimage
 
-from covey.core.arrays import Floats, Ints
+from covey.core.arrays import Floats, Ints, compiled
 from covey.core.camera import Intrinsics
 from covey.core.geometry import Box
+from covey.sim.modelled.projecting import slopes_spanned
 
 SIDES = 8
 REAL_PX = 640, 480  # sizes are in the real camera's pixels, whatever the stand-in's has
 
 _LEAST_AREA_PX = 48
 _AMPLE_SIZE_PX = 120
-_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 
 
 class Named(Protocol):
@@ -53,9 +51,10 @@ class Shot(NamedTuple):
     def window(self, box: Floats) -> tuple[slice, slice]:
         """The rows and columns of a box, and at least one of each."""
         height, width = self.object_index.shape
-        left, top, right, bottom = (round(edge) for edge in box * ((width, height) * 2))
-        left, top = min(left, width - 1), min(top, height - 1)
-        return slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))
+        left, top, right, bottom = box.tolist()
+        column, row = min(round(left * width), width - 1), min(round(top * height), height - 1)
+        rows = slice(row, max(round(bottom * height), row + 1))
+        return rows, slice(column, max(round(right * width), column + 1))
 
 
 class Glimpse(NamedTuple):
@@ -79,12 +78,14 @@ class Glimpse(NamedTuple):
 
 def conditions_of(box: Floats) -> Floats:
     """For a box that is around no object in particular."""
-    return _conditions(size_px(box), 1.0, bool(box.min() < 0.01 or box.max() > 0.99), 0.0)
+    edges = box.tolist()
+    return _conditions(size_px(box), 1.0, min(edges) < 0.01 or max(edges) > 0.99, 0.0)
 
 
 def size_px(box: Floats) -> float:
     """The root of a box's area."""
-    return max(math.sqrt(((box[2:] - box[:2]) * REAL_PX).prod()), 1.0)
+    left, top, right, bottom = box.tolist()
+    return max(math.sqrt((right - left) * REAL_PX[0] * ((bottom - top) * REAL_PX[1])), 1.0)
 
 
 def overlaps(box: Floats, others: Floats) -> Floats:
@@ -97,43 +98,58 @@ def overlaps(box: Floats, others: Floats) -> Floats:
 
 def object_share(box: Floats, shot: Shot) -> float:
     """How much of a box is on objects rather than on the building."""
-    return float((shot.object_index[shot.window(box)] >= 0).mean())
+    owners = shot.object_index[shot.window(box)]
+    return int(np.count_nonzero(owners >= 0)) / owners.size
 
 
 def glimpses(shot: Shot, objects: Sequence[Placed]) -> list[Glimpse]:
     height, width = shot.object_index.shape
     zoom = REAL_PX[0] / width
-    eye, found = shot.world_from_camera[:3, 3], []
-    for index, window in enumerate(ndimage.find_objects(shot.object_index + 1)):
-        if window is None:
+    (eye_x, eye_y), found = shot.world_from_camera[:2, 3].tolist(), []
+    for index, extent in enumerate(_extents(shot.object_index, len(objects)).tolist()):
+        left, top, right, bottom, pixels = extent
+        if pixels * zoom**2 < _LEAST_AREA_PX:
             continue
+        thing, window = objects[index], np.s_[top:bottom, left:right]
         own, depth_m = shot.object_index[window] == index, shot.depth_m[window]
-        if (pixels := np.count_nonzero(own)) * zoom**2 < _LEAST_AREA_PX:
-            continue
-        thing, (rows, columns) = objects[index], window
-        in_front = np.count_nonzero(~own & (depth_m < depth_m[own].sum() / pixels))
-        box = np.array([columns.start, rows.start, columns.stop, rows.stop]) / ((width, height) * 2)
-        away = eye - thing.box.center
+        mean_m = np.float64(depth_m[own].sum()) / pixels
+        in_front = int(np.count_nonzero(~own & (depth_m < mean_m)))
+        x, y = thing.box.xy
         found.append(
             Glimpse(
                 index,
-                box,
+                np.array([left / width, top / height, right / width, bottom / height]),
                 size_px=math.sqrt(own.size) * zoom,
                 shown=min((own.size - in_front) / _whole_area_px(thing.box, shot), 1.0),
-                cut_off=bool(box.min() == 0 or box.max() == 1),
-                bearing_rad=math.atan2(away[1], away[0]) - thing.yaw,
+                cut_off=left == 0 or top == 0 or right == width or bottom == height,
+                bearing_rad=math.atan2(eye_y - y, eye_x - x) - thing.yaw,
             )
         )
     return found
 
 
+@compiled
+def _extents(object_index: Ints, count: int) -> Ints:
+    """For each object: the left, top, right and bottom of its pixels, and how many they are."""
+    height, width = object_index.shape
+    extents = np.zeros((count, 5), np.int64)
+    for row in range(height):
+        for column in range(width):
+            n = object_index[row, column]
+            if n < 0 or n >= count:
+                continue
+            if not extents[n, 4]:
+                extents[n, 0], extents[n, 1] = column, row
+            extents[n, 0] = min(extents[n, 0], column)
+            extents[n, 2], extents[n, 3] = max(extents[n, 2], column + 1), row + 1
+            extents[n, 4] += 1
+    return extents
+
+
 def _whole_area_px(box: Box, shot: Shot) -> float:
     """Of the rectangle that the box would take up on an image with no edges."""
-    rotation, eye = shot.world_from_camera[:3, :3], shot.world_from_camera[:3, 3]
-    local = (_CORNERS * box.size + (box.center - eye)) @ rotation
-    slopes = local[:, :2] / np.maximum(local[:, 2:], 0.2)
-    across, down = slopes.max(axis=0) - slopes.min(axis=0)
-    return max(float(across * shot.lens.fx * down * shot.lens.fy), 1.0)
+    across, down = slopes_spanned(box.center, box.size, shot.world_from_camera)
+    return max(across * shot.lens.fx * down * shot.lens.fy, 1.0)
 
 
 def _conditions(size_px: float, shown: float, cut_off: bool, bearing_rad: float) -> Floats:
@@ -147,5 +163,7 @@ def _conditions(size_px: float, shown: float, cut_off: bool, bearing_rad: float)
 def frame_of(thing: Placed) -> Floats:
     """Takes offsets from a thing's centre, as shares of its depth, width and height, to metres."""
     cos, sin = math.cos(thing.yaw), math.sin(thing.yaw)
-    axes = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-    return np.asarray(axes * np.maximum(thing.box.size @ abs(axes), 0.01))
+    x, y, z = thing.box.size
+    along, across = x * abs(cos) + y * abs(sin), x * abs(sin) + y * abs(cos)
+    depth, width, height = max(along, 0.01), max(across, 0.01), max(z, 0.01)
+    return np.array([[cos * depth, -sin * width, 0], [sin * depth, cos * width, 0], [0, 0, height]])

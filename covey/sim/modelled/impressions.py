@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.core.arrays import Floats
+from covey.core.arrays import Floats, Ints
 from covey.models.catalogue import CHECKER, DETECTOR
 from covey.perception.records import unit
 from covey.sim.modelled.dice import Dice, Occasion
@@ -25,6 +25,7 @@ class Character(NamedTuple):
     checker: Floats
     found_offset: float
     parts_offset: float
+    parts: Ints  # its rows of `Parts`
 
 
 class Impressions:
@@ -118,9 +119,9 @@ class Impressions:
         def offset(rate: Rate) -> float:
             return float(rng.normal(rate.offsets[row], rate.doubts[row]))
 
-        return Character(
-            row, detector, checker, offset(self.table.found), offset(self.table.parts.rate)
-        )
+        offsets = offset(self.table.found), offset(self.table.parts.rate)
+        parts = np.flatnonzero(self.table.parts.hosts == furniture.donors[row])
+        return Character(row, detector, checker, *offsets, parts)
 
 
 def _persons_signals(texts: Texts) -> Floats:

@@ -75,9 +75,11 @@ class StandIn:
         )
         # The choice goes by sizes in pixels, so it is made at the real camera's size.
         proposals = Proposals(boxes * (REAL_PX * 2), *readings)
+        best = best_boxes(proposals, job.queries, self._setting.lexicon.vocabulary)
+        boxes_px = to_px * np.reshape([one.box_px for one in best], (-1, 4)) / (REAL_PX * 2)
         return tuple(
-            replace(one, box_px=tuple((to_px * one.box_px / (REAL_PX * 2)).tolist()))
-            for one in best_boxes(proposals, job.queries, self._setting.lexicon.vocabulary)
+            replace(one, box_px=tuple(box_px))
+            for one, box_px in zip(best, boxes_px.tolist(), strict=True)
         )
 
     def _embed(self, job: Embed) -> Floats | None:

@@ -5,6 +5,7 @@ the log of its gain and its bias, both times `SCALAR_WEIGHT`. Every rate is line
 `conditions`.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ FORMAT = 1
 SHIPPED = Path(__file__).with_name("table.npz")
 SCALAR_WEIGHT = 0.1  # makes the gain and the bias vary about as much as a leading dimension
 _SKEW = 0.5  # the sigma of a log-normal
+_SKEWED_SPREAD = math.sqrt(math.expm1(_SKEW**2))
 
 Strings = NDArray[np.str_]
 
@@ -41,9 +43,10 @@ class Noise(NamedTuple):
     def of(self, normals: Floats, axes: Floats) -> Floats:
         rank, own = len(self.directions), len(self.along)
         common = normals[:rank] @ self.directions + normals[rank:-own] * self.floor
-        lopsided = np.expm1(_SKEW * normals[-own:] - _SKEW**2 / 2) / np.sqrt(np.expm1(_SKEW**2))
-        lopsided[:2] *= -1  # these two axes lead toward the thing itself
-        return np.asarray(common + (lopsided * self.along) @ axes)
+        skewed = [math.expm1(_SKEW * each - _SKEW**2 / 2) for each in normals[-own:].tolist()]
+        skewed[:2] = [-each for each in skewed[:2]]  # these two axes lead toward the thing itself
+        lopsided = [each / _SKEWED_SPREAD for each in skewed]
+        return np.asarray(common + (self.along * lopsided) @ axes)
 
 
 class Response(NamedTuple):
@@ -64,7 +67,7 @@ class Response(NamedTuple):
     def error(self, conditions: Floats, axes: Floats, normals: Floats) -> Floats:
         """It takes one more normal than its noise does."""
         log_scale = conditions @ self.log_scale + self.roughness * (normals[-1] - self.roughness)
-        return np.asarray(np.exp(log_scale) * self.noise.of(normals[:-1], axes))
+        return np.asarray(math.exp(log_scale) * self.noise.of(normals[:-1], axes))
 
 
 def axes_of(signals: Floats, look_alikes: Floats) -> Floats:
