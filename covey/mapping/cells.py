@@ -32,11 +32,11 @@ def is_unknown(cell: int) -> bool:
 @compiled
 def has_hollows(known: Ints, occupied: Ints, corner: tuple[int, int]) -> bool:
     """For level ground, which lies one block up the band."""
+    found = False
     for x in range(corner[0], corner[0] + TILE):
-        for y in range(corner[1], corner[1] + TILE):
-            if is_hollow(known[x, y], occupied[x, y], BLOCK):
-                return True
-    return False
+        for y in range(np.uint32(corner[1]), np.uint32(corner[1] + TILE)):
+            found |= is_hollow(known[x, y], occupied[x, y], BLOCK)
+    return found
 
 
 @compiled

@@ -13,9 +13,8 @@ from covey.mapping.blocks import (
     UNKNOWN,
     BlockSet,
     Codes,
-    block_at,
     only,
-    voxel_at,
+    packed,
 )
 from covey.mapping.voxel_map import VoxelMap
 
@@ -84,16 +83,20 @@ def _read(
     occupied: Ints,
     corner: tuple[int, int],
 ) -> None:
-    for i, j in np.ndindex(TILE, TILE):
-        if not stale & (only(block_at(i, j, 0)) * np.uint64(_STACK)):
+    is_known, is_solid = np.empty(BLOCK**3, np.uint8), np.empty(BLOCK**3, np.uint8)
+    known_columns, solid_columns = is_known.view(np.uint64), is_solid.view(np.uint64)
+    for block in range(len(BLOCK_CORNERS)):
+        stack = only(block - block % TILE_BLOCKS) * np.uint64(_STACK)
+        shift = bottom + BLOCK_CORNERS[block, 2]
+        if not (stale & stack and 0 <= shift < count):
             continue
-        x, y, first = corner[0] + i, corner[1] + j, voxel_at(i, j, 0)
-        for up in range(max(-bottom, 0), min(count - bottom, TILE), BLOCK):
-            codes, is_known, is_free = tile[block_at(i, j, up), first:], 0, 0
-            for n in range(BLOCK):
-                is_known |= (codes[n] != UNKNOWN) << n
-                is_free |= (codes[n] & 1) << n
-            shift = bottom + up
-            others = ~((2**BLOCK - 1) << shift)
-            known[x, y] = known[x, y] & others | is_known << shift
-            occupied[x, y] = occupied[x, y] & others | (is_known & ~is_free) << shift
+        for voxel in range(len(is_known)):
+            code = tile[block, voxel]
+            is_known[voxel], is_solid[voxel] = code != UNKNOWN, (code != UNKNOWN) & (code & 1 == 0)
+        x0, y0 = corner[0] + BLOCK_CORNERS[block, 0], corner[1] + BLOCK_CORNERS[block, 1]
+        others = ~((2**BLOCK - 1) << shift)
+        for i in range(BLOCK):
+            for j in range(BLOCK):
+                at, column = (x0 + i, y0 + j), i * BLOCK + j
+                known[at] = known[at] & others | packed(known_columns[column]) << shift
+                occupied[at] = occupied[at] & others | packed(solid_columns[column]) << shift

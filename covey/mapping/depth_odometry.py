@@ -10,7 +10,16 @@ import numpy as np
 from covey.core.arrays import Floats, compiled
 from covey.core.geometry import Pose
 from covey.mapping.scan_patches import patch_towards
-from covey.mapping.surfels import ALL_ROUND, Equations, Lens, Surfels, add_equation, fitted, noise_m
+from covey.mapping.surfels import (
+    ALL_ROUND,
+    Equations,
+    Lens,
+    Surfels,
+    add_equation,
+    fitted,
+    noise_m,
+    solved,
+)
 
 # The odometry's flaws: its error as a share of a distance and of a turn, and its veer in rad/m.
 _FLAW_SIGMAS = np.array([0.04, 0.04, 0.02])
@@ -56,7 +65,7 @@ class DepthOdometry:
         offset = np.array(expected.inverse() @ step)
         slip = min(max(offset[2] ** 2 / travel, _SLIPS[0]), _SLIPS[1])
         self._slip += _SLIP_LEARNING * (slip - self._slip)
-        if offset[:2] @ np.linalg.solve(spread[:2, :2], offset[:2]) > _MOST_CHI2:
+        if offset[:2] @ solved(spread[:2, :2], offset[:2]) > _MOST_CHI2:
             return _if_proven(before, after, step, expected._replace(yaw=step.yaw))
         self._learn(effects, spread, offset, information)
         return step

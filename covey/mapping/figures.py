@@ -1,6 +1,8 @@
 """Finding the upright figures in a reading that the map does not account for."""
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -54,25 +56,27 @@ class Cloud(NamedTuple):
         return cls(points, points[:0], origin, math.tan(top_rad), scan.taken_s)
 
 
-class Figure(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Figure:
     """A clump of readings that the map does not account for."""
 
     points: Floats
     in_free: Mask  # which lie where the map was seen to be free; the rest is unknown
     is_tall: bool  # or cut off by the top of the view
 
-    @property
+    @cached_property
     def xy(self) -> Point2:
         x, y = self.points[:, :2].mean(axis=0).tolist()
         return x, y
 
-    @property
+    @cached_property
     def width_m(self) -> float:
-        return float(np.hypot(*np.ptp(self.points[:, :2], axis=0)))
+        xs, ys = self.points[:, 0], self.points[:, 1]
+        return float(np.hypot(xs.max() - xs.min(), ys.max() - ys.min()))
 
-    @property
+    @cached_property
     def has_appeared(self) -> bool:
-        return bool(self.in_free.mean() > _APPEARED_SHARE)
+        return bool(np.count_nonzero(self.in_free) / len(self.in_free) > _APPEARED_SHARE)
 
     def part(self, which: Mask) -> "Figure":
         return Figure(self.points[which], self.in_free[which], self.is_tall)
@@ -82,16 +86,16 @@ def figures_in(cloud: Cloud, voxels: VoxelMap, ground_m: float) -> list[Figure]:
     points, low_m, high_m = _between(cloud.points, ground_m + HEIGHTS_M[0], ground_m + HEIGHTS_M[1])
     if len(points) < _LEAST_POINTS:
         return []
-    is_new, in_free = _unmapped(voxels.region(low_m, high_m), points)
-    points, in_free = points[is_new], in_free[is_new]
+    points, in_free = _unmapped(voxels.region(low_m, high_m), points)
     if len(points) < _LEAST_POINTS:
         return []
-    squares = ((points[:, :2] - low_m[:2]) / _CELL_M).astype(int)
-    grid = np.zeros(squares.max(axis=0) + 1, bool)
-    grid[tuple(squares.T)] = True
-    clumps = ndimage.label(grid, TOUCHING)[0][tuple(squares.T)]
+    xs, ys = (((points[:, axis] - low_m[axis]) / _CELL_M).astype(int) for axis in (0, 1))
+    grid = np.zeros((xs.max() + 1, ys.max() + 1), bool)
+    grid[xs, ys] = True
+    clumps = ndimage.label(grid, TOUCHING)[0][xs, ys]
     members = (clumps == n for n in np.flatnonzero(np.bincount(clumps) >= _LEAST_POINTS))
-    return [Figure(points[m], in_free[m], _is_tall(points[m], cloud, ground_m)) for m in members]
+    parts = ((points.compress(each, axis=0), in_free[each]) for each in members)
+    return [Figure(part, is_free, _is_tall(part, cloud, ground_m)) for part, is_free in parts]
 
 
 def _is_tall(points: Floats, cloud: Cloud, ground_m: float) -> bool:
@@ -105,44 +109,59 @@ def _is_tall(points: Floats, cloud: Cloud, ground_m: float) -> bool:
 def _ray_ends(depth_m: Floats, lens: Floats, pose: Floats, range_m: float) -> tuple[Floats, Floats]:
     """Of some of the pixels: the surfaces in range, and where the other rays leave the range."""
     (fx, fy, cx, cy), stride = lens, max(depth_m.shape[1] // _COLUMNS, 1)
-    ends = np.empty((2, depth_m[::stride, ::stride].size, 3), np.float32)
-    counts = np.zeros(2, np.int64)
-    for v in range(0, depth_m.shape[0], stride):
-        for u in range(0, depth_m.shape[1], stride):
-            if depth_m[v, u] > 0:
-                kind, depth = int(depth_m[v, u] > range_m), min(depth_m[v, u], range_m)
+    sampled_m = depth_m[::stride, ::stride]
+    across = np.empty((sampled_m.shape[1], 3))
+    for u, axis in np.ndindex(across.shape):
+        across[u, axis] = pose[axis, 0] * (u * stride - cx) / fx
+    ends, down = np.empty((2, sampled_m.size, 3), np.float32), np.empty(3)
+    surfaces = others = 0
+    for v in range(len(sampled_m)):
+        for axis in range(3):
+            down[axis] = pose[axis, 1] * (v * stride - cy) / fy
+        for u in range(len(across)):
+            if sampled_m[v, u] > 0:
+                kind, depth = int(sampled_m[v, u] > range_m), min(sampled_m[v, u], range_m)
+                row = others if kind else surfaces
                 for axis in range(3):
-                    ray = pose[axis, 0] * (u - cx) / fx + pose[axis, 1] * (v - cy) / fy
-                    ends[kind, counts[kind], axis] = pose[axis, 3] + depth * (ray + pose[axis, 2])
-                counts[kind] += 1
-    return ends[0, : counts[0]], ends[1, : counts[1]]
+                    ray = across[u, axis] + down[axis] + pose[axis, 2]
+                    ends[kind, row, axis] = pose[axis, 3] + depth * ray
+                surfaces, others = surfaces + 1 - kind, others + kind
+    return ends[0, :surfaces], ends[1, :others]
 
 
 @compiled
 def _between(points: Floats, lowest_m: float, highest_m: float) -> tuple[Floats, Floats, Floats]:
     """The points between two heights, and the corners of the space around them."""
     kept, count = np.empty_like(points), 0
-    low_m, high_m = np.full(3, np.inf), np.full(3, -np.inf)
+    low_m, high_m = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)
     for n in range(len(points)):
-        if lowest_m < points[n, 2] < highest_m:
-            for axis in range(3):
-                kept[count, axis] = points[n, axis]
-                low_m[axis] = min(low_m[axis], points[n, axis])
-                high_m[axis] = max(high_m[axis], points[n, axis])
+        x, y, z = points[n, 0], points[n, 1], points[n, 2]
+        if lowest_m < z < highest_m:
+            kept[count, 0], kept[count, 1], kept[count, 2] = x, y, z
+            low_m = min(low_m[0], x), min(low_m[1], y), min(low_m[2], z)
+            high_m = max(high_m[0], x), max(high_m[1], y), max(high_m[2], z)
             count += 1
-    return kept[:count], low_m - _APART_VOXELS * VOXEL_M, high_m + _APART_VOXELS * VOXEL_M
+    apart_m = _APART_VOXELS * VOXEL_M
+    return kept[:count], np.array(low_m) - apart_m, np.array(high_m) + apart_m
 
 
 @compiled
-def _unmapped(region: Region, points: Floats) -> tuple[Mask, Mask]:
-    """Which points have no obstacle beside them, and which of those are in free space."""
-    is_new, in_free = np.zeros(len(points), np.bool_), np.zeros(len(points), np.bool_)
+def _unmapped(region: Region, points: Floats) -> tuple[Floats, Mask]:
+    """The points that have no obstacle beside them, and which of those are in free space."""
+    kept, in_free, count = np.empty_like(points), np.empty(len(points), np.bool_), 0
+    last, is_new, is_free = (0, 0, 0), False, False
     for n in range(len(points)):
         x, y = math.floor(points[n, 0] / VOXEL_M), math.floor(points[n, 1] / VOXEL_M)
         z = math.floor(points[n, 2] / VOXEL_M)
-        if not is_solid(region, x, y, z) and _is_apart(region, x, y, z):
-            is_new[n], in_free[n] = True, _is_in_the_open(region, x, y, z)
-    return is_new, in_free
+        if n == 0 or (x, y, z) != last:  # readings side by side often share a voxel
+            is_new = not is_solid(region, x, y, z) and _is_apart(region, x, y, z)
+            last, is_free = (x, y, z), is_new and _is_in_the_open(region, x, y, z)
+        if is_new:
+            for axis in range(3):
+                kept[count, axis] = points[n, axis]
+            in_free[count] = is_free
+            count += 1
+    return kept[:count], in_free[:count]
 
 
 @compiled

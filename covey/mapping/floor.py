@@ -166,8 +166,8 @@ class FloorGrid:
             self._review(self._trust.grant(robot, half_width_m))
         patches, self._to_explore = self._read(voxels, robot), None
         if self._must_survey and patches:
-            self._survey(robot, layer)
-            patches = list(self._patches)
+            due = {*patches, *self._stale, *self._survey(robot, layer)}
+            patches = [patch for patch in self._patches if patch in due]
         changes = {patch: self._classify(patch) for patch in patches}
         for _, moved in changes.values():
             update_slack(self.cells, moved, self._radius_m, self.slack_m, self.ever_fitted)
@@ -206,12 +206,18 @@ class FloorGrid:
         self._patches.update(near)
         return near
 
-    def _survey(self, robot: Point2, layer: int) -> None:
+    def _survey(self, robot: Point2, layer: int) -> list[Patch]:
+        """Returns the patches in which the ground is not as it was."""
         base = self._band.base
-        self._levels, self._footing = survey(
+        levels, footing = survey(
             self._known, self._occupied, self._legs, self.cell_of(robot), layer - base
         )
-        self.ground_m = (self._levels + np.float32(base)) * np.float32(VOXEL_M)
+        differs = (levels != self._levels) | (footing != self._footing)
+        self._levels, self._footing = levels, footing
+        self.ground_m = (levels + np.float32(base)) * np.float32(VOXEL_M)
+        strips = differs.reshape(-1, PATCH, differs.shape[1]).any(axis=1)
+        places = np.argwhere(strips.reshape(len(strips), -1, PATCH).any(axis=2)).tolist()
+        return [(i + self.first[0] // PATCH, j + self.first[1] // PATCH) for i, j in places]
 
     def _classify(self, patch: Patch) -> tuple[bool, Span]:
         columns = self._known, self._occupied, self._levels, self._footing

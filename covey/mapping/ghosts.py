@@ -33,7 +33,9 @@ GHOST_MARGIN_M = 0.15  # for depth noise, and the error of an alignment
 def vacate_tile(team: Codes, mine: Codes, body: Body) -> BlockSet:
     """Free what a body fills, but for any step or slope that it may be standing on."""
     changed = np.uint64(0)
-    for x, y in np.ndindex(TILE, TILE):
+    x0, y0, across, along = _columns_near(body)
+    for i, j in np.ndindex(across, along):
+        x, y = x0 + i, y0 + j
         inside_m, slope_m = _column(body, x, y)
         for z in range(TILE * (inside_m > 0)):
             at, up_m = (block_at(x, y, z), voxel_at(x, y, z)), (z + 0.5) * VOXEL_M - body.ground_m
@@ -51,7 +53,9 @@ def vacate_tile(team: Codes, mine: Codes, body: Body) -> BlockSet:
 def hearsay(team: Codes, mine: Codes, body: Body, erase: bool) -> BlockSet:
     """Find, or erase, the obstacles within a body that only teammates have seen."""
     found = np.uint64(0)
-    for x, y in np.ndindex(TILE, TILE):
+    x0, y0, across, along = _columns_near(body)
+    for i, j in np.ndindex(across, along):
+        x, y = x0 + i, y0 + j
         inside_m, slope_m = _column(body, x, y)
         for z in range(TILE * (inside_m > 0)):
             at, up_m = (block_at(x, y, z), voxel_at(x, y, z)), (z + 0.5) * VOXEL_M - body.ground_m
@@ -71,13 +75,26 @@ def hearsay(team: Codes, mine: Codes, body: Body, erase: bool) -> BlockSet:
 def evict_tile(team: Codes, mine: Codes, body: Body) -> BlockSet:
     """Erase every obstacle within a body that is known to have left, whoever saw it."""
     changed = np.uint64(0)
-    for x, y in np.ndindex(TILE, TILE):
+    x0, y0, across, along = _columns_near(body)
+    for i, j in np.ndindex(across, along):
+        x, y = x0 + i, y0 + j
         for z in range(TILE * (_column(body, x, y)[0] > 0)):
             at, up_m = (block_at(x, y, z), voxel_at(x, y, z)), (z + 0.5) * VOXEL_M - body.ground_m
             if _is_occupied(team[at]) and team[at] < LAST_CODE and VOXEL_M < up_m < body.height_m:
                 team[at] = mine[at] = team[at] + 1
                 changed |= only(at[0])
     return changed
+
+
+@compiled
+def _columns_near(body: Body) -> tuple[int, int, int, int]:
+    """Of the tile's columns that may be within the body: the first, and how many in x and y."""
+    reach_m = body.radius_m + math.hypot(body.half_length_m, body.half_width_m)
+    x0 = max(math.floor((body.x - reach_m) / VOXEL_M), 0)
+    y0 = max(math.floor((body.y - reach_m) / VOXEL_M), 0)
+    x1 = min(math.ceil((body.x + reach_m) / VOXEL_M), TILE)
+    y1 = min(math.ceil((body.y + reach_m) / VOXEL_M), TILE)
+    return x0, y0, max(x1 - x0, 0), max(y1 - y0, 0)
 
 
 @compiled

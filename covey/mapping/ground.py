@@ -58,7 +58,8 @@ def survey(
     known: Ints, occupied: Ints, legs: Legs, under: tuple[int, int], level: int
 ) -> tuple[Ints, Ints]:
     """Each cell's level and footing, given the level of the cell that the robot is on."""
-    levels, footing = _trace(known, occupied, legs, under, level)
+    trace = _on_the_level if legs.is_level else _trace
+    levels, footing = trace(known, occupied, legs, under, level)
     _forget_specks(footing)
     _bridge(known, levels, footing)
     if not legs.is_level:
@@ -77,7 +78,7 @@ def survey(
 @compiled
 def is_hollow(known: int, occupied: int, level: int) -> bool:
     """Whether something shows well below `level`, and no floor at it."""
-    return between(known, 0, level - 2) != 0 and between(occupied, level - 1, level) == 0
+    return (between(known, 0, level - 2) != 0) & (between(occupied, level - 1, level) == 0)
 
 
 @compiled
@@ -100,6 +101,20 @@ def _footing(known: int, occupied: int, legs: Legs, level: int, gap: int) -> tup
         return Footing.UNSEEN.value, level
     is_sheer = lowest(known) < level - step - ramp
     return Footing.DROP.value if is_sheer else Footing.HOLLOW.value, level
+
+
+@compiled
+def _on_the_level(
+    known: Ints, occupied: Ints, legs: Legs, under: tuple[int, int], level: int
+) -> tuple[Ints, Ints]:
+    """Level ground needs no tracing, since no cell's footing depends on the way to it."""
+    footing = np.zeros(known.shape, np.uint8)
+    for x in range(known.shape[0]):
+        for y in range(known.shape[1]):
+            if known[x, y]:
+                footing[x, y] = _footing(known[x, y], occupied[x, y], legs, level, 0)[0]
+    footing[under] = Footing.SEEN.value
+    return np.full(known.shape, level, np.int8), footing
 
 
 @compiled
@@ -144,16 +159,23 @@ def _trace(
 def _forget_specks(footing: Ints) -> None:
     """One stray reading from below the floor is not a hole."""
     is_low = footing >= Footing.HOLLOW.value
-    for x, y in np.argwhere(is_low[1:-1, 1:-1]) + 1:
-        if is_low[x - 1 : x + 2, y - 1 : y + 2].sum() < 4:
-            footing[x, y] = Footing.UNSEEN.value
+    for x in range(1, footing.shape[0] - 1):
+        for y in range(1, footing.shape[1] - 1):
+            if is_low[x, y] and is_low[x - 1 : x + 2, y - 1 : y + 2].sum() < 4:
+                footing[x, y] = Footing.UNSEEN.value
 
 
 @compiled
 def _bridge(known: Ints, levels: Ints, footing: Ints) -> None:
     """Take a short gap between seen floor, or floor and an obstacle, to be floor too."""
     before, (width, height) = footing.copy(), footing.shape
-    for x, y in np.argwhere(before == Footing.SEEN.value):
+    for x, y in np.ndindex(width, height):
+        if before[x, y] != Footing.SEEN.value:
+            continue
+        if 0 < x < width - 1 and 0 < y < height - 1:
+            sides = before[x - 1, y], before[x + 1, y], before[x, y - 1], before[x, y + 1]
+            if min(sides) == max(sides) == Footing.SEEN.value:
+                continue  # as most are, with no gap beside them
         for dx, dy in _SIDES:
             for cells in range(1, _BRIDGE_CELLS + 2):
                 i, j = x + cells * dx, y + cells * dy

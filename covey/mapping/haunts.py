@@ -123,15 +123,18 @@ def _around(points: Floats, ground_m: float) -> Body:
 
 def _look_at(haunt: _Haunt, clouds: Sequence[Cloud]) -> tuple[bool, bool]:
     """Whether it is seen to be there, and whether it is seen to have gone."""
-    rays = [(ends, each.origin) for each in clouds for ends in (each.points, each.open_to)]
-    tallies = [_tally_rays(haunt.body, *each) for each in rays]
-    ending, left, right = (sum(tally[n] for tally in tallies) for n in range(3))
-    through = left + right if haunt.is_sliver else min(left, right)
-    return ending > 0, not ending and through >= _LEAST_RAYS
+    left = right = 0
+    for cloud in clouds:
+        for ends in filter(len, (cloud.points, cloud.open_to)):
+            is_there, to_the_left, to_the_right = _tally_rays(haunt.body, ends, cloud.origin)
+            if is_there:
+                return True, False
+            left, right = left + to_the_left, right + to_the_right
+    return False, (left + right if haunt.is_sliver else min(left, right)) >= _LEAST_RAYS
 
 
 @compiled
-def _tally_rays(body: Body, points: Floats, origin: Floats) -> tuple[int, int, int]:
+def _tally_rays(body: Body, points: Floats, origin: Floats) -> tuple[bool, int, int]:
     """Whether any ray ends on a round body, or else how many pass through each half of it."""
     away_m = max(math.hypot(body.x - origin[0], body.y - origin[1]), VOXEL_M)
     cos, sin, left, right = (body.x - origin[0]) / away_m, (body.y - origin[1]) / away_m, 0, 0
@@ -141,9 +144,9 @@ def _tally_rays(body: Body, points: Floats, origin: Floats) -> tuple[int, int, i
         ahead_m, aside_m = cos * dx + sin * dy, cos * dy - sin * dx
         if (ahead_m - away_m) ** 2 + aside_m**2 < (body.radius_m + VOXEL_M) ** 2:
             if lowest_m < z < highest_m:
-                return 1, 0, 0
+                return True, 0, 0
         elif ahead_m > away_m and abs(aside_m) * away_m < body.radius_m * ahead_m:
             is_level = lowest_m < origin[2] + (z - origin[2]) * away_m / ahead_m < highest_m
             left += is_level and aside_m > 0
             right += is_level and aside_m < 0
-    return 0, left, right
+    return False, left, right

@@ -1,10 +1,11 @@
-"""The compiled loops that write what a depth image shows into a tile of voxels.
+"""The compiled loops that write what a depth image shows into tiles of voxels.
 
 Hits are counted at the ends of rays. Free space is carved the other way round, by projecting each
 voxel of each visible block into the image, which visits a voxel once where rays would many times.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from covey.core.arrays import Floats, Ints, compiled
 from covey.core.geometry import Point3
@@ -18,79 +19,80 @@ from covey.mapping.blocks import (
     UNKNOWN,
     VOXEL_M,
     VOXEL_OFFSETS,
-    BlockSet,
     Codes,
-    TileKey,
     only,
 )
-from covey.mapping.view import NEAREST_M, Counts, Hits, View, in_camera
+from covey.mapping.view import NEAREST_M, BlockSets, Counts, Hits, View, in_camera
 
 _NOISE_PER_M2 = 0.003  # two standard deviations of a Kinect's depth, over the depth squared
 _FRAMES_TO_CLEAR = 2  # an obstacle is given up only after it is seen through this often in a row
 _VOXELS = BLOCK**3
 _OFFSETS_M = np.ascontiguousarray(VOXEL_OFFSETS.T * VOXEL_M, np.float32)
+_SEEN_THROUGH_M = np.float32(0.4 * VOXEL_M)  # a little less than `_sees_through` asks of a centre
 
 
 @compiled
-def update_tile(
+def update_tiles(
     view: View,
     depth_m: Floats,
     hits: Hits,
-    key: TileKey,
-    blocks: BlockSet,
+    keys: Ints,
+    blocks: BlockSets,
+    slots: Ints,
     held: tuple[Codes, Codes, Counts],
     sparse: bool,
-) -> tuple[BlockSet, BlockSet]:
+) -> BlockSets:
     """Write the frame into these blocks of the fused layer, the own layer and the doubts.
 
-    Returns the blocks that changed in each of the two layers.
+    `held` are their pools, and `slots` has a row for each. Returns, for each tile, the blocks that
+    changed in each of the two layers.
     """
-    fused_changed = own_changed = np.uint64(0)
+    changed = np.zeros((len(keys), 2), np.uint64)
     clearances_m, pixels = np.empty(_VOXELS, np.float32), np.empty(_VOXELS, np.uint32)
-    notable = np.empty(_VOXELS, np.uint8)
-    for block in range(len(BLOCK_CORNERS)):
-        if not blocks & only(block):
+    notable, listed = np.empty(_VOXELS, np.uint8), np.empty(_VOXELS, np.uint16)
+    readings_m, notable_columns = depth_m.reshape(-1), notable.view(np.uint64)
+    for n, block in np.ndindex(len(keys), len(BLOCK_CORNERS)):
+        if not blocks[n] & only(block):
             continue
-        x = key[0] * TILE + BLOCK_CORNERS[block, 0] - view.first_block[0] * BLOCK
-        y = key[1] * TILE + BLOCK_CORNERS[block, 1] - view.first_block[1] * BLOCK
-        z = key[2] * TILE + BLOCK_CORNERS[block, 2] - view.first_block[2] * BLOCK
+        x = keys[n, 0] * TILE + BLOCK_CORNERS[block, 0] - view.first_block[0] * BLOCK
+        y = keys[n, 1] * TILE + BLOCK_CORNERS[block, 1] - view.first_block[1] * BLOCK
+        z = keys[n, 2] * TILE + BLOCK_CORNERS[block, 2] - view.first_block[2] * BLOCK
         row = hits[0][x // BLOCK, y // BLOCK, z // BLOCK]
-        counts, team, mine, doubt = hits[1][row], held[0][block], held[1][block], held[2][block]
+        team, mine = held[0][slots[0, n], block], held[1][slots[1, n], block]
         if row == 0 and all_free(team, mine):
             continue  # it takes a hit to change that
+        counts, doubt = hits[1][row], held[2][slots[2, n], block]
         corner = in_camera(view, (x + 0.5) * VOXEL_M, (y + 0.5) * VOXEL_M, (z + 0.5) * VOXEL_M)
-        _measure_clearances(view, depth_m, corner, pixels, clearances_m)
+        _project(view, depth_m.shape, corner, pixels, clearances_m)
+        for voxel in range(_VOXELS):
+            clearances_m[voxel] += readings_m[pixels[voxel]]
         _mark_notable(counts, clearances_m, team, mine, doubt, notable)
 
-        for voxel in range(_VOXELS):
-            if not notable[voxel]:
-                continue
-            code = team[voxel]
-            right, down, ahead = in_camera(
-                view,
-                (x + VOXEL_OFFSETS[voxel, 0] + 0.5) * VOXEL_M,
-                (y + VOXEL_OFFSETS[voxel, 1] + 0.5) * VOXEL_M,
-                (z + VOXEL_OFFSETS[voxel, 2] + 0.5) * VOXEL_M,
-            )
-            if counts[voxel] > 0:
-                doubt[voxel] = 0
-                if not sparse and counts[voxel] < _hits_needed(view, ahead):
-                    continue
-                seen = OCCUPIED
-            elif code == UNKNOWN or code & 1:
-                seen = FREE
-            else:
-                if code == LAST_CODE or not _sees_through(view, depth_m, right, down, ahead):
-                    continue
-                doubt[voxel] += 1
-                if doubt[voxel] < _FRAMES_TO_CLEAR:
-                    continue
-                doubt[voxel] = 0
-                seen = FREE
+        for each in range(_list_marked(notable, notable_columns, listed)):
+            voxel = listed[each]
+            code, seen = team[voxel], FREE
+            if counts[voxel] > 0 or (code != UNKNOWN and code & 1 == 0):
+                right, down, ahead = in_camera(
+                    view,
+                    (x + VOXEL_OFFSETS[voxel, 0] + 0.5) * VOXEL_M,
+                    (y + VOXEL_OFFSETS[voxel, 1] + 0.5) * VOXEL_M,
+                    (z + VOXEL_OFFSETS[voxel, 2] + 0.5) * VOXEL_M,
+                )
+                if counts[voxel] > 0:
+                    doubt[voxel], seen = 0, OCCUPIED
+                    if not sparse and counts[voxel] < _hits_needed(view, ahead):
+                        continue
+                else:
+                    if code == LAST_CODE or not _sees_through(view, depth_m, right, down, ahead):
+                        continue
+                    doubt[voxel] += 1
+                    if doubt[voxel] < _FRAMES_TO_CLEAR:
+                        continue
+                    doubt[voxel] = 0
             is_news, is_new_to_me = write_voxel(team, mine, voxel, seen)
-            fused_changed |= only(block) * np.uint64(is_news)
-            own_changed |= only(block) * np.uint64(is_new_to_me)
-    return fused_changed, own_changed
+            changed[n, 0] |= only(block) * np.uint64(is_news)
+            changed[n, 1] |= only(block) * np.uint64(is_new_to_me)
+    return changed
 
 
 @compiled
@@ -108,24 +110,25 @@ def write_voxel(team: Codes, mine: Codes, voxel: int, seen: int) -> tuple[bool, 
 
 @compiled
 def all_free(team: Codes, mine: Codes) -> bool:
-    free = True
+    free = np.uint16(1)
     for voxel in range(len(team)):
-        free &= team[voxel] & mine[voxel] & 1 == 1
-    return free
+        free = np.uint16(free & team[voxel] & mine[voxel])
+    return bool(free)
 
 
 @compiled
-def _measure_clearances(
-    view: View, depth_m: Floats, corner: Point3, pixels: Ints, clearances_m: Floats
+def _project(
+    view: View, shape: tuple[int, int], corner: Point3, pixels: Ints, clearances_m: Floats
 ) -> None:
-    """How far the reading at each voxel's centre lies beyond it, after allowing for noise.
+    """Each voxel's pixel, and what to add to its reading for how far that lies beyond the voxel.
 
-    It is NaN where there is no reading, and not positive for a voxel that is out of view. This is
-    where a frame's time goes, so it keeps to single precision, which doubles the width of SIMD.
+    The sum allows for noise. It is NaN where there is no reading, and not positive for a voxel that
+    is out of view. This is where a frame's time goes, so it keeps to 32 bits, which doubles the
+    width of SIMD.
     """
     single = np.float32
     (xr, xd, xa), (yr, yd, ya), (zr, zd, za) = view.rotation
-    height, width = depth_m.shape
+    height, width = shape
     for voxel in range(len(pixels)):
         x, y, z = _OFFSETS_M[0, voxel], _OFFSETS_M[1, voxel], _OFFSETS_M[2, voxel]
         right = single(corner[0]) + single(xr) * x + single(yr) * y + single(zr) * z
@@ -135,12 +138,9 @@ def _measure_clearances(
         v = single(view.cy + 0.5) + single(view.fy) * down / ahead
         in_view = (ahead > single(NEAREST_M)) & (ahead < single(view.range_m))
         in_view &= (u >= single(0)) & (u < single(width)) & (v >= single(0)) & (v < single(height))
-        pixels[voxel] = np.int32(v) * width + np.int32(u) if in_view else 0
+        pixels[voxel] = np.uint32(np.int32(v) * width + np.int32(u)) if in_view else np.uint32(0)
         beyond_m = ahead + single(_NOISE_PER_M2) * ahead * ahead
         clearances_m[voxel] = -beyond_m if in_view else single(-np.inf)
-    readings_m = depth_m.reshape(-1)
-    for voxel in range(len(pixels)):
-        clearances_m[voxel] += readings_m[pixels[voxel]]
 
 
 @compiled
@@ -149,13 +149,26 @@ def _mark_notable(
 ) -> None:
     """Mark the few voxels that the frame may have news of."""
     for voxel in range(len(notable)):
-        is_occupied = (team[voxel] != UNKNOWN) & (team[voxel] & 1 == 0)
-        known_occupied = is_occupied & (mine[voxel] == team[voxel]) & (doubt[voxel] == 0)
-        known_free = team[voxel] & mine[voxel] & 1 == 1
+        code, own, clearance_m = team[voxel], mine[voxel], clearances_m[voxel]
+        is_occupied = (code != UNKNOWN) & (code & 1 == 0)
+        known_occupied = is_occupied & (own == code) & (doubt[voxel] == 0)
+        is_newly_free = ~is_occupied & (code & own & 1 == 0) & (clearance_m > np.float32(0))
         # An obstacle may be seen through by the readings around one that is missing.
-        passed = (clearances_m[voxel] > 0) | (is_occupied & np.isnan(clearances_m[voxel]))
+        may_have_gone = is_occupied & ~(clearance_m <= _SEEN_THROUGH_M)
         is_hit = counts[voxel] > 0
-        notable[voxel] = (is_hit & ~known_occupied) | (~is_hit & passed & ~known_free)
+        notable[voxel] = (is_hit & ~known_occupied) | (~is_hit & (is_newly_free | may_have_gone))
+
+
+@compiled
+def _list_marked(marks: Counts, columns: NDArray[np.uint64], listed: Ints) -> int:
+    """Returns how many there are. `columns` are the same marks, to pass over eight at a time."""
+    count = 0
+    for column in range(len(columns)):
+        if columns[column]:
+            for voxel in range(column * BLOCK, (column + 1) * BLOCK):
+                listed[count] = voxel
+                count += marks[voxel]
+    return count
 
 
 @compiled

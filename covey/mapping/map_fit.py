@@ -1,6 +1,5 @@
 """How well a view fits the voxel map from a pose, and the nearby pose from which it fits best."""
 
-import itertools
 import math
 from typing import NamedTuple
 
@@ -8,7 +7,8 @@ import numpy as np
 
 from covey.core.arrays import Floats, compiled
 from covey.core.geometry import Pose
-from covey.mapping.blocks import TILE, TILE_SHAPE, UNKNOWN, VOXEL_M, Codes, block_at, voxel_at
+from covey.mapping.blocks import TILE, UNKNOWN, VOXEL_M
+from covey.mapping.region import Region, code_at
 from covey.mapping.surfels import Equations, add_equation, fitted, noise_m
 from covey.mapping.voxel_map import VoxelMap
 
@@ -23,9 +23,6 @@ _FINEST_M = VOXEL_M / 2
 # How far a pose may be out. Depth odometry holds a heading far better than voxels can tell it.
 _TRACKED = np.diag([0.1**2, 0.1**2, 0.005**2])
 _GUESSED = np.diag([0.2**2, 0.2**2, 0.1**2])
-
-# Tiles indexed by [x, y], and the voxel at which the first begins.
-Nearby = tuple[Codes, int, int]
 
 
 class Fit(NamedTuple):
@@ -46,7 +43,7 @@ class MapFit:
 
     def __init__(self, patches: Floats, eye: Floats, pose: Pose, voxels: VoxelMap) -> None:
         self._patches, self._eye = thinned(patches), np.ascontiguousarray(eye)
-        self._nearby = _tiles_around(self._patches, pose, voxels)
+        self._nearby = _region_around(self._patches, pose, voxels)
         self.given = self._at(pose)
 
     def refined(self, is_a_guess: bool = False) -> Fit:
@@ -77,36 +74,28 @@ def thinned(patches: Floats) -> Floats:
     return patches.take(rows, axis=0)
 
 
-def _tiles_around(patches: Floats, pose: Pose, voxels: VoxelMap) -> Nearby:
+def _region_around(patches: Floats, pose: Pose, voxels: VoxelMap) -> Region:
+    """Of the lowest storey of tiles."""
     places = np.vstack([patches[:, :2], (0, 0)]) @ pose.matrix()[:2, :2].T + pose.xy
-    low, high = (
-        np.floor(corner_m / (TILE * VOXEL_M)).astype(int).tolist()
-        for corner_m in (places.min(axis=0) - _MARGIN_M, places.max(axis=0) + _MARGIN_M)
-    )
-    xs, ys = range(low[0], high[0] + 1), range(low[1], high[1] + 1)
-    tiles = np.array([voxels.tile(key) for key in itertools.product(xs, ys, [0])])
-    return tiles.reshape(len(xs), len(ys), *TILE_SHAPE), low[0] * TILE, low[1] * TILE
+    low_m, high_m = places.min(axis=0) - _MARGIN_M, places.max(axis=0) + _MARGIN_M
+    return voxels.region(np.append(low_m, 0.0), np.append(high_m, 0.0))
 
 
 @compiled
-def _code(nearby: Nearby, x_m: float, y_m: float, z_m: float) -> int:
-    tiles, first_x, first_y = nearby
-    x, y = math.floor(x_m / VOXEL_M) - first_x, math.floor(y_m / VOXEL_M) - first_y
-    z = math.floor(z_m / VOXEL_M)
-    if not (0 <= x < tiles.shape[0] * TILE and 0 <= y < tiles.shape[1] * TILE and 0 <= z < TILE):
-        return UNKNOWN
-    return int(tiles[x // TILE, y // TILE, block_at(x, y, z), voxel_at(x, y, z)])
+def _code(nearby: Region, x_m: float, y_m: float, z_m: float) -> int:
+    x, y, z = math.floor(x_m / VOXEL_M), math.floor(y_m / VOXEL_M), math.floor(z_m / VOXEL_M)
+    return code_at(nearby, x, y, z)
 
 
 @compiled
-def _is_solid(nearby: Nearby, x_m: float, y_m: float, z_m: float) -> bool:
+def _is_solid(nearby: Region, x_m: float, y_m: float, z_m: float) -> bool:
     code = _code(nearby, x_m, y_m, z_m)
     return code != UNKNOWN and code & 1 == 0
 
 
 @compiled
 def _verdicts(
-    nearby: Nearby, patches: Floats, eye: Floats, at_x: float, at_y: float, yaw: float
+    nearby: Region, patches: Floats, eye: Floats, at_x: float, at_y: float, yaw: float
 ) -> tuple[float, float]:
     """A patch is denied if it lies in free space, or if the map has something in front of it."""
     cos, sin, confirmed, denied = math.cos(yaw), math.sin(yaw), 0, 0
@@ -133,7 +122,7 @@ def _verdicts(
 
 @compiled
 def _equations(
-    nearby: Nearby, patches: Floats, at_x: float, at_y: float, yaw: float, reach_m: float
+    nearby: Region, patches: Floats, at_x: float, at_y: float, yaw: float, reach_m: float
 ) -> Equations:
     """Draw each patch along its normal to the nearest surface that faces the same way."""
     equations = np.zeros((3, 3)), np.zeros(3)

@@ -19,15 +19,16 @@ _FLOOR_M = 0.02
 
 def without(frame: Frame, bodies: Sequence[Body]) -> Frame:
     """The frame with no depth where it shows these bodies."""
-    bodies = [body for body in bodies if _may_show(body, frame)]
-    if not bodies:
+    reaches = [(body, far_m) for body in bodies if (far_m := _shows_within_m(body, frame)) > 0]
+    nearest_m = np.fmin.reduce(frame.depth_m, axis=None) if reaches else math.inf
+    if not (reaches := [(body, far_m) for body, far_m in reaches if nearest_m < far_m]):
         return frame
     lens, depth_m = frame.intrinsics, frame.depth_m.astype(np.float32)
     rights = (np.arange(lens.width) - lens.cx) / lens.fx
     downs = (np.arange(lens.height) - lens.cy) / lens.fy
     pose = np.ascontiguousarray(frame.world_from_camera, np.float64)
-    for body in bodies:
-        _blank(depth_m, rights, downs, pose, body, _ball(body, frame)[2])
+    for body, far_m in reaches:
+        _blank(depth_m, rights, downs, pose, body, far_m)
     return replace(frame, depth_m=depth_m)
 
 
@@ -47,21 +48,17 @@ def on_bodies(points: Floats, bodies: Sequence[Body]) -> Mask:
     return marks
 
 
-def _ball(body: Body, frame: Frame) -> tuple[float, float, float]:
-    """Of a ball around the body and its margin: its offset to the side, radius and far depth."""
-    pose, middle = frame.world_from_camera, (*body.xy, body.ground_m + body.height_m / 2)
-    right, down, ahead = ((middle - pose[:3, 3]) @ pose[:3, :3]).tolist()
+def _shows_within_m(body: Body, frame: Frame) -> float:
+    """The far depth of a ball around the body and its margin, or 0 if that is beside the view."""
+    (xr, _, xa, x), (yr, _, ya, y), (zr, _, za, z), _ = frame.world_from_camera.tolist()
+    x, y, z = body.x - x, body.y - y, body.ground_m + body.height_m / 2 - z
+    right, ahead = xr * x + yr * y + zr * z, xa * x + ya * y + za * z
     ball_m = math.hypot(body.reach_m, body.height_m / 2)
-    ball_m += 2 * MARGIN_M + _MARGIN_PER_M2 * (math.hypot(right, down, ahead) + 2 * ball_m) ** 2
-    return abs(right), ball_m, ahead + ball_m
-
-
-def _may_show(body: Body, frame: Frame) -> bool:
-    """False if the body lies wholly to one side of the view, or nearer than all that it shows."""
-    (aside_m, ball_m, far_m), lens = _ball(body, frame), frame.intrinsics
+    ball_m += 2 * MARGIN_M + _MARGIN_PER_M2 * (math.hypot(x, y, z) + 2 * ball_m) ** 2
+    lens = frame.intrinsics
     slope = max(lens.cx, lens.width - lens.cx) / lens.fx
-    in_view = aside_m - slope * (far_m - ball_m) < ball_m * math.hypot(1, slope)
-    return in_view and bool((frame.depth_m < far_m).any())
+    in_view = abs(right) - slope * ahead < ball_m * math.hypot(1, slope)
+    return float(ahead + ball_m) if in_view else 0.0
 
 
 @compiled

@@ -168,12 +168,12 @@ class People:
         tracks, time_s = self._tracks, cloud.taken_s
         found = figures_in(cloud, self._voxels, self._ground_m)
         figures = [part for figure in found for part in self._parted(figure, time_s)]
+        centres = [_centre_of(figure, cloud) for figure in figures] if tracks else []
         pairs = [
             (off_m, t, f)
             for t, track in enumerate(tracks)
             for f, figure in enumerate(figures)
-            if (off_m := math.dist(track.place(time_s), _centre_of(figure, cloud)))
-            < track.gate_m(figure, time_s)
+            if (off_m := math.dist(track.place(time_s), centres[f])) < track.gate_m(figure, time_s)
         ]
         matches: dict[int, int] = {}
         for _, t, f in sorted(pairs):

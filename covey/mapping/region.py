@@ -1,52 +1,51 @@
 """A part of the fused map, in a form that compiled code can read at any voxel."""
 
 import itertools
-from collections.abc import Mapping
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from covey.core.arrays import Floats, Ints, inlined
+from covey.core.arrays import Floats, Ints, compiled
 from covey.mapping.blocks import (
     TILE,
-    TILE_SHAPE,
+    TILE_BITS,
     UNKNOWN,
+    VOXEL_M,
     Codes,
     TileKey,
     block_at,
     voxel_at,
-    voxel_of,
 )
-
-_UNKNOWN_TILE = np.zeros(TILE_SHAPE, np.uint16)
+from covey.mapping.pool import Pool
 
 
 class Region(NamedTuple):
     first: TileKey
     slots: Ints  # for each tile from the first, its place in `tiles`
-    tiles: Codes  # copies, of which the first is unknown
+    tiles: Codes  # the map's own, of which the first is unknown
 
 
-def region_of(tiles: Mapping[TileKey, Codes], low_m: Floats, high_m: Floats) -> Region:
-    (x0, y0, z0), (x1, y1, z1) = (voxel_of(np.array([low_m, high_m])) // TILE).tolist()
-    slots, found = np.zeros((x1 - x0 + 1, y1 - y0 + 1, z1 - z0 + 1), np.int32), [_UNKNOWN_TILE]
-    for x, y, z in itertools.product(range(x0, x1 + 1), range(y0, y1 + 1), range(z0, z1 + 1)):
-        if (x, y, z) in tiles:
-            slots[x - x0, y - y0, z - z0] = len(found)
-            found.append(tiles[x, y, z])
-    return Region((x0, y0, z0), slots, np.array(found))
+def region_of(pool: Pool[np.uint16], low_m: Floats, high_m: Floats) -> Region:
+    xs, ys, zs = (
+        range(math.floor(low / VOXEL_M) // TILE, math.floor(high / VOXEL_M) // TILE + 1)
+        for low, high in zip(low_m.tolist(), high_m.tolist(), strict=True)
+    )
+    slots = np.array([pool.slots.get(key, 0) for key in itertools.product(xs, ys, zs)], np.uint32)
+    return Region((xs[0], ys[0], zs[0]), slots.reshape(len(xs), len(ys), len(zs)), pool.array)
 
 
-@inlined
+@compiled
 def code_at(region: Region, x: int, y: int, z: int) -> int:
     (x0, y0, z0), (nx, ny, nz) = region.first, region.slots.shape
-    i, j, k = x // TILE - x0, y // TILE - y0, z // TILE - z0
-    if not (0 <= i < nx and 0 <= j < ny and 0 <= k < nz):
-        return UNKNOWN
-    return int(region.tiles[region.slots[i, j, k], block_at(x, y, z), voxel_at(x, y, z)])
+    i, j, k = (x >> TILE_BITS) - x0, (y >> TILE_BITS) - y0, (z >> TILE_BITS) - z0
+    # Without a branch, or else numba would count references to the arrays at every voxel.
+    inside = (i >= 0) & (i < nx) & (j >= 0) & (j < ny) & (k >= 0) & (k < nz)
+    slot = region.slots[np.uint32(i * inside), np.uint32(j * inside), np.uint32(k * inside)]
+    return int(region.tiles[slot * inside, block_at(x, y, z), voxel_at(x, y, z)])
 
 
-@inlined
+@compiled
 def is_solid(region: Region, x: int, y: int, z: int) -> bool:
     code = code_at(region, x, y, z)
-    return code != UNKNOWN and code & 1 == 0
+    return (code != UNKNOWN) & (code & 1 == 0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg import lapack
 
 from covey.core.arrays import Floats, compiled
 from covey.core.camera import Frame
@@ -75,8 +76,14 @@ def fitted(
     for leeway in leeways:
         raw = equations(guess @ Pose(*offset.tolist()), leeway)
         information, gradient = _credible(*raw, finest_m)
-        offset -= np.linalg.solve(information + prior, gradient + prior @ offset)
+        offset -= solved(information + prior, gradient + prior @ offset)
     return guess @ Pose(*offset.tolist()), information
+
+
+def solved(matrix: Floats, vector: Floats) -> Floats:
+    """For a matrix that cannot be singular. numpy's checks cost more than so small a system."""
+    solution: Floats = lapack.dgesv(matrix, vector)[2]
+    return solution
 
 
 @compiled
@@ -98,11 +105,23 @@ def add_equation(
 
 def _credible(information: Floats, gradient: Floats, finest_m: float) -> Equations:
     """Nothing along a direction that the view leaves free, such as down a corridor."""
-    strengths, directions = np.linalg.eigh(information)
-    real = np.maximum(strengths - _NORMAL_NOISE * (information[0, 0] + information[1, 1]), 0)
-    real /= 1 + real * finest_m**2
-    kept = (directions * real / np.maximum(strengths, 1e-9)) @ directions.T
+    strengths, directions, _ = lapack.dsyevd(information, lower=True)
+    kept = _weighted(directions, strengths, information, finest_m) @ directions.T
     return kept @ information, kept @ gradient
+
+
+@compiled
+def _weighted(
+    directions: Floats, strengths: Floats, information: Floats, finest_m: float
+) -> Floats:
+    """Each direction, by the share of its strength that is real."""
+    weighted, feigned = np.empty((3, 3)), _NORMAL_NOISE * (information[0, 0] + information[1, 1])
+    for j in range(3):
+        real = max(strengths[j] - feigned, 0.0)
+        real /= 1 + real * finest_m**2
+        for i in range(3):
+            weighted[i, j] = directions[i, j] * real / max(strengths[j], 1e-9)
+    return weighted
 
 
 @compiled

@@ -9,25 +9,26 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.core.arrays import Floats, Ints, compiled
+from covey.core.arrays import Floats, Ints, compiled, inlined
 from covey.core.camera import Frame
 from covey.core.geometry import Point3
 from covey.mapping.blocks import (
     BLOCK,
+    BLOCK_BITS,
     TILE_BLOCKS,
     VOXEL_M,
-    BlockSet,
-    TileKey,
     block_at,
     only,
     voxel_at,
 )
 
 NEAREST_M = 0.05
+_VOXELS = BLOCK**3
 _BLOCK_M = BLOCK * VOXEL_M
 _PATCHES_ACROSS = 40  # blocks are ruled out by the farthest reading in each patch of the image
 
 Counts = NDArray[np.uint8]
+BlockSets = NDArray[np.uint64]
 Triple = tuple[int, int, int]
 
 
@@ -90,12 +91,12 @@ def count_hits(view: View, depth_m: Floats) -> Hits:
     height, width = depth_m.shape
     nx, ny, nz = view.block_counts
     rows = np.zeros(nx * ny * nz, np.int32)
-    counts = np.empty((len(rows) + 1, BLOCK**3), np.uint8)  # of which few are ever touched
+    counts = np.empty((len(rows) + 1, _VOXELS), np.uint8)  # of which few are ever touched
     counts[0], used = 0, 1
     (xr, xd, xa), (yr, yd, ya), (zr, zd, za) = view.rotation
     x0, y0, z0 = view.origin
     rights = (np.arange(width) - view.cx) / view.fx
-    blocks, voxels = np.empty(width, np.int32), np.empty(width, np.uint16)
+    ends, run_starts = np.empty(width, np.int64), np.empty(width + 1, np.int64)
     for v in range(height):
         down = (v - view.cy) / view.fy
         for u in range(width):
@@ -104,31 +105,41 @@ def count_hits(view: View, depth_m: Floats) -> Hits:
             x = np.int32((x0 + depth * (xr * right + xd * down + xa)) * (1 / VOXEL_M))
             y = np.int32((y0 + depth * (yr * right + yd * down + ya)) * (1 / VOXEL_M))
             z = np.int32((z0 + depth * (zr * right + zd * down + za)) * (1 / VOXEL_M))
-            blocks[u] = (x // BLOCK * ny + y // BLOCK) * nz + z // BLOCK if is_hit else -1
-            voxels[u] = voxel_at(int(x), int(y), int(z))
-        for u in range(width):
-            if blocks[u] < 0:
+            block = ((x >> BLOCK_BITS) * ny + (y >> BLOCK_BITS)) * nz + (z >> BLOCK_BITS)
+            ends[u] = block * _VOXELS + voxel_at(int(x), int(y), int(z)) if is_hit else -1
+        # Rays side by side mostly end in one voxel, so they are counted a run at a time.
+        run_starts[0], runs = 0, 1
+        for u in range(1, width):
+            run_starts[runs] = u
+            runs += ends[u] != ends[u - 1]
+        run_starts[runs] = width
+        for run in range(runs):
+            end = ends[run_starts[run]]
+            if end < 0:
                 continue
-            row = rows[blocks[u]]
-            if row == 0:
-                row = rows[blocks[u]] = used
-                counts[row] = 0
+            block, voxel = end >> 3 * BLOCK_BITS, end & _VOXELS - 1
+            if rows[block] == 0:
+                rows[block] = used
+                counts[used] = 0
                 used += 1
-            counts[row, voxels[u]] = min(counts[row, voxels[u]] + 1, 255)
+            rays = run_starts[run + 1] - run_starts[run]
+            counts[rows[block], voxel] = min(counts[rows[block], voxel] + rays, 255)
     return rows.reshape(nx, ny, nz), counts
 
 
-def tiles_in_sight(view: View, depth_m: Floats, hits: Hits) -> list[tuple[TileKey, BlockSet]]:
-    """The blocks in which a ray ends, or through which one may pass."""
+def tiles_in_sight(view: View, depth_m: Floats, hits: Hits) -> tuple[Ints, BlockSets]:
+    """The keys of the tiles, and the blocks of each in which a ray ends or may pass through."""
     found = _blocks_in_sight(view, depth_m, hits[0])
-    keys = np.argwhere(found) + np.floor_divide(view.first_block, TILE_BLOCKS)
-    return list(zip(map(tuple, keys.tolist()), found[found > 0], strict=True))
+    places = found.nonzero()
+    first = [block // TILE_BLOCKS for block in view.first_block]
+    return np.add(np.transpose(places), first, order="C"), found[places]
 
 
 @compiled
-def _blocks_in_sight(view: View, depth_m: Floats, rows: Ints) -> NDArray[np.uint64]:
+def _blocks_in_sight(view: View, depth_m: Floats, rows: Ints) -> BlockSets:
     """A BlockSet for each tile, from the one that holds the view's first block."""
-    patch_px = max(depth_m.shape[1] // _PATCHES_ACROSS, 1)
+    height, width = depth_m.shape
+    patch_px = max(width // _PATCHES_ACROSS, 1)
     farthest_m = _farthest_in_patches(depth_m, patch_px)
     seen_to_m = min(farthest_m.max(), view.range_m)
     # How far a block reaches from its centre, along each of the camera's axes.
@@ -136,30 +147,44 @@ def _blocks_in_sight(view: View, depth_m: Floats, rows: Ints) -> NDArray[np.uint
     wide_m = (abs(xr) + abs(yr) + abs(zr)) * _BLOCK_M / 2
     tall_m = (abs(xd) + abs(yd) + abs(zd)) * _BLOCK_M / 2
     deep_m = (abs(xa) + abs(ya) + abs(za)) * _BLOCK_M / 2
+    aside = (max(view.cx, width - view.cx) + 1) / view.fx  # a slope just outside the view
+    above = (max(view.cy, height - view.cy) + 1) / view.fy
     (x0, y0, z0), (nx, ny, nz), side = view.first_block, rows.shape, TILE_BLOCKS
     found = np.zeros((nx // side + 2, ny // side + 2, nz // side + 2), np.uint64)
-    for i, j, k in np.ndindex(rows.shape):
-        in_sight = rows[i, j, k] > 0
-        right, down, ahead = in_camera(
-            view, (i + 0.5) * _BLOCK_M, (j + 0.5) * _BLOCK_M, (k + 0.5) * _BLOCK_M
-        )
-        near, far = max(ahead - deep_m, NEAREST_M), ahead + deep_m
-        if not in_sight and near < min(far, seen_to_m):
-            left, last_u = _pixels(right - wide_m, right + wide_m, near, far, view.fx, view.cx)
-            top, last_v = _pixels(down - tall_m, down + tall_m, near, far, view.fy, view.cy)
-            last_u, last_v = min(last_u, depth_m.shape[1] - 1), min(last_v, depth_m.shape[0] - 1)
-            if left <= last_u and top <= last_v:
-                for row in range(top // patch_px, last_v // patch_px + 1):
-                    for column in range(left // patch_px, last_u // patch_px + 1):
-                        in_sight |= farthest_m[row, column] > near
-                    if in_sight:
-                        break
-        if in_sight:
-            x, y, z = x0 % side + i, y0 % side + j, z0 % side + k
-            found[x // side, y // side, z // side] |= only(
-                block_at(x * BLOCK, y * BLOCK, z * BLOCK)
-            )
+    for i in range(nx):
+        for j in range(ny):
+            for k in range(nz):
+                right, down, ahead = in_camera(
+                    view, (i + 0.5) * _BLOCK_M, (j + 0.5) * _BLOCK_M, (k + 0.5) * _BLOCK_M
+                )
+                near, far = max(ahead - deep_m, NEAREST_M), ahead + deep_m
+                may_show = (abs(right) - wide_m < aside * far) & (abs(down) - tall_m < above * far)
+                in_sight = rows[i, j, k] > 0
+                if not in_sight and may_show and near < min(far, seen_to_m):
+                    us = _pixels(right - wide_m, right + wide_m, near, far, view.fx, view.cx, width)
+                    vs = _pixels(down - tall_m, down + tall_m, near, far, view.fy, view.cy, height)
+                    in_sight = _reads_beyond(farthest_m, patch_px, us, vs, near)
+                if in_sight:
+                    x, y, z = x0 % side + i, y0 % side + j, z0 % side + k
+                    block = block_at(x * BLOCK, y * BLOCK, z * BLOCK)
+                    found[x // side, y // side, z // side] |= only(block)
     return found
+
+
+@inlined
+def _reads_beyond(
+    farthest_m: Floats, patch_px: int, us: tuple[int, int], vs: tuple[int, int], depth_m: float
+) -> bool:
+    """Whether any patch does, of those from the first to the last of these pixels."""
+    is_beyond = False
+    if us[0] <= us[1] and vs[0] <= vs[1]:
+        first, last = us[0] // patch_px, us[1] // patch_px
+        for row in range(vs[0] // patch_px, vs[1] // patch_px + 1):
+            for column in range(first, last + 1):
+                is_beyond |= farthest_m[row, np.uint32(column)] > depth_m
+            if is_beyond:
+                break
+    return is_beyond
 
 
 @compiled
@@ -167,9 +192,10 @@ def _farthest_in_patches(depth_m: Floats, patch_px: int) -> Floats:
     height, width = depth_m.shape
     strips_m = np.zeros((height // patch_px + 1, width), np.float32)
     for v in range(height):
-        strip_m, row_m = strips_m[v // patch_px], depth_m[v]
+        strip = v // patch_px
         for u in range(width):
-            strip_m[u] = row_m[u] if row_m[u] > strip_m[u] else strip_m[u]  # NaN is passed over
+            reading_m, most_m = depth_m[v, u], strips_m[strip, u]
+            strips_m[strip, u] = reading_m if reading_m > most_m else most_m  # NaN is passed over
     farthest_m = np.zeros((len(strips_m), width // patch_px + 1), np.float32)
     for u in range(width):
         column = u // patch_px
@@ -180,9 +206,9 @@ def _farthest_in_patches(depth_m: Floats, patch_px: int) -> Floats:
 
 @compiled
 def _pixels(
-    low_m: float, high_m: float, near_m: float, far_m: float, focal: float, centre: float
+    low_m: float, high_m: float, near_m: float, far_m: float, focal: float, centre: float, size: int
 ) -> tuple[int, int]:
     """The first and last pixel, along one axis of the image, that a box can cover."""
     first = centre + 0.5 + focal * low_m / (near_m if low_m < 0 else far_m)
     last = centre + 0.5 + focal * high_m / (far_m if high_m < 0 else near_m)
-    return max(math.floor(first), 0), math.floor(last)
+    return max(math.floor(first), 0), min(math.floor(last), size - 1)

@@ -20,15 +20,18 @@ from covey.mapping.blocks import (
     VOXEL_M,
     BlockSet,
     Codes,
-    Layer,
     TileKey,
+    dense,
     is_occupied,
+    mark_occupied,
+    occupied_voxels,
     raise_to,
 )
 from covey.mapping.bodies import Body
 from covey.mapping.ghosts import GHOST_MARGIN_M, evict_tile, hearsay, vacate_tile
-from covey.mapping.integration import update_tile
+from covey.mapping.integration import update_tiles
 from covey.mapping.panorama import panorama_of
+from covey.mapping.pool import Pool
 from covey.mapping.region import Region, region_of
 from covey.mapping.resampling import resampled
 from covey.mapping.scan_hits import hits_of, tiles_swept
@@ -39,7 +42,6 @@ from covey.mapping.view import Counts, count_hits, tiles_in_sight, view_of
 MAX_TILES = 16_384  # 1 GiB, or 14,000 m² of a building. Only teammates' tiles are refused.
 _PACKED_SHAPE = TILE_SHAPE[0], TILE_SHAPE[1] // 8
 _TILE_M = TILE * VOXEL_M
-_UNKNOWN_TILE = np.zeros(TILE_SHAPE, np.uint16)
 
 # The rounds of sharing that a tile waits for more changes.
 _WAIT_FOR_NEWS, _WAIT_FOR_DETAIL, _WAIT_FOR_THE_REST = 1, 4, 8
@@ -53,11 +55,10 @@ class VoxelMap:
         self._author = author
         self._range_m = range_m
         self._sparse = sparse
-        self._own = Layer()
-        self._fused = Layer()  # the maximum of the layers, kept up to date as they change
+        self._own = Pool(np.uint16)
+        self._fused = Pool(np.uint16)  # the maximum of the layers, kept up to date as they change
         self._seen_by: defaultdict[str, dict[TileKey, Counts]] = defaultdict(dict)  # packed bits
-        # The frames in a row that saw through each occupied voxel.
-        self._doubts: defaultdict[TileKey, Counts] = defaultdict(_no_doubts)
+        self._doubts = Pool(np.uint8)  # the frames in a row that saw through each occupied voxel
         self._unshared: Backlog[TileKey] = Backlog()
         self._unread: dict[TileKey, BlockSet] = {}
         self._unsurveyed: set[TileKey] = set()
@@ -66,16 +67,22 @@ class VoxelMap:
         view = view_of(frame, range_m or self._range_m)
         depth_m = np.ascontiguousarray(frame.depth_m, np.float32)
         hits = count_hits(view, depth_m)
-        for key, blocks in tiles_in_sight(view, depth_m, hits):
-            held = self._fused.tiles[key], self._own.tiles[key], self._doubts[key]
-            changes = update_tile(view, depth_m, hits, key, blocks, held, self._sparse)
-            self._note_changes(key, *changes)
+        tiles, blocks = tiles_in_sight(view, depth_m, hits)
+        keys: list[TileKey] = list(map(tuple, tiles.tolist()))
+        if not keys:
+            return
+        pools = self._fused, self._own, self._doubts
+        slots = np.array([[pool.slot_for(key) for key in keys] for pool in pools])
+        held = self._fused.array, self._own.array, self._doubts.array
+        changes = update_tiles(view, depth_m, hits, tiles, blocks, slots, held, self._sparse)
+        for key, (fused, own) in zip(keys, changes.tolist(), strict=True):
+            self._note_changes(key, fused, own)
 
     def integrate_scan(self, scan: Scan, range_m: float, ground_m: float = 0.0) -> None:
         sweep, limits = panorama_of(scan), (float(range_m), float(ground_m))
         hits = hits_of(sweep, *limits)
         for key, blocks in tiles_swept(sweep, hits, limits[0]):
-            held = self._fused.tiles[key], self._own.tiles[key], self._doubts[key]
+            held = self._fused.tile_for(key), self._own.tile_for(key), self._doubts.tile_for(key)
             self._note_changes(key, *sweep_tile(sweep, hits, *limits, key, blocks, held))
 
     def vacate(self, centre: Point2, radius_m: float, height_m: float) -> None:
@@ -99,7 +106,7 @@ class VoxelMap:
     def take_changes(self, only_due: bool = False) -> list[tuple[str, bytes]]:
         """The tiles of this robot's own layer that have changed since they were last taken."""
         keys = self._unshared.take(only_due)
-        return sorted((name_of(key), encode_tile(self._own.tiles[key])) for key in keys)
+        return sorted((name_of(key), encode_tile(self._own[key])) for key in keys)
 
     def receive(
         self, author: str, key: str, payload: bytes, ours_from_theirs: Pose | None = IDENTITY
@@ -107,18 +114,20 @@ class VoxelMap:
         """Take a tile of `author`'s layer, if it can be placed. Raises ValueError if malformed."""
         theirs = key_of(key), *decode_tile(payload)
         for tile, blocks, codes in resampled(*theirs, ours_from_theirs) if ours_from_theirs else ():
-            if len(self._fused.tiles) >= MAX_TILES and tile not in self._fused.tiles:
+            if len(self._fused) >= MAX_TILES and tile not in self._fused:
                 raise ValueError(f"the map is full, at {MAX_TILES} tiles")
-            seen = self._seen_by[author].setdefault(tile, np.zeros(_PACKED_SHAPE, np.uint8))
-            seen[blocks] |= np.packbits(is_occupied(codes), axis=1)
-            self._note_changes(tile, raise_to(self._fused.tiles[tile], blocks, codes))
+            if tile not in (seen := self._seen_by[author]):
+                seen[tile] = np.zeros(_PACKED_SHAPE, np.uint8)
+            mark_occupied(seen[tile], blocks, codes)
+            self._note_changes(tile, raise_to(self._fused.tile_for(tile), blocks, codes))
 
     def forget_teammates(self) -> None:
         """Keep only the own layer. A maximum cannot be undone, so a frame that moves needs this."""
-        self._unread = dict.fromkeys(self._fused.tiles, np.uint64(ALL_BLOCKS))
+        self._unread = dict.fromkeys(self._fused, np.uint64(ALL_BLOCKS))
         self._seen_by.clear()
-        self._fused = Layer()
-        self._fused.tiles.update({key: tile.copy() for key, tile in self._own.tiles.items()})
+        self._fused = Pool(np.uint16)
+        for key, tile in self._own.items():
+            self._fused.tile_for(key)[:] = tile
 
     def take_changed_blocks(self) -> dict[TileKey, BlockSet]:
         """The blocks of the fused map that changed since the last call."""
@@ -128,33 +137,35 @@ class VoxelMap:
     def take_own_surfaces(self) -> dict[TileKey, int]:
         """The blocks that hold an occupied voxel, of each own tile changed since the last call."""
         keys, self._unsurveyed = sorted(self._unsurveyed), set()
-        held = (is_occupied(self._own.tiles[key]).any(axis=1) for key in keys)
+        held = (is_occupied(self._own[key]).any(axis=1) for key in keys)
         bits = (np.packbits(blocks, bitorder="little").tobytes() for blocks in held)
         return {key: int.from_bytes(each, "little") for key, each in zip(keys, bits, strict=True)}
 
     def tile(self, key: TileKey) -> Codes:
-        """A tile of the fused map, to be read only."""
-        return self._fused.tiles.get(key, _UNKNOWN_TILE)
+        """A tile of the fused map, to be read only, and before the map next changes."""
+        tile: Codes = self._fused.array[self._fused.slots.get(key, 0)]
+        return tile
 
     def codes(self, low: Ints, high: Ints) -> Codes:
         """The fused voxels from index `low` up to, but not including, `high`."""
-        return self._fused.dense(low, high)
+        return dense(self._fused, low, high)
 
     def region(self, low_m: Floats, high_m: Floats) -> Region:
-        """A copy of the fused tiles that hold the space between these corners."""
-        return region_of(self._fused.tiles, low_m, high_m)
+        """The fused tiles between these corners, to be read before the map next changes."""
+        return region_of(self._fused, low_m, high_m)
 
     def occupied_points(self) -> Floats:
-        return (self._fused.occupied_voxels() + 0.5) * VOXEL_M
+        return (occupied_voxels(self._fused) + 0.5) * VOXEL_M
 
     def points_seen_by(self, author: str) -> Floats:
         """The centres of the voxels that `author` saw occupied, and that still are."""
-        seen = Layer()
-        for key, bits in self._seen_by[author].items():
-            seen.tiles[key] = self._fused.tiles[key] * np.unpackbits(bits, axis=1)
-        for key, tile in self._own.tiles.items() if author == self._author else ():
-            seen.tiles[key] = self._fused.tiles[key] * is_occupied(tile)
-        return (seen.occupied_voxels() + 0.5) * VOXEL_M
+        seen = {
+            key: self.tile(key) * np.unpackbits(bits, axis=1, bitorder="little")
+            for key, bits in self._seen_by[author].items()
+        }
+        if author == self._author:
+            seen |= {key: self.tile(key) * is_occupied(tile) for key, tile in self._own.items()}
+        return (occupied_voxels(seen) + 0.5) * VOXEL_M
 
     def _clear(self, body: Body, clear_tile: Callable[[Codes, Codes, Body], BlockSet]) -> None:
         for key, held in self._tiles_under(body):
@@ -168,7 +179,7 @@ class VoxelMap:
         for key in itertools.product(xs, ys, zs):
             x, y, z = (each * _TILE_M for each in key)
             within = body._replace(x=body.x - x, y=body.y - y, ground_m=body.ground_m - z)
-            yield key, (self._fused.tiles[key], self._own.tiles[key], within)
+            yield key, (self._fused.tile_for(key), self._own.tile_for(key), within)
 
     def _note_changes(self, key: TileKey, fused: BlockSet, own: BlockSet = 0) -> None:
         if fused:
@@ -183,10 +194,6 @@ def _wait_rounds(key: TileKey, fused: BlockSet) -> int:
     if key[2] != 0 or not fused:
         return _WAIT_FOR_THE_REST
     return _WAIT_FOR_NEWS if int(fused).bit_count() >= _NEWS_BLOCKS else _WAIT_FOR_DETAIL
-
-
-def _no_doubts() -> Counts:
-    return np.zeros(TILE_SHAPE, np.uint8)
 
 
 def _tiles_between(low_m: float, high_m: float) -> range:
