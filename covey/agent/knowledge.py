@@ -98,6 +98,7 @@ class Knowledge:
 
     def _make_views(self) -> None:
         run, is_single = self._run, self._tactics.check == "single-frame"
+        # By frame, to be read again if that moves.
         self._held: defaultdict[str, dict[tuple[Origin, str], Record]] = defaultdict(dict)
         self.placements = {self.frame: IDENTITY}  # ours from theirs, for each aligned frame
         self.voxels = VoxelMap(run, self._range_m)
@@ -152,8 +153,8 @@ class Knowledge:
         if is_outdated or address.name.startswith(TRIALS):
             self.learn([record])
         else:  # the views have it already
-            self._records[record.origin, record.key] = record
-            self._hold(record)
+            source = record.origin, record.key
+            self._records[source] = self._held[address.frame][source] = record
 
     def post(self, note: Note) -> None:
         """Post a note that may move frames."""
@@ -168,14 +169,10 @@ class Knowledge:
             yield Address(self.mission.name, frame, name).key, payload
 
     def _read_all(self, records: dict[tuple[Origin, str], Record]) -> None:
-        for record in list(records.values()):
-            if self._read(record):
-                self._hold(record)
+        for source, record in list(records.items()):
+            if address := self._read(record):
+                self._held[address.frame][source] = record
         self._follow_frames()
-
-    def _hold(self, record: Record) -> None:
-        """To read it again if its frame moves."""
-        self._held[Address.of(record.key).frame][record.origin, record.key] = record
 
     def _follow_trials(self, records: Iterable[Record]) -> bool:
         """Whether the views are new."""
@@ -192,14 +189,14 @@ class Knowledge:
         self.mission = mission
         return has_switched
 
-    def _read(self, record: Record) -> bool:
-        """Whether it is sound, and of any concern here."""
+    def _read(self, record: Record) -> Address | None:
+        """Its address, if it is sound and of any concern here."""
         try:
             address = Address.of(record.key)
             if address.frame and record.stream is Stream.BOARD:
                 self._robots[address.mission].add(record.author)
             if not self._concerns(address, record.stream):
-                return False
+                return None
             if (address.frame == "") != address.name.startswith(_FRAMELESS):
                 raise ValueError("it lacks a frame, or has one that it should not")
             pose = self.placements.get(address.frame or self.frame)
@@ -211,8 +208,8 @@ class Knowledge:
             if self.malformed.bit_count() == 1:  # ever less often
                 about = record.key, record.author, error, self.malformed
                 _log.warning("Dropped %r from %r: %.200s (%d so far)", *about)
-            return False
-        return True
+            return None
+        return address
 
     def _concerns(self, address: Address, stream: Stream) -> bool:
         mission, name = self.mission, address.name

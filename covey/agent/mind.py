@@ -231,16 +231,16 @@ class Mind(Thinker):
         now_s: float,
     ) -> tuple[Heard, list[Job]]:
         self._aligner.accept(matches)
-        heard = self.radio.teammates(now_s)
-        bids = {name: each.bid for name, (each, _) in (self.radio.live(now_s) | heard).items()}
+        live, heard = self.radio.live(now_s), self.radio.teammates(now_s)
+        bids = {name: each.bid for name, (each, _) in (live | heard).items()}
         self.search.hear(bids, heard.keys(), now_s)
         if self._navigator:
-            self._navigator.hear(self.radio.live(now_s), now_s)
+            self._navigator.hear(live, now_s)
         self._reporter.accept(results := list(results))
         self.knowledge.perceiver.accept(*results)
-        self._programs.step(results, rans, self.radio.live(now_s).keys(), now_s)
+        self._programs.step(results, rans, live.keys(), now_s)
         self._errands.count_as_home(bool(self._duty.returning) and self._way.is_home)
-        self._plans.step(self.radio.live(now_s), now_s)
+        self._plans.step(live, now_s)
         return heard, self.knowledge.perceiver.want(self._board.wanted) if self._rig.eyes else []
 
     def _decide(

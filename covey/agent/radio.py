@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -12,6 +12,7 @@ from covey.comms.replica import Replica
 from covey.coordination.intents import Bid, Intent
 from covey.coordination.notes import decode, encode
 from covey.coordination.reports import Inquiry
+from covey.core.geometry import IDENTITY, Pose
 
 _INTENT_LIFE_S = 3.0
 _INQUIRY_LIFE_S = 5.0
@@ -20,6 +21,7 @@ _ANNOUNCED: TypeAdapter[Intent | Inquiry] = TypeAdapter(Intent | Inquiry)
 _SHARE_EVERY_S = {Stream.BOARD: 0.0, Stream.OBJECTS: 0.95, Stream.VOXELS: 1.95}
 
 Heard = dict[str, tuple[Intent, float]]  # by robot, each with its age in seconds
+_Placed = TypeVar("_Placed", Intent, Bid)
 
 
 class Witness(Protocol):
@@ -67,7 +69,7 @@ class Radio:
     def teammates(self, now_s: float) -> Heard:
         """The live intents that can be put in this robot's frame."""
         return {
-            name: (intent.moved(ours_from_theirs), age_s)
+            name: (_placed(intent, ours_from_theirs), age_s)
             for name, (intent, age_s) in self.live(now_s).items()
             if (ours_from_theirs := self._knowledge.placements.get(intent.frame))
         }
@@ -78,7 +80,7 @@ class Radio:
         for name, (intent, _) in self.live(now_s).items():
             ours_from_theirs = self._knowledge.placements.get(intent.frame)
             if intent.bid and (ours_from_theirs or intent.bid.goal_id):
-                bids[name] = intent.bid.moved(ours_from_theirs) if ours_from_theirs else intent.bid
+                bids[name] = _placed(intent.bid, ours_from_theirs or IDENTITY)
         return bids
 
     def speak(self, intent: Intent, now_s: float) -> list[Packet]:
@@ -130,3 +132,7 @@ class Radio:
             return None
         hides_bid = isinstance(said, Intent) and not self._hears_bids
         return said.model_copy(update={"bid": None}) if hides_bid else said
+
+
+def _placed(said: _Placed, ours_from_theirs: Pose) -> _Placed:
+    return said if ours_from_theirs == IDENTITY else said.moved(ours_from_theirs)

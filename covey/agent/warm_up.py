@@ -13,7 +13,9 @@ from covey.core.camera import Frame
 from covey.core.geometry import IDENTITY, Pose
 from covey.core.safety import Safety
 from covey.core.sensors import Eye, Lidar, Observation, Rig, Scan
+from covey.mapping.blocks import TILE_SHAPE
 from covey.mapping.casting import cast
+from covey.mapping.tiles import decode_tile, encode_tile
 
 _CORRIDOR = np.array([[-2.0, -1.5, 0.0], [40.0, 1.5, 2.6]])  # from corner to corner
 _STEPS = 16
@@ -35,6 +37,7 @@ def warm_up(config: RobotConfig, rig: Rig) -> None:
         decision = mind.step(Observation(now_s, pose, tuple(frames), tuple(scans)), (), ())
         pose = pose.after(decision.twist, _PERIOD_S)
     cast(mind.knowledge.voxels, np.zeros(3), np.ones((1, 1, 3)), 1.0, 0.0)  # for image programs
+    decode_tile(encode_tile(np.ones(TILE_SHAPE, np.uint16)))  # for teammates' maps
 
 
 def _coarse(eye: Eye) -> Eye:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from covey.comms.complaints import Complaints
-from covey.comms.ranges import Ranges
+from covey.comms.ranges import NOTHING, Ranges
 from covey.comms.records import Origin, Record
 from covey.comms.wire import MAX_NEIGHBOURS, Heartbeat, Vector
 
@@ -49,7 +49,7 @@ class Neighbour:
 
     def covers(self, record: Record) -> bool:
         offer = self.latest_offer
-        return offer is not None and record.sequence in offer.covered.get(record.origin, Ranges())
+        return offer is not None and record.sequence in offer.covered.get(record.origin, NOTHING)
 
     def hears(self, name: str) -> bool:
         return self.heartbeat is not None and name in self.heartbeat.hears
@@ -60,11 +60,10 @@ class Neighbour:
 
     def note_vector(self, vector: Vector, now_s: float) -> None:
         if self.fresh_offer is None:
-            self.fresh_offer = Offer(
-                {Origin(*held.origin): Ranges(held.covered) for held in vector.holdings},
-                {Origin(*held.origin): held.digest for held in vector.holdings},
-                now_s,
-            )
+            self.fresh_offer = offer = Offer({}, {}, now_s)
+            for held in vector.holdings:
+                origin = Origin(*held.origin)
+                offer.covered[origin], offer.digests[origin] = Ranges(held.covered), held.digest
 
 
 class _Clashes(NamedTuple):

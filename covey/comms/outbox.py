@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from itertools import islice
 
-from covey.comms.ranges import Ranges
+from covey.comms.ranges import NOTHING, Ranges
 from covey.comms.records import Origin, Record, Stream
 from covey.comms.store import Store
 from covey.comms.wire import (
@@ -87,7 +87,7 @@ class Outbox:
         return bool(self._owed)
 
     def owed(self, to: str | None, origin: Origin) -> Ranges:
-        return self._owed.get((to, origin), Ranges())
+        return self._owed.get((to, origin), NOTHING)
 
     def add(self, to: str | None, origin: Origin, ranges: Ranges) -> None:
         """What a neighbour is owed beyond the limits is dropped, and it will ask again."""

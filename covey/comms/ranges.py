@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Ranges:
     """`edges` alternate start and stop: (0, 3, 7, 8) is the set {0, 1, 2, 7}."""
 
@@ -42,18 +42,20 @@ class Ranges:
 
     def __sub__(self, other: "Ranges") -> "Ranges":
         if self._lies_in_one_run(other):
-            return Ranges()
+            return NOTHING
+        if not other.edges:
+            return self
         return self._combine(other, lambda mine, theirs: mine and not theirs)
 
     def runs(self) -> list[tuple[int, int]]:
         return list(zip(self.edges[::2], self.edges[1::2], strict=True))
 
     def below(self, stop: int) -> "Ranges":
-        return self & Ranges((-1, stop))
+        return self & Ranges((-1, stop)) if self.edges and self.edges[-1] > stop else self
 
     def first_runs(self, count: int) -> "Ranges":
         """A subset of at most `count` runs."""
-        return Ranges(self.edges[: 2 * count])
+        return Ranges(self.edges[: 2 * count]) if len(self.edges) > 2 * count else self
 
     def bridged(self, count: int) -> "Ranges":
         """A superset of at most `count` runs."""
@@ -71,3 +73,6 @@ class Ranges:
             if keep(bisect_right(mine, edge) % 2, bisect_right(theirs, edge) % 2) != len(edges) % 2:
                 edges.append(edge)
         return Ranges(tuple(edges))
+
+
+NOTHING = Ranges()

@@ -12,13 +12,13 @@ The same undoes the harm of a relay that passes a live record off as superseded.
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from covey.comms.neighbours import Neighbour, Offer
 from covey.comms.outbox import MAX_DEBTS, Outbox
-from covey.comms.ranges import Ranges
+from covey.comms.ranges import NOTHING, Ranges
 from covey.comms.records import Origin, Stream
 from covey.comms.store import Store
 from covey.comms.wire import MAX_ITEMS, MAX_RUNS, MAX_VECTOR_RUNS, Holding, Pull, Vector
@@ -96,12 +96,12 @@ class Repair:
                 yield from ((neighbour.name, pull) for pull in self._recheck(offer))
                 self._first_offer_s = min(self._first_offer_s, now_s)
         self._review_pending(now_s)
-        offered = {origin for each in neighbours if each.offer for origin in each.offer.covered}
+        if not (sources := self._sources(neighbours)):
+            return
         asked = Counter(pending.source.name for pending in self._pending.values())
-        for origin in sorted(offered - self._pending.keys(), key=_most_urgent_first):
-            sources = [each for each in neighbours if self.missing(each.offer, origin)]
-            if sources and origin.stream in self._streams and self._store.has_room(origin):
-                source = min(sources, key=lambda each: self._rank(each, origin))
+        for origin in sorted(sources, key=_most_urgent_first):
+            if origin.stream in self._streams and self._store.has_room(origin):
+                source = min(sources[origin], key=lambda each: self._rank(each, origin))
                 if asked[source.name] < MAX_DEBTS and not self._awaits_author(
                     origin, source, now_s
                 ):
@@ -112,7 +112,16 @@ class Repair:
 
     def missing(self, offer: Offer | None, origin: Origin) -> Ranges:
         offered = offer.covered.get(origin) if offer else None
-        return offered - self._store.covered(origin) if offered else Ranges()
+        return offered - self._store.covered(origin) if offered else NOTHING
+
+    def _sources(self, neighbours: Collection[Neighbour]) -> dict[Origin, list[Neighbour]]:
+        """Who offers records that we lack, of each origin that has no answer under way."""
+        sources = defaultdict(list)
+        for neighbour in neighbours:
+            for origin, offered in neighbour.offer.covered.items() if neighbour.offer else ():
+                if (offered - self._store.covered(origin)).edges and origin not in self._pending:
+                    sources[origin].append(neighbour)
+        return sources
 
     def _vector(self, page: int) -> Vector:
         """All our origins, or after hundreds of restarts a different share of them each time."""

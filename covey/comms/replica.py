@@ -24,7 +24,7 @@ from covey.comms.keys import Keys, member_of
 from covey.comms.neighbours import Neighbour, Neighbours, Offer
 from covey.comms.notary import Notary, Unsigned
 from covey.comms.outbox import Budget, Outbox
-from covey.comms.ranges import Ranges
+from covey.comms.ranges import NOTHING, Ranges
 from covey.comms.records import Announcement, Origin, Packet, Record, Saved, Stream, compress
 from covey.comms.repair import Repair
 from covey.comms.store import Store
@@ -151,7 +151,7 @@ class Replica:
         elif not self._relays:  # someone is waiting for a visitor to catch up
             pulls = self._repair.pulls(self._neighbours.known.values(), now_s)
             packets += [self._pack(*addressed) for addressed in pulls]
-        for stream in Stream:
+        for stream in Stream if self._outbox else ():
             packets += self._batches(stream)
         # Intents between heartbeats would take all of a tight budget, so they wait for these.
         if min(map(self._budget.credit_bytes, (Stream.OBJECTS, Stream.JOURNAL))) > 0:
@@ -211,7 +211,7 @@ class Replica:
         for offer in filter(None, (each.latest_offer for each in self._live(now_s))):
             for origin in offer.covered:
                 if origin.stream in self.streams and (more := self._repair.missing(offer, origin)):
-                    lacking[origin] = lacking.get(origin, Ranges()) | more
+                    lacking[origin] = lacking.get(origin, NOTHING) | more
         return lacking
 
     def holders(self, record: Record, now_s: float) -> list[str]:

@@ -10,7 +10,7 @@ from operator import attrgetter, xor
 import msgpack
 
 from covey.comms.keys import member_of
-from covey.comms.ranges import Ranges
+from covey.comms.ranges import NOTHING, Ranges
 from covey.comms.records import Origin, Record, Saved, Stream
 
 MAX_STREAM_BYTES = 256 * 2**20
@@ -32,7 +32,7 @@ class Log:
     """
 
     def __init__(self) -> None:
-        self.covered = Ranges()
+        self.covered = NOTHING
         self.digest = 0
         self._record_bytes = 0
         self._by_key: dict[str, Record] = {}
@@ -145,13 +145,14 @@ class Store:
         return [Saved(origin, log.covered, log.take_unsaved()) for origin, log in unsaved.items()]
 
     def covered(self, origin: Origin) -> Ranges:
-        return self.logs[origin].covered if origin in self.logs else Ranges()
+        return NOTHING if (log := self.logs.get(origin)) is None else log.covered
 
     def records(self, *streams: Stream) -> list[Record]:
         return [record for log in self._logs_of(streams) for record in log]
 
     def digest(self, *streams: Stream) -> int:
-        return reduce(xor, [self._digests[each] for each in set(streams)] or self._digests)
+        digests = [self._digests[each] for each in set(streams)] if streams else self._digests
+        return reduce(xor, digests)
 
     def _logs_of(self, streams: tuple[Stream, ...]) -> list[Log]:
         origins = sorted(origin for origin in self.logs if not streams or origin.stream in streams)

@@ -53,6 +53,11 @@ class Sighting:
         return np.asarray(self.corners[1])
 
     @property
+    def trust(self) -> float:
+        """In its box."""
+        return self.size * float(self.detection.score) * (0.5 if self.cut_off else 1.0)
+
+    @property
     def seen_from(self) -> Point2:
         x, y, _ = self.camera.positions[0].tolist()
         return x, y
@@ -72,7 +77,8 @@ def sight(
     sightings = []
     for one, size, cut_off in zip(detections, sizes, cut_offs, strict=True):
         if one.label not in BACKGROUND and (solid := surfaces.solid(one.box_px, one.mask)):
-            kept, crop = replace(one, mask=None), Crop(frame.rgb, one.box_px)  # a mask is large
+            kept = one if one.mask is None else replace(one, mask=None)  # a mask is large
+            crop = Crop(frame.rgb, one.box_px)
             sightings.append(
                 Sighting(kept, camera, *solid, size, cut_off, crop, frame.taken_s, frame.eye)
             )
@@ -131,36 +137,38 @@ class Instance:
         if self.checks:
             pooled = np.sum([quality**2 * embedding for quality, embedding in self.checks], axis=0)
             embeddings[CHECKER.name] = pack_embedding(pooled)
-        hits, center = float(self._qualities.sum()), (self.low + self.high) / 2
+        hits, center, best = float(self._qualities.sum()), (self.low + self.high) / 2, self.best
         return InstanceRecord(
             center=tuple(center.tolist()),
             size=tuple((self.high - self.low).tolist()),
-            seen_from=self.best.seen_from,
+            seen_from=best.seen_from,
             label=max(votes, key=votes.__getitem__)[:MAX_LABEL_CHARS],
             gain=self._gain,
             bias=float(self._weights @ [detection.bias for detection in detections]),
-            score=min(float(self._qualities @ [one.score for one in detections]) / hits, 1.0),
+            score=min(self._scored_hits / hits, 1.0),
             hits=hits,
             misses=self.misses,
             check_quality=max((quality for quality, _ in self.checks), default=0.0),
             embeddings=embeddings,
-            surface=pack_surface(self.best.surface - center),
+            surface=pack_surface(best.surface - center),
         )
 
     def _fuse(self) -> None:
         sightings = self.sightings
-        scores = np.array([sighting.detection.score for sighting in sightings])
-        sizes = np.array([sighting.size for sighting in sightings])
-        cut_off = np.array([sighting.cut_off for sighting in sightings])
+        trust = np.array([one.trust for one in sightings])
+        box = _fused_box(np.array([one.corners for one in sightings]), trust)
+        self.low, self.high = box[0], box[1]
 
-        trust = sizes * scores * (1 - 0.5 * cut_off)
-        self.low, self.high = _fused_box(np.array([one.corners for one in sightings]), trust)
-
-        self._qualities: Floats = sizes
-        if cameras := [sighting.camera for sighting in sightings if sighting.cut_off]:
-            shown = Cameras.joined(cameras).showing(self.low[None], self.high[None]).in_frame
-            self._qualities[cut_off] *= shown[:, 0].clip(0.1, _MOST_IN_FRAME_IF_CUT) ** 2
-        self._weights: Floats = self._qualities * scores / (self._qualities @ scores)
+        qualities = [one.size for one in sightings]
+        if cut_off := [row for row, one in enumerate(sightings) if one.cut_off]:
+            cameras = Cameras.joined([sightings[row].camera for row in cut_off])
+            shown = cameras.showing(box[:1], box[1:]).in_frame[:, 0].tolist()
+            for row, share in zip(cut_off, shown, strict=True):
+                qualities[row] *= min(max(share, 0.1), _MOST_IN_FRAME_IF_CUT) ** 2
+        self._qualities: Floats = np.array(qualities)
+        scores = np.array([one.detection.score for one in sightings])
+        self._scored_hits = float(self._qualities @ scores)
+        self._weights: Floats = self._qualities * scores / self._scored_hits
 
         # Logits are linear in this sum, so it keeps the mean logit of every word.
         gains = self._weights * [one.detection.gain for one in sightings]
