@@ -21,10 +21,10 @@ from tests.harness import Team, rooms
 CONFIG = 'name = "r0"\nstrategy = "higa"\nbody.port = 1\nsearch.higa_weights = "own.safetensors"\n'
 
 
-def paths_to_a_fridge_m(**settings):
+def paths_to_a_fridge_m(strategy="higa", **settings):
     scene = rooms((-5, -1.5, 3, 1.5), things=[("refrigerator", Pose(2.5, 0, math.pi))])
     starts, goals = [Pose(0, -0.6, 0), Pose(-2, 0.6, 0)], [Goal("g0", "category", "refrigerator")]
-    team = Team(scene, starts, goals, modelled=True, strategy="higa", **settings)
+    team = Team(scene, starts, goals, modelled=True, strategy=strategy, **settings)
     assert team.run(120, until=lambda: team.statuses["r0"].goals["g0"] is GoalStatus.FOUND)
     return [robot.path_m for robot in team.robots.values()]
 
@@ -35,8 +35,9 @@ def test_the_nearer_robot_fetches_a_goal_and_the_farther_does_by_contrary_weight
     arrays = Network.read(SHIPPED / TRAINED).arrays
     contrary = Network({name: -x if "_score" in name else x for name, x in arrays.items()})
     contrary.write(path := tmp_path / "contrary.safetensors", "by hand")
-    near_m, far_m = paths_to_a_fridge_m(search=Tactics(higa_weights=str(path)))
-    assert near_m < far_m
+    for strategy in ("higa", "higa-bc"):
+        near_m, far_m = paths_to_a_fridge_m(strategy, search=Tactics(higa_weights=str(path)))
+        assert near_m < far_m
 
 
 def test_weights_are_found_beside_the_config_and_checked_at_once(tmp_path):

@@ -6,11 +6,12 @@ from importlib.metadata import entry_points
 from covey.coordination.strategies.goalvlm import GoalVlm
 from covey.coordination.strategies.higa.assigners import AtRandom, by_rules
 from covey.coordination.strategies.higa.hierarchy import Hierarchy
-from covey.coordination.strategies.higa.learned import Cloned, Higa
+from covey.coordination.strategies.higa.learned import Higa
 from covey.coordination.strategies.rivals import Dm3Nav, EgoSwarm, Lavira, Random, Vlfm
 from covey.coordination.strategies.touring import Touring
 from covey.coordination.strategy import Strategy
 from covey.core.errors import InputError, suggest
+from covey.models.assigner import CLONED, TRAINED
 
 CENTRALISED = "co-navgpt"  # `covey.bench` has it
 
@@ -22,8 +23,8 @@ _BUILT_IN: dict[str, Callable[[], Strategy]] = {
     "ego-swarm": EgoSwarm,
     "dm3-nav": Dm3Nav,
     "goalvlm": GoalVlm,
-    "higa": Higa,
-    "higa-bc": Cloned,
+    "higa": lambda: Higa(TRAINED),
+    "higa-bc": lambda: Higa(CLONED),
     "higa-random": lambda: Hierarchy(AtRandom()),
     "higa-rules": lambda: Hierarchy(by_rules),
     "lavira-m3": Lavira,

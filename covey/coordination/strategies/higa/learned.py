@@ -1,4 +1,4 @@
-"""The assigner that is a network, and the strategies that have one."""
+"""The assigner that is a network, and the strategy that has one."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +9,7 @@ from covey.coordination.strategies.higa.hierarchy import Hierarchy
 from covey.coordination.strategies.higa.legs import Legs
 from covey.coordination.strategies.higa.tokens import observed
 from covey.core.arrays import Ints
-from covey.models.assigner import CLONED, TRAINED, Network
+from covey.models.assigner import Network
 from covey.models.shipped import SHIPPED
 
 
@@ -21,16 +21,11 @@ class Learned:
         return decode(legs, self.network.scores_m(observed(legs)))
 
 
-class Cloned(Hierarchy):
-    """As it was before DAgger."""
-
-    def __init__(self) -> None:
-        super().__init__(Learned(Network.read(SHIPPED / CLONED)))
-
-
 class Higa(Hierarchy, Briefed):
-    def __init__(self) -> None:
-        super().__init__(Learned(Network.read(SHIPPED / TRAINED)))
+    """`shipped` names its weights, unless the robot's config has its own."""
+
+    def __init__(self, shipped: str) -> None:
+        super().__init__(Learned(Network.read(SHIPPED / shipped)))
 
     def brief(self, briefing: Briefing) -> None:
         super().brief(briefing)
