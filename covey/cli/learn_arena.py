@@ -48,8 +48,11 @@ def arena(
     from covey.core.errors import InputError
     from covey.core.extras import require_extra
 
-    if not imitation and not mappo:
-        raise InputError("--imitation and --mappo are both 0, which trains nothing. Raise one.")
+    if not imitation and mappo < 2:
+        raise InputError(
+            f"--imitation 0 with --mappo {mappo} trains nothing, since MAPPO's first round is for "
+            "its critic alone. Raise one."
+        )
     require_extra("learn", "`covey learn arena`")
 
     from covey.language.learned.tracker import Tracker

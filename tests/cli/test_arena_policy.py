@@ -46,6 +46,7 @@ def test_the_benchmark_reads_sentences_and_scores_three_policies(covey, tmp_path
     ("arguments", "cause"),
     [
         ("learn arena --imitation 0 --mappo 0", "trains nothing"),
+        ("learn arena --imitation 0 --mappo 1", "trains nothing"),
         ("bench arena --picture mine.png", "is not a new .png file"),
         ("bench arena --json mine.png", "is not this benchmark's summary"),
     ],

@@ -83,7 +83,7 @@ def test_a_training_that_is_resumed_gives_the_same_weights(tmp_path, monkeypatch
     [resumed] = train(["flags"], course, tracker, tmp_path / "cut")
     assert resumed.read_bytes() == whole.read_bytes()
 
-    with pytest.raises(InputError, match="seed was 1 and is now 2"):
+    with pytest.raises(InputError, match="--seed was 1 and is now 2"):
         train(["flags"], Course(2, 1, 2, 2), tracker, tmp_path / "cut")
     (tmp_path / "cut/flags.pt").write_bytes(b"torn")
     with pytest.raises(InputError, match="is damaged"):

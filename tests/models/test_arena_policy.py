@@ -89,5 +89,7 @@ def test_weights_for_another_task_or_network_are_refused(tmp_path):
     Policy("rooms", EVENTS[1:]).write(tmp_path / file_name("rooms"), "", {})
     with pytest.raises(InputError, match="is for another network"):
         Policy.load("rooms", EVENTS, tmp_path)
-    with pytest.raises(InputError, match="does not exist"):
+    with pytest.raises(InputError, match=r"no policy for the task flags\. Name only rooms"):
         Policy.load("flags", EVENTS, tmp_path)
+    with pytest.raises(InputError, match="does not exist"):
+        Policy.load("flags", EVENTS, tmp_path / file_name("flags"))

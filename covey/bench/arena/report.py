@@ -31,7 +31,8 @@ def markdown(summary: Summary) -> str:
         f"{table(rows)}\n\n"
         f"Completed in the right order within {LIMIT_TICKS * PERIOD_S:g} s, with Wilson's 95% "
         "interval, and the mean time of those. The learned policy's failures: "
-        f"{' / '.join(_FAILURES)}. Its collisions: {collisions}.\n"
+        f"{' / '.join(_FAILURES)}. Its collisions: {collisions}. The scripted team is told the "
+        "mission's true state, and sees everything.\n"
         f"{ours.episodes} episodes a row, --seed {summary.seed} of the {summary.split} split. "
         f"{hardware()}; covey {code_version()}.\n"
     )

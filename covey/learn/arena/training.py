@@ -38,15 +38,19 @@ class Course:
     mappo: int
     worlds: int  # for each size of team
 
+    @property
+    def options(self) -> dict[str, int]:
+        return {f"--{name}": value for name, value in asdict(self).items()}
+
     def command(self, task: str) -> str:
-        options = " ".join(f"--{name} {value}" for name, value in asdict(self).items())
+        options = " ".join(f"{name} {value}" for name, value in self.options.items())
         return f"covey learn arena {task} {options}"
 
 
 def train(tasks: Sequence[str], course: Course, tracker: Tracker, out: Path | None) -> list[Path]:
     """Gives the weights files. A task's do not depend on which others are trained."""
     torch.set_num_threads(1)  # the networks are too small to gain from more
-    with opened(out, "arena", {**asdict(course), "GRU": tracker.digest}) as folder:
+    with opened(out, "arena", {**course.options, "--tracker": tracker.digest}) as folder:
         return [_Training(task, course, tracker, folder).run() for task in tasks]
 
 

@@ -22,6 +22,16 @@ def file_name(task: str) -> str:
     return f"arena-{task}.safetensors"
 
 
+def _file_in(folder: Path, task: str) -> Path:
+    trained = [each for each in THINGS if (folder / file_name(each)).exists()]
+    if trained and task not in trained:
+        raise InputError(
+            f"The folder {folder} has no policy for the task {task}. Name only "
+            f"{' or '.join(trained)}, or train one with `covey learn arena {task}`."
+        )
+    return folder / file_name(task)
+
+
 class Policy:
     """`events` are the GRU's, in the order of its read-out. A new policy is untrained."""
 
@@ -34,15 +44,20 @@ class Policy:
     def load(cls, task: str, events: Sequence[str], path: Path | None = None) -> "Policy":
         """`path` is a file, or a training's folder. Without it, the weights are covey's own."""
         path = path or SHIPPED
-        path = path / file_name(task) if path.is_dir() else path
+        path = _file_in(path, task) if path.is_dir() else path
         weights, policy = Weights.read(path, _PART), cls(task, events)
-        remedy = f"Give one that `covey learn arena {task}` wrote."
         if (trained_for := weights.details.get("task")) != task:
-            raise InputError(f"The weights file {path} is for the task {trained_for}. {remedy}")
+            raise InputError(
+                f"The weights file {path} is for the task {trained_for}, not {task}. Name that "
+                f"task alone, or give what `covey learn arena {task}` wrote."
+            )
         shapes = {name: tuple(each.shape) for name, each in policy.network.state_dict().items()}
         found = {name: array.shape for name, array in weights.arrays.items()}
         if found != shapes or weights.details.get("events") != policy.events:
-            raise InputError(f"The weights file {path} is for another network. {remedy}")
+            raise InputError(
+                f"The weights file {path} is for another network. Train anew with "
+                f"`covey learn arena {task}`."
+            )
         policy.network.load_state_dict({n: torch.tensor(a) for n, a in weights.arrays.items()})
         return policy
 
