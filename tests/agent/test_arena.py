@@ -8,19 +8,22 @@ import pytest
 
 from covey.agent.arena.inputs import senses_of
 from covey.agent.arena.mind import ArenaMind
-from covey.agent.arena.skill import check_events, load_skill
+from covey.agent.arena.skill import check_start, load_skill
 from covey.agent.config import ArenaTask, BodyAddress, RobotConfig, load_config
 from covey.comms.interference import Interference
 from covey.comms.replica import Replica
 from covey.coordination.notes import Home, Resume, Stop
 from covey.core.errors import CoveyError, InputError
 from covey.core.geometry import Pose, Twist
-from covey.language.learned.missions import MISSIONS, flags_mission
-from covey.language.learned.tracker import Tracker
+from covey.language.learned.missions import EVENTS, MISSIONS
+from covey.language.learned.tracker import PART, WEIGHTS_FILE, Tracker, Understanding
 from covey.models.arena.senses import CHASSIS, PERIOD_S
+from covey.models.shipped import SHIPPED, Weights
 from covey.sim.arena.live.bodies import WORLD, ArenaBodies, schedule_of
+from covey.sim.arena.live.run import ArenaOptions, ArenaRun
 from covey.sim.arena.world import LIMIT_TICKS
 from covey.sim.faults import read_faults
+from covey.sim.meters import Meters
 from tests.agent.test_duty import order
 
 RED_BLUE = "flags-red-blue"
@@ -42,11 +45,11 @@ def line_up(bodies, *xs_m):
 class Team:
     """What a robot sends on one tick is heard on the next, by those that its radio reaches."""
 
-    def __init__(self, mission, robots=3, seed=0, faults=()):
+    def __init__(self, mission, robots=3, seed=0, faults=(), tracker=None):
         self.bodies = ArenaBodies(MISSIONS[mission], robots, seed)
         self.referee = self.bodies.arena.referees[WORLD]
         self.schedule = schedule_of(read_faults(faults, robots, in_arena=True), self.bodies, seed)
-        self.task = task_of(MISSIONS[mission])
+        self.task = task_of(MISSIONS[mission]).model_copy(update={"tracker": tracker})
         self.minds, self.inboxes, self.decisions = {}, {}, {}
         self.is_pinned = False  # no command reaches the wheels
         for number, name in enumerate(self.bodies.robots):
@@ -65,6 +68,8 @@ class Team:
     def tick(self, **sensed):
         """`sensed` has an event for each robot that is to sense one which is not there."""
         self.schedule.strike({})
+        for name in self.schedule.dead & self.minds.keys():
+            del self.minds[name], self.decisions[name]
         for name, mind in self.minds.items():
             radio, seen = Interference(), self.bodies.observe(name)
             radio.impose(self.schedule.conditions(name))
@@ -100,6 +105,49 @@ def test_a_team_does_its_mission_in_order_and_knows_it(mission, faults):
     assert team.referee.is_in_order
     assert team.minds["r0"]._tracking.events == tuple(deed.event for deed in team.referee.deeds)
     assert [decision.twist for decision in team.decisions.values()] == [Twist()] * 3
+
+
+def test_a_team_finishes_without_a_robot_that_is_killed():
+    team = Team("flags-red", robots=2, faults=["kill:r1@2"])
+    assert team.run(LIMIT_TICKS, until=lambda: team.states == ["finished"])
+    assert team.referee.is_in_order
+    arena = team.bodies.arena
+    assert math.dist(arena.poses[WORLD, 1, :2], arena.goals[WORLD, 1]) > 0.5
+
+
+@pytest.mark.parametrize(("stay", "ended"), [(False, "finished"), (True, None)])
+def test_a_run_does_not_wait_for_a_robot_that_cannot_hear_of_its_end(tmp_path, stay, ended):
+    team = Team("stolen-flag", robots=2)
+    team.pin(-2.1, 2.1)
+    options = ArenaOptions.model_construct(stay=stay)
+    run = ArenaRun(options, team.bodies, Meters(team.schedule), tmp_path, 0.0, None)
+
+    def tick(**sensed):
+        team.tick(**sensed)
+        run.statuses = {name: each.status for name, each in team.decisions.items()}
+        run.note_statuses({})
+        return run.ended
+
+    assert not any(tick(r0=event) for event in ["flag"] * 5 + ["home"] * 36)
+    assert team.states == ["finished", "working"]
+    assert [tick() for _ in range(8)][-1] == ended
+
+
+def test_a_gru_that_knows_more_events_than_the_policy_drives_it_alike(tmp_path):
+    weights = Weights.read(SHIPPED / WEIGHTS_FILE, PART)
+    ring = {"source": "flag", "event": "bell", "target": "home"}
+    weights.details["missions"][-1]["table"]["transitions"].append(ring)
+    arrays = dict(weights.arrays)
+    for name, axis in (("cell.weight_ih", 1), ("awaited.weight", 0), ("awaited.bias", 0)):
+        array = arrays[f"gru.{name}"]
+        arrays[f"gru.{name}"] = np.insert(array, array.shape[axis], 0, axis)
+    replace(weights, arrays=arrays).write(tmp_path / WEIGHTS_FILE)
+    assert Tracker.load(tmp_path).events == (*EVENTS, "bell")
+
+    own, shipped = (Team(RED_BLUE, robots=1, tracker=each) for each in (str(tmp_path), None))
+    own.run(16), shipped.run(16)
+    assert own.bodies.robots["r0"].path_m > 0.2
+    assert own.bodies.robots["r0"].pose == pytest.approx(shipped.bodies.robots["r0"].pose)
 
 
 def test_one_robots_event_advances_all_and_an_early_one_nobody():
@@ -212,8 +260,11 @@ def test_what_cannot_work_is_refused():
         load_skill(task_of(MISSIONS[RED_BLUE]).model_copy(update={"task": "rooms"}))
     with pytest.raises(InputError, match="no mission of the task rooms"):
         load_skill(ArenaTask(task="rooms", sentence="go", embedding=[1.0]))
-    with pytest.raises(InputError, match="'pink', which never happens"):
-        check_events(flags_mission(["pink"]))
+    tracker = Tracker.load()
+    with pytest.raises(InputError, match="takes the mission rooms for stolen-flag"):
+        check_start(
+            tracker, Understanding(MISSIONS["rooms"], 1, tracker.embedding_of("stolen-flag"))
+        )
     team = Team("rooms", robots=1)
     with pytest.raises(CoveyError, match="sends no markers"):
         team.minds["r0"].step(replace(team.bodies.observe("r0"), markers=None), [])

@@ -49,6 +49,7 @@ class Arena:
         self.events = np.zeros((*team, len(EVENTS)), bool)  # that each robot senses now
         self.collisions = np.zeros(team, int)
         self.vetoes = np.zeros(team, int)  # ticks at which the governor let it only turn
+        self.is_dead = np.zeros(team, bool)  # only in a live run
         self.carriers = np.full(self.worlds, NOBODY)
         self.ticks = np.zeros(self.worlds, int)
         self._thief_m = np.zeros(self.worlds)
@@ -153,12 +154,16 @@ class Arena:
         x, y, _ = np.moveaxis(self.poses, -1, 0)
         if self.task == FLAGS:
             is_there = np.hypot(x - self.goals[..., 0], y - self.goals[..., 1]) <= TOUCH_M
-            self.events[is_there.all(1), :, _COLUMN["own-goals"]] = True
+            self.events[self._have_all_come(is_there), :, _COLUMN["own-goals"]] = True
         else:
             self.is_solid[:, -DOORS:] &= ~touches[..., :DOORS].any(1)
             is_there = (x < -physics.RADIUS_M) & (y > 0)
-            self.events[is_there.all(1), :, _COLUMN["goal-room"]] = True
+            self.events[self._have_all_come(is_there), :, _COLUMN["goal-room"]] = True
         return self.events
+
+    def _have_all_come(self, is_there: Mask) -> Mask:
+        """Of the robots that live, if any does."""
+        return np.asarray((is_there | self.is_dead).all(1) & ~self.is_dead.all(1))
 
     def _carry_flag(self) -> Mask:
         ranges_m = self.ranges_m()

@@ -124,6 +124,16 @@ def test_the_flags_are_done_only_when_every_robot_is_on_its_own_pad():
         assert arena.referees[0].is_in_order == is_done
 
 
+def test_the_last_step_waits_for_the_living_and_needs_one():
+    arena = arena_of(FLAGS)
+    visit(arena, "red", "blue", "switch")
+    arena.poses[0, 0, :2] = arena.goals[0, 0]
+    for dead, is_done in (([1, 1], False), ([1, 0], False), ([0, 1], True)):
+        arena.is_dead[0] = dead
+        arena.step(np.zeros_like(arena.twists))
+        assert arena.referees[0].is_complete == is_done
+
+
 def test_the_flag_is_stolen_short_of_home_and_to_go_on_without_it_is_a_foul():
     arena = arena_of("stolen-flag", robots=1)
     visit(arena, "flag")

@@ -5,7 +5,7 @@ place of the quick model of it that the arena has for training.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -83,6 +83,11 @@ class ArenaBodies:
         self._sense()
         return True
 
+    def mark(self, name: str, is_dead: bool) -> bool:
+        """The mission does not wait for a dead robot to arrive."""
+        self.arena.is_dead[WORLD, self._numbers[name]] = is_dead
+        return True
+
     def _drive(self, name: str, wanted: Twist | None) -> Pose:
         """Where its governor's commands bring it in a tick. With none wanted, its lease lapses."""
         governor, scanned = self._governors[name], self._scanned(name)
@@ -119,5 +124,10 @@ class ArenaBodies:
 
 def schedule_of(faults: Sequence[Fault], bodies: ArenaBodies, seed: int) -> Schedule:
     """It also has each radio drop all that is sent from beyond its range."""
-    by_hand = {f: partial(bodies.displace, *f.robots) for f in faults if f.kind is Kind.DISPLACE}
+    deeds: dict[Kind, Callable[..., bool]] = {
+        Kind.DISPLACE: bodies.displace,
+        Kind.KILL: partial(bodies.mark, is_dead=True),
+        Kind.RESTART: partial(bodies.mark, is_dead=False),
+    }
+    by_hand = {f: partial(deeds[f.kind], *f.robots) for f in faults if f.kind in deeds}
     return Schedule(faults, bodies, seed, by_hand, RADIO_RANGE_M)

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from covey.agent.arena.skill import check_events
+from covey.agent.arena.skill import check_start
 from covey.agent.config import ArenaTask, BodyAddress, RobotConfig, save_settings
 from covey.core.errors import InputError, suggest
 from covey.deploy.run_folder import check_folder, claim_folder
@@ -66,7 +66,7 @@ def _set_up(options: ArenaOptions, out: Path | None) -> ArenaRun:
     tracker = Tracker.load(options.tracker)
     Policy.load(options.task, EVENTS, options.policy)
     understanding = _understood(options, tracker)
-    check_events(understanding.mission)
+    check_start(tracker, understanding)
 
     bodies = ArenaBodies(understanding.mission, options.robots, options.seed)
     meters = Meters(schedule_of(faults, bodies, options.seed))

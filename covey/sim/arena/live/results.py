@@ -18,6 +18,7 @@ from covey.sim.arena.drawing import ROBOT_COLOURS, draw_world
 from covey.sim.arena.live.bodies import WORLD
 from covey.sim.arena.live.run import ArenaRun, doer_of
 from covey.sim.arena.referee import Deed
+from covey.sim.faults import Kind
 from covey.sim.robots import Robot
 
 _FORMAT = 1
@@ -81,7 +82,9 @@ def _draw_overview(run: ArenaRun, path: Path) -> None:
     tracks = np.stack([robot.trajectory for robot in robots], axis=1)
     draw_world(axes, run.world.arena, WORLD, tracks)
     for deed in filter(doer_of, run.referee.deeds):
-        axes.plot(*tracks[deed.tick, deed.robot, :2], "*", color="black", mec="white", ms=12)
+        x, y = tracks[deed.tick, deed.robot, :2]
+        axes.plot(x, y, "*", color="black", mec="white", ms=12)
+        axes.annotate(f"{run.time_of(deed):g} s", (x, y), (7, -11), textcoords="offset points")
 
     keys = []
     for robot, colour in zip(robots, ROBOT_COLOURS, strict=False):
@@ -89,10 +92,13 @@ def _draw_overview(run: ArenaRun, path: Path) -> None:
         keys.append(Line2D([], [], color=colour, label=f"{robot.name} {robot.path_m:.1f} m{fate}"))
     keys.append(Line2D([], [], color="black", marker="*", ms=9, ls="", label="an event"))
     keys.append(Line2D([], [], color="grey", ls="--", label="a robot's own goal"))
+    if any(blow.fault.kind is Kind.DISPLACE for blow in run.schedule.blows):
+        keys.append(Line2D([], [], color="grey", ls=":", label="displaced"))
     margin.legend(handles=keys, loc="lower left", ncols=2, frameon=False)
+    said = run.understanding.mission.said
     paragraphs = [
         textwrap.fill(f'"{shown(run.sentence)}"', _CHARS, max_lines=5),
-        textwrap.fill(f"Understood: {run.understanding.mission.said}", _CHARS),
+        run.options.sentence and textwrap.fill(f"Understood: {said}", _CHARS),
         "\n".join(run.account),
         "\n".join(blow.fault.text for blow in run.schedule.blows[:_MOST_FAULTS]),
     ]
