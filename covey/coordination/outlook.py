@@ -63,7 +63,7 @@ class LazyOutlook:
                 name=name,
                 at=intent.at,
                 driven_m=intent.driven_m,
-                busy=intent.priority > Priority.IDLE,
+                busy=intent.priority > Priority.IDLE and not (intent.errand or intent.returning),
                 doing=self._work_of(name),
             )
             for name, intent in sorted(self._situation.teammates.items())

@@ -9,6 +9,7 @@ import pytest
 
 from covey.agent.config import load_config
 from covey.bench.search.contenders import read_contenders
+from covey.coordination.notes import Send
 from covey.coordination.search import GoalStatus
 from covey.coordination.tactics import Tactics
 from covey.core.errors import InputError
@@ -16,6 +17,7 @@ from covey.core.geometry import Pose
 from covey.core.goals import Goal
 from covey.models.assigner import PART, TRAINED, Network
 from covey.models.shipped import SHIPPED, Weights
+from tests.agent.test_duty import tell
 from tests.harness import Team, rooms
 
 CONFIG = 'name = "r0"\nstrategy = "higa"\nbody.port = 1\nsearch.higa_weights = "own.safetensors"\n'
@@ -38,6 +40,17 @@ def test_the_nearer_robot_fetches_a_goal_and_the_farther_does_by_contrary_weight
     for strategy in ("higa", "higa-bc"):
         near_m, far_m = paths_to_a_fridge_m(strategy, search=Tactics(higa_weights=str(path)))
         assert near_m < far_m
+
+
+@pytest.mark.parametrize("strategy", ["higa", "covey"])
+def test_a_goal_is_not_left_to_a_teammate_that_is_sent_elsewhere(strategy):
+    scene = rooms((-6, -1.5, 16, 1.5), things=[("refrigerator", Pose(2.5, 1, math.pi))])
+    starts, goals = [Pose(0, -0.6, 0), Pose(-1.5, 0.6, 0)], [Goal("g0", "category", "refrigerator")]
+    team = Team(scene, starts, goals, modelled=True, strategy=strategy)
+    team.run(3)
+    tell(team, "r0", Send(id="away", robots=["r0"], frame="scene", to=(15, 0)))
+    assert team.run(60, until=lambda: team.statuses["r1"].goals["g0"] is not GoalStatus.SEARCHING)
+    assert team.statuses["r1"].goals["g0"] is not GoalStatus.NOT_FOUND
 
 
 def test_weights_are_found_beside_the_config_and_checked_at_once(tmp_path):
