@@ -182,7 +182,7 @@ def _bridge(known: Ints, levels: Ints, footing: Ints) -> None:
                 if not (0 <= i < width and 0 <= j < height):
                     break
                 if before[i, j] == Footing.SEEN.value or before[i, j] == Footing.COVERED.value:
-                    level = min(levels[x, y], levels[i, j])
+                    level = int(min(levels[x, y], levels[i, j]))
                     for n in range(1, cells):
                         at = x + n * dx, y + n * dy
                         if not between(known[at], 0, level - 2):

@@ -88,7 +88,7 @@ def _details(frame: Frame, range_m: float, ground: Ground | None) -> _Details:
         return details
     height_m = heights_over(ground, details.points)
     (off_floor,) = ((height_m > _FLOOR_SLACK_M) & (height_m < _HIGHEST_THING_M)).nonzero()
-    return _Details(*(column.take(off_floor, axis=0) for column in details))
+    return _Details._make(column.take(off_floor, axis=0) for column in details)
 
 
 @compiled

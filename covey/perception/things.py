@@ -142,11 +142,11 @@ class Things:
 
     @cached_property
     def log_score(self) -> Floats:
-        return np.log(self.score + 1e-3)
+        return np.asarray(np.log(self.score + 1e-3))
 
     @cached_property
     def log_hits(self) -> Floats:
-        return np.log(self.hits + 1e-3)
+        return np.asarray(np.log(self.hits + 1e-3))
 
     @cached_property
     def strength(self) -> Floats:
