@@ -1,5 +1,6 @@
 """`covey learn automata`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -18,7 +19,7 @@ def automata(
     ] = 100_000,
     steps: Annotated[
         int, Option(min=1, max=10**6, metavar="N", help="Of training the reader of sentences.")
-    ] = 4000,
+    ] = 4500,
     gru_steps: Annotated[
         int, Option(min=1, max=10**6, metavar="N", help="Of training the GRU.")
     ] = 2000,
@@ -45,4 +46,5 @@ def automata(
     from covey.learn.automata.training import Recipe, train  # torch is slow to import
 
     weights = train(Recipe(sentences, steps, gru_steps, seed), own, chat, out)
-    print(f"Wrote {weights}. Score it with: covey bench automata --weights {weights}")
+    scoring = shlex.join(["covey", "bench", "automata", "--weights", str(weights)])
+    print(f"Wrote {weights}. Score it with: {scoring}")

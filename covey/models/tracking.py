@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, log_expit, softmax
 
 from covey.core.arrays import Floats
 
 READER_LAYERS = 2
+UNNAMED_SCORE = -30.0  # no mission may want a flag that the sentence does not name
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class _Network:
 
 
 class Reader(_Network):
-    """Pools a sentence's word vectors in a way that heeds their order."""
+    """Tells a sentence's kind from all of it, and its flags' order from around their names."""
 
     def scores(self, words: Floats, mentions: Sequence[int]) -> Floats:
         """A logit for each mission, and then for each reason to refuse."""
@@ -34,7 +35,17 @@ class Reader(_Network):
             backwards = self._sweep(states[::-1], f"l{layer}_reverse")[::-1]
             states = np.hstack([forwards, backwards])
         pooled = softmax(self._linear("attention", states), axis=0).T @ states
-        return self._linear("meaning", pooled.ravel())
+        doubts = log_expit(self._evidence(states, mentions))
+        return np.asarray(self._linear("meaning", pooled.ravel()) + self.arrays["claims"] @ doubts)
+
+    def _evidence(self, states: Floats, mentions: Sequence[int]) -> Floats:
+        """Logits: that each flag is wanted, that it is not, and that it precedes each other."""
+        marks = np.arange(1, len(self.arrays["mention.weight"]))[:, None] == mentions
+        flags = marks @ states
+        wanted = np.where(marks.any(axis=1), self._linear("wanted", flags)[:, 0], UNNAMED_SCORE)
+        early, late = np.split(self._linear("sides", flags), 2, axis=1)
+        precedes = self._linear("precedes", np.maximum(early[:, None] + late, 0))[..., 0]
+        return np.concatenate([wanted, -wanted, (precedes - precedes.T).ravel()])
 
     def _sweep(self, inputs: Floats, which: str) -> Floats:
         hidden = cell = np.zeros(self.arrays[f"lstm.weight_hh_{which}"].shape[1], np.float32)

@@ -64,6 +64,7 @@ def test_marks_and_shades_are_made_plain():
 def test_only_a_slip_of_the_fingers_is_mended():
     typed = ["swtich", "swich", "swittch", "swotch", "sandwich"]
     assert [mended(word, ["switch"]) for word in typed] == ["switch"] * 4 + ["sandwich"]
+    assert mended("thn", ["the", "then"]) == "then"
 
 
 def test_a_wording_has_one_label_whatever_its_colours():

@@ -12,7 +12,7 @@ from covey.core.errors import InputError
 from covey.language.learned.missions import MISSIONS, events_of
 from covey.language.learned.refusals import REASONS
 from covey.language.learned.tracker import WEIGHTS_FILE, WORD_WIDTH, Tracker
-from covey.learn.automata import networks
+from covey.learn.automata import muon, networks
 from covey.learn.automata.fitting import fit
 from covey.learn.automata.own import read_own
 from covey.learn.automata.paraphrases import Paraphraser
@@ -78,7 +78,7 @@ def test_an_llm_that_lists_nothing_is_reported(tmp_path):
 def test_an_interrupted_fit_goes_on_to_the_same_weights(tmp_path):
     def fitted(name, stop=2.0):
         torch.manual_seed(0)
-        network, steps = torch.nn.Linear(2, 1), []
+        network, steps = torch.nn.Linear(2, 3), []
 
         def loss(rng, progress):
             if progress > stop:
@@ -86,7 +86,7 @@ def test_an_interrupted_fit_goes_on_to_the_same_weights(tmp_path):
             steps.append(progress)
             return (network(torch.rand(4, 2)) - rng.random()).square().mean()
 
-        fit(network, loss, 300, 0.01, 0, tmp_path / name)
+        fit(network, loss, 300, 0.01, 0, tmp_path / name, by_muon=[network.weight])
         return network.weight.tolist(), len(steps)
 
     with pytest.raises(KeyboardInterrupt):
@@ -95,6 +95,19 @@ def test_an_interrupted_fit_goes_on_to_the_same_weights(tmp_path):
     (tmp_path / "damaged.pt").write_text("half a file")
     with pytest.raises(InputError, match="damaged"):
         fitted("damaged.pt")
+
+
+@pytest.mark.parametrize("shape", [(8, 32), (32, 8)])
+def test_muon_steps_alike_in_strong_and_weak_directions(shape):
+    torch.manual_seed(0)
+    matrix = torch.zeros(shape, requires_grad=True)
+    left, _, right = torch.linalg.svd(torch.randn(shape), full_matrices=False)
+    matrix.grad = left * torch.logspace(0, -1.5, 8) @ right
+    optimiser = muon.Muon([matrix])
+    optimiser.param_groups[0]["lr"] = 1.0
+    optimiser.step()
+    descents = -(left.T @ matrix @ right.T).diagonal()
+    assert 0 < descents.max() < 2 * descents.min()
 
 
 def test_the_gru_learns_a_users_automaton(tmp_path):
@@ -112,6 +125,7 @@ def test_the_gru_learns_a_users_automaton(tmp_path):
 def test_the_reader_gives_in_numpy_what_it_gave_in_torch(monkeypatch):
     monkeypatch.setattr(networks, "_TINGE", 0)
     monkeypatch.setattr(networks, "_DROPOUT", 0)
+    monkeypatch.setattr(muon, "_HAS_BFLOAT16", False)
     torch.manual_seed(0)
     vocabulary, words, mentions = torch.rand(9, WORD_WIDTH), [4, 2, 7, 2], [0, 1, 2, 1]
     reader = networks.Reader(ARENA, vocabulary)
@@ -119,7 +133,9 @@ def test_the_reader_gives_in_numpy_what_it_gave_in_torch(monkeypatch):
     scores = tracking.Reader(unprefixed(reader.exported())).scores(
         vocabulary[words].numpy(), mentions
     )
-    assert scores == pytest.approx(expected, abs=float(expected.std()) / 50)
+    assert scores == pytest.approx(expected, abs=0.001)
+    labels = [*MISSIONS, *REASONS]
+    assert scores[labels.index("flags-red-blue")] < scores[labels.index("flags-red-green")] - 20
 
 
 @pytest.mark.models

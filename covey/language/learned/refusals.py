@@ -17,6 +17,6 @@ OTHER_COLOURS = frozenset(
     {
         *("yellow", "orange", "pink", "black", "white", "grey", "gray", "brown", "beige", "tan"),
         *("cyan", "magenta", "teal", "turquoise", "aqua", "indigo", "maroon", "amber", "olive"),
-        *("gold", "golden", "silver", "bronze", "cream", "ivory", "khaki", "coral", "fuchsia"),
+        *("gold", "silver", "bronze", "cream", "ivory", "khaki", "coral", "fuchsia"),
     }
 )

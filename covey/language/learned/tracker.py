@@ -36,7 +36,7 @@ _OTHER_TASK_ODDS = 0.05  # so that a sentence that fits two tasks is read as the
 class Learned(BaseModel):
     """What a weights file holds beside its arrays."""
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     missions: tuple[Mission, ...] = Field(min_length=1)
     words: tuple[str, ...]  # of the training's sentences, the commonest first
 

@@ -25,16 +25,20 @@ _PLAIN_COLOURS = {shade: colour for colour, shades in _SHADES.items() for shade 
 
 def words_in(sentence: str) -> list[str]:
     text = _ARROW.sub(">", tidied(sentence).lower().translate(_SPELT_OUT))
-    text = _DASH.sub(",", text)
+    text = _DASH.sub(",", re.sub(r"\bb4\b", "before", text))
     words = _WORD.findall(re.sub(r"\.+", ".", text).strip(". "))
     return [_PLAIN_COLOURS.get(word, word) for word in words]
 
 
 def mended(word: str, known: Iterable[str]) -> str:
-    """The first known word that is one slip of the fingers away, or else the word itself."""
+    """The first known word that is one slip of the fingers away, or else the word itself.
+
+    One with all of its letters is preferred: "thn" is "then", though "the" is commoner.
+    """
     if len(word) < _SHORTEST_MENDED or not word.isalpha():
         return word
-    return next((other for other in known if _is_slip(word, other)), word)
+    near = (other for other in known if _is_slip(word, other))
+    return min(near, key=lambda other: not set(word) <= set(other), default=word)
 
 
 def _is_slip(typed: str, meant: str) -> bool:

@@ -1,7 +1,6 @@
 """The data set's sentences, and the vectors of their words."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
@@ -26,7 +25,6 @@ _log = logging.getLogger(__name__)
 
 _COMMON_WORDS = 10_000
 _MOST_STRANGE_WORDS = 2000
-_COLOUR = re.compile("|".join(COLOURS))
 
 
 class DataSet(Stored):
@@ -68,4 +66,6 @@ def word_vectors(words: Sequence[str], encoder: SentenceEncoder, path: Path) -> 
 
 
 def _wording(sentence: str) -> str:
-    return _COLOUR.sub("*", " ".join(word for word in words_in(sentence) if word.isalnum()))
+    return " ".join(
+        "*" if word in COLOURS else word for word in words_in(sentence) if word.isalnum()
+    )

@@ -1,28 +1,34 @@
-"""Draws phrases from the rules of `templates.toml`, and tells steps in their order."""
+"""Draws phrases from the rules of the two TOML files here, and tells steps in their order."""
 
 import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
+from itertools import pairwise
 from random import Random
 
-_FILE = tomllib.loads((files(__package__) / "templates.toml").read_text(encoding="utf-8"))
+_TEMPLATES, _WRITTEN = (
+    tomllib.loads((files(__package__) / name).read_text(encoding="utf-8"))
+    for name in ("templates.toml", "written.toml")
+)
 _FORMS = ("do", "doing", "done")
 _CHOICE = re.compile(r"\(([^][()]*)\)|\[([^][()]*)\]")  # an innermost one
 _RULE = re.compile(r"<([\w.]+)>")
 _SLOT = re.compile(r"\{(\w+)(?:\.(\w+))?\}")
 _BRACKETS = {"opener": "(", "closer": ")"}
 _PLACES = (("first", "1st"), ("second", "2nd"), ("third", "3rd"), ("fourth", "4th"))
+NUMERALS = (("one", "1"), ("two", "2"), ("three", "3"), ("four", "4"))
 
-KEPT_WORDS = frozenset(_FILE["kept"].split())
+KEPT_WORDS = frozenset(_TEMPLATES["kept"].split())
 
 Phrase = Callable[[str], str]  # from a form, such as "doing"
 Slots = Mapping[str, str | Phrase]
 
 
 def _rules() -> dict[str, list[str]]:
-    rules = dict(_FILE["rules"])
-    for name, listed in _FILE["verbs"].items():
+    rules = {name: lines.splitlines() for name, lines in _WRITTEN.items()}
+    rules |= _TEMPLATES["rules"]
+    for name, listed in _TEMPLATES["verbs"].items():
         verbs = [verb.split() for verb in listed.split(",")]
         verbs += verbs[: len(verbs) // 4] * 2  # the plainest stand first
         for form, words in zip(_FORMS, zip(*verbs, strict=True), strict=True):
@@ -40,7 +46,7 @@ class Grammar:
 
         def filled(slot: re.Match[str]) -> str:
             value = given[slot[1]]
-            return value if isinstance(value, str) else value(slot[2])
+            return value if isinstance(value, str) else value(slot[2] or "it")
 
         return " ".join(_SLOT.sub(filled, self._expanded(rule)).split())
 
@@ -65,6 +71,8 @@ class Grammar:
         if len(steps) > 2:
             ways += [(1, lambda: self._by_its_ends(steps))]
             ways += [(1, lambda: self._in_two_parts(steps))]
+            ways += [(1.2, lambda: self._with_an_end_apart(steps))]
+            ways += [(1, lambda: self._by_pairs(steps))]
         odds, tellings = zip(*ways, strict=True)
         return str(self.random.choices(tellings, odds)[0]())
 
@@ -99,11 +107,20 @@ class Grammar:
 
     def _in_two_parts(self, steps: Sequence[Phrase]) -> str:
         cut = self.random.randrange(1, len(steps))
-        early, late = (
-            self.say("order.2", self.slots(part)) if len(part) == 2 else self._chained(part)
-            for part in (steps[:cut], steps[cut:])
-        )
-        return f"{early} {self.say('then')} {late}"
+        return f"{self._part(steps[:cut])} {self.say('then')} {self._part(steps[cut:])}"
+
+    def _with_an_end_apart(self, steps: Sequence[Phrase]) -> str:
+        if self.random.random() < 0.5:
+            first = self.say("ranked.first", {"1": steps[0]})
+            return self.say("first_apart", {"first": first, "others": self._part(steps[1:])})
+        final = self.say("ranked.last", {"1": steps[-1]})
+        return self.say("last_apart", {"final": final, "others": self._part(steps[:-1])})
+
+    def _by_pairs(self, steps: Sequence[Phrase]) -> str:
+        return self._in_any_order([self._part(pair) for pair in pairwise(steps)])
+
+    def _part(self, steps: Sequence[Phrase]) -> str:
+        return self.say("pair", self.slots(steps)) if len(steps) == 2 else self._chained(steps)
 
     def _by_its_ends(self, steps: Sequence[Phrase]) -> str:
         first = self.say("ranked.first", {"1": steps[0]})
@@ -129,9 +146,12 @@ class Grammar:
             if self.random.random() < 0.3:
                 styles[index] = end
         parts = [
-            self.say(style, {"1": step, "nth": place})
-            for step, style, place in zip(steps, styles, places, strict=True)
+            self.say(style, {"1": step, "nth": place, "number": self.random.choice(number)})
+            for step, style, place, number in zip(steps, styles, places, NUMERALS, strict=False)
         ]
+        return self._in_any_order(parts)
+
+    def _in_any_order(self, parts: list[str]) -> str:
         if self.random.random() < 0.5:
             self.random.shuffle(parts)
         joint = self.random.choice([" , ", " . ", " ; "])

@@ -1,18 +1,20 @@
 """The networks of `covey.models.tracking`, in the form in which they are trained."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from covey.bench.automata.walks import Automata
 from covey.core.arrays import Floats
 from covey.language.learned.mentions import NUMBERS
-from covey.language.learned.missions import Mission
+from covey.language.learned.missions import COLOURS, FLAGS, Mission
 from covey.language.learned.refusals import REASONS
 from covey.language.learned.tracker import WORD_WIDTH
-from covey.models.tracking import READER_LAYERS
+from covey.learn.automata.muon import in_fast_floats
+from covey.models.tracking import READER_LAYERS, UNNAMED_SCORE
 
 _EMBEDDING_WIDTH = 32
 _GRU_WIDTH = 96
@@ -36,7 +38,7 @@ def traits_of(missions: Sequence[Mission]) -> Tensor:
     ]
     columns = dict.fromkeys(trait for row in rows for trait in row)
     bits = torch.tensor([[float(trait in row) for trait in columns] for row in rows])
-    return nn.functional.normalize(bits) * 3
+    return functional.normalize(bits) * 3
 
 
 def pending_in(missions: Sequence[Mission]) -> Tensor:
@@ -94,10 +96,25 @@ class Gru(nn.Module):
         return {f"gru.{name}": array.half().numpy() for name, array in arrays.items()}
 
 
+def _claims_of(missions: Sequence[Mission]) -> Tensor:
+    """Bits for each: the flags that it wants, those that it does not, and which precedes which."""
+    pairs = list(product(COLOURS, repeat=2))
+    bits = torch.zeros(len(missions), 2 * len(COLOURS) + len(pairs))
+    for row, mission in enumerate(missions):
+        if mission.task == FLAGS:
+            run = mission.shortest_run
+            wanted = [colour in run for colour in COLOURS]
+            precedes = [pair in combinations(run, 2) for pair in pairs]
+            bits[row] = torch.tensor([*wanted, *(not each for each in wanted), *precedes])
+    return bits
+
+
 class Reader(nn.Module):
     def __init__(self, missions: Sequence[Mission], vocabulary: Tensor) -> None:
         super().__init__()
-        self._traits = torch.block_diag(traits_of(missions), 3 * torch.eye(len(REASONS)))
+        kinds = [*(mission.task for mission in missions), *REASONS]
+        self._kinds = torch.tensor([[*dict.fromkeys(kinds)].index(kind) for kind in kinds])
+        self._claims = functional.pad(_claims_of(missions), (0, 0, 0, len(REASONS)))
         self._centre = vocabulary.mean(0)
         self._spread = (vocabulary - self._centre).norm(dim=1).mean() / _WORD_LENGTH
         self._vectors = (vocabulary - self._centre) / self._spread
@@ -107,22 +124,42 @@ class Reader(nn.Module):
         self.mention.weight.data[0] = 0
         self.lstm = nn.LSTM(width, width, READER_LAYERS, batch_first=True, bidirectional=True)
         self.attention = nn.Linear(2 * width, _ATTENTION_HEADS)
-        self.meaning = nn.Linear(2 * width * _ATTENTION_HEADS, self._traits.shape[1])
+        self.meaning = nn.Linear(2 * width * _ATTENTION_HEADS, len(set(kinds)))
+        self.wanted = nn.Linear(2 * width, 1)
+        self.sides = nn.Linear(2 * width, 2 * width)
+        self.precedes = nn.Linear(width, 1)
+
+    def matrices(self) -> list[Tensor]:
+        """Those of the hidden layers."""
+        layers = (self.narrow, self.lstm, self.sides)
+        return [each for layer in layers for each in layer.parameters() if each.ndim == 2]
 
     def forward(self, sentences: Tensor, mentions: Tensor) -> Tensor:
         """`sentences` hold rows' numbers in the vocabulary. Each word is tinged with another."""
         used, places = sentences.unique(return_inverse=True)
         others = self._vectors[torch.randint_like(used, len(self._vectors))]
         words = self.narrow(self._vectors[used] + _TINGE * torch.randn(len(used), 1) * others)
-        states, _ = self.lstm(nn.functional.embedding(places, words) + self.mention(mentions))
+        with in_fast_floats():
+            states, _ = self.lstm(functional.embedding(places, words) + self.mention(mentions))
+        states = states.float()
         pooled = self.attention(states).softmax(1).mT @ states
-        traits: Tensor = self.meaning(nn.functional.dropout(pooled.flatten(1), _DROPOUT))
-        return torch.matmul(traits, self._traits.T)
+        kinds: Tensor = self.meaning(functional.dropout(pooled.flatten(1), _DROPOUT))
+        doubts = functional.logsigmoid(self._evidence(states, mentions))
+        return kinds[:, self._kinds] + doubts @ self._claims.T
+
+    def _evidence(self, states: Tensor, mentions: Tensor) -> Tensor:
+        marks = functional.one_hot(mentions, NUMBERS)[..., 1:].float()
+        flags = functional.dropout(marks.mT @ states, _DROPOUT)
+        wanted = torch.where(marks.any(1), self.wanted(flags)[..., 0], UNNAMED_SCORE)
+        early, late = self.sides(flags).chunk(2, dim=2)
+        precedes = self.precedes((early[:, :, None] + late[:, None]).relu())[..., 0]
+        return torch.cat([wanted, -wanted, (precedes - precedes.mT).flatten(1)], 1)
 
     def exported(self) -> dict[str, Floats]:
         arrays = self.state_dict()
         arrays["narrow.weight"] = arrays["narrow.weight"] / self._spread
         arrays["narrow.bias"] = arrays["narrow.bias"] - arrays["narrow.weight"] @ self._centre
         for name in ("meaning.weight", "meaning.bias"):
-            arrays[name] = self._traits @ arrays[name]
+            arrays[name] = arrays[name][self._kinds]
+        arrays["claims"] = self._claims
         return {f"reader.{name}": array.half().numpy() for name, array in arrays.items()}

@@ -8,14 +8,18 @@ from random import Random
 
 from covey.language.automata.plan import DONE, Flow, Group, Step, Table, Wait
 from covey.language.learned.missions import COLOURS, ROOMS, STOLEN_FLAG, flags_mission
-from covey.learn.automata.grammar import Grammar, Phrase
+from covey.learn.automata.grammar import NUMERALS, Grammar, Phrase
 from covey.learn.automata.own import OwnMission
 from covey.models.vocabulary import WORDS
 
 Paraphrase = tuple[str, str]  # the name of a mission or of a reason, and a sentence
 
-_COUNTS = ("one", "two", "three", "four")
 _OWN_SHARE = 4
+_WRITTEN_SHARE = 0.35
+_CLIPPINGS = (  # the share of sentences that lose these words, as in a telegram or a dictation
+    (0.08, re.compile(r"\b(the|your|their) ", re.IGNORECASE)),
+    (0.05, re.compile(r"[,.;:']")),
+)
 _SEEKING = re.compile(r"^(find|go to|look for|fetch|get) ")
 
 
@@ -26,9 +30,10 @@ class Paraphraser:
         self._random = Random(seed)
         self._grammar = Grammar(self._random)
         self._say = self._grammar.say
-        self._fillers = {"thing": WORDS, "word": strange_words, "remark": _remarks()}
+        fillers = {"thing": WORDS, "word": strange_words, "remark": _remarks()}
+        self._fillers = {name: self._any_of(words) for name, words in fillers.items()}
         self._kinds: list[tuple[float, Callable[[], Paraphrase]]] = [
-            (8, partial(self._flags, 1)),
+            (9, partial(self._flags, 1)),
             (22, partial(self._flags, 2)),
             (20, partial(self._flags, 3)),
             (14, partial(self._flags, 4)),
@@ -53,12 +58,11 @@ class Paraphraser:
             others = given.get(label, ())
             if self._random.random() < min(0.5, len(others) / 20):
                 sentence = self._random.choice(others)
-            yield (
-                label,
-                self._say(
-                    "framed", {"it": sentence, "remark": self._any_of(self._fillers["remark"])}
-                ),
-            )
+            sentence = self._say("framed", {"it": sentence, "remark": self._fillers["remark"]})
+            for share, clipped in _CLIPPINGS:
+                if self._random.random() < share:
+                    sentence = clipped.sub("", sentence)
+            yield label, sentence
 
     def _flags(self, count: int) -> Paraphrase:
         colours = self._random.sample(COLOURS, len(COLOURS))
@@ -78,8 +82,7 @@ class Paraphraser:
 
     def _refused(self, reason: str, rule: str) -> Paraphrase:
         colours = self._random.sample(COLOURS, self._random.choice([2, 2, 3, 4]))
-        fillers = {name: self._any_of(words) for name, words in self._fillers.items()}
-        slots = self._flag_slots(colours) | fillers | {"room": self._grammar.step("room")}
+        slots = self._flag_slots(colours) | self._fillers | {"room": self._grammar.step("room")}
         return reason, self._say(rule, slots)
 
     def _unknown_flag(self) -> Paraphrase:
@@ -129,8 +132,11 @@ class Paraphraser:
         tail = {"switch": grammar.step("switch"), "goals": grammar.step("goals")}
 
         def flags(_: str) -> str:
+            if self._random.random() < _WRITTEN_SHARE:
+                return self._say(f"written.{len(steps)}", slots)
             is_listed = len(steps) > 1 and self._random.random() < 0.25
-            return self._say("listed", slots) if is_listed else grammar.told(steps)
+            told = self._say("listed", slots) if is_listed else grammar.told(steps)
+            return self._say("announced", {**slots, "it": told})
 
         def chain(_: str) -> str:
             ways = [grammar.forwards, grammar.nouns, grammar.numbered]
@@ -145,10 +151,15 @@ class Paraphraser:
             "ending": lambda _: self._say("ending", tail),
             "its": lambda _: grammar.nouns(steps),
             "list": lambda _: grammar.listed([self._say(colour) for colour in colours]),
+            "jumbled": lambda _: self._jumbled(colours),
             "backwards": lambda _: " , ".join(self._say(colour) for colour in reversed(colours)),
-            "count": lambda _: self._random.choice([_COUNTS[len(steps) - 1], str(len(steps))]),
+            "count": lambda _: self._random.choice(NUMERALS[len(steps) - 1]),
         }
         return slots
+
+    def _jumbled(self, colours: Sequence[str]) -> str:
+        *most, last = map(self._say, self._random.sample(colours, len(colours)))
+        return f"{' , '.join(most)} and {last}" if most else last
 
     def _door_slots(self, order: str) -> dict[str, Phrase]:
         doors = [self._named(number, "door") for number in order]

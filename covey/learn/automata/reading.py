@@ -19,12 +19,11 @@ from covey.learn.automata.fitting import fit
 from covey.learn.automata.grammar import KEPT_WORDS
 from covey.learn.automata.networks import Reader
 
-_BATCH = 64
-_RATE = 0.006
+_BATCH = 96
+_RATE = 0.008
 _MOST_SWAPPED = 0.25  # of a sentence's words
-_ADDED = 0.04
+_MOST_ADDED = 0.2
 _DROPPED = 0.03
-_SMOOTHING = 0.01
 
 
 def train_reader(
@@ -42,10 +41,9 @@ def train_reader(
 
     def loss(rng: np.random.Generator, _progress: float) -> Tensor:
         sentences, mentions, labels = map(torch.tensor, batches.draw(rng))
-        scores = reader(sentences, mentions)
-        return functional.cross_entropy(scores, labels, label_smoothing=_SMOOTHING)
+        return functional.cross_entropy(reader(sentences, mentions), labels)
 
-    fit(reader, loss, steps, _RATE, seed, checkpoint)
+    fit(reader, loss, steps, _RATE, seed, checkpoint, reader.matrices())
     return reader.exported()
 
 
@@ -66,7 +64,9 @@ class _Batches:
         self._groups = [np.array(rows) for rows in by_length.values()]
         self._odds = np.array([len(group) for group in self._groups]) / len(data.paraphrases)
         self._is_loose = np.repeat([word not in KEPT_WORDS for word in data.words], NUMBERS)
-        self._loose = np.flatnonzero(self._is_loose)[::NUMBERS]
+        loose = np.flatnonzero(self._is_loose)[::NUMBERS]
+        # Common words are drawn more often, so that no "you" or "of" gives a template away.
+        self._loose = np.repeat(loose, 1 + len(loose) // 6 // np.arange(1, len(loose) + 1))
 
     def draw(self, rng: np.random.Generator) -> tuple[Ints, Ints, Ints]:
         """Words, their mentions, and labels."""
@@ -85,7 +85,7 @@ class _Batches:
         victims = (rng.random(words.shape) - self._is_loose[words]).argsort(axis=1)[:, :dropped]
         np.put_along_axis(places, victims, np.inf, axis=1)
 
-        added = (_BATCH, rng.binomial(length, _ADDED))
+        added = (_BATCH, rng.binomial(length, _MOST_ADDED * rng.random() ** 2))
         words = np.hstack([words, rng.choice(self._loose, added)])
         places = np.hstack([places, rng.uniform(-1, length, added)])
         return np.take_along_axis(words, places.argsort(axis=1)[:, : words.shape[1] - dropped], 1)

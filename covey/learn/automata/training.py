@@ -51,7 +51,9 @@ def train(recipe: Recipe, own: Sequence[OwnMission], chat: Chat | None, out: Pat
             missions, data, vectors, recipe.steps, recipe.seed, folder / "reader.pt"
         )
         learned = Learned(missions=missions, words=tuple(data.words))
-        details = learned.model_dump(mode="json", exclude_defaults=True) | {"format": 1}
+        details = learned.model_dump(mode="json", exclude_defaults=True) | {
+            "format": learned.format
+        }
         Weights(PART, arrays, _command(flags, own, chat), details).write(folder / WEIGHTS_FILE)
         return folder / WEIGHTS_FILE
 
