@@ -14,6 +14,7 @@ from covey.core.errors import InputError
 from covey.deploy.run_folder import claim_folder
 
 SETTINGS = "settings.json"
+LEARNED_PART = "covey learn"  # among the options of a training, and of no benchmark
 
 
 class _Settings(Stored):
@@ -32,6 +33,8 @@ def resumed(
     """
     if path is not None and (path / SETTINGS).is_file():
         earlier = _Settings.read(path / SETTINGS, "settings file", "Name a new folder.")
+        if (owner := _command(earlier.options)) != _command(options):
+            raise InputError(f"--out {path} is a folder of `{owner}`. Name a new folder.")
         if any(any(path.glob(pattern)) for pattern in work):
             _check_same(path, job, earlier.options, options)
     else:
@@ -45,6 +48,10 @@ def resumed(
     with lock:
         _Settings(format=1, options=dict(options)).write(path / SETTINGS)
         yield path
+
+
+def _command(options: Mapping[str, JsonValue]) -> str:
+    return f"covey learn {options[LEARNED_PART]}" if LEARNED_PART in options else "covey bench"
 
 
 def _check_same(
