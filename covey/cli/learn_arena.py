@@ -15,11 +15,11 @@ class Task(StrEnum):
 
 Tasks = Annotated[
     list[Task] | None,
-    Argument(metavar="[TASK]...", help="rooms, flags or stolen-flag. Without one, all three."),
+    Argument(metavar="TASK", help="rooms, flags or stolen-flag. Without one, all three."),
 ]
 TrackerFile = Annotated[
     Path | None,
-    Option("--tracker", metavar="FILE", help="From `covey learn automata`, in place of covey's."),
+    Option("--tracker", metavar="PATH", help="From `covey learn automata`, in place of covey's."),
 ]
 
 

@@ -31,11 +31,11 @@ ArenaName = Annotated[
 ]
 PolicyFile = Annotated[
     Path | None,
-    Option(metavar="FILE", help="Your own, from `covey learn arena`.", rich_help_panel=_PANEL),
+    Option(metavar="PATH", help="Your own, from `covey learn arena`.", rich_help_panel=_PANEL),
 ]
 TrackerFile = Annotated[
     Path | None,
-    Option(metavar="FILE", help="Your own, from `covey learn automata`.", rich_help_panel=_PANEL),
+    Option(metavar="PATH", help="Your own, from `covey learn automata`.", rich_help_panel=_PANEL),
 ]
 
 

@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from covey.core.errors import InputError
-from covey.language.learned.missions import EVENTS
+from covey.language.learned.missions import EVENTS, TASKS
 from covey.language.learned.tracker import Tracker
 from covey.learn.arena import mappo, training
 from covey.learn.arena.critic import Critic
-from covey.learn.arena.practice import Practice
+from covey.learn.arena.practice import Practice, check_tracker
 from covey.learn.arena.rewards import Stakes
 from covey.learn.arena.training import Course, train
 from covey.models.arena.policy import Policy
@@ -64,6 +64,22 @@ def test_mappo_alone_teaches_a_new_policy_to_earn_more(monkeypatch):
     learner = mappo.Mappo(*networks)
     rewards = [learner.improve(optimiser, [practice_of("flags", 2, 32)]) for _ in range(2)]
     assert rewards[1] > rewards[0] + 0.003
+
+
+def test_a_gru_that_cannot_follow_the_missions_is_refused_before_the_work(tmp_path):
+    tracker = Tracker.load()
+    for task in TASKS:
+        check_tracker(tracker, task)
+    tracker.after = lambda embedding, hidden, event: hidden
+    with pytest.raises(InputError, match="loses track of the mission rooms after switch-1"):
+        train(["rooms"], Course(0, 1, 0, 1), tracker, tmp_path / "new")
+    assert not (tmp_path / "new").exists()
+
+
+def test_with_no_mappo_there_is_one_set_of_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "TEAM_SIZES", (2,))
+    written = train(["stolen-flag"], Course(0, 1, 0, 1), Tracker.load(), tmp_path)
+    assert list(tmp_path.glob("**/*.safetensors")) == written
 
 
 def test_a_training_that_is_resumed_gives_the_same_weights(tmp_path, monkeypatch):

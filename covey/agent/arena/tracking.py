@@ -13,10 +13,9 @@ from covey.coordination.board import Board
 from covey.coordination.notes import PlanNote
 from covey.coordination.plans import PlanRun
 from covey.language.automata.plan import Plan
+from covey.models.arena.senses import AWAITED
 
 _log = logging.getLogger(__name__)
-
-_AWAITED = 0.5
 
 
 class Tracking:
@@ -29,7 +28,7 @@ class Tracking:
 
     @property
     def awaited_events(self) -> list[str]:
-        return [event for event, chance in self.awaited.items() if chance > _AWAITED]
+        return [event for event, chance in self.awaited.items() if chance > AWAITED]
 
     def run_on(self, board: Board) -> PlanRun | None:
         return next((run for run in board.plans if run.id == self.note.id), None)

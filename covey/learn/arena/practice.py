@@ -4,8 +4,10 @@ import numpy as np
 
 from covey.bench.arena.play import ending_of
 from covey.core.arrays import Mask
-from covey.language.learned.missions import MISSIONS
+from covey.core.errors import InputError
+from covey.language.learned.missions import EVENTS, MISSIONS
 from covey.language.learned.tracker import Tracker
+from covey.models.arena.senses import AWAITED
 from covey.sim.arena.seeds import seed_for
 from covey.sim.arena.teams import Teams
 from covey.sim.arena.world import Arena
@@ -14,6 +16,20 @@ TEAM_SIZES = (2, 5, 3)
 
 _SILENT_SHARE = 0.15  # of episodes, in which no robot hears another
 _DISPLACEMENTS_PER_TICK = 0.005
+
+
+def check_tracker(tracker: Tracker, task: str) -> None:
+    """Lessons and rewards go by what the GRU awaits, so a wrong GRU would waste the training."""
+    for mission in (each for each in MISSIONS.values() if each.task == task):
+        for state, route in mission.routes.items():
+            chances = tracker.awaited(tracker.replayed(tracker.embedding_of(mission.name), route))
+            awaited = {e for e, p in zip(EVENTS, chances, strict=False) if p > AWAITED}
+            if awaited != mission.automaton.moves[state].keys():
+                where = f"after {', '.join(route)}" if route else "at its start"
+                raise InputError(
+                    f"The GRU of --tracker loses track of the mission {mission.name} {where}, so "
+                    "no policy could learn from it. Train it with more --gru-steps."
+                )
 
 
 class Practice:

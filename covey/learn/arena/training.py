@@ -20,7 +20,7 @@ from covey.learn import checkpoints
 from covey.learn.arena.critic import Critic
 from covey.learn.arena.imitation import imitate
 from covey.learn.arena.mappo import ROUND_TICKS, Mappo
-from covey.learn.arena.practice import TEAM_SIZES, Practice
+from covey.learn.arena.practice import TEAM_SIZES, Practice, check_tracker
 from covey.learn.folder import opened
 from covey.models.arena.policy import Policy, file_name
 
@@ -50,6 +50,8 @@ class Course:
 def train(tasks: Sequence[str], course: Course, tracker: Tracker, out: Path | None) -> list[Path]:
     """Gives the weights files. A task's do not depend on which others are trained."""
     torch.set_num_threads(1)  # the networks are too small to gain from more
+    for task in tasks:
+        check_tracker(tracker, task)
     with opened(out, "arena", {**course.options, "--tracker": tracker.digest}) as folder:
         return [_Training(task, course, tracker, folder).run() for task in tasks]
 
@@ -78,7 +80,7 @@ class _Training:
                 self._imitate(done, practices, rng)
             else:
                 self._reinforce(done - course.imitation, practices)
-            if done + 1 == course.imitation:
+            if done + 1 == course.imitation and course.mappo:
                 self._publish(self._folder / BEFORE_MAPPO, mappo_rounds=0)
             checkpoints.save(self._checkpoint, done + 1, self._parts)
         return self._publish(self._folder, course.mappo)

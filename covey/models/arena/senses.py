@@ -18,6 +18,7 @@ RADIO_RANGE_M = 4.0
 SIGHT_M = 3.5
 LIDAR_M = 2.0
 RAYS = 24
+AWAITED = 0.5  # a robot acts on an event that its GRU gives a greater chance of being awaited
 
 THINGS = {
     "rooms": ("switch-1", "switch-2", "switch-3", "door-1", "door-2", "door-3"),

@@ -12,10 +12,8 @@ from covey.core.arrays import Floats, Ints, Mask
 from covey.language.learned.missions import EVENTS
 from covey.language.learned.tracker import Tracker
 from covey.models.arena.features import Features, features_of
-from covey.models.arena.senses import RADIO_RANGE_M, Message, Senses
+from covey.models.arena.senses import AWAITED, RADIO_RANGE_M, Message, Senses
 from covey.sim.arena.world import Arena
-
-_AWAITED = 0.5
 
 
 class Teams:
@@ -34,7 +32,7 @@ class Teams:
     @property
     def awaited(self) -> Mask:
         """By world, robot and event, as each robot's GRU has it."""
-        return self._odds > _AWAITED
+        return self._odds > AWAITED
 
     def begin(self, world: int, embedding: Floats, done: Sequence[str]) -> None:
         """A new episode, in which every robot knows of the events in `done`."""
