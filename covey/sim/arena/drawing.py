@@ -8,7 +8,7 @@ from covey.language.learned.missions import COLOURS, ROOMS
 from covey.models.arena.senses import HALF_SIDE_M
 from covey.sim.arena.layouts import DOORS
 from covey.sim.arena.physics import RADIUS_M
-from covey.sim.arena.world import TOUCH_M, Arena
+from covey.sim.arena.world import NOBODY, TOUCH_M, Arena
 
 ROBOT_COLOURS = (
     "#0072b2",
@@ -31,10 +31,15 @@ def draw_world(axes: Axes, arena: Arena, world: int, tracks: Floats) -> None:
         style = "-" if arena.is_solid[world, number] else ":"
         axes.plot((x0, x1), (y0, y1), style, color="peru" if is_door else "black", linewidth=2)
     for name, place in zip(arena.names, arena.things[world], strict=True):
-        if not name.startswith("door"):
+        is_carried = name == "flag" and arena.carriers[world] != NOBODY
+        if is_carried:  # below, since it ends up at home, whose name is above
+            axes.text(place[0], place[1] - TOUCH_M, name, fontsize=7, ha="center", va="top")
+        elif not name.startswith("door"):
             colour = name if name in COLOURS else "grey"
             axes.add_patch(Circle(tuple(place), TOUCH_M, color=colour, alpha=0.3, linewidth=0))
             axes.text(place[0], place[1] + TOUCH_M, name, fontsize=7, ha="center", va="bottom")
+    if arena.task == ROOMS:
+        axes.text(0.1 - HALF_SIDE_M, HALF_SIDE_M - 0.1, "goal room", fontsize=7, va="top")
     for robot, colour in enumerate(ROBOT_COLOURS[: arena.robots]):
         track = tracks[:, robot, :2]
         is_jump = ((track[1:] - track[:-1]) ** 2).sum(-1) > _JUMP_M**2

@@ -84,7 +84,10 @@ def _draw_overview(run: ArenaRun, path: Path) -> None:
     for deed in filter(doer_of, run.referee.deeds):
         x, y = tracks[deed.tick, deed.robot, :2]
         axes.plot(x, y, "*", color="black", mec="white", ms=12)
-        axes.annotate(f"{run.time_of(deed):g} s", (x, y), (7, -11), textcoords="offset points")
+        # The flag has moved on by the end, so nothing else says what happened there.
+        what = f"{deed.event}, " * (deed.event in ("flag", "stolen"))
+        label = f"{what}{run.time_of(deed):g} s"
+        axes.annotate(label, (x, y), (7, -11), textcoords="offset points")
 
     keys = []
     for robot, colour in zip(robots, ROBOT_COLOURS, strict=False):
