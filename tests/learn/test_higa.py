@@ -172,7 +172,7 @@ def test_the_shipped_weights_are_small_and_made_by_the_defaults(name):
 
 def test_the_shipped_weights_drive_less_than_chance_or_an_untrained_network():
     def mean_spl(assigner):
-        return np.mean([play(world(100 + seed), assigner).spl for seed in range(12)])
+        return np.mean([play(world(100 + seed), assigner) for seed in range(12)])
 
     shipped = mean_spl(lambda: Learned(Network.read(SHIPPED / TRAINED)))
     assert shipped > 1.15 * mean_spl(AtRandom)

@@ -1,7 +1,7 @@
 """Playing an episode in the fast simulator, and scoring it as the benchmark would."""
 
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
@@ -16,15 +16,8 @@ _MAX_ROUNDS = 70  # about the benchmark's 500 ticks
 _QUIET_ROUNDS = 2
 
 
-class Score(NamedTuple):
-    sr: float
-    spl: float
-    longest_m: float
-    rounds: int
-
-
-def play(world: World, assigner: Callable[[], Assigner]) -> Score:
-    """Each robot has an assigner of its own. They choose in turn, so each hears the last's bid."""
+def play(world: World, assigner: Callable[[], Assigner]) -> float:
+    """Gives the SPL. Robots choose in turn, each by its own assigner, and hear the last's bid."""
     goals = points_of(world.beside[[hunt.word_of for hunt in world.hunts]])
     best_m = best_longest_route_m(
         [(None, robot.at) for robot in world.robots],
@@ -42,4 +35,4 @@ def play(world: World, assigner: Callable[[], Assigner]) -> Score:
         quiet = 0 if any(robot.doing for robot in world.robots) else quiet + 1
     sr = float(np.mean([hunt.is_claimed for hunt in world.hunts]))
     longest_m = max(robot.driven_m for robot in world.robots)
-    return Score(sr, sr * best_m / max(best_m, longest_m) if longest_m else sr, longest_m, rounds)
+    return sr * best_m / max(best_m, longest_m) if longest_m else sr

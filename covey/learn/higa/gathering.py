@@ -36,5 +36,5 @@ def gather(count: int, learner: Network | None, rng: np.random.Generator) -> Gat
     spls = []
     while len(batches) < count:
         world = World(int(rng.choice(_ROBOTS)), int(rng.choice(_GOALS)), rng)
-        spls.append(play(world, lambda: assign).spl)
+        spls.append(play(world, lambda: assign))
     return Gathered(Samples.joined(batches[:count]), spls)
