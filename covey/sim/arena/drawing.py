@@ -32,9 +32,7 @@ def draw_world(axes: Axes, arena: Arena, world: int, tracks: Floats) -> None:
         axes.plot((x0, x1), (y0, y1), style, color="peru" if is_door else "black", linewidth=2)
     for name, place in zip(arena.names, arena.things[world], strict=True):
         is_carried = name == "flag" and arena.carriers[world] != NOBODY
-        if is_carried:  # below, since it ends up at home, whose name is above
-            axes.text(place[0], place[1] - TOUCH_M, name, fontsize=7, ha="center", va="top")
-        elif not name.startswith("door"):
+        if not (is_carried or name.startswith("door")):  # a carried flag would hide home
             colour = name if name in COLOURS else "grey"
             axes.add_patch(Circle(tuple(place), TOUCH_M, color=colour, alpha=0.3, linewidth=0))
             axes.text(place[0], place[1] + TOUCH_M, name, fontsize=7, ha="center", va="bottom")

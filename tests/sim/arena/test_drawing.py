@@ -13,10 +13,11 @@ from tests.sim.arena.test_world import arena_of, visit
     ("mission", "visits", "names"),
     [
         ("rooms", [], {"switch-1", "switch-2", "switch-3", "goal room"}),
-        ("stolen-flag", ["flag", "home"] * 3, {"flag", "home"}),
+        ("stolen-flag", ["flag", "home"] * 3, {"home"}),
+        ("stolen-flag", [], {"flag", "home"}),
     ],
 )
-def test_each_place_that_a_mission_names_has_a_label_of_its_own(mission, visits, names):
+def test_a_missions_places_are_labelled_and_no_label_hides_another(mission, visits, names):
     arena, axes = arena_of(mission), Figure().subplots()
     visit(arena, *visits)
     draw_world(axes, arena, 0, arena.poses)
