@@ -65,6 +65,8 @@ def test_a_sentence_that_is_refused_or_misread_fails_its_episode():
     done, episode = Outcome(Ending.IN_ORDER, 40, 0), Episode(red.mission, None, (0,))
     endings = [charged(done, episode, reading).ending for reading in (red, blue, None)]
     assert endings == [Ending.IN_ORDER, Ending.UNREAD, Ending.UNREAD]
+    bumpy = done._replace(collisions=2)
+    assert [charged(bumpy, episode, each).collisions for each in (blue, None)] == [2, 0]
 
 
 def test_the_time_is_of_the_episodes_that_ended_in_order():

@@ -72,5 +72,7 @@ def run_benchmark(
 
 def charged(outcome: Outcome, episode: Episode, reading: Reading) -> Outcome:
     """A sentence that is refused or misread fails its episode, however the robots then fare."""
-    is_read = reading is not None and reading.mission.name == episode.mission.name
+    if reading is None:
+        return Outcome(Ending.UNREAD, ticks=0, collisions=0)  # that team would never have moved
+    is_read = reading.mission.name == episode.mission.name
     return outcome if is_read else outcome._replace(ending=Ending.UNREAD)

@@ -156,10 +156,6 @@ class Tracker:
             hidden = self.after(embedding, hidden, event)
         return hidden
 
-    def hidden_of(self, mission: str, state: str) -> Floats:
-        """By the shortest way to that state. Other ways lead to nearly the same."""
-        return self.replayed(self.embedding_of(mission), self.missions[mission].routes[state])
-
     def awaited(self, hidden: Floats) -> Floats:
         """For each of `events`, the probability that it would change the state."""
         return np.asarray(expit(self.gru.awaited_scores(hidden)))
