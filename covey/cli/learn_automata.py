@@ -16,10 +16,10 @@ def automata(
     ] = None,
     sentences: Annotated[
         int, Option(min=100, max=10**6, metavar="N", help="Paraphrases in the data set.")
-    ] = 100_000,
+    ] = 200_000,
     steps: Annotated[
         int, Option(min=1, max=10**6, metavar="N", help="Of training the reader of sentences.")
-    ] = 4500,
+    ] = 10_000,
     gru_steps: Annotated[
         int, Option(min=1, max=10**6, metavar="N", help="Of training the GRU.")
     ] = 2000,

@@ -67,12 +67,15 @@ class Grammar:
             ways += [(1.5, lambda: self.say("order.more", self.slots(steps)))]
             ways += [(0.4, lambda: self.numbered(steps))]
         if 1 < len(steps) <= len(_PLACES):
-            ways += [(1, lambda: self._ranked(steps))]
+            ways += [(len(steps) / 2, lambda: self._ranked(steps))]
         if len(steps) > 2:
             ways += [(1, lambda: self._by_its_ends(steps))]
-            ways += [(1, lambda: self._in_two_parts(steps))]
+            ways += [(2, lambda: self._in_two_parts(steps))]
+            ways += [(1.2, lambda: self._later_part_first(steps))]
             ways += [(1.2, lambda: self._with_an_end_apart(steps))]
             ways += [(1, lambda: self._by_pairs(steps))]
+        if len(steps) in (3, 4):
+            ways += [(1, lambda: self._from_both_ends(steps))]
         odds, tellings = zip(*ways, strict=True)
         return str(self.random.choices(tellings, odds)[0]())
 
@@ -92,15 +95,15 @@ class Grammar:
         return between.join(items[:-1]) + last + items[-1]
 
     def slots(self, steps: Sequence[Phrase]) -> dict[str, Phrase]:
-        def part(some: Sequence[Phrase]) -> Phrase:
-            return lambda form: self.nouns(some) if form == "its" else self._chained(some)
-
         numbered = {str(number): step for number, step in enumerate(steps, 1)}
         ends = {"last": steps[-1], "previous": steps[max(len(steps) - 2, 0)]}
-        return numbered | ends | {"most": part(steps[:-1]), "rest": part(steps[1:])}
+        return numbered | ends | {"most": self._run(steps[:-1]), "rest": self._run(steps[1:])}
 
     def nouns(self, steps: Sequence[Phrase]) -> str:
         return self.listed([step("it") for step in steps])
+
+    def _run(self, steps: Sequence[Phrase]) -> Phrase:
+        return lambda form: self.nouns(steps) if form == "its" else self._chained(steps)
 
     def _chained(self, steps: Sequence[Phrase]) -> str:
         return self.say("forwards.more" if len(steps) > 1 else "forwards.1", self.slots(steps))
@@ -108,6 +111,22 @@ class Grammar:
     def _in_two_parts(self, steps: Sequence[Phrase]) -> str:
         cut = self.random.randrange(1, len(steps))
         return f"{self._part(steps[:cut])} {self.say('then')} {self._part(steps[cut:])}"
+
+    def _later_part_first(self, steps: Sequence[Phrase]) -> str:
+        cut = self.random.randrange(1, len(steps))
+        earlier, later = self._run(steps[:cut]), self._run(steps[cut:])
+        return self.say("swapped", {"earlier": earlier, "later": later})
+
+    def _from_both_ends(self, steps: Sequence[Phrase]) -> str:
+        """The first and the last, each with any neighbour that is told beside it."""
+        cut = self.random.randint(len(steps) - 2, 2)
+        halves = ("head", steps[:cut], "ranked.first"), ("tail", steps[cut:], "ranked.last")
+        return self._in_any_order(
+            [
+                self.say(pair if len(some) > 1 else one, self.slots(some))
+                for pair, some, one in halves
+            ]
+        )
 
     def _with_an_end_apart(self, steps: Sequence[Phrase]) -> str:
         if self.random.random() < 0.5:
