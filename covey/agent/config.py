@@ -3,34 +3,34 @@
 import hashlib
 import logging
 import math
-import tomllib
 from dataclasses import replace
 from pathlib import Path
-from types import NoneType
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 import tomli_w
 from pydantic import (
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Discriminator,
     Field,
+    StringConstraints,
     Tag,
     ValidationError,
     model_validator,
 )
-from pydantic_core import ErrorDetails
 
 from covey.coordination.tactics import Tactics
-from covey.core.errors import InputError, suggest
-from covey.core.files import beside, read_text, write_bytes
+from covey.core.documents import errors_in, read_toml, spelt_as
+from covey.core.errors import InputError
+from covey.core.files import write_bytes
 from covey.core.geometry import Pose
 from covey.core.goals import Goal, photo_path
 from covey.core.names import NAME_PATTERN
+from covey.core.paths import beside
 from covey.core.robot import Chassis, Settings
 from covey.core.safety import ON_HARDWARE, Safety
 from covey.core.sensors import Camera
+from covey.core.validation import checked
 from covey.core.vlm import Vlm
 
 if TYPE_CHECKING:
@@ -41,8 +41,10 @@ _log = logging.getLogger(__name__)
 
 _LOOKS_UP_RAD = -0.35
 _FARTHEST_M = 1e7
+_MOST_GOALS = 100
 
 Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
+_AnyCase = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 _Settings = TypeVar("_Settings", bound=Settings)
 
 
@@ -74,7 +76,7 @@ class Hardware(Settings):
 
     model_config = ConfigDict(extra="allow")
 
-    kind: str
+    kind: _AnyCase
 
 
 def _kind_of(body: object) -> str:
@@ -110,9 +112,12 @@ class Perception(Settings):
 
     def found_from(self, config_path: Path) -> Self:
         """With the files that it names as absolute paths."""
-        weights, found = beside(config_path, self.detector).absolute(), {}
-        is_there = weights.exists() if "/" in self.detector else weights.is_file()
-        if is_there or self.detector.startswith((".", "~/")):
+        from covey.models.detectors import NAMES  # here, so that `covey stop` is quick
+
+        weights, named = beside(config_path, self.detector).absolute(), self.detector
+        found = {"detector": spelt_as(named, NAMES)}
+        is_there = weights.exists() if "/" in named or "\\" in named else weights.is_file()
+        if is_there or named.startswith((".", "~")):
             found["detector"] = str(weights)
         if self.calibration:
             found["calibration"] = str(beside(config_path, self.calibration).absolute())
@@ -155,7 +160,7 @@ class RobotConfig(Settings):
     name: Name
     frame: Name | None = None  # robots that name the same one vouch for a shared origin
     start_pose: _GivenPose | None = None  # where in that frame it is put down
-    strategy: str = "covey"
+    strategy: _AnyCase = "covey"
     state: str | None = None  # the folder for its records, by default its name
     body: _Body
     team: Team = Team()
@@ -167,7 +172,7 @@ class RobotConfig(Settings):
     vlm: Vlm | None = None
     arena: ArenaTask | None = None
     record: Record | None = None
-    goals: tuple[GoalEntry, ...] = ()
+    goals: Annotated[tuple[GoalEntry, ...], Field(max_length=_MOST_GOALS)] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -186,12 +191,10 @@ def load_config(path: Path) -> tuple[RobotConfig, "list[Goal | PlanNote]"]:
     from covey.coordination.strategies import strategy_named  # here, so that `covey stop` is quick
 
     config = read_settings(path, RobotConfig)
-    try:
+    with errors_in(path):
         strategy_named(config.strategy)
         config = config.model_copy(update={"search": config.search.found_from(path)})
         goals = [_goal(entry, path.parent) for entry in config.goals]
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     ids = [goal.id for goal in goals]
     if repeated := next((goal for goal in goals if ids.count(goal.id) > 1), None):
         raise InputError(
@@ -234,10 +237,8 @@ def _vlm(config: RobotConfig, path: Path) -> Vlm | None:
     if config.vlm and config.vlm.url:
         from covey.models.vlm import model_for  # here, so that `covey stop` is quick
 
-        try:
+        with errors_in(path):
             model_for(config.vlm)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
     return config.vlm and config.vlm.found_from(path)
 
 
@@ -246,20 +247,7 @@ def save_settings(settings: Settings, path: Path) -> None:
 
 
 def read_settings(path: Path, kind: type[_Settings]) -> _Settings:
-    try:
-        return kind.model_validate(tomllib.loads(read_text(path, "config")))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}. Correct it there.") from None
-    except ValidationError as error:
-        raise InputError(f"{path}: {explained(kind, error)}") from None
-
-
-def explained(kind: type[BaseModel], error: ValidationError) -> str:
-    problems = error.errors()
-    # A list whose only item is wrong is also reported as too short.
-    within = {each["loc"][:depth] for each in problems for depth in range(len(each["loc"]))}
-    causes = [each for each in problems if each["type"] != "too_short" or each["loc"] not in within]
-    return " ".join(_explain(kind, problem) for problem in causes[:5])
+    return checked(kind, read_toml(path, "config"), path)
 
 
 def _goal(entry: GoalEntry, folder: Path) -> "Goal | PlanNote":
@@ -299,35 +287,3 @@ def _read_find(entry: GoalEntry, folder: Path) -> "Goal | Mission":
     if entry.kind and not photo_path(entry.find, folder):
         return Goal("", entry.kind, checked_text(entry.find))
     return read_given(entry.find, folder)
-
-
-def _explain(root: type[BaseModel], problem: ErrorDetails) -> str:
-    *tables, last = path = [step for step in problem["loc"] if step not in ("link", "hardware")]
-    key = ".".join(map(str, path))
-    match problem["type"]:
-        case "extra_forbidden":
-            return f"The key {key!r} is unknown. {suggest(str(last), _keys_of(root, tables))}"
-        case "missing":
-            return f"The key {key!r} is missing. Add it."
-        case "string_pattern_mismatch":
-            need = "Use up to 32 letters, digits, '_', '.' and '-'"
-        case "tuple_type":
-            need = "It should be a list in square brackets"
-        case "value_error":
-            need = str(problem["ctx"]["error"]).rstrip(".")
-            if isinstance(problem["input"], dict):  # it is about the whole table
-                return f"{key}: {need}."
-        case "model_type":
-            need = "It should be a table"
-        case _:
-            need = problem["msg"].replace("Input", "It")
-    return f"{key} cannot be {problem['input']!r}. {need}."
-
-
-def _keys_of(root: type[BaseModel], tables: list[int | str]) -> list[str]:
-    table: Any = root
-    for step in tables:
-        table = get_args(table)[0] if isinstance(step, int) else table.model_fields[step].annotation
-        table = BodyAddress if step == "body" and root is RobotConfig else table
-        table = get_args(table)[0] if NoneType in get_args(table) else table
-    return list(table.model_fields)

@@ -6,14 +6,15 @@ deletes it once it has the stop. This module is on `covey stop`'s way, so it imp
 
 import re
 import time
-import tomllib
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from covey.core.documents import read_toml, with_keys_as
 from covey.core.errors import InputError
-from covey.core.files import beside, read_text
+from covey.core.files import read_text
 from covey.core.names import NAME_PATTERN
+from covey.core.paths import beside
 
 _FILE_NAME = re.compile(rf"stop-({NAME_PATTERN})")
 _POLL_S = 0.02
@@ -59,8 +60,8 @@ class StopFile(NamedTuple):
 
 def robot_here(config_path: Path) -> tuple[str, Path] | None:
     """The name and state folder of the robot whose config it is, if it has run on this computer."""
-    with suppress(InputError, tomllib.TOMLDecodeError, OSError):
-        table = tomllib.loads(read_text(config_path, "config"))
+    with suppress(InputError, OSError):
+        table = with_keys_as(read_toml(config_path, "config"), ("name", "state"))
         name, state = table.get("name"), table.get("state") or table.get("name")
         if isinstance(name, str) and isinstance(state, str):
             folder = beside(config_path, state)

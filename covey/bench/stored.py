@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from covey.core.errors import InputError
 from covey.core.files import read_text, write_bytes
+from covey.core.validation import refuse_if_newer
 
 
 class Stored(BaseModel):
@@ -19,6 +20,7 @@ class Stored(BaseModel):
         try:
             return cls.model_validate_json(read_text(path, what))
         except ValidationError as error:
+            refuse_if_newer(path, error)
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "the file"
             raise InputError(

@@ -22,7 +22,7 @@ def agent(
     from covey.comms.interference import Interference, Probe
     from covey.comms.keys import load_keys
     from covey.comms.replica import Replica
-    from covey.core.files import beside
+    from covey.core.paths import beside
     from covey.deploy.bodies import body_settings
     from covey.deploy.hardware.body import connect_hardware
     from covey.deploy.link import connect_body

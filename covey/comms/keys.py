@@ -10,10 +10,11 @@ from cryptography import x509
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from covey.core.errors import InputError
 from covey.core.files import read_text
+from covey.core.validation import refuse_if_newer
 
 AUTHORITY_FILE = "authority.pem"
 CERTIFICATE_FILE = "certificate.pem"
@@ -125,6 +126,8 @@ def _read(folder: Path) -> Keys:
         if named != public_key or certificate.public_key() != key.public_key():
             raise ValueError("the private key is another member's")
     except DAMAGE as error:
+        if isinstance(error, ValidationError):
+            refuse_if_newer(folder / MEMBERSHIP_FILE, error)
         raise InputError(
             f"The files in {folder} are damaged, or mix the keys of different members or teams. "
             "Copy the whole folder again from where `covey keys` made it."

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from covey.core.files import beside
+from covey.core.paths import beside
 from covey.core.robot import Settings
 
 

@@ -12,28 +12,25 @@ from pathlib import Path
 import platformdirs
 
 from covey.core.errors import InputError
+from covey.core.paths import on_disk
 
-_MAX_TEXT_BYTES = 64 * 2**20
-
-
-def beside(config_path: Path, named: str) -> Path:
-    """A path that a config names."""
-    return Path.home() / named[2:] if named.startswith("~/") else config_path.parent / named
+MB = 2**20
 
 
-def read_text(path: Path, what: str) -> str:
+def read_text(path: Path, what: str, max_bytes: int = 64 * MB) -> str:
     """A text file as editors save it, with any BOM and line ending. `what` names it in errors."""
     try:
-        with path.open("rb") as file:
-            raw = file.read(_MAX_TEXT_BYTES + 1)
-    except FileNotFoundError:
+        with on_disk(path).open("rb") as file:
+            raw = file.read(max_bytes + 1)
+    except (FileNotFoundError, ValueError):
         raise InputError(f"The {what} {path} does not exist. Check the path.") from None
     except OSError as error:
         raise InputError(
             f"The {what} {path} cannot be read ({error.strerror}). Give a readable file."
         ) from None
-    if len(raw) > _MAX_TEXT_BYTES:
-        raise InputError(f"The {what} {path} is over 64 MB. Check that it is the right file.")
+    if len(raw) > max_bytes:
+        limit = f"{max_bytes // MB} MB" if max_bytes >= MB else f"{max_bytes // 1024} kB"
+        raise InputError(f"The {what} {path} is over {limit}. Check that it is the right file.")
     is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = raw.decode("utf-16" if is_utf16 else "utf-8-sig")

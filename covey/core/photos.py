@@ -2,7 +2,6 @@
 
 import io
 import threading
-import unicodedata
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from covey.core.errors import InputError
+from covey.core.paths import on_disk
 from covey.core.text import shown
 
 MAX_PHOTO_BYTES = 256 * 2**20
@@ -26,7 +26,7 @@ _one_at_a_time = threading.Lock()  # a photo can take a gigabyte, and Pillow's l
 
 def read_photo(path: Path) -> bytes:
     try:
-        with _as_spelt_on_disk(path).open("rb") as file:
+        with on_disk(path).open("rb") as file:
             content = file.read(MAX_PHOTO_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise InputError(f"The photo {shown(path)} does not exist. Check the path.") from None
@@ -65,12 +65,6 @@ def is_picture(path: Path) -> bool:
     with suppress(Exception), _opened(path):
         return True
     return False
-
-
-def _as_spelt_on_disk(path: Path) -> Path:
-    """A Mac stores an accent apart from its letter, and a keyboard types the two as one."""
-    spellings = (Path(unicodedata.normalize(form, str(path))) for form in ("NFC", "NFD"))
-    return next((each for each in (path, *spellings) if each.exists()), path)
 
 
 @contextmanager

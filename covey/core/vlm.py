@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from covey.core.arrays import Image
-from covey.core.files import beside
+from covey.core.paths import beside
 from covey.core.robot import Settings
 
 Outcome = Literal["answered", "late", "failed", "nonsense"]

@@ -11,8 +11,12 @@ from covey.core.arrays import Floats
 from covey.core.geometry import Point2
 from covey.core.robot import Settings
 
+_MOST_CORNERS = 1000
+
 
 def _simple(corners: tuple[Point2, ...]) -> tuple[Point2, ...]:
+    if len(corners) > _MOST_CORNERS:
+        raise ValueError(f"Give a zone at most {_MOST_CORNERS:,} corners")
     if len(corners) < 3 or not shapely.Polygon(corners).is_valid:
         raise ValueError("List three or more [x, y] corners, in order round the zone")
     return corners

@@ -4,9 +4,10 @@ from importlib.metadata import entry_points
 
 from pydantic import ValidationError, create_model
 
-from covey.agent.config import Hardware, explained
+from covey.agent.config import Hardware
 from covey.core.errors import InputError, suggest
 from covey.core.robot import Settings
+from covey.core.validation import explained, respelt
 from covey.deploy.driver import BodyKind
 
 _GROUP = "covey.bodies"
@@ -17,10 +18,10 @@ def body_kind(name: str) -> BodyKind:
         from covey.deploy.ros.body import ROS2  # slow to import
 
         return ROS2
-    installed = entry_points(group=_GROUP)
-    if name not in installed.names:
+    installed = {entry.name.lower(): entry for entry in entry_points(group=_GROUP)}
+    if name not in installed:
         raise InputError(
-            f"body.kind cannot be {name!r}. {suggest(name, ['ros2', *installed.names])} A "
+            f"body.kind cannot be {name!r}. {suggest(name, ['ros2', *installed])} A "
             "package that adds a kind of body must be installed in covey's own environment."
         )
     source = installed[name].value
@@ -43,8 +44,9 @@ def body_settings(body: Hardware) -> Settings:
     """The rest of the [body] table, as its kind reads it."""
     # Checked as a table of a config, so that a mistake is named in full.
     config = create_model("Config", body=(body_kind(body.kind).settings, ...))
+    table = respelt(config, {"body": body.model_extra})
     try:
-        settings: Settings = dict(config.model_validate({"body": body.model_extra}))["body"]
+        settings: Settings = dict(config.model_validate(table))["body"]
     except ValidationError as error:
         raise InputError(explained(config, error)) from None
     return settings

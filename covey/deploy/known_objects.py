@@ -1,6 +1,5 @@
 """Reads an objects.json that a user wrote."""
 
-import json
 import re
 import unicodedata
 from pathlib import Path
@@ -8,11 +7,15 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from covey.core.documents import errors_in, read_json
 from covey.core.errors import InputError
-from covey.core.files import read_text
+from covey.core.files import MB
 from covey.core.geometry import IDENTITY, Box, Pose
 from covey.core.goals import thing_asked
+from covey.core.validation import refuse_if_newer, respelt
 from covey.language.setting import Item, Setting
+
+_MAX_BYTES, _MOST_OBJECTS = 8 * MB, 10_000
 
 _Side = Annotated[float, Field(ge=0, le=50)]
 _Coordinate = Annotated[float, Field(ge=-1e8, le=1e8)]  # UTM's fit
@@ -33,7 +36,7 @@ class _Object(BaseModel):
 
 class _File(BaseModel):
     format: Literal[1] = 1
-    objects: Annotated[list[_Object], Field(min_length=1)]
+    objects: Annotated[list[_Object], Field(min_length=1, max_length=_MOST_OBJECTS)]
 
 
 class _Described(_Object):
@@ -60,7 +63,7 @@ class _Robot(BaseModel):
 class _Scene(BaseModel):
     format: Literal[1] = 1
     robot: _Robot | None = None
-    objects: list[_Described]
+    objects: Annotated[list[_Described], Field(max_length=_MOST_OBJECTS)]
 
 
 def read_objects(path: Path) -> list[tuple[str, Box]]:
@@ -95,13 +98,18 @@ def _plain(label: str) -> str:
 
 
 def _read(path: Path, model: type[_Model]) -> _Model:
+    document = read_json(path, "list of objects", _MAX_BYTES, f"Write it as {_EXAMPLE}")
     try:
-        return model.model_validate(json.loads(read_text(path, "list of objects")))
+        with errors_in(path):
+            return model.model_validate(respelt(model, document))
     except ValidationError as error:
+        refuse_if_newer(path, error)
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"])) or "the whole"
         cause = "It should be a table" if problem["type"] == "model_type" else problem["msg"]
+        if key == "objects" and problem["type"] == "too_long":
+            raise InputError(f"{path} has over {_MOST_OBJECTS:,} objects. List fewer.") from None
+        if key == "format":
+            raise InputError(f"{path}, format: It should be 1, with no quotes.") from None
         units = "radians" if key.endswith(("yaw", "pose.2")) else "metres"
         raise InputError(f"{path}, {key}: {cause}. Write it in {units}, as {_EXAMPLE}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not JSON ({error}). Write it as {_EXAMPLE}") from None

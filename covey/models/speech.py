@@ -9,6 +9,7 @@ import numpy as np
 
 from covey.core.arrays import Floats
 from covey.core.errors import CoveyError, InputError
+from covey.core.paths import on_disk
 from covey.models.sources import pinned
 
 SOURCE = pinned(
@@ -42,7 +43,7 @@ def is_audio(path: str | Path) -> bool:
 
 def transcribe(path: str | Path, content: bytes | None = None) -> str:
     """What is said in the file, or in its `content`. The first call loads the model, to keep."""
-    sound = _read(Path(path).expanduser() if content is None else Path(path), content)
+    sound = _read(on_disk(Path(path).expanduser()) if content is None else Path(path), content)
     _check_not_blank(sound, path)
     text = _recognise(sound / np.abs(sound).max())
     if not any(map(str.isalnum, text)):

@@ -1,13 +1,12 @@
 """Puts every detector's scores on one scale, so that a team can pool and rank them."""
 
-import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from covey.core.documents import read_json, with_keys_as
 from covey.core.errors import InputError
-from covey.core.files import read_text
 
 FORMAT = 1
 _REMEDY = "Make it with `covey calibrate`."
@@ -49,10 +48,9 @@ class Calibration(NamedTuple):
 
 
 def read_calibration(path: Path) -> Calibration:
-    try:
-        fields = json.loads(read_text(path, "calibration"))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"The calibration {path} is not JSON ({error}). {_REMEDY}") from None
+    fields = read_json(path, "calibration", form=_REMEDY)
+    if isinstance(fields, dict):
+        fields = with_keys_as(fields, ("format", "detector", "keep", "sure"))
     match fields:
         case {"format": int(other)} if other > FORMAT:
             raise InputError(

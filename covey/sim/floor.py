@@ -39,6 +39,8 @@ _ROUNDING_M = 0.04  # gaps and slivers up to twice this wide are errors of the d
 _DOOR_OVERSHOOTS_M = (0.03, 0.08, 0.15, 0.3)
 _DRAWN_WALL_M = 0.12
 _GRID_M = 1e-7
+_WIDTHS_M = (1.0, 300.0)
+_LARGEST_BOX_M2 = 25_000  # the referee lays a 5 cm lattice over all of it
 
 _log = logging.getLogger(__name__)
 
@@ -138,6 +140,20 @@ def assemble_plan(
         tuple(span for door in shut for span in _seen_from_inside(door, floor)),
         tuple(span for window in windows for span in _seen_from_inside(window, floor)),
     )
+
+
+def check_extent(what: str, sides_m: Floats, remedy: str) -> None:
+    """`sides_m` are those of the box around a floor."""
+    (least_m, most_m), width_m = _WIDTHS_M, max(sides_m)
+    if not least_m <= width_m <= most_m:
+        raise InputError(
+            f"{what} is {width_m:g} m across, outside {least_m:g} to {most_m:g} m. {remedy}"
+        )
+    if math.prod(sides_m) > _LARGEST_BOX_M2:
+        raise InputError(
+            f"{what} spans {sides_m[0]:.0f} by {sides_m[1]:.0f} m, which is over "
+            f"{_LARGEST_BOX_M2:,} m². {remedy}"
+        )
 
 
 def drawn_origin(name: str, bounds: Floats) -> Floats:

@@ -22,6 +22,7 @@ SUFFIXES = (".glb", ".gltf")
 
 _GLB_START = struct.Struct("<4sIII4s")  # magic, version, length, and the JSON's length and tag
 _UNDERSTOOD = ("KHR_materials_", "KHR_lights_", "EXT_texture_webp")
+_MAX_BYTES = 2**30
 _MOST_TEXELS = 64 * 2**20  # the renderer keeps about 11 bytes for each
 _LARGEST_TEXTURE_PX = 4096
 _ATLAS_PATCHES = 256  # along each side
@@ -62,6 +63,8 @@ def _is_scan(mesh: Mesh) -> bool:
 
 
 def _load(path: Path) -> trimesh.Scene:
+    if path.stat().st_size > _MAX_BYTES:
+        raise InputError(f"The building {path} is over 1 GB. Export it with fewer triangles.")
     content, binary = path.read_bytes(), None
     if content.startswith(b"glTF"):
         end = _GLB_START.size + _GLB_START.unpack_from(content)[3]

@@ -7,14 +7,15 @@ import numpy as np
 import shapely
 from pydantic import BeforeValidator, Field, ValidationError
 
-from covey.agent.config import explained
+from covey.core.documents import errors_in, spelt_as, with_keys_as
 from covey.core.errors import InputError, suggest
 from covey.core.geometry import Point2
 from covey.core.robot import Settings
+from covey.core.validation import explained, respelt
 from covey.sim.terrain import Feature, Glass, Terrain, drop, level, ramp, stairs, threshold
 
 _FORM = 'Each is like {"kind": "threshold", "poly": [x0, y0, x1, y1, ...], "height_m": 0.04}.'
-_REACH_M = 200.0  # from the floor's centre, which is beyond the largest plan
+_REACH_M = 300.0  # from the floor's centre, which is beyond the largest plan
 
 
 def _paired(numbers: Any) -> Any:
@@ -30,7 +31,7 @@ _Height = Annotated[float, Field(strict=True, ge=-3, le=2)]
 
 
 class _Area(Settings):
-    poly: Annotated[_Points, Field(min_length=3)]
+    poly: Annotated[_Points, Field(min_length=3, max_length=500)]
 
 
 class _Threshold(_Area):
@@ -74,13 +75,16 @@ def read_terrain(entries: list[Any], floor: shapely.Polygon, origin: Point2, pla
 
 
 def _part(entry: Any, floor: shapely.Polygon, origin: Point2, where: str) -> Feature | Glass:
-    if not isinstance(entry, dict) or not isinstance(kind := entry.get("kind"), str):
+    with errors_in(where):
+        entry = with_keys_as(entry, ["kind"]) if isinstance(entry, dict) else {}
+    if not isinstance(kind := entry.pop("kind", None), str):
         raise InputError(f'{where} lacks a "kind". {_FORM}')
-    if kind not in _KINDS:
+    if (kind := spelt_as(kind, _KINDS)) not in _KINDS:
         raise InputError(f"{where} has the unknown kind {kind!r}. {suggest(kind, _KINDS)}")
     form, make = _KINDS[kind]
     try:
-        checked = form.model_validate({key: entry[key] for key in entry if key != "kind"})
+        with errors_in(where):
+            checked = form.model_validate(respelt(form, entry))
     except ValidationError as error:
         raise InputError(f"{where}: {explained(form, error)}") from None
     points = np.subtract(checked.line if isinstance(checked, _Pane) else checked.poly, origin)

@@ -1,97 +1,94 @@
-"""A floor plan from a ROS `map_server` occupancy map: a YAML file and the picture that it names."""
+"""A floor plan from a ROS `map_server` occupancy map."""
 
 from pathlib import Path
-from typing import Annotated, Literal
 
 import numpy as np
-import yaml
-from PIL import Image as Pillow
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from scipy import ndimage
 from shapely import Geometry, Polygon, affinity
 from skimage.segmentation import watershed
 
 from covey.core.arrays import Mask
 from covey.core.errors import InputError
-from covey.core.files import read_text
-from covey.sim.floor import Plan, Room, RoomKind, assemble_plan, drawn_origin, polygons, traced
+from covey.sim.floor import (
+    Plan,
+    Room,
+    RoomKind,
+    assemble_plan,
+    check_extent,
+    drawn_origin,
+    polygons,
+    traced,
+)
+from covey.sim.map_files import read_free_cells, read_map_settings
 
 _THINNEST_FLOOR_M = 0.3  # a laser's stray rays leave streaks of free space narrower than this
 _ROOM_CORE_M = 0.8  # a room has somewhere this far from every wall, and a doorway does not
-_UNKNOWN_GREY = 205
-_WIDEST_M = 300
-
-
-class _MapFile(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    image: str
-    resolution: Annotated[float, Field(ge=0.005, le=1)]
-    origin: tuple[float, float, float] = (0, 0, 0)
-    negate: bool = False
-    free_thresh: Annotated[float, Field(ge=0, le=1)] = 0.196
-    mode: Literal["trinary", "scale"] = "trinary"
+_MOST_PIXELS = 17_000_000  # of the box around all that is free
+_MOST_EDGE_PIXELS = 400_000
+_MOST_ROOMS = 1000
 
 
 def load_ros_map(path: Path) -> Plan:
     """Whatever is not known to be free is wall. Rooms and their kinds are guessed from shape."""
-    settings = _read_settings(path)
+    settings = read_map_settings(path)
     cell_m = settings.resolution
-    thinnest = np.ones((round(_THINNEST_FLOOR_M / cell_m) or 1,) * 2)
-    islands, count = ndimage.label(ndimage.binary_opening(_free_cells(path, settings), thinnest))
-    if count == 0:
-        raise InputError(f'The map {path} has no free floor. Check "negate" and "free_thresh".')
-    is_floor = islands == 1 + np.bincount(islands.ravel())[1:].argmax()
+    is_floor, (bottom, left) = _floor_cells(path, read_free_cells(path, settings), cell_m)
 
     x, y, yaw = settings.origin
     x, y = (x, y) - drawn_origin(str(path), np.array([x, y]))
 
-    def outline(cells: Mask) -> Geometry:
-        scaled = affinity.scale(traced(cells.T), cell_m, cell_m, origin=(0, 0))
+    def outline(cells: Mask, row: int = 0, column: int = 0) -> Geometry:
+        placed = affinity.translate(traced(cells.T), left + column, bottom + row)
+        scaled = affinity.scale(placed, cell_m, cell_m, origin=(0, 0))
         return affinity.translate(affinity.rotate(scaled, yaw, (0, 0), use_radians=True), x, y)
 
     clearance_m = ndimage.distance_transform_edt(np.pad(is_floor, 1))[1:-1, 1:-1] * cell_m
     cores, count = ndimage.label(clearance_m >= min(_ROOM_CORE_M, clearance_m.max()))
+    if count > _MOST_ROOMS:
+        raise InputError(f"The map {path} has over {_MOST_ROOMS:,} rooms. Crop it.")
     basins = watershed(-clearance_m, cores, mask=is_floor)
     # Straightening the pixels' staircases gives furniture walls to stand against.
     floor = outline(is_floor).simplify(1.2 * cell_m)
-    shapes = [outline(basins == number).buffer(cell_m) for number in range(1, count + 1)]
+    shapes = [
+        outline(basins[rows, columns] == number, rows.start, columns.start).buffer(cell_m)
+        for number, (rows, columns) in enumerate(ndimage.find_objects(basins), start=1)
+    ]
     rooms = [part for shape in shapes for part in polygons(shape.intersection(floor))]
     whole = assemble_plan(str(path), [Room("room", part) for part in polygons(floor)])
     return Plan(whole.name, whole.floor, _guess_kinds(rooms))
 
 
-def _read_settings(path: Path) -> _MapFile:
-    remedy = 'A ROS map is YAML with "image", "resolution" and "origin: [x, y, yaw]".'
-    try:
-        return _MapFile.model_validate(yaml.safe_load(read_text(path, "map")))
-    except yaml.YAMLError as error:
-        cause = " ".join(str(error).split())
-        raise InputError(f"The map {path} is not YAML ({cause}). {remedy}") from None
-    except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else "it has no keys"
-        raise InputError(f"The map {path} is malformed ({cause}). {remedy}") from None
+def _floor_cells(path: Path, is_free: Mask, cell_m: float) -> tuple[Mask, tuple[int, int]]:
+    """The largest free region, cropped, and its first row and column.
 
-
-def _free_cells(path: Path, settings: _MapFile) -> Mask:
-    """Indexed [y, x], with y upward."""
-    image = path.parent / settings.image
-    try:
-        with Pillow.open(image) as picture:
-            grey = np.array(picture.convert("L"))[::-1]
-    except (OSError, ValueError, Pillow.DecompressionBombError) as error:
+    Unknown cells count towards no limit here, since SLAM packages save wide margins of them.
+    """
+    thinnest = round(_THINNEST_FLOOR_M / cell_m) or 1
+    is_free, (bottom, left) = _cropped(path, is_free)
+    if is_free.size > _MOST_PIXELS:
         raise InputError(
-            f"The map {path} names the picture {image}, which cannot be read ({error}). "
-            'Set "image" to a PGM or PNG file.'
-        ) from None
-    if max(grey.shape) * settings.resolution > _WIDEST_M:
-        raise InputError(
-            f'The map {path} spans over {_WIDEST_M} m. Crop it, or check "resolution".'
+            f"The free space of the map {path} spans over {_MOST_PIXELS // 10**6} million pixels. "
+            "Crop it, or save it at a coarser resolution: 0.05 m is enough."
         )
-    occupancy = (grey if settings.negate else 255 - grey) / 255
-    # Nav2 saves unknown cells with a threshold that would read them back as free.
-    return np.asarray((occupancy < settings.free_thresh) & (grey != _UNKNOWN_GREY))
+    islands, _ = ndimage.label(ndimage.grey_opening(is_free, thinnest, mode="constant"))
+    sizes = np.bincount(islands[islands > 0], minlength=2)[1:]
+    is_floor, (row, column) = _cropped(path, islands == 1 + sizes.argmax())
+
+    what = f"The floor of the map {path}"
+    sides_m = np.multiply(is_floor.shape[::-1], cell_m)
+    check_extent(what, sides_m, 'Crop it, or check that "resolution" is in metres a pixel.')
+    if np.count_nonzero(is_floor & ~ndimage.binary_erosion(is_floor)) > _MOST_EDGE_PIXELS:
+        raise InputError(
+            f"{what} has over {_MOST_EDGE_PIXELS:,} pixels of edge. Clear it of specks, or crop it."
+        )
+    return is_floor, (bottom + row, left + column)
+
+
+def _cropped(path: Path, cells: Mask) -> tuple[Mask, tuple[int, int]]:
+    if not (boxes := ndimage.find_objects(cells.view(np.uint8))):
+        raise InputError(f'The map {path} has no free floor. Check "negate" and "free_thresh".')
+    rows, columns = boxes[0]
+    return cells[rows, columns], (rows.start, columns.start)
 
 
 def _guess_kinds(outlines: list[Polygon]) -> tuple[Room, ...]:

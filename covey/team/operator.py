@@ -17,7 +17,7 @@ from covey.comms.records import Stream
 from covey.comms.replica import Replica
 from covey.coordination.notes import Stop
 from covey.core.errors import InputError
-from covey.core.files import beside
+from covey.core.paths import beside
 from covey.core.robot import Settings
 from covey.team.herald import proclaim
 from covey.team.whereabouts import config_in

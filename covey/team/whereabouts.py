@@ -21,7 +21,7 @@ from covey.core.text import shown
 
 TEAM_FILE = "team.toml"
 # By its text, so that a config with a mistake in it still counts, and no other is taken instead.
-_OF_A_TEAM = re.compile(r"^\s*\[?\s*(team|body)\s*[].=]", re.MULTILINE)
+_OF_A_TEAM = re.compile(r"^\s*\[?\s*(team|body)\s*[].=]", re.MULTILINE | re.IGNORECASE)
 
 
 class Simulation(NamedTuple):
@@ -55,7 +55,7 @@ def configs_in(folder: Path) -> list[Path]:
     """Only its team.toml, if it has one."""
     found = []
     with suppress(OSError, ValueError):
-        for path in sorted(folder.glob("*.toml")):
+        for path in sorted(folder.glob("*.[tT][oO][mM][lL]")):
             with suppress(InputError):
                 if path.is_file() and _OF_A_TEAM.search(read_text(path, "config")):
                     found.append(path)

@@ -34,7 +34,7 @@ def load(tmp_path, text):
         ("start_pose = [2, 1, 90]\n" + ROBOT, "Give it in radians"),
         ("start_pose = [2, 1]\n" + ROBOT, "three numbers, X,Y,YAW"),
         ("start_pose = [1e9, 0, 0]\n" + ROBOT, "three numbers, X,Y,YAW"),
-        ("format = 2\n" + ROBOT, "format cannot be 2"),
+        ("format = 2\n" + ROBOT, "has format 2.*Upgrade covey"),
     ],
 )
 def test_a_wrong_config_is_explained(tmp_path, text, message):

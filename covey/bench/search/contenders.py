@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from covey.agent.config import RobotConfig, explained
+from covey.agent.config import RobotConfig
 from covey.bench.search.co_navgpt import Commander
 from covey.coordination.briefing import needs_vlm
 from covey.coordination.strategies import CENTRALISED, strategy_named
@@ -19,6 +19,7 @@ from covey.coordination.tactics import Tactics
 from covey.core.errors import InputError, suggest
 from covey.core.robot import Chassis
 from covey.core.sensors import Camera
+from covey.core.validation import explained
 from covey.core.vlm import Vlm
 from covey.sim.builds import MAX_ROBOTS
 from covey.sim.faults import Fault, Kind, read_faults

@@ -28,9 +28,9 @@ class Run(Source, Protocol):
 def is_run(path: Path) -> bool:
     """Rather than a config, or a folder by which a live team is reached."""
     if not os.path.exists(path):  # noqa: PTH110 (Path's can raise)
-        return path.suffix != ".toml"
+        return path.suffix.lower() != ".toml"
     if not path.is_dir():
-        return path.suffix in (SUFFIX, ".json", ".ply")
+        return path.suffix.lower() in (SUFFIX, ".json", ".ply")
     is_stored = os.path.exists(path / FILE_NAME) or has_ended(path)  # noqa: PTH110
     return not is_running(path) and (is_stored or not configs_in(path))
 

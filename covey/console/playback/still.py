@@ -4,18 +4,19 @@ import io
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 from trimesh.exchange.ply import load_ply
 
 from covey.core.arrays import Floats
+from covey.core.documents import errors_in, read_json
 from covey.core.errors import InputError
-from covey.core.files import read_text
+from covey.core.files import MB
 from covey.core.geometry import Box, Pose, transform
 from covey.core.goals import GoalKind
-from covey.deploy.run_folder import FORMAT
+from covey.core.validation import refuse_if_newer, respelt
 from covey.mapping.blocks import TILE, VOXEL_M, voxel_of
 from covey.team.snapshot import (
     ClaimState,
@@ -41,7 +42,7 @@ class _Fields(BaseModel):
 
 
 class _File(_Fields):
-    format: int = FORMAT
+    format: Literal[1] = 1
 
 
 class _Robot(_Fields):
@@ -153,20 +154,17 @@ class Still:
 
 
 def _read(path: Path, kind: type[_Kind]) -> _Kind:
+    document = read_json(path, "file", 64 * MB) if path.exists() else {}
     try:
-        stored = kind.model_validate_json(read_text(path, "file") if path.exists() else "{}")
+        with errors_in(path):
+            return kind.model_validate(respelt(kind, document))
     except ValidationError as error:
+        refuse_if_newer(path, error)
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "the file"
         raise InputError(
             f"{path} is malformed ({where}: {first['msg']}). Correct it, or move it away."
         ) from None
-    if stored.format > FORMAT:
-        raise InputError(
-            f"{path} has format {stored.format}, and this covey reads format {FORMAT}. "
-            "Upgrade covey."
-        )
-    return stored
 
 
 def _read_points(path: Path) -> Floats:

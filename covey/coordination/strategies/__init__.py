@@ -33,6 +33,7 @@ _BUILT_IN: dict[str, Callable[[], Strategy]] = {
 
 def strategy_named(name: str, also_offered: Sequence[str] = ()) -> Strategy:
     """A new one, for one robot. `also_offered` are names that the caller would have taken."""
+    name = name.lower()
     if name in _BUILT_IN:
         return _BUILT_IN[name]()
     if name == CENTRALISED:
@@ -41,9 +42,9 @@ def strategy_named(name: str, also_offered: Sequence[str] = ()) -> Strategy:
             f"team has none. Compare with it in `covey bench search --strategy {name}`, or "
             "choose goalvlm."
         )
-    installed = entry_points(group=_GROUP)
-    if name not in installed.names:
-        known = [*_BUILT_IN, *also_offered, *sorted(installed.names)]
+    installed = {entry.name.lower(): entry for entry in entry_points(group=_GROUP)}
+    if name not in installed:
+        known = [*_BUILT_IN, *also_offered, *sorted(installed)]
         raise InputError(f"There is no strategy named {name!r}. {suggest(name, known)}")
     try:
         strategy: Strategy = installed[name].load()()

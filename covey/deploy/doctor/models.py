@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from covey.agent.config import RobotConfig
-from covey.core.files import beside
+from covey.core.paths import beside
 from covey.deploy.doctor.findings import Check, Finding
 
 _RUNS = 3

@@ -11,7 +11,7 @@ from covey.comms.keys import Keys, load_keys
 from covey.comms.notary import Notary, Unsigned
 from covey.comms.wire import MalformedError
 from covey.core.errors import InputError
-from covey.core.files import beside
+from covey.core.paths import beside
 from covey.deploy.doctor.findings import Check, Finding
 from covey.team.operator import dialling
 

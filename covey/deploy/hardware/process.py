@@ -23,7 +23,7 @@ from typing import Any
 from covey.agent.config import Hardware, RobotConfig
 from covey.agent.feedback import Report
 from covey.core.errors import CoveyError, InputError
-from covey.core.files import beside
+from covey.core.paths import beside
 from covey.deploy.bodies import body_kind, body_settings
 from covey.deploy.driver import Command, Driver
 from covey.deploy.hardware.governor import TICK_S, Governor, Lease

@@ -1,7 +1,6 @@
 """The images of a recording that is a folder."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,9 +12,11 @@ from PIL import Image as Pillow
 from covey.core.arrays import Floats, Image
 from covey.core.camera import Intrinsics
 from covey.core.errors import InputError
+from covey.core.pictures import opened_picture
 from covey.deploy.recordings.recording import Pinhole, Shot, Size
 
 _NO_READING = 65535
+_MOST_FRAMES = 100_000
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,11 @@ class ImageFiles:
         return (readings / self.units_per_m).astype(np.float32)
 
 
+def check_frame_count(count: int, source: Path) -> None:
+    if count > _MOST_FRAMES:
+        raise InputError(f"{source} has over {_MOST_FRAMES:,} frames. Replay a part of it.")
+
+
 def check_images(paths: list[Path], is_depth: bool) -> Size:
     """Find a damaged image now, not minutes into a run. Returns the size that they all have."""
     sizes = [_check_image(path, is_depth) for path in paths]
@@ -82,12 +88,5 @@ def _check_image(path: Path, is_depth: bool) -> Size:
         return size
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Pillow.Image]:
-    try:
-        with Pillow.open(path) as image:
-            yield image
-    except (OSError, ValueError, SyntaxError, IndexError, Pillow.DecompressionBombError) as error:
-        raise InputError(
-            f"The image {path} cannot be read ({error}). Download or export the recording again."
-        ) from None
+def _opened(path: Path) -> AbstractContextManager[Pillow.Image]:
+    return opened_picture(path, f"The image {path}", "Download or export the recording again.")

@@ -7,6 +7,7 @@ import numpy as np
 
 from covey.core.camera import Intrinsics
 from covey.core.errors import InputError
+from covey.core.paths import on_disk
 from covey.deploy.recordings.agents import open_agents, parts_in
 from covey.deploy.recordings.agreement import Agreement
 from covey.deploy.recordings.bag import open_bag
@@ -131,7 +132,7 @@ def _list(path: Path) -> Listing | None:
 
 
 def _is_tum(folder: Path) -> bool:
-    return any((folder / name).exists() for name in LISTS[:2])
+    return any(on_disk(folder / name).exists() for name in LISTS[:2])
 
 
 def _check_reach(recording: Recording, path: Path) -> None:
@@ -157,7 +158,7 @@ def _compare_sizes(colour: Size, depth: Size, path: Path) -> list[str]:
 
 def _intrinsics_file(folder: Path) -> Path | None:
     places = (folder, *sequences_in(folder), folder.resolve().parent)
-    files = (place / "camera-intrinsics.txt" for place in places)
+    files = (on_disk(place / "camera-intrinsics.txt") for place in places)
     return next((file for file in files if file.exists()), None)
 
 

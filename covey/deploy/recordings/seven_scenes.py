@@ -9,27 +9,29 @@ from scipy.spatial.transform import Rotation
 
 from covey.core.arrays import Floats
 from covey.core.errors import InputError
-from covey.deploy.recordings.image_files import Listing
+from covey.deploy.recordings.image_files import Listing, check_frame_count
 from covey.deploy.recordings.recording import Shot
 from covey.deploy.recordings.tables import read_numbers
 
 _UNITS_PER_M = 1000.0
 _DEPTH_CAMERA = (585.0, 585.0, 320.0, 240.0)
 _COLOUR_FOCAL_PX = 525.0  # 7-Scenes is not registered: its colour camera sees wider than its depth
+_FRAMES, _SEQUENCES = "[fF][rR][aA][mM][eE]-*", "[sS][eE][qQ]-*"
 _PARTS = ("color.png", "depth.png", "pose.txt")
 _PART = re.compile(r"(frame-\d+)\.(color(?=\.(?:png|jpe?g)$)|depth(?=\.png$)|pose(?=\.txt$))", re.I)
 
 
 def sequences_in(folder: Path) -> list[Path]:
     """The folder itself if it holds frames, or else those of its seq-NN folders that do."""
-    if any(folder.glob("frame-*")):
+    if any(folder.glob(_FRAMES)):
         return [folder]
-    return [each for each in sorted(folder.glob("seq-*")) if any(each.glob("frame-*"))]
+    return [each for each in sorted(folder.glob(_SEQUENCES)) if any(each.glob(_FRAMES))]
 
 
 def list_seven_scenes(folder: Path) -> Listing:
     sequences = sequences_in(folder)
     frames = [files for sequence in sequences for files in _files_by_frame(sequence)]
+    check_frame_count(len(frames), folder)
     shots = [
         Shot(colour, depth, pose)
         for colour, depth, pose_file in frames
@@ -56,7 +58,7 @@ def _files_by_frame(sequence: Path) -> list[tuple[Path, Path, Path]]:
     found: dict[str, dict[str, Path]] = defaultdict(dict)
     for path in sorted(sequence.iterdir()):
         if match := _PART.match(path.name):
-            found[match[1]][match[2].lower()] = path
+            found[match[1].lower()][match[2].lower()] = path
     frames = []
     for frame in sorted(found, key=lambda name: int(name.partition("-")[2])):
         for part in _PARTS:

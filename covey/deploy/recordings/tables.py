@@ -16,6 +16,13 @@ from covey.core.files import read_text
 # Programs built on Windows print values that are not finite as -1.#INF, 1.#QNAN or -nan(ind).
 _WINDOWS_NAN = re.compile(r"[-+]?(1\.#[a-z]+\d*|nan\(\w*\))", re.IGNORECASE)
 _COMMENT = re.compile(r"(^|[\s,;])(#|//|%\s).*")
+# The path may have spaces, unless one follows the name of an image.
+_TIME_AND_IMAGE = re.compile(
+    r"([\d.]+)\s+((?:(?!\.png |\.jpe?g ).)+\.(?:png|jpe?g))", re.IGNORECASE
+)
+_MOST_LINES = 1_000_000
+_MAX_MATRIX_BYTES = 16 * 1024
+_FEWEST_KNOWN_NAMES = 4  # a quaternion's
 
 
 @dataclass(frozen=True)
@@ -40,10 +47,12 @@ def read_table(path: Path, what: str, columns: Sequence[str]) -> list[Row]:
     """Rows of `columns`, of which the first is a number. A header may give them another order."""
     rows: list[Row] = []
     order = list(range(len(columns)))
-    for line, text in enumerate(read_text(path, what).split("\n"), start=1):
-        names = re.findall(r"\w+", text.lower())
-        if not rows and sorted(names) == sorted(columns):
-            order = [names.index(column) for column in columns]
+    lines = read_text(path, what).split("\n")
+    if len(lines) > _MOST_LINES:
+        raise InputError(f"The {what} {path} has over {_MOST_LINES:,} lines. Give a part of it.")
+    for line, text in enumerate(lines, start=1):
+        if not rows and (named := _order_in(text, columns)):
+            order = named
             continue
         fields = _split(text, len(columns))
         if not fields or (not rows and _is_title(fields)):
@@ -61,9 +70,20 @@ def read_table(path: Path, what: str, columns: Sequence[str]) -> list[Row]:
 
 def read_numbers(path: Path, what: str, per_row: int) -> Floats:
     """All the numbers of a matrix, row by row. `per_row` only tells decimal commas from others."""
-    lines = enumerate(read_text(path, what).split("\n"), start=1)
+    lines = enumerate(read_text(path, what, _MAX_MATRIX_BYTES).split("\n"), start=1)
     rows = [Row(path, line, _split(re.sub(r"[][]", " ", text), per_row)) for line, text in lines]
     return np.array([value for row in rows for value in row.numbers()])
+
+
+def _order_in(header: str, columns: Sequence[str]) -> list[int] | None:
+    """Where each column is. Those that it calls by other names keep their order among the rest."""
+    without_units = re.sub(r"\[\w*\]|\(\w*\)|[_.]", "", header.lower())
+    names = re.findall(r"\w+", without_units)
+    known = [column for column in columns if names.count(column) == 1]
+    if len(names) != len(columns) or len(known) < min(len(columns), _FEWEST_KNOWN_NAMES):
+        return None
+    others = (place for place, name in enumerate(names) if name not in known)
+    return [names.index(column) if column in known else next(others) for column in columns]
 
 
 def _split(line: str, expected: int) -> list[str]:
@@ -75,6 +95,8 @@ def _split(line: str, expected: int) -> list[str]:
             fields = [field for cell in cells if (field := cell.strip(" \t,;'\""))]
             if len(fields) == expected:
                 return fields
+    if expected == 2 and (with_spaces := _TIME_AND_IMAGE.fullmatch(line)):
+        return list(with_spaces.groups())
     return re.findall(r"[^\s,;\"']+", line)
 
 

@@ -2,13 +2,16 @@
 
 import math
 import re
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from covey.core.arrays import Floats
 from covey.core.errors import InputError
-from covey.deploy.recordings.image_files import Listing
+from covey.core.files import read_text
+from covey.core.paths import names_in, on_disk
+from covey.deploy.recordings.image_files import Listing, check_frame_count
 from covey.deploy.recordings.pairing import paired_shots
 from covey.deploy.recordings.recording import Pinhole
 from covey.deploy.recordings.tables import Row, read_table
@@ -69,9 +72,11 @@ def _pose_values(row: Row) -> list[float]:
 
 
 def _read_images(path: Path) -> tuple[Floats, list[Path]]:
-    images = set()
-    for row in read_table(path, "list of images", ("timestamp", "filename")):
-        image = path.parent / row.fields[1].replace("\\", "/")
+    rows = read_table(path, "list of images", ("timestamp", "filename"))
+    check_frame_count(len(rows), path)
+    images, listed = set(), cache(names_in)
+    for row in rows:
+        image = on_disk(path.parent / row.fields[1], listed)
         if not math.isfinite(row.number(0)):
             raise row.error("its timestamp is not finite. Correct or remove the line.")
         if len(image.name) > 255 or not image.is_file():
@@ -83,8 +88,7 @@ def _read_images(path: Path) -> tuple[Floats, list[Path]]:
 
 def _camera(folder: Path) -> tuple[str, Pinhole]:
     """The data set names its camera in each folder's name, and again atop each list."""
-    with (folder / "rgb.txt").open(errors="replace") as file:
-        clues = f"{folder.resolve().name} {file.read(300)}"
+    clues = f"{folder.resolve().name} {read_text(folder / LISTS[0], 'list of images')[:300]}"
     if named := re.search(r"(?<![a-z])(?:freiburg|fr)([123])(?!\d)", clues, re.IGNORECASE):
         return f"TUM's freiburg{named[1]} camera", _FREIBURG[named[1]]
     return "an uncalibrated Kinect", _KINECT

@@ -14,6 +14,7 @@ from covey.comms.records import Record
 from covey.core.errors import InputError, suggest
 from covey.core.files import write_json
 from covey.core.text import file_stem
+from covey.core.validation import refuse_if_newer
 from covey.deploy.run_folder import claim_folder
 from covey.deploy.trials.account import Account
 from covey.deploy.trials.sources import Source
@@ -84,7 +85,10 @@ def collect(sources: Sequence[Source], name: str | None, out: Path | None) -> Co
 def read_label(folder: Path) -> Label | None:
     try:
         return Label.model_validate_json((folder / LABEL_FILE).read_bytes())
-    except (OSError, ValidationError):
+    except ValidationError as error:
+        refuse_if_newer(folder / LABEL_FILE, error)
+        return None
+    except OSError:
         return None
 
 

@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from covey.core.errors import InputError, suggest
-from covey.core.files import read_text
+from covey.core.files import MB, read_text
 from covey.core.geometry import Point2
 from covey.core.goals import Goal
 from covey.core.text import file_stem, tidied
@@ -28,6 +28,7 @@ _LENGTH = re.compile(rf"(?P<number>[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?) ?
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _LARGEST_M = 10.0
 _FARTHEST_M = 1e7
+_LAST_LINE = "#\N{END OF PROOF}"  # a comment, unless an open quote has swallowed it
 _EXAMPLE = "Write a table with the heading goal,x,y and a row for each thing, such as printer,4.1,3"
 
 
@@ -52,7 +53,7 @@ def blank_row(goal: Goal, goals: Sequence[Goal]) -> list[str]:
 
 
 def read_truth(path: Path) -> list[Row]:
-    text = read_text(path, "truth file")
+    text = f"{read_text(path, 'truth file', MB)}\n{_LAST_LINE}"
     for delimiter in ",;\t|":
         lines = _lines(text, delimiter, path)
         for where, cells in lines:  # a title may come first
@@ -64,11 +65,13 @@ def read_truth(path: Path) -> list[Row]:
 
 def _lines(text: str, delimiter: str, path: Path) -> Iterator[tuple[str, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    first_line = 1  # of a row, since a cell in quotes may take several
     try:
         for row in reader:
             cells = [tidied(cell) for cell in row]
             if any(cells) and not cells[0].startswith("#"):
-                yield f"{path}, line {reader.line_num}", cells
+                yield f"{path}, line {first_line}", cells
+            first_line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}. {_EXAMPLE}.") from None
 
@@ -97,6 +100,8 @@ def _columns(cells: list[str], where: str) -> list[tuple[str, str]]:
 
 
 def _row(cells: list[str], columns: list[tuple[str, str]], where: str) -> Row:
+    if cells[-1].endswith(_LAST_LINE):
+        raise InputError(f'{where} has a " that is never closed. Close it, or remove it.')
     if any(cells[len(columns) :]):
         raise InputError(
             f"{where} has {len(cells)} values, and the heading has {len(columns)}. Write decimals "

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,8 +9,9 @@ from typing import Any, TypeVar
 
 import tomli_w
 
-from covey.core.errors import suggest
-from covey.core.files import read_text, write_bytes
+from covey.core.documents import parse_json, parse_toml, with_keys_as
+from covey.core.errors import InputError, suggest
+from covey.core.files import MB, read_text, write_bytes
 from covey.language.automata.compiling import compile_plan
 from covey.language.automata.phrases import StepMaker, refuse_time
 from covey.language.automata.plan import (
@@ -42,11 +42,10 @@ SUFFIXES = (".toml", ".json")
 _Kind = TypeVar("_Kind")
 _KINDS = {str: "text in quotes", list: "a list in [ ]", dict: "a table", bool: "true or false"}
 _LISTS: tuple[Order, ...] = ("sequence", "any_order", "either")
-_MAX_DOCUMENT_CHARS = 2**20
 
 
 def read_plan(path: Path, names: Collection[str] = ()) -> Plan:
-    text = read_text(path, "mission file")
+    text = read_text(path, "mission file", MB)
     is_json = path.suffix.lower() == ".json" or text.lstrip().startswith("{")
     with _at(str(path)):
         return plan_in(text, is_json, names)
@@ -54,18 +53,14 @@ def read_plan(path: Path, names: Collection[str] = ()) -> Plan:
 
 def plan_in(text: str, is_json: bool, names: Collection[str] = ()) -> Plan:
     """Raises PlanError unless it compiles."""
-    if len(text) > _MAX_DOCUMENT_CHARS:
-        raise PlanError("It is over 1 MB. Check that it is the right file.")
     try:
-        loaded = json.loads(text, object_pairs_hook=_once) if is_json else tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        language = "JSON" if is_json else "TOML"
-        raise PlanError(f"It is not valid {language}: {error}. Correct it there.") from None
+        loaded = _in_lower_case(parse_json(text) if is_json else parse_toml(text))
+    except (ValueError, InputError) as error:
+        raise PlanError(f"It is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
     document = _typed(loaded, dict, "It")
-    if document.get("format", 1) != 1:
-        raise PlanError(
-            f"Its format is {document['format']!r}. This covey reads only the number 1."
-        )
+    if (found := document.get("format", 1)) != 1:
+        remedy = "Upgrade covey" if isinstance(found, int) and found > 1 else "Correct it"
+        raise PlanError(f"Its format is {found!r}. This covey reads only the number 1. {remedy}.")
     _require_keys(document, "It", [], ["format", "plan", "steps", "states", "transitions"])
     if ("plan" in document) == bool(document.keys() & {"steps", "states", "transitions"}):
         raise PlanError("Give either 'plan', or else 'steps', 'states' and 'transitions'.")
@@ -224,14 +219,12 @@ def _require_keys(
         raise PlanError(f"{place} lacks the key {missing[0]!r}. Add it.")
 
 
-def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON's reader would silently keep only the last."""
-    table: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in table:
-            raise ValueError(f"the key {key!r} is given twice")
-        table[key] = value
-    return table
+def _in_lower_case(value: Any) -> Any:
+    """Its keys, at every depth."""
+    if isinstance(value, dict):
+        table = with_keys_as(value, [key.strip().lower() for key in value])
+        return {key: _in_lower_case(each) for key, each in table.items()}
+    return list(map(_in_lower_case, value)) if isinstance(value, list) else value
 
 
 @contextmanager

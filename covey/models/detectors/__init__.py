@@ -13,7 +13,7 @@ from covey.models.detectors.interface import Found, WordDetector
 from covey.models.sources import Source, family_in, hub_detector, yolo_files
 from covey.models.thresholds import Thresholds
 
-__all__ = ["DEFAULT", "Choice", "Found", "Thresholds", "WordDetector", "choose_detector"]
+__all__ = ["DEFAULT", "NAMES", "Choice", "Found", "Thresholds", "WordDetector", "choose_detector"]
 
 DEFAULT = "owlvit"
 _GROUP = "covey.detectors"
@@ -23,6 +23,7 @@ _SHORT_NAMES = {
     "yolo-world": "yolov8s-worldv2.pt",
     "yoloe": "yoloe-11s-seg.pt",
 }
+NAMES = DEFAULT, *_SHORT_NAMES
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _IMPORT_PATH = re.compile(r"\w[\w.]*:\w[\w.]*")
 
@@ -52,7 +53,7 @@ def choose_detector(given: str) -> Choice:
         return Choice((source,), partial(_from_transformers, source.path))
     if "/" in name:
         raise InputError(f"The detector {given} is not a folder or a .pt file. Check the path.")
-    remedy = suggest(given, [DEFAULT, *_SHORT_NAMES, *plugged])
+    remedy = suggest(given, [*NAMES, *plugged])
     raise InputError(
         f"There is no detector called {given!r}. {remedy} "
         "It may also be a Hugging Face model, a folder, a .pt file or module:Class."

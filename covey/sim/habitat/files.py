@@ -17,6 +17,7 @@ from covey.sim.habitat.goat import GoatFile
 from covey.sim.habitat.hm3d_m3 import Hm3dM3File
 from covey.sim.habitat.tasks import Task
 
+_MAX_BYTES = 512 * 2**20
 _REMEDY = "Give an episode file of HM3D-M3 or GOAT-Bench, as .json or .json.gz."
 
 
@@ -80,8 +81,12 @@ def _tasks_in(path: Path | None) -> list[Task]:
 
 def _read_json(path: Path) -> Any:
     try:
-        content = path.read_bytes()
-        return json.loads(gzip.decompress(content) if content[:2] == b"\x1f\x8b" else content)
+        with path.open("rb") as file:
+            unpacked = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            content = unpacked.read(_MAX_BYTES + 1)
+        if len(content) > _MAX_BYTES:
+            raise InputError(f"The episode file {path} holds over 512 MB. Split it by scene.")
+        return json.loads(content)
     except FileNotFoundError:
         raise InputError(f"The episode file {path} does not exist. Check the path.") from None
     except (OSError, EOFError, ValueError, RecursionError, zlib.error) as error:
