@@ -30,6 +30,7 @@ from covey.core.paths import beside
 from covey.core.robot import Chassis, Settings
 from covey.core.safety import ON_HARDWARE, Safety
 from covey.core.sensors import Camera
+from covey.core.text import decoded
 from covey.core.validation import checked
 from covey.core.vlm import Vlm
 
@@ -243,7 +244,8 @@ def _vlm(config: RobotConfig, path: Path) -> Vlm | None:
 
 
 def save_settings(settings: Settings, path: Path) -> None:
-    write_bytes(path, tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True)).encode())
+    text = tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True))
+    write_bytes(path, decoded(text).encode())
 
 
 def read_settings(path: Path, kind: type[_Settings]) -> _Settings:

@@ -34,7 +34,7 @@ def running_broker(port: int | None = None, keys: Path | None = None) -> Iterato
     port = port or free_ports(1)[0]
     with TemporaryDirectory(prefix="covey-broker-") as folder:
         config, log = Path(folder, "mosquitto.conf"), Path(folder, "mosquitto.log")
-        config.write_text(_settings(port, keys))
+        config.write_bytes(os.fsencode(_settings(port, keys)))
         with log.open("wb") as output:
             process = subprocess.Popen(
                 [program, "-c", str(config)],

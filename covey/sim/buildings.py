@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from covey.core.arrays import Floats, Mask
 from covey.core.errors import InputError
 from covey.core.geometry import Box, Point3
-from covey.sim.floor import FARTHEST_M, Plan, Room, polygons, traced
+from covey.sim.floor import FARTHEST_M, Plan, Room, check_area, polygons, traced
 from covey.sim.gltf import read_gltf
 from covey.sim.meshes import Mesh
 from covey.sim.relief import DRIVEN_OVER_M
@@ -134,6 +134,7 @@ def storey_at(name: str, mesh: Mesh, entry: Point3, marks: Sequence[Mark] = ()) 
     is_own = pieces == pieces[has_room][off_m.argmin()]
     outline = shapely.transform(traced(is_own), lambda cells: grid.origin + cells * grid.cell_m)
     floor = max(polygons(outline.simplify(0.75 * grid.cell_m)), key=shapely.area)
+    check_area(f"The building {name}", floor.area)
     floor = shapely.orient_polygons(floor)
     shapely.prepare(floor)
     plan = Plan(name, floor, (Room("room", floor.envelope),))

@@ -40,7 +40,8 @@ _DOOR_OVERSHOOTS_M = (0.03, 0.08, 0.15, 0.3)
 _DRAWN_WALL_M = 0.12
 _GRID_M = 1e-7
 _WIDTHS_M = (1.0, 300.0)
-_LARGEST_BOX_M2 = 25_000  # the referee lays a 5 cm lattice over all of it
+# The referee lays a 5 cm lattice over the box, and takes half a megabyte for each m² of floor.
+_LARGEST_BOX_M2, _LARGEST_FLOOR_M2 = 25_000, 8000
 
 _log = logging.getLogger(__name__)
 
@@ -153,6 +154,14 @@ def check_extent(what: str, sides_m: Floats, remedy: str) -> None:
         raise InputError(
             f"{what} spans {sides_m[0]:.0f} by {sides_m[1]:.0f} m, which is over "
             f"{_LARGEST_BOX_M2:,} m². {remedy}"
+        )
+
+
+def check_area(what: str, floor_m2: float) -> None:
+    if floor_m2 > _LARGEST_FLOOR_M2:
+        raise InputError(
+            f"{what} has {floor_m2:,.0f} m² of floor, which is over {_LARGEST_FLOOR_M2:,} m². "
+            "Check its units, or give a part of it."
         )
 
 

@@ -19,6 +19,7 @@ from covey.sim.floor import (
     Room,
     RoomKind,
     assemble_plan,
+    check_area,
     check_extent,
     drawn_origin,
     polygons,
@@ -54,6 +55,7 @@ def load_plan(path: Path) -> Plan:
         raise InputError(f"The plan {path} has no indoor area with any floor. {_FORM}")
     bounds = shapely.total_bounds([room.outline for room in rooms])
     check_extent(f"The plan {path}", bounds[2:] - bounds[:2], "Give its coordinates in metres.")
+    check_area(f"The plan {path}", sum(room.outline.area for room in rooms))
     x, y = drawn_origin(str(path), bounds)
     rooms = [Room(kind, translate(outline, -x, -y)) for kind, outline in rooms]
 

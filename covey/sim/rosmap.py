@@ -14,6 +14,7 @@ from covey.sim.floor import (
     Room,
     RoomKind,
     assemble_plan,
+    check_area,
     check_extent,
     drawn_origin,
     polygons,
@@ -24,7 +25,7 @@ from covey.sim.map_files import read_free_cells, read_map_settings
 _THINNEST_FLOOR_M = 0.3  # a laser's stray rays leave streaks of free space narrower than this
 _ROOM_CORE_M = 0.8  # a room has somewhere this far from every wall, and a doorway does not
 _MOST_PIXELS = 17_000_000  # of the box around all that is free
-_MOST_EDGE_PIXELS = 400_000
+_MOST_OBSTACLES = 5000
 _MOST_ROOMS = 1000
 
 
@@ -77,9 +78,10 @@ def _floor_cells(path: Path, is_free: Mask, cell_m: float) -> tuple[Mask, tuple[
     what = f"The floor of the map {path}"
     sides_m = np.multiply(is_floor.shape[::-1], cell_m)
     check_extent(what, sides_m, 'Crop it, or check that "resolution" is in metres a pixel.')
-    if np.count_nonzero(is_floor & ~ndimage.binary_erosion(is_floor)) > _MOST_EDGE_PIXELS:
+    check_area(f"The map {path}", np.count_nonzero(is_floor) * cell_m**2)
+    if ndimage.label(~is_floor)[1] > _MOST_OBSTACLES:
         raise InputError(
-            f"{what} has over {_MOST_EDGE_PIXELS:,} pixels of edge. Clear it of specks, or crop it."
+            f"{what} has over {_MOST_OBSTACLES:,} separate obstacles. Clear it of specks."
         )
     return is_floor, (bottom + row, left + column)
 

@@ -218,14 +218,17 @@ def test_nothing_depends_on_the_locale(tmp_path):
     config = 'name = "r0"\nbody.port = 9\ngoals = [{find = "théière.png"}]'
     (tmp_path / "r0.toml").write_text(config, "utf-8")
     script = """
-import json, pathlib
-from covey.agent.config import load_config
-[goal] = load_config(pathlib.Path("r0.toml"))[1]
+import json, pathlib, sys
+from covey.agent.config import load_config, save_settings
+config, [goal] = load_config(pathlib.Path("r0.toml"))
+save_settings(config.model_copy(update={"state": sys.argv[1]}), pathlib.Path("saved.toml"))
 print(json.dumps([goal.kind, goal.text]))
 """
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=ascii_only)
+    command = [sys.executable, "-c", script, "état"]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=ascii_only)
     assert json.loads(printed) == ["photo", "théière.png"]
+    assert load_config(tmp_path / "saved.toml")[0].state == "état"
 
 
 def test_a_tum_folder_that_has_been_through_windows(tmp_path):

@@ -62,6 +62,7 @@ TOO_MUCH = {
     "over 10,000 objects": ("o.json", read_setting, json.dumps({"objects": [CHAIR] * 10_001})),
     "8000 m across, outside 1 to 300 m": ("p.json", load_plan, plan(ring(0, 0, 8000, 3000))),
     "over 25,000 m²": ("p.json", load_plan, plan(ring(0, 0, 200, 200))),
+    "over 8,000 m²": ("p.json", load_plan, plan(ring(0, 0, 90, 90))),
     "over 500 corners": ("p.json", load_plan, plan(CIRCLE)),
     "crosses itself over 20 times": ("p.json", load_plan, plan(CIRCLE[::4] + CIRCLE[2::4])),
     'over 1,000 "doors"': ("p.json", load_plan, plan(ring(0, 0, 5, 5), doors=[[]] * 1001)),
@@ -100,7 +101,8 @@ def pillars(side_px, apart_px):
     [
         (400, 100, 1, "400 m across"),
         (4200, 5000, 0.005, "over 17 million pixels"),
-        (1500, 4, 0.1, "over 400,000 pixels of edge"),
+        (1000, 500, 0.1, "over 8,000 m²"),
+        (300, 4, 0.1, "over 5,000 separate obstacles"),
         (500, 12, 0.1, "over 1,000 rooms"),
     ],
 )
