@@ -27,7 +27,7 @@ lint: .venv/.installed-dev
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(PIP_INSTALL) .
+	$(PIP_INSTALL) '.[bench]'
 	tools/system_packages.sh libraries
 	touch $@
 

@@ -1,39 +1,21 @@
 """Running many tasks, here or on Dask, and getting each piece of a task's work as it is done."""
 
-import asyncio
 import logging
-import pickle
-import signal
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
-import dask.config
-from distributed import (
-    Client,
-    LocalCluster,
-    Queue,
-    Security,
-    Worker,
-    WorkerPlugin,
-    connect,
-    get_client,
-)
+from covey.bench.provenance import cores, memory_gb
+from covey.core.errors import InputError
+from covey.core.extras import require_extra
 
-from covey.core.errors import CoveyError, InputError
+if TYPE_CHECKING:
+    from distributed import Client
 
 _log = logging.getLogger(__name__)
 
-_LOOPBACK = "127.0.0.1"
-_CONNECT_S = 10
-_POLL_S = 0.25
-_LOCAL_SETTINGS = {
-    # Dask has freed memory handed back at once, so each large array would fault its pages in anew.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
-    "distributed.worker.profile.enabled": False,
-}
+_WORKER_GB = 2.0  # with the models
 
 _Task = TypeVar("_Task")
 _Piece = TypeVar("_Piece")
@@ -47,99 +29,40 @@ class Lost(Generic[_Task]):
     reason: str
 
 
-class _DeafToCtrlC(WorkerPlugin):
-    """A terminal interrupts the workers too, but it is for the client to close them."""
-
-    def setup(self, worker: Worker) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+def require_dask(user: str) -> None:
+    require_extra("bench", user, only="distributed")
 
 
-@contextmanager
-def connected(workers: int, scheduler: str | None) -> Iterator[Client | None]:
+def worker_count(asked: int | None, tasks: int, each_gb: float = _WORKER_GB) -> int:
+    """Unasked, as many as this computer has room for, or one if it has no Dask."""
+    count = min(asked or min(cores(), int(memory_gb() / each_gb)), tasks)
+    if count > 1 and not asked:
+        try:
+            require_dask("Using more")
+        except InputError as error:
+            _log.warning("Running in one process. %s", error)
+            return 1
+    return count
+
+
+def connected(workers: int, scheduler: str | None) -> "AbstractContextManager[Client | None]":
     """The cluster at `scheduler`, or else a local one. One worker needs none."""
-    for chatty in ("distributed", "distributed.client"):  # we say what went wrong ourselves
-        logging.getLogger(chatty).setLevel(logging.CRITICAL)
-    with ExitStack() as stack:
-        if scheduler:
-            yield stack.enter_context(_client_of(scheduler))
-        elif workers > 1:
-            stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
-            cluster = LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                host=_LOOPBACK,
-                memory_limit=0,  # Dask would pause a worker for holding the models
-                dashboard_address=f"{_LOOPBACK}:0",
-                scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.CRITICAL,
-                plugins=[_DeafToCtrlC()],
-            )
-            yield stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
-        else:
-            yield None
+    if not scheduler and workers <= 1:
+        return nullcontext()
+    require_dask("A cluster")
+
+    from covey.bench.dask_cluster import client_for
+
+    return client_for(workers, scheduler)
 
 
 def pieces_of(
-    work: Callable[[_Task], Iterable[_Piece]], tasks: Sequence[_Task], client: Client | None
+    work: Callable[[_Task], Iterable[_Piece]], tasks: Sequence[_Task], client: "Client | None"
 ) -> Iterator[_Piece | Lost[_Task]]:
     """A task's pieces come in order. They come again if its worker dies and another takes over."""
     if client is None:
         yield from (piece for task in tasks for piece in work(task))
-        return
-    queue = Queue(client=client)
-    # Pickled here, so that Dask does not search the tasks for graphs of its own.
-    running = {
-        client.submit(_relay, pickle.dumps((work, task)), queue.name, pure=False, priority=-n): task
-        for n, task in enumerate(tasks)
-    }
-    try:
-        while running:
-            time.sleep(_POLL_S)
-            done = [future for future in running if future.done()]
-            yield from map(pickle.loads, _take_all(queue, client))
-            for future in done:
-                task = running.pop(future)
-                if future.status != "finished":
-                    error = "cancelled" if future.cancelled() else repr(future.exception())
-                    yield Lost(task, f"The cluster could not run it: {error}")
-    finally:
-        if client.status == "running":
-            client.cancel(list(running))
-            queue.close()
+    else:
+        from covey.bench.dask_cluster import relayed
 
-
-def _client_of(scheduler: str) -> Client:
-    try:
-        asyncio.run(_knock(scheduler))  # a Client that fails to connect holds up the exit
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"--scheduler {scheduler} cannot be reached ({error}). Give the address that "
-            "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
-        ) from None
-    client = Client(scheduler, timeout=_CONNECT_S, set_as_default=False)
-    if not (threads := client.nthreads()):
-        _log.warning("The scheduler has no workers yet. Waiting for some.")
-    elif max(threads.values()) > 1:
-        _log.warning("A worker has several threads, which inflates CPU times. Use --nthreads 1.")
-    return client
-
-
-async def _knock(address: str) -> None:
-    link = await connect(address, _CONNECT_S, **Security().get_connection_args("client"))
-    await link.close()
-
-
-def _take_all(queue: Queue, client: Client) -> list[bytes]:
-    try:
-        if client.status == "running":
-            return list(queue.get(batch=True))
-    except OSError:
-        pass
-    raise CoveyError("The scheduler is gone. Finished work is kept: run the command again.")
-
-
-def _relay(pickled: bytes, queue_name: str) -> None:
-    work, task = pickle.loads(pickled)
-    queue = Queue(queue_name, get_client())
-    for piece in work(task):
-        queue.put(pickle.dumps(piece))
+        yield from relayed(work, tasks, client)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from covey.cli.bench_language import Split
+from covey.cli.bench_options import JsonFile, Split
 from covey.cli.learn_arena import Tasks, TrackerFile, named
 
 
@@ -24,17 +24,15 @@ def arena(
         Path | None, Option(metavar="PATH", help="From `covey learn arena`, in place of covey's.")
     ] = None,
     tracker_file: TrackerFile = None,
-    json_file: Annotated[
-        Path | None, Option("--json", metavar="FILE", help="Write the figures here too.")
-    ] = None,
+    json_file: JsonFile = None,
     picture_file: Annotated[
         Path | None, Option("--picture", metavar="FILE", help="Draw a few episodes, as a new PNG.")
     ] = None,
 ) -> None:
     """Score the arena's learned team policy, beside a scripted and a random one."""
-    from covey.bench.output import check_json_file
+    from covey.bench.output import check_json_file, write_json_file
     from covey.core.errors import InputError
-    from covey.core.files import write_bytes, write_json
+    from covey.core.files import write_bytes
     from covey.deploy.run_folder import check_folder
 
     if json_file:
@@ -57,8 +55,7 @@ def arena(
     summary = run_benchmark(policies, Tracker.load(tracker_file), episodes, split.value, seed)
     print(markdown(summary), end="")
     if json_file:
-        json_file.parent.mkdir(parents=True, exist_ok=True)
-        write_json(json_file.resolve(), as_json(summary))
+        write_json_file(json_file, as_json(summary))
     if picture_file:
         picture_file.parent.mkdir(parents=True, exist_ok=True)
         write_bytes(picture_file, picture(summary))

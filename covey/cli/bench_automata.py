@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from covey.cli.bench_language import Split
+from covey.cli.bench_options import Split
 
 
 def automata(

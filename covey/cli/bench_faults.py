@@ -1,10 +1,11 @@
 """`covey bench faults`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
+
+from covey.cli.bench_options import JsonFile, Workers
 
 _DEFAULT_SEEDS = 200
 
@@ -19,12 +20,8 @@ def faults(
     plant: Annotated[
         str | None, Option(metavar="NAME", help="Plant a bug, such as no-tie-break, to be caught.")
     ] = None,
-    workers: Annotated[
-        int | None, Option(min=1, metavar="N", help="Local processes: by default one a core.")
-    ] = None,
-    json_file: Annotated[
-        Path | None, Option("--json", metavar="FILE", help="Write the figures here too.")
-    ] = None,
+    workers: Workers = None,
+    json_file: JsonFile = None,
 ) -> None:
     """Check replication, the board and allocation under seeded faults."""
     from covey.bench.faults.benchmark import run_benchmark

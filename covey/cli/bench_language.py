@@ -1,12 +1,12 @@
 """`covey bench language`."""
 
 import logging
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
+from covey.cli.bench_options import JsonFile, Split, check_workers
 from covey.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,13 +16,8 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
-class Split(StrEnum):
-    REPORTING = "reporting"
-    TUNING = "tuning"
-
-
-def _for_robots(metavar: str, text: str, **limits: Any) -> Any:
-    return Option(metavar=metavar, help=text, rich_help_panel="With --perception", **limits)
+def _for_robots(metavar: str, text: str, **settings: Any) -> Any:
+    return Option(metavar=metavar, help=text, rich_help_panel="With --perception", **settings)
 
 
 def language(
@@ -44,9 +39,7 @@ def language(
         bool,
         Option("--check-houses", help="First check that the simulator builds them as labelled."),
     ] = False,
-    json_file: Annotated[
-        Path | None, Option("--json", metavar="FILE", help="Write the figures here too.")
-    ] = None,
+    json_file: JsonFile = None,
     commands: Annotated[
         int | None, _for_robots("N", "A sample, even over kinds and houses. Or else all.", min=1)
     ] = None,
@@ -74,14 +67,16 @@ def language(
     ] = None,
     ticks: Annotated[int | None, _for_robots("N", "The time limit: 500 by default.", min=1)] = None,
     workers: Annotated[
-        int | None, _for_robots("N", "Local processes: by default one a core.", min=1)
+        int | None,
+        _for_robots("N", "Local processes: by default one a core.", min=1, callback=check_workers),
     ] = None,
     out: Annotated[
         Path | None, _for_robots("DIR", "A new folder, or one to resume. Without it, one in runs/.")
     ] = None,
 ) -> None:
     """Score how well sentences are answered: given true objects, or by robots."""
-    from covey.core.files import write_json
+    from covey.bench.language.report import JSON_KEYS
+    from covey.bench.output import check_json_file, write_json_file
 
     rules = {
         "commands": commands,
@@ -99,7 +94,7 @@ def language(
     if stray and perception is None:
         raise InputError(f"--{stray[0]} is for robots. Add --perception owlvit or modelled.")
     if json_file:
-        _check_json_file(json_file, out)
+        check_json_file(json_file, JSON_KEYS, out)
     if check_houses:
         _check_houses(split)
     report: Report | RobotsReport
@@ -111,8 +106,7 @@ def language(
         print(report.misses(), end="")
     print(report.markdown(), end="")
     if json_file:
-        json_file.parent.mkdir(parents=True, exist_ok=True)
-        write_json(json_file.resolve(), report.as_json())
+        write_json_file(json_file, report.as_json())
     if report.unfinished:
         raise Exit(1)
 
@@ -130,18 +124,6 @@ def _drive(rules: dict[str, Any], workers: int | None, out: Path | None) -> "Rob
     from covey.bench.language.robots.sample import Rules
 
     return run_benchmark(Rules.model_validate(rules), workers, out)
-
-
-def _check_json_file(path: Path, out: Path | None) -> None:
-    from covey.bench.language.report import JSON_KEYS
-    from covey.bench.output import check_json_file
-
-    if out:
-        from covey.bench.search.folder import needs_place
-
-        if needs_place(out, path):
-            raise InputError(f"--json {path} is a place that --out {out} needs. Name another file.")
-    check_json_file(path, JSON_KEYS)
 
 
 def _check_houses(split: str) -> None:

@@ -1,22 +1,19 @@
 """`covey bench later`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
+
+from covey.cli.bench_options import JsonFile, Props, Scenes, Seed, Tuning, Workers
 
 
 def later(
     perception: Annotated[
         str, Option(metavar="NAME", help="owlvit, or the fast stand-in: modelled.")
     ] = "owlvit",
-    scenes: Annotated[
-        Path | None, Option(metavar="DIR", help="Floor plans. Without it, houses are generated.")
-    ] = None,
+    scenes: Scenes = None,
     episodes: Annotated[int, Option(min=1, max=10**5, metavar="N", help="How many.")] = 9,
-    seed: Annotated[
-        int, Option(min=0, max=2**32 - 1, metavar="N", help="No two seeds share an episode.")
-    ] = 0,
+    seed: Seed = 0,
     robots: Annotated[
         int | None, Option(min=1, max=32, metavar="K", help="Without it, 2 to 4.")
     ] = None,
@@ -26,16 +23,10 @@ def later(
     changes: Annotated[
         bool, Option("--changes", help="In each episode, move or take away one goal's thing.")
     ] = False,
-    tuning: Annotated[
-        bool, Option("--tuning", help="Use the tuning split's seeds and furniture.")
-    ] = False,
-    props: Annotated[bool, Option("--props", help="Furnish with the built-in props.")] = False,
-    workers: Annotated[
-        int | None, Option(min=1, metavar="N", help="Local processes: by default one a core.")
-    ] = None,
-    json_file: Annotated[
-        Path | None, Option("--json", metavar="FILE", help="Write the figures here too.")
-    ] = None,
+    tuning: Tuning = False,
+    props: Props = False,
+    workers: Workers = None,
+    json_file: JsonFile = None,
 ) -> None:
     """Score how far a team drives for goals that it is given after exploring."""
     from covey.bench.later.benchmark import run_benchmark

@@ -5,28 +5,22 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from covey.cli.bench_options import Props, Scenes, Seed, Tuning, Workers
+
 
 def missions(
     perception: Annotated[
         str, Option(metavar="NAME", help="The fast stand-in, modelled, or the real owlvit.")
     ] = "modelled",
-    scenes: Annotated[
-        Path | None, Option(metavar="DIR", help="Floor plans. Without it, houses are generated.")
-    ] = None,
+    scenes: Scenes = None,
     episodes: Annotated[int, Option(min=1, max=10**5, metavar="N", help="How many.")] = 24,
-    seed: Annotated[
-        int, Option(min=0, max=2**32 - 1, metavar="N", help="No two seeds share an episode.")
-    ] = 0,
+    seed: Seed = 0,
     robots: Annotated[
         int | None, Option(min=2, max=32, metavar="K", help="Without it, 2 to 4.")
     ] = None,
-    tuning: Annotated[
-        bool, Option("--tuning", help="Use the tuning split's seeds and furniture.")
-    ] = False,
-    props: Annotated[bool, Option("--props", help="Furnish with the built-in props.")] = False,
-    workers: Annotated[
-        int | None, Option(min=1, metavar="N", help="Local processes: by default one a core.")
-    ] = None,
+    tuning: Tuning = False,
+    props: Props = False,
+    workers: Workers = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="A new folder, or an earlier one to resume.")
     ] = None,

@@ -124,7 +124,7 @@ def test_a_wrong_detector_is_refused_with_the_remedy(given, said):
 
 
 def test_yolo_without_its_extra_names_the_extra(monkeypatch):
-    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    monkeypatch.setattr("covey.core.extras.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"AGPL.*\[yolo\]"):
         choose_detector("yoloe")
 

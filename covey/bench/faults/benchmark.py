@@ -8,16 +8,15 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from covey.bench.cluster import Lost, connected, pieces_of
+from covey.bench.cluster import Lost, connected, pieces_of, worker_count
 from covey.bench.faults.plants import planted
 from covey.bench.faults.report import JSON_KEYS, Summary
 from covey.bench.faults.simulation import Outcome, Simulation
-from covey.bench.output import check_json_file
-from covey.bench.provenance import cores
+from covey.bench.output import check_json_file, write_json_file
 from covey.core.errors import CoveyError
-from covey.core.files import write_json
 
 _SEEDS_PER_TASK = 25
+_WORKER_GB = 0.5  # it loads no model
 _PROGRESS_EVERY_S = 5.0
 
 
@@ -37,7 +36,7 @@ def run_benchmark(
     starts = range(0, len(seeds), _SEEDS_PER_TASK)
     tasks = [_Task(seeds[start : start + _SEEDS_PER_TASK], plant, trace) for start in starts]
     summary, told_s = Summary(seeds, plant), time.monotonic()
-    workers = 1 if trace else min(workers or cores(), len(tasks))
+    workers = 1 if trace else worker_count(workers, len(tasks), _WORKER_GB)
     with suppress(KeyboardInterrupt), connected(workers, scheduler=None) as client:
         for piece in pieces_of(_simulate, tasks, client):
             if isinstance(piece, Lost):
@@ -48,8 +47,7 @@ def run_benchmark(
                 done = f"{summary.finished}/{len(seeds)} seeds"
                 print(f"{done}, {len(summary.violations)} with a violation", file=sys.stderr)
     if json_file:
-        json_file.parent.mkdir(parents=True, exist_ok=True)
-        write_json(json_file.resolve(), summary.to_json())
+        write_json_file(json_file, summary.to_json())
     return summary
 
 

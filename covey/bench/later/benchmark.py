@@ -7,17 +7,16 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from covey.bench.cluster import Lost, connected, pieces_of
+from covey.bench.cluster import Lost, connected, pieces_of, worker_count
 from covey.bench.later.play import CHANGES, STRATEGY, Shift
 from covey.bench.later.results import EpisodeResult
 from covey.bench.later.summary import Summary
-from covey.bench.output import check_json_file
+from covey.bench.output import check_json_file, write_json_file
 from covey.bench.search.drawn import Rules, drawn_selection
 from covey.bench.search.results import Failure
-from covey.bench.search.running import default_workers, failure_of
+from covey.bench.search.running import failure_of
 from covey.bench.search.sources import Source
 from covey.core.errors import InputError
-from covey.core.files import write_json
 from covey.models.fetch import prepare_models
 from covey.sim.perceptions import REAL, lens_for
 
@@ -46,7 +45,7 @@ def run_benchmark(
         prepare_models()
     tasks = [(n, source, perception, changes) for n, source in enumerate(selection.sources)]
     outcomes: dict[str, EpisodeResult | Failure] = {}
-    workers = min(workers or default_workers(), episodes)
+    workers = worker_count(workers, episodes)
     with suppress(KeyboardInterrupt), connected(workers, None) as client:
         for piece in pieces_of(_play, tasks, client):
             if isinstance(piece, Lost):
@@ -60,8 +59,7 @@ def run_benchmark(
         raise InputError(failures[0].error)
     summary = Summary(perception, episodes, selection.caption, results, failures)
     if json_file:
-        json_file.parent.mkdir(parents=True, exist_ok=True)
-        write_json(json_file.resolve(), summary.to_json())
+        write_json_file(json_file, summary.to_json())
     return summary
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from covey.bench.cluster import Lost, connected, pieces_of
+from covey.bench.cluster import Lost, connected, pieces_of, worker_count
 from covey.bench.missions.drawing import draw_mission
 from covey.bench.missions.play import STRATEGY, play
 from covey.bench.missions.report import Report
@@ -15,7 +15,7 @@ from covey.bench.missions.results import MissionResult
 from covey.bench.search.drawn import Drawn, Rules, drawn_selection
 from covey.bench.search.folder import opened
 from covey.bench.search.results import Failure
-from covey.bench.search.running import default_workers, failure_of
+from covey.bench.search.running import failure_of
 from covey.core.files import write_bytes, write_json
 from covey.models.fetch import prepare_models
 from covey.sim.perceptions import REAL, lens_for
@@ -48,7 +48,7 @@ def run_benchmark(
         if tasks and perception == REAL:
             prepare_models()
         failures = []
-        workers = min(workers or default_workers(), len(tasks))
+        workers = worker_count(workers, len(tasks))
         with suppress(KeyboardInterrupt), connected(workers, None) as client:
             for piece in pieces_of(_play, tasks, client):
                 if isinstance(piece, MissionResult):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from covey.bench.output import check_json_file
+from covey.bench.output import check_json_file, write_json_file
 from covey.bench.search.contenders import Hardships, read_contenders, read_settings
-from covey.bench.search.folder import needs_place, opened
+from covey.bench.search.folder import opened
 from covey.bench.search.plots import plot
 from covey.bench.search.report import goals_csv, markdown
 from covey.bench.search.results import Failure
@@ -54,12 +54,8 @@ def run_benchmark(
                 f"--strategy {contender.label} takes the first {contender.robots} robots of each "
                 f"episode, and some have {selection.fewest_robots}. Raise that with --robots."
             )
-    if json_file and out and needs_place(out, json_file):
-        raise InputError(
-            f"--json {json_file} is a place that --out {out} needs. Name another file."
-        )
     if json_file:
-        check_json_file(json_file, {"format", "perception", "strategies"})
+        check_json_file(json_file, {"format", "perception", "strategies"}, out)
     common = sorted(read_settings(settings, "--set").items())
     options: dict[str, JsonValue] = {
         **selection.settings,
@@ -104,8 +100,7 @@ def run_benchmark(
         )
         _write_report(summary, folder.path)
     if json_file:
-        json_file.parent.mkdir(parents=True, exist_ok=True)
-        write_json(json_file.resolve(), summary.to_json())
+        write_json_file(json_file, summary.to_json())
     _log.info("See %s", folder.path / "report.md")
     tapes = (folder.tape_path(run.episode, run.strategy) for run in summary.all_runs)
     if tape := next(filter(Path.exists, tapes), None):

@@ -10,8 +10,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from threadpoolctl import threadpool_limits
 
-from covey.bench.cluster import Lost, connected, pieces_of
-from covey.bench.provenance import cores, memory_gb
+from covey.bench.cluster import Lost, connected, pieces_of, worker_count
 from covey.bench.search.contenders import Contender
 from covey.bench.search.folder import Folder
 from covey.bench.search.match import Match
@@ -23,7 +22,6 @@ from covey.core.errors import CoveyError, InputError
 from covey.sim.perceptions import MODELLED
 from covey.sim.referee import Referee
 
-_WORKER_GB = 2.0
 _ERROR_CHARS = 500
 
 
@@ -58,16 +56,12 @@ def _stands(run: RunResult | None) -> bool:
     return run is not None and not (run.vlm and run.vlm.failed)
 
 
-def default_workers() -> int:
-    return min(cores(), int(memory_gb() / _WORKER_GB))
-
-
 def run_tasks(
     tasks: Sequence[Task], folder: Folder, workers: int | None, scheduler: str | None
 ) -> Iterator[Failure]:
     """Keep each run as soon as it ends, and yield those that fail."""
     pending = {(task.source.name, each.label) for task in tasks for each in task.contenders}
-    workers = min(workers or default_workers(), len(tasks))
+    workers = worker_count(workers, len(tasks))
     console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)

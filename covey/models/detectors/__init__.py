@@ -1,6 +1,5 @@
 """From a config's `detector` to the files that it needs and the code that runs it."""
 
-import importlib.util
 import re
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covey.core.errors import CoveyError, InputError, suggest
+from covey.core.extras import require_extra
 from covey.models.detectors.interface import Found, WordDetector
 from covey.models.sources import Source, family_in, hub_detector, yolo_files
 from covey.models.thresholds import Thresholds
@@ -70,11 +70,7 @@ def _yolo(weights: Path, is_local: bool) -> Choice:
 
         return _guarded(weights, partial(Yolo, weights, text_encoder, device, threads))
 
-    if importlib.util.find_spec("ultralytics") is None:
-        raise InputError(
-            f"The detector {weights.name} needs ultralytics, which is under the AGPL and so is not "
-            "installed with covey. Run `pip install '.[yolo]'` in covey's folder."
-        )
+    require_extra("yolo", f"The detector {weights.name}")
     return Choice(sources, load)
 
 
