@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 def align(
     config: Annotated[
-        Path, typer.Argument(metavar="CONFIG", help="A file with a \\[team] table, as a robot has.")
+        Path, typer.Argument(metavar="CONFIG", help="A file with a [team] table, as a robot has.")
     ],
-    first: Annotated[str | None, typer.Argument(metavar="A", help="A robot or a frame.")] = None,
-    second: Annotated[str | None, typer.Argument(metavar="B", help="Another.")] = None,
+    first: Annotated[str | None, typer.Argument(metavar="[A]", help="A robot or a frame.")] = None,
+    second: Annotated[str | None, typer.Argument(metavar="[B]", help="Another.")] = None,
     pose: Annotated[
         str | None,
         typer.Option(metavar="X,Y,YAW", help="B's origin in A's frame, in metres and radians."),

@@ -1,7 +1,5 @@
 """`covey bench`."""
 
-import typer
-
 from covey.cli.bench_alignment import alignment
 from covey.cli.bench_arena import arena
 from covey.cli.bench_automata import automata
@@ -10,8 +8,9 @@ from covey.cli.bench_language import language
 from covey.cli.bench_later import later
 from covey.cli.bench_missions import missions
 from covey.cli.bench_search import draw, search
+from covey.cli.help import Commands
 
-bench = typer.Typer(no_args_is_help=True, help="Measure covey, and compare it with other methods.")
+bench = Commands("Measure covey, and compare it with other methods.")
 bench.command()(search)
 bench.command()(draw)
 bench.command()(faults)

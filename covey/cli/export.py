@@ -22,7 +22,7 @@ def export(
     source: Annotated[
         Path | None,
         Argument(
-            metavar="[RUN | CONFIG]",
+            metavar="[CONFIG|RUN]",
             help="A run's folder, a benchmark's result, or a live team as for covey status.",
         ),
     ] = None,

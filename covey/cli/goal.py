@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from covey.cli.giving import Robot, Wait, give, one_argument, print_state
+from covey.cli.help import Commands
 from covey.cli.reaching import (
     CONFIG_HELP,
-    Command,
     Config,
     Json,
     Keys,
@@ -24,10 +24,10 @@ _Named = Annotated[
     typer.Argument(metavar="[CONFIG] GOAL", help=f"GOAL is its id or its words. {CONFIG_HELP}"),
 ]
 
-goal = typer.Typer(no_args_is_help=True, help="Give a live team goals, and overrule its claims.")
+goal = Commands("Give a live team goals, and overrule its claims.")
 
 
-@goal.command(cls=Command)
+@goal.command()
 def add(
     words: Annotated[
         list[str],
@@ -54,7 +54,7 @@ def add(
     give(wanted, config, keys, timeout, wait=wait, as_json=as_json)
 
 
-@goal.command("list", cls=Command)
+@goal.command("list")
 def list_goals(
     config: Config = None, keys: Keys = None, timeout: Timeout = 10.0, as_json: Json = False
 ) -> None:
@@ -70,7 +70,7 @@ def list_goals(
         print_goals(snapshot.goals)
 
 
-@goal.command(cls=Command)
+@goal.command()
 def cancel(
     words: _Named, keys: Keys = None, timeout: Timeout = 10.0, as_json: Json = False
 ) -> None:
@@ -85,7 +85,7 @@ def cancel(
     print_state(with_team(config, keys, timeout, work), as_json)
 
 
-@goal.command(cls=Command)
+@goal.command()
 def reject(
     words: _Named, keys: Keys = None, timeout: Timeout = 10.0, as_json: Json = False
 ) -> None:

@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Argument, Option
 
+from covey.cli.help import Commands
 from covey.core.errors import InputError
 
 if TYPE_CHECKING:
     from covey.comms.authority import Member
 
-keys = typer.Typer(no_args_is_help=True, help="Make the keys that let only the team in.")
+keys = Commands("Make the keys that let only the team in.")
 
 _Folder = Annotated[Path, Argument(metavar="FOLDER", help="The team's folder of keys.")]
 _Robots = Annotated[

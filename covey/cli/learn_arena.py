@@ -15,7 +15,7 @@ class Task(StrEnum):
 
 Tasks = Annotated[
     list[Task] | None,
-    Argument(metavar="TASK", help="rooms, flags or stolen-flag. Without one, all three."),
+    Argument(metavar="[TASK]...", help="rooms, flags or stolen-flag. Without one, all three."),
 ]
 TrackerFile = Annotated[
     Path | None,

@@ -5,38 +5,15 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.main import get_group
 
-from covey.cli.agent import agent
-from covey.cli.align import align
-from covey.cli.ask import ask
-from covey.cli.bench import bench
-from covey.cli.calibrate import calibrate
-from covey.cli.collect import collect
-from covey.cli.doctor import doctor
-from covey.cli.errands import home, send
-from covey.cli.event import event
-from covey.cli.export import export
-from covey.cli.goal import goal
-from covey.cli.init import init
-from covey.cli.keys import keys
-from covey.cli.learn import learn
+from covey.cli.help import Commands, Group
 from covey.cli.leaving import leave
 from covey.cli.logs import use_json_logs, use_plain_logs
-from covey.cli.mission import mission
-from covey.cli.models import models
-from covey.cli.orders import OTHER_STOPS, resume, stop
-from covey.cli.reaching import Command
-from covey.cli.replay import replay
-from covey.cli.say import say
-from covey.cli.score import score
-from covey.cli.sim import sim
-from covey.cli.status import status
-from covey.cli.trial import trial
-from covey.cli.view import view
 from covey.core.errors import CoveyError, InputError
 from covey.core.text import shown
 
@@ -44,41 +21,44 @@ _log = logging.getLogger(__name__)
 
 _TYPER_INTERRUPTED = 130
 
-_GROUP_NAMES = {
-    bench: "bench",
-    goal: "goal",
-    keys: "keys",
-    learn: "learn",
-    mission: "mission",
-    models: "models",
-    trial: "trial",
+_SECTIONS = {
+    "Try it": "sim replay ask mission bench learn",
+    "Watch and direct a live team": "view status say goal event stop resume home send align",
+    "Trials and finished runs": "trial collect score export",
+    "Set up a robot": "init doctor agent calibrate keys models",
 }
-_SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
-    "Try it": [sim, replay, ask, mission, bench, learn],
-    "Watch and direct a live team": [
-        view,
-        status,
-        say,
-        goal,
-        event,
-        stop,
-        resume,
-        home,
-        send,
-        align,
-    ],
-    "Trials and finished runs": [trial, collect, score, export],
-    "Set up a robot": [init, doctor, agent, calibrate, keys, models],
-}
+_SECTION_OF = {name: section for section, names in _SECTIONS.items() for name in names.split()}
+# Each of the others is in the module of its own name.
+_MODULE_OF = {"stop": "orders", "resume": "orders", "home": "errands", "send": "errands"}
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for section, commands in _SECTIONS.items():
-    for command in commands:
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=_GROUP_NAMES[command], rich_help_panel=section)
-        else:
-            settings = {"ignore_unknown_options": command is send}  # its X may be negative
-            app.command(cls=Command, rich_help_panel=section, context_settings=settings)(command)
+
+class _LoadedOnUse(Group):
+    """`covey stop` does not wait for the other commands to be imported."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_SECTION_OF)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        # For a mistyped name, Typer suggests the closest of those that are loaded.
+        for name in [cmd_name] if cmd_name in _SECTION_OF else _SECTION_OF:
+            self.add_command(_load(name))
+        return self.commands.get(cmd_name)
+
+
+def _load(name: str) -> Any:
+    command = getattr(import_module(f"covey.cli.{_MODULE_OF.get(name, name)}"), name)
+    holder, section = Commands(name), _SECTION_OF[name]
+    if isinstance(command, Commands):
+        holder.add_typer(command, name=name, rich_help_panel=section)
+    else:
+        settings = {"ignore_unknown_options": name == "send"}  # its X may be negative
+        holder.command(name, rich_help_panel=section, context_settings=settings)(command)
+    return get_group(holder).commands[name]
+
+
+app = Commands(
+    "A decentralised runtime for robot teams that search unseen buildings.", cls=_LoadedOnUse
+)
 
 
 def _show_version(wanted: bool) -> None:
@@ -98,7 +78,6 @@ def _covey(
         bool, typer.Option("--json-logs", help="Log one JSON object a line.")
     ] = False,
 ) -> None:
-    """A decentralised runtime for robot teams that search unseen buildings."""
     if json_logs:
         use_json_logs()
 
@@ -133,4 +112,6 @@ def main() -> None:
 def _name_other_stops() -> None:
     """Whatever made `covey stop` fail, a mistyped option included, a robot may still be moving."""
     if next((word for word in sys.argv[1:] if not word.startswith("-")), None) == "stop":
+        from covey.cli.orders import OTHER_STOPS
+
         _log.error("%s", OTHER_STOPS)

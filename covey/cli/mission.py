@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Argument, Option
 
 from covey.cli.giving import Robot, give, one_argument, print_state
+from covey.cli.help import Commands
 from covey.cli.llm import LlmModel, LlmTimeout
 from covey.cli.mission_check import Llm, check, read
 from covey.cli.reaching import (
     CONFIG_HELP,
-    Command,
     Config,
     Json,
     Keys,
@@ -25,13 +24,11 @@ if TYPE_CHECKING:
     from covey.team import Team
     from covey.team.plan_states import PlanState
 
-mission = typer.Typer(
-    no_args_is_help=True, help="Check, start and follow missions of several steps."
-)
+mission = Commands("Check, start and follow missions of several steps.")
 mission.command()(check)
 
 
-@mission.command(cls=Command)
+@mission.command()
 def start(
     words: Annotated[
         list[str],
@@ -60,7 +57,7 @@ def start(
     give(Mission(text, plan, robot), config, keys, timeout, wait=wait, as_json=as_json)
 
 
-@mission.command(cls=Command)
+@mission.command()
 def status(
     config: Config = None, keys: Keys = None, timeout: Timeout = 10.0, as_json: Json = False
 ) -> None:
@@ -68,7 +65,7 @@ def status(
     print_plans(with_team(config, keys, timeout, lambda team: team.catch_up()).plans, as_json)
 
 
-@mission.command(cls=Command)
+@mission.command()
 def cancel(
     words: Annotated[
         list[str] | None,

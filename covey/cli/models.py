@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from covey.cli.help import Commands
 from covey.core.errors import InputError
 
-models = typer.Typer(no_args_is_help=True, help="Get the pretrained models ready.")
+models = Commands("Get the pretrained models ready.")
 
 DetectorName = Annotated[
     str | None,

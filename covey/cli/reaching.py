@@ -6,10 +6,9 @@ import re
 import shlex
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
-from typer.core import TyperArgument, TyperCommand
 
 from covey.core.errors import InputError
 from covey.core.names import NAME_PATTERN
@@ -24,7 +23,7 @@ _log = logging.getLogger(__name__)
 _Result = TypeVar("_Result")
 _VARIABLE = "COVEY_TEAM"
 CONFIG_HELP = (
-    "CONFIG is a file with a \\[team] table, or a running simulation's folder. Without it: "
+    "CONFIG is a file with a [team] table, or a running simulation's folder. Without it: "
     f"${_VARIABLE}, or the only team in this folder."
 )
 
@@ -32,16 +31,6 @@ Config = Annotated[Path | None, typer.Argument(metavar="[CONFIG]", help=CONFIG_H
 Keys = Annotated[Path | None, typer.Option(metavar="DIR", help="An operator's keys.")]
 Timeout = Annotated[float, typer.Option(metavar="S", min=0.1, help="How long to wait for a robot.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
-
-
-class Command(TyperCommand):
-    """A metavar of several words, such as `[CONFIG] GOAL`, goes in the usage line as it is."""
-
-    def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        arguments = [each.metavar or "" for each in self.params if isinstance(each, TyperArgument)]
-        if any("[" in each for each in arguments):
-            return ["[OPTIONS]", *arguments]
-        return super().collect_usage_pieces(ctx)
 
 
 def with_team(

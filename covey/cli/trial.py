@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from covey.cli.answers import print_answers
+from covey.cli.help import Commands
 from covey.cli.reaching import CONFIG_HELP, Config, Json, Keys, Timeout, config_first, team_config
 from covey.core.errors import CoveyError, InputError
 from covey.core.text import shown
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from covey.team.orders import Receipt
     from covey.team.visit import Visit
 
-trial = typer.Typer(no_args_is_help=True, help="Begin or end a field trial on a live team.")
+trial = Commands("Begin or end a field trial on a live team.")
 
 
 @trial.command()

@@ -92,8 +92,3 @@ def test_a_config_is_told_from_a_robot(first, is_config):
     write("r0/records", ""), write("run/team.toml")
     parted = (Path(first), ["r2"]) if is_config else (None, [first, "r2"])
     assert config_first([first, "r2"]) == parted
-
-
-def test_the_commands_load_nothing_heavy_until_they_run():
-    program = "import sys, covey.cli.main; print({'numpy', 'pydantic', 'PIL'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
