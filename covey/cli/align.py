@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from covey.cli.numbers import numbers_in
 from covey.cli.reaching import Keys, Timeout, team_config
 from covey.core.errors import InputError
 from covey.core.text import shown
@@ -56,11 +57,7 @@ def _read_pose(text: str) -> "Pose":
     from covey.agent.config import checked_pose
 
     try:
-        numbers = [float(part) for part in text.split(",")]
-    except ValueError:
-        numbers = []
-    try:
-        return checked_pose(numbers)
+        return checked_pose(numbers_in(text))
     except ValueError as error:
         raise InputError(f"--pose cannot be {text!r}. {error}.") from None
 

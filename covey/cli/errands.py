@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from covey.cli.answers import insist, print_answers
+from covey.cli.numbers import numbers_in
 from covey.cli.orders import Whom
 from covey.cli.reaching import (
     CONFIG_HELP,
@@ -63,10 +64,7 @@ def send(
 
 
 def _point(text: str) -> tuple[float, float]:
-    try:
-        numbers = [float(part) for part in text.strip("()[] ").replace(",", " ").split()]
-    except ValueError:
-        numbers = []
+    numbers = numbers_in(text)
     if len(numbers) != 2 or not all(map(math.isfinite, numbers)):
         raise InputError(f"{text!r} is not a point. Give X,Y in metres, such as 4.5,-2.")
     return numbers[0], numbers[1]

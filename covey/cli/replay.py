@@ -1,4 +1,4 @@
-"""covey replay"""
+"""`covey replay`."""
 
 import os
 from dataclasses import asdict
@@ -10,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 from covey.cli.models import DetectorName, Device
+from covey.cli.numbers import numbers_in
 from covey.core.errors import InputError
 from covey.core.text import shown
 
@@ -129,7 +130,7 @@ def progress_bar(description: str) -> "Track":
 
 def _read_pinhole(text: str) -> tuple[float, float, float, float]:
     try:
-        fx, fy, cx, cy = map(float, text.strip("()[] ").replace(",", " ").split())
+        fx, fy, cx, cy = numbers_in(text)
     except ValueError:
         raise InputError(
             f"--intrinsics {text!r} is not four numbers. Give FX,FY,CX,CY in pixels, such as "

@@ -1,6 +1,8 @@
 """Names for array types, and the one way that hot loops are compiled."""
 
+import logging
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -21,7 +23,20 @@ def compiled(function: _Function) -> _Function:
     """
     import numba  # slow to import, and most users of this module want only the type names
 
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    njit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        return cast(_Function, njit(cache=True))
+    except RuntimeError:  # neither covey's folder nor the user's cache is writable
+        _warn_of_no_cache()
+        return cast(_Function, njit())
+
+
+@cache
+def _warn_of_no_cache() -> None:
+    logging.getLogger(__name__).warning(
+        "No folder can hold compiled code, so each start compiles it anew. Set NUMBA_CACHE_DIR to "
+        "a writable one."
+    )
 
 
 def inlined(function: _Function) -> _Function:
