@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from covey.core.errors import InputError
 
 MODULES = {
-    "bench": ("distributed", "pyoctomap"),
+    "bench": ("distributed", "psutil", "pyoctomap"),
     "learn": ("tensordict", "torchrl", "vmas"),
     "yolo": ("ultralytics",),
 }
