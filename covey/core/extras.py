@@ -77,6 +77,8 @@ def _origin(covey: Distribution, extra: str) -> list[str] | None:
         return [*editable, f"{path / (inner or '')}[{extra}]"]
     if url.scheme == "file" and not vcs and not inner:
         return [f"{path}[{extra}]"]
-    # The very commit, so that adding an extra does not also upgrade covey.
-    where = f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}" if vcs else origin["url"]
+    where = origin["url"]
+    if vcs:
+        # The very commit, so that covey is not upgraded too. Older pips insist on a host.
+        where = f"{vcs['vcs']}+{where.replace(':///', '://localhost/')}@{vcs['commit_id']}"
     return [f"covey[{extra}] @ {where}" + (f"#subdirectory={inner}" if inner else "")]

@@ -58,6 +58,7 @@ def test_a_wheel_is_named_by_its_path(remedy, tmp_path):
     ("origin", "where"),
     [
         ({"url": "https://a.invalid/c", "vcs_info": GIT}, "git+https://a.invalid/c@c0ffee"),
+        ({"url": "file:///usr", "vcs_info": GIT}, "git+file://localhost/usr@c0ffee"),
         ({"url": "ssh://git@a.invalid/c", "vcs_info": GIT}, "git+ssh://git@a.invalid/c@c0ffee"),
         (
             {"url": "https://a.invalid/c.zip", "archive_info": {}, "subdirectory": "covey"},
