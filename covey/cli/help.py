@@ -68,7 +68,8 @@ def _usage(argument: TyperArgument) -> str:
 
 
 def _section(entry: Any, default: str) -> str:
-    return entry.rich_help_panel if isinstance(entry.rich_help_panel, str) else default
+    title = getattr(entry, "rich_help_panel", None)
+    return title if isinstance(title, str) else default
 
 
 def _write_sections(formatter: Any, rows: Iterable[_Row]) -> None:
