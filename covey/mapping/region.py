@@ -31,7 +31,7 @@ def region_of(pool: Pool[np.uint16], low_m: Floats, high_m: Floats) -> Region:
         range(math.floor(low / VOXEL_M) // TILE, math.floor(high / VOXEL_M) // TILE + 1)
         for low, high in zip(low_m.tolist(), high_m.tolist(), strict=True)
     )
-    slots = np.array([pool.slots.get(key, 0) for key in itertools.product(xs, ys, zs)], np.uint32)
+    slots = np.array(pool.slots_to_read(itertools.product(xs, ys, zs)), np.uint32)
     return Region((xs[0], ys[0], zs[0]), slots.reshape(len(xs), len(ys), len(zs)), pool.array)
 
 

@@ -39,7 +39,9 @@ from covey.mapping.scan_integration import sweep_tile
 from covey.mapping.tiles import decode_tile, encode_tile, key_of, name_of
 from covey.mapping.view import Counts, count_hits, tiles_in_sight, view_of
 
-MAX_TILES = 16_384  # 1 GiB, or 14,000 m² of a building. Only teammates' tiles are refused.
+MAX_TILES = 16_384  # 14,000 m² of a building. Only teammates' tiles are refused.
+# The tiles that stay uncompressed: where a whole team is at work, and where one robot is.
+_TEAM_TILES, _OWN_TILES, _TEAMMATE_TILES = 1024, 256, 64
 _PACKED_SHAPE = TILE_SHAPE[0], TILE_SHAPE[1] // 8
 _TILE_M = TILE * VOXEL_M
 
@@ -55,13 +57,21 @@ class VoxelMap:
         self._author = author
         self._range_m = range_m
         self._sparse = sparse
-        self._own = Pool(np.uint16)
-        self._fused = Pool(np.uint16)  # the maximum of the layers, kept up to date as they change
-        self._seen_by: defaultdict[str, dict[TileKey, Counts]] = defaultdict(dict)  # packed bits
-        self._doubts = Pool(np.uint8)  # the frames in a row that saw through each occupied voxel
+        self._own = Pool(np.uint16, _OWN_TILES)
+        self._fused = Pool(np.uint16, _TEAM_TILES)  # the maximum of the layers, kept up to date
+        self._doubts = Pool(np.uint8, _OWN_TILES)  # the frames in a row that saw through a voxel
+        self._seen_by: defaultdict[str, Pool[np.uint8]] = defaultdict(
+            partial(Pool, np.uint8, _TEAMMATE_TILES, _PACKED_SHAPE)
+        )
         self._unshared: Backlog[TileKey] = Backlog()
         self._unread: dict[TileKey, BlockSet] = {}
         self._unsurveyed: set[TileKey] = set()
+
+    @property
+    def size_bytes(self) -> int:
+        """The memory that the voxels take."""
+        pools = self._fused, self._own, self._doubts, *self._seen_by.values()
+        return sum(pool.size_bytes for pool in pools)
 
     def integrate(self, frame: Frame, range_m: float | None = None) -> None:
         view = view_of(frame, range_m or self._range_m)
@@ -71,9 +81,7 @@ class VoxelMap:
         keys: list[TileKey] = list(map(tuple, tiles.tolist()))
         if not keys:
             return
-        pools = self._fused, self._own, self._doubts
-        slots = np.array([[pool.slot_for(key) for key in keys] for pool in pools])
-        held = self._fused.array, self._own.array, self._doubts.array
+        slots, held = self._open(keys)
         changes = update_tiles(view, depth_m, hits, tiles, blocks, slots, held, self._sparse)
         for key, (fused, own) in zip(keys, changes.tolist(), strict=True):
             self._note_changes(key, fused, own)
@@ -81,8 +89,10 @@ class VoxelMap:
     def integrate_scan(self, scan: Scan, range_m: float, ground_m: float = 0.0) -> None:
         sweep, limits = panorama_of(scan), (float(range_m), float(ground_m))
         hits = hits_of(sweep, *limits)
-        for key, blocks in tiles_swept(sweep, hits, limits[0]):
-            held = self._fused.tile_for(key), self._own.tile_for(key), self._doubts.tile_for(key)
+        swept = tiles_swept(sweep, hits, limits[0])
+        slots, (fused, own, doubts) = self._open([key for key, _ in swept])
+        for (key, blocks), (i, j, k) in zip(swept, slots.T.tolist(), strict=True):
+            held = fused[i], own[j], doubts[k]
             self._note_changes(key, *sweep_tile(sweep, hits, *limits, key, blocks, held))
 
     def vacate(self, centre: Point2, radius_m: float, height_m: float) -> None:
@@ -116,18 +126,16 @@ class VoxelMap:
         for tile, blocks, codes in resampled(*theirs, ours_from_theirs) if ours_from_theirs else ():
             if len(self._fused) >= MAX_TILES and tile not in self._fused:
                 raise ValueError(f"the map is full, at {MAX_TILES} tiles")
-            if tile not in (seen := self._seen_by[author]):
-                seen[tile] = np.zeros(_PACKED_SHAPE, np.uint8)
-            mark_occupied(seen[tile], blocks, codes)
-            self._note_changes(tile, raise_to(self._fused.tile_for(tile), blocks, codes))
+            mark_occupied(self._seen_by[author].tile_to_write(tile), blocks, codes)
+            self._note_changes(tile, raise_to(self._fused.tile_to_write(tile), blocks, codes))
 
     def forget_teammates(self) -> None:
         """Keep only the own layer. A maximum cannot be undone, so a frame that moves needs this."""
         self._unread = dict.fromkeys(self._fused, np.uint64(ALL_BLOCKS))
         self._seen_by.clear()
-        self._fused = Pool(np.uint16)
+        self._fused = Pool(np.uint16, _TEAM_TILES)
         for key, tile in self._own.items():
-            self._fused.tile_for(key)[:] = tile
+            self._fused.tile_to_write(key)[:] = tile
 
     def take_changed_blocks(self) -> dict[TileKey, BlockSet]:
         """The blocks of the fused map that changed since the last call."""
@@ -142,9 +150,8 @@ class VoxelMap:
         return {key: int.from_bytes(each, "little") for key, each in zip(keys, bits, strict=True)}
 
     def tile(self, key: TileKey) -> Codes:
-        """A tile of the fused map, to be read only, and before the map next changes."""
-        tile: Codes = self._fused.array[self._fused.slots.get(key, 0)]
-        return tile
+        """A tile of the fused map, to be read only, and at once."""
+        return self._fused.tile_or_blank(key)
 
     def codes(self, low: Ints, high: Ints) -> Codes:
         """The fused voxels from index `low` up to, but not including, `high`."""
@@ -159,13 +166,19 @@ class VoxelMap:
 
     def points_seen_by(self, author: str) -> Floats:
         """The centres of the voxels that `author` saw occupied, and that still are."""
-        seen = {
-            key: self.tile(key) * np.unpackbits(bits, axis=1, bitorder="little")
-            for key, bits in self._seen_by[author].items()
-        }
-        if author == self._author:
-            seen |= {key: self.tile(key) * is_occupied(tile) for key, tile in self._own.items()}
-        return (occupied_voxels(seen) + 0.5) * VOXEL_M
+        seen, own = self._seen_by[author], self._own if author == self._author else {}
+        found = [np.empty((0, 3), np.int64)]
+        for key in dict.fromkeys([*seen, *own]):  # one at a time, since most are compressed
+            bits = np.unpackbits(seen.tile_or_blank(key), axis=1, bitorder="little")
+            saw = is_occupied(own[key]) if key in own else bits
+            found.append(occupied_voxels({key: self.tile(key) * saw}))
+        return (np.concatenate(found) + 0.5) * VOXEL_M
+
+    def _open(self, keys: list[TileKey]) -> tuple[Ints, tuple[Codes, Codes, Counts]]:
+        """The arrays that a sensor writes to, and a row for each with these tiles' slots."""
+        pools = self._fused, self._own, self._doubts
+        slots = np.array([pool.slots_to_write(keys) for pool in pools], np.int64)
+        return slots, (self._fused.array, self._own.array, self._doubts.array)
 
     def _clear(self, body: Body, clear_tile: Callable[[Codes, Codes, Body], BlockSet]) -> None:
         for key, held in self._tiles_under(body):
@@ -179,7 +192,7 @@ class VoxelMap:
         for key in itertools.product(xs, ys, zs):
             x, y, z = (each * _TILE_M for each in key)
             within = body._replace(x=body.x - x, y=body.y - y, ground_m=body.ground_m - z)
-            yield key, (self._fused.tile_for(key), self._own.tile_for(key), within)
+            yield key, (self._fused.tile_to_write(key), self._own.tile_to_write(key), within)
 
     def _note_changes(self, key: TileKey, fused: BlockSet, own: BlockSet = 0) -> None:
         if fused:
