@@ -66,29 +66,30 @@ def update_tiles(
         _project(view, depth_m.shape, corner, pixels, clearances_m)
         for voxel in range(_VOXELS):
             clearances_m[voxel] += readings_m[pixels[voxel]]
-        _mark_notable(counts, clearances_m, team, mine, doubt, notable)
+        is_news, is_new_to_me = _carve(counts, clearances_m, team, mine)
+        changed[n, 0] |= only(block) * np.uint64(is_news)
+        changed[n, 1] |= only(block) * np.uint64(is_new_to_me)
 
+        _mark_notable(counts, clearances_m, team, mine, doubt, notable)
         for each in range(_list_marked(notable, notable_columns, listed)):
             voxel = listed[each]
-            code, seen = team[voxel], FREE
-            if counts[voxel] > 0 or (code != UNKNOWN and code & 1 == 0):
-                right, down, ahead = in_camera(
-                    view,
-                    (x + VOXEL_OFFSETS[voxel, 0] + 0.5) * VOXEL_M,
-                    (y + VOXEL_OFFSETS[voxel, 1] + 0.5) * VOXEL_M,
-                    (z + VOXEL_OFFSETS[voxel, 2] + 0.5) * VOXEL_M,
-                )
-                if counts[voxel] > 0:
-                    doubt[voxel], seen = 0, OCCUPIED
-                    if not sparse and counts[voxel] < _hits_needed(view, ahead):
-                        continue
-                else:
-                    if code == LAST_CODE or not _sees_through(view, depth_m, right, down, ahead):
-                        continue
-                    doubt[voxel] += 1
-                    if doubt[voxel] < _FRAMES_TO_CLEAR:
-                        continue
-                    doubt[voxel] = 0
+            right, down, ahead = in_camera(
+                view,
+                (x + VOXEL_OFFSETS[voxel, 0] + 0.5) * VOXEL_M,
+                (y + VOXEL_OFFSETS[voxel, 1] + 0.5) * VOXEL_M,
+                (z + VOXEL_OFFSETS[voxel, 2] + 0.5) * VOXEL_M,
+            )
+            if counts[voxel] > 0:
+                doubt[voxel], seen = 0, OCCUPIED
+                if not sparse and counts[voxel] < _hits_needed(view, ahead):
+                    continue
+            else:
+                if team[voxel] == LAST_CODE or not _sees_through(view, depth_m, right, down, ahead):
+                    continue
+                doubt[voxel] += 1
+                if doubt[voxel] < _FRAMES_TO_CLEAR:
+                    continue
+                doubt[voxel], seen = 0, FREE
             is_news, is_new_to_me = write_voxel(team, mine, voxel, seen)
             changed[n, 0] |= only(block) * np.uint64(is_news)
             changed[n, 1] |= only(block) * np.uint64(is_new_to_me)
@@ -144,19 +145,33 @@ def _project(
 
 
 @compiled
+def _carve(counts: Counts, clearances_m: Floats, team: Codes, mine: Codes) -> tuple[bool, bool]:
+    """`write_voxel` for all of a block that is seen FREE and held no obstacle, without branches."""
+    news = new_to_me = np.uint16(0)
+    for voxel in range(len(team)):
+        code, own = team[voxel], mine[voxel]
+        is_seen = (counts[voxel] == 0) & (clearances_m[voxel] > np.float32(0))
+        free = np.uint16(code | 1)
+        is_written = is_seen & ((code == UNKNOWN) | (code == free)) & (own & 1 == 0)
+        team[voxel], mine[voxel] = free if is_written else code, free if is_written else own
+        news = np.uint16(news | team[voxel] ^ code)
+        new_to_me = np.uint16(new_to_me | mine[voxel] ^ own)
+    return bool(news), bool(new_to_me)
+
+
+@compiled
 def _mark_notable(
     counts: Counts, clearances_m: Floats, team: Codes, mine: Codes, doubt: Counts, notable: Counts
 ) -> None:
-    """Mark the few voxels that the frame may have news of."""
+    """Mark the few voxels in which an obstacle may have come or gone."""
     for voxel in range(len(notable)):
         code, own, clearance_m = team[voxel], mine[voxel], clearances_m[voxel]
         is_occupied = (code != UNKNOWN) & (code & 1 == 0)
         known_occupied = is_occupied & (own == code) & (doubt[voxel] == 0)
-        is_newly_free = ~is_occupied & (code & own & 1 == 0) & (clearance_m > np.float32(0))
         # An obstacle may be seen through by the readings around one that is missing.
         may_have_gone = is_occupied & ~(clearance_m <= _SEEN_THROUGH_M)
         is_hit = counts[voxel] > 0
-        notable[voxel] = (is_hit & ~known_occupied) | (~is_hit & (is_newly_free | may_have_gone))
+        notable[voxel] = (is_hit & ~known_occupied) | (~is_hit & may_have_gone)
 
 
 @compiled
@@ -193,11 +208,13 @@ def _sees_through(view: View, depth_m: Floats, right: float, down: float, ahead:
     if u < half_u or v < half_v or u + half_u >= columns or v + half_v >= rows:
         return False
     beyond_m = ahead + VOXEL_M / 2 + _NOISE_PER_M2 * ahead**2
-    readings = pixels = 0
-    for row in range(int(v - half_v), int(v + half_v) + 1):
-        for column in range(int(u - half_u), int(u + half_u) + 1):
-            if depth_m[row, column] <= beyond_m:
+    top, bottom = int(v - half_v), int(v + half_v) + 1
+    left, past = int(u - half_u), int(u + half_u) + 1
+    readings = pixels = (bottom - top) * (past - left)
+    for row in range(top, bottom):
+        for column in range(left, past):
+            reading_m = depth_m[np.uint32(row), np.uint32(column)]
+            readings -= np.isnan(reading_m)
+            if reading_m <= beyond_m or readings <= 0.8 * pixels:
                 return False
-            readings += depth_m[row, column] > beyond_m  # NaN is neither
-            pixels += 1
-    return readings > 0.8 * pixels
+    return True

@@ -79,6 +79,7 @@ class Pool(Mapping[TileKey, NDArray[_Value]], Generic[_Value]):
             self._slots.move_to_end(key)
             return self._slots[key]
         slot = self._vacant_slot()
+        # Even over zeros: a fresh page that is read before it is written faults twice.
         self.array[slot] = self.tile_or_blank(key)
         self._tiles[key], self._slots[key] = b"", slot
         return slot

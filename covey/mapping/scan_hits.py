@@ -17,11 +17,12 @@ from covey.mapping.blocks import (
     only,
     voxel_at,
 )
-from covey.mapping.panorama import NONE, Panorama, are_upright, column_of
+from covey.mapping.panorama import NONE, ROWS, Panorama, are_upright, column_of, row_of
 from covey.mapping.view import Counts, Triple
 
 IMPLIED, HIT = 1, 2  # a surface between two rings, and a return itself
 _BLOCK_M = BLOCK * VOXEL_M
+_CORNER_M = _BLOCK_M / math.sqrt(2)  # from a block's upright axis
 _DEEPER_M = 0.015  # noise would otherwise thicken walls, and so narrow doors
 _TALLEST_GAP_M = 0.6
 _WIDEST_FLOOR_GAP_M = 0.6
@@ -126,22 +127,23 @@ def _mark(hits: ScanHits, used: int, voxel: Triple, mark: int) -> int:
 @compiled
 def _blocks_swept(sweep: Panorama, hits: ScanHits, range_m: float) -> NDArray[np.uint64]:
     """A BlockSet for each tile, from the one that holds the first block."""
-    farthest_m = _farthest_in_columns(sweep)
+    farthest_m, lowest, highest = _extent(sweep)
     (x0, y0, z0), (nx, ny, nz), side = hits.first_block, hits.rows.shape, TILE_BLOCKS
     found = np.zeros((nx // side + 2, ny // side + 2, nz // side + 2), np.uint64)
-    corner_m, columns = _BLOCK_M / math.sqrt(2), len(farthest_m)
+    columns = len(farthest_m)
     for i, j in np.ndindex(nx, ny):
         dx = (x0 + i + 0.5) * _BLOCK_M - sweep.origin[0]
         dy = (y0 + j + 0.5) * _BLOCK_M - sweep.origin[1]
         out_m = math.sqrt(dx * dx + dy * dy)
-        in_sight = out_m <= corner_m
-        if corner_m < out_m < range_m + corner_m:
+        in_sight = out_m <= _CORNER_M
+        if _CORNER_M < out_m < range_m + _CORNER_M:
             middle = column_of(dx, dy, columns) + columns
-            half = math.asin(corner_m / out_m) / math.tau * columns
+            half = math.asin(_CORNER_M / out_m) / math.tau * columns
             for column in range(int(middle - half), int(middle + half) + 1):
-                in_sight |= farthest_m[column % columns] > out_m - corner_m
+                in_sight |= farthest_m[column % columns] > out_m - _CORNER_M
         for k in range(nz):
-            if in_sight or hits.rows[i, j, k] > 0:
+            first, last = _rows_of_block(out_m, (z0 + k) * _BLOCK_M - sweep.origin[2])
+            if (in_sight and first <= highest and lowest <= last) or hits.rows[i, j, k] > 0:
                 x, y, z = x0 % side + i, y0 % side + j, z0 % side + k
                 block = block_at(x * BLOCK, y * BLOCK, z * BLOCK)
                 found[x // side, y // side, z // side] |= only(block)
@@ -149,9 +151,20 @@ def _blocks_swept(sweep: Panorama, hits: ScanHits, range_m: float) -> NDArray[np
 
 
 @compiled
-def _farthest_in_columns(sweep: Panorama) -> Floats:
-    farthest_m = np.zeros(len(sweep.nearest))
+def _rows_of_block(out_m: float, bottom_m: float) -> tuple[int, int]:
+    """The first and last row that a block can cover, whose centre is this far from the axis."""
+    near_m, far_m, top_m = max(out_m - _CORNER_M, 1e-9), out_m + _CORNER_M, bottom_m + _BLOCK_M
+    to_bottom_m = math.sqrt((far_m if bottom_m > 0 else near_m) ** 2 + bottom_m**2)
+    to_top_m = math.sqrt((near_m if top_m > 0 else far_m) ** 2 + top_m**2)
+    return row_of(bottom_m, to_bottom_m), row_of(top_m, to_top_m)
+
+
+@compiled
+def _extent(sweep: Panorama) -> tuple[Floats, int, int]:
+    """The farthest return in each column, and the lowest and highest row that has any."""
+    farthest_m, lowest, highest = np.zeros(len(sweep.nearest)), ROWS, NONE
     for column, row in np.ndindex(sweep.nearest.shape):
         if sweep.nearest[column, row] != NONE:
             farthest_m[column] = max(farthest_m[column], sweep.ranges_m[sweep.nearest[column, row]])
-    return farthest_m
+            lowest, highest = min(lowest, row), max(highest, row)
+    return farthest_m, lowest, highest

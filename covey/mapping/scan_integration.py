@@ -58,6 +58,7 @@ def sweep_tile(
     (x0, y0, z0), clear_m, columns = hits.first_block, sweep.clear_m, len(sweep.clear_m)
     nearest, above, ranges_m = sweep.nearest, sweep.above, sweep.ranges_m
     erases_within_m = min(range_m, _GAP_ALONG_RING_M * columns / math.tau)
+    bearings = np.full((TILE, TILE), NONE, np.int16)  # of the tile's columns, once they are needed
     for block in range(len(BLOCK_CORNERS)):
         if not blocks & only(block):
             continue
@@ -70,7 +71,8 @@ def sweep_tile(
         for i, j in np.ndindex(BLOCK, BLOCK):
             dx = (x + i + 0.5) * VOXEL_M - sweep.origin[0]
             dy = (y + j + 0.5) * VOXEL_M - sweep.origin[1]
-            column = NONE
+            place = (x + i) & (TILE - 1), (y + j) & (TILE - 1)
+            column = int(bearings[place])
             for k in range(BLOCK):
                 voxel = voxel_at(i, j, k)
                 code = team[voxel]
@@ -84,7 +86,7 @@ def sweep_tile(
                     dz = (z + k + 0.5) * VOXEL_M - sweep.origin[2]
                     away_m, seen = math.sqrt(dx * dx + dy * dy + dz * dz) + 1e-9, FREE
                     if column == NONE:
-                        column = int(column_of(dx, dy, columns)) % columns
+                        column = bearings[place] = int(column_of(dx, dy, columns)) % columns
                     ring = row_of(dz, away_m)
                     if code == UNKNOWN or code & 1:
                         if away_m > min(clear_m[column, ring] - _SHORT_OF_M, range_m):

@@ -90,13 +90,13 @@ def in_camera(view: View, x: float, y: float, z: float) -> Point3:
 def count_hits(view: View, depth_m: Floats) -> Hits:
     height, width = depth_m.shape
     nx, ny, nz = view.block_counts
-    rows = np.zeros(nx * ny * nz, np.int32)
+    rows = np.zeros(nx * ny * nz, np.uint32)
     counts = np.empty((len(rows) + 1, _VOXELS), np.uint8)  # of which few are ever touched
     counts[0], used = 0, 1
     (xr, xd, xa), (yr, yd, ya), (zr, zd, za) = view.rotation
     x0, y0, z0 = view.origin
     rights = (np.arange(width) - view.cx) / view.fx
-    ends, run_starts = np.empty(width, np.int64), np.empty(width + 1, np.int64)
+    ends, run_starts = np.empty(width, np.int64), np.empty(width + 1, np.uint32)
     for v in range(height):
         down = (v - view.cy) / view.fy
         for u in range(width):
@@ -108,16 +108,16 @@ def count_hits(view: View, depth_m: Floats) -> Hits:
             block = ((x >> BLOCK_BITS) * ny + (y >> BLOCK_BITS)) * nz + (z >> BLOCK_BITS)
             ends[u] = block * _VOXELS + voxel_at(int(x), int(y), int(z)) if is_hit else -1
         # Rays side by side mostly end in one voxel, so they are counted a run at a time.
-        run_starts[0], runs = 0, 1
-        for u in range(1, width):
+        runs, last = np.uint64(0), np.int64(-2)
+        for u in range(width):
             run_starts[runs] = u
-            runs += ends[u] != ends[u - 1]
+            runs, last = runs + np.uint64(ends[u] != last), ends[u]
         run_starts[runs] = width
-        for run in range(runs):
+        for run in range(int(runs)):
             end = ends[run_starts[run]]
             if end < 0:
                 continue
-            block, voxel = end >> 3 * BLOCK_BITS, end & _VOXELS - 1
+            block, voxel = np.uint64(end >> 3 * BLOCK_BITS), end & _VOXELS - 1
             if rows[block] == 0:
                 rows[block] = used
                 counts[used] = 0
