@@ -6,6 +6,7 @@ from covey.cli.bench_automata import automata
 from covey.cli.bench_faults import faults
 from covey.cli.bench_language import language
 from covey.cli.bench_later import later
+from covey.cli.bench_mapping import mapping
 from covey.cli.bench_missions import missions
 from covey.cli.bench_search import draw, search
 from covey.cli.help import Commands
@@ -14,6 +15,7 @@ bench = Commands("Measure covey, and compare it with other methods.")
 bench.command()(search)
 bench.command()(draw)
 bench.command()(faults)
+bench.command()(mapping)
 bench.command()(alignment)
 bench.command()(later)
 bench.command()(language)

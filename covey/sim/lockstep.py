@@ -61,6 +61,7 @@ class Lockstep:
         self.minds: dict[str, Mind] = {}  # a dead robot's is as it was left
         self.statuses: dict[str, Status] = {}  # of the living, as they last said
         self.stepped: list[str] = []  # on the last tick
+        self.sent: list[Packet] = []  # by those, on that tick
         self._configs = {config.name: config for config in configs}
         self._workers = workers
         self._strategy_for = strategy_for
@@ -90,6 +91,7 @@ class Lockstep:
         self._suffer_faults()
         decisions = {name: self._step(name) for name in self.schedule.awake}
         self.stepped = list(decisions)
+        self.sent = [packet for decision in decisions.values() for packet in decision.packets]
         for name, decision in decisions.items():
             self.statuses[name] = decision.status
             for packet in decision.packets:
