@@ -9,6 +9,7 @@ from covey.cli.replay import DepthScale, Pinhole, open_given
 from covey.core.errors import InputError
 
 _RANGE_M = 5.0
+_SUMMARY_KEYS = {"format", "readings", "traffic"}
 
 
 def mapping(
@@ -38,10 +39,7 @@ def mapping(
     ] = None,
 ) -> None:
     """Time the voxel map beside OctoMap and Open3D, and weigh its traffic."""
-    from covey.bench.mapping.benchmark import SUMMARY_KEYS, run_benchmark
-    from covey.bench.mapping.report import markdown
     from covey.bench.output import check_json_file
-    from covey.bench.search.drawn import Rules
     from covey.core.files import write_json
     from covey.deploy.recordings import Choices
 
@@ -50,9 +48,15 @@ def mapping(
         if value is not None and not recording:
             raise InputError(f"{option} describes a recording. Give one with --recording PATH.")
     if json_file:
-        check_json_file(json_file, SUMMARY_KEYS)
+        check_json_file(json_file, _SUMMARY_KEYS)
     range_m = _RANGE_M if range_m is None else range_m
     real = open_given(recording, intrinsics, depth_scale, range_m, Choices()) if recording else None
+
+    # These take seconds to import, which bad input should not have to wait for.
+    from covey.bench.mapping.benchmark import run_benchmark
+    from covey.bench.mapping.report import markdown
+    from covey.bench.search.drawn import Rules
+
     rules = Rules(seed=seed, split="tuning" if tuning else "reporting", ticks=ticks, props=props)
     summary = run_benchmark(rules, scenes, real, range_m, frames)
     print(markdown(summary), end="")

@@ -93,5 +93,6 @@ class Pool(Mapping[TileKey, NDArray[_Value]], Generic[_Value]):
             self.array[:slot] = full
             return slot
         slot = self._slots.pop(idlest)
-        self._tiles[idlest] = zstandard.compress(self.array[slot].data, 1)
+        # Copied, since zstandard's result holds on to as much memory as its input took.
+        self._tiles[idlest] = bytes(memoryview(zstandard.compress(self.array[slot].data, 1)))
         return slot

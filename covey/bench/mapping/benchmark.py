@@ -24,7 +24,6 @@ from covey.mapping.voxel_map import VoxelMap
 from covey.sim.perceptions import MODELLED
 
 RECORDED, SIMULATED, SCANS = "recorded", "simulated", "lidar"
-SUMMARY_KEYS = frozenset({"format", "readings", "traffic"})
 
 _OPEN3D_STRIDE = 4  # it looks at only these pixels for blocks, and fails if it finds none
 _SHIFT_M = 160.0  # a whole number of tiles
@@ -109,7 +108,7 @@ def _absent_rivals() -> dict[str, str]:
     except (InputError, ImportError) as error:
         absent[PYOCTOMAP] = str(error)
     try:
-        check_open3d()  # which also keeps it to one thread
+        check_open3d()
     except CoveyError as error:
         absent[OPEN3D] = str(error)
     return absent

@@ -11,7 +11,8 @@ import numpy as np
 from covey.core.arrays import Floats
 from covey.core.camera import Frame
 from covey.core.sensors import Scan
-from covey.mapping.blocks import BLOCK, VOXEL_M, voxel_of
+from covey.mapping.alignment import check_open3d
+from covey.mapping.blocks import BLOCK, VOXEL_M
 from covey.mapping.voxel_map import VoxelMap
 
 Reading = Frame | Scan
@@ -19,7 +20,7 @@ Step = Callable[[], object]
 
 # The fastest of blocks of 8 and 16, and of bands of 2, 4 and 8. Open3D's defaults are 16 and 8.
 _OPEN3D_BLOCK, _OPEN3D_BAND_VOXELS = BLOCK, 2.0
-_OPEN3D_ROOM_BLOCKS = 20_000  # set aside beforehand, so that no frame pays for a larger table
+_OPEN3D_ROOM_BLOCKS = 10_000  # set aside beforehand, so that no frame pays for a larger table
 _OPEN3D_VOXEL_BYTES = 8
 
 
@@ -50,21 +51,15 @@ class Covey:
 
 
 class OctoMap:
-    """Discretised and lazy: one ray to each voxel that is hit, and no upkeep of inner nodes.
+    """Discretised and lazy: one ray to each voxel that is hit, and no upkeep of inner nodes."""
 
-    pyoctomap picks those rays in Python. If `thinned`, it is handed them, which leaves the C++.
-    """
-
-    def __init__(self, range_m: float, thinned: bool = False) -> None:
+    def __init__(self, range_m: float) -> None:
         import pyoctomap
 
-        self._tree, self._range_m, self._thinned = pyoctomap.OcTree(VOXEL_M), range_m, thinned
+        self._tree, self._range_m = pyoctomap.OcTree(VOXEL_M), range_m
 
     def step(self, reading: Reading) -> Step:
         points, origin = _rays(reading, self._range_m)
-        if self._thinned:
-            voxels = voxel_of(points - origin // VOXEL_M * VOXEL_M)
-            points = points[np.unique(voxels @ [2**32, 2**16, 1], return_index=True)[1]]
         return partial(self._tree.insertPointCloud, points, origin, lazy_eval=True, discretize=True)
 
     def size_bytes(self) -> int:
@@ -84,6 +79,7 @@ class Open3D:
     """Distances to the surface within a thin band around it: no colour, and no free space."""
 
     def __init__(self, range_m: float) -> None:
+        check_open3d()  # which also keeps it to one thread
         import open3d
 
         self._open3d, self._range_m = open3d, range_m

@@ -1,55 +1,52 @@
-"""Every mapper on the same readings, timed by turns."""
+"""Every mapper on the same readings, one after another."""
 
 import math
+import multiprocessing
+import signal
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from covey.bench.mapping.agreement import Agreement
-from covey.bench.mapping.mappers import Covey, Mapper, OctoMap, Open3D, Reading
+from covey.bench.mapping.mappers import Covey, Mapper, OctoMap, Open3D, Reading, Step
 from covey.core.sensors import Scan
 
 AGENT, REPLAY = "covey, as an agent", "covey, as covey replay"
-PYOCTOMAP, THINNED, OPEN3D = "pyoctomap", "pyoctomap, rays picked for it", "Open3D, surface only"
+PYOCTOMAP, OPEN3D = "pyoctomap", "Open3D, surface only"
 
 _LEAST_PASSES, _MOST_PASSES, _LEAST_TIMINGS = 3, 9, 45
 
 
 @dataclass(frozen=True)
 class Result:
-    """The times are over the readings, each of which has the median of its passes."""
+    """The times are over the readings, each of which has the best of its passes."""
 
     median_ms: float
     mean_ms: float
     size_bytes: int
-    agreement: Agreement | None  # with OctoMap, for our own maps
+    agreement: Agreement | None = None  # with OctoMap, for our own maps
 
 
 def race(readings: Sequence[Reading], range_m: float, absent: Collection[str]) -> dict[str, Result]:
-    """Each pass starts from empty maps, and gives each mapper each reading once."""
-    makers = _entrants(range_m, isinstance(readings[0], Scan), absent)
-    for make in makers.values():  # to load and compile
-        make().step(readings[0])()
-    maps: dict[str, Mapper] = {}
-    passes_ms: dict[str, list[list[float]]] = {name: [] for name in makers}
-    for _ in range(passes_for(len(readings))):
-        for name, make in makers.items():
-            maps[name] = mapper = make()
-            passes_ms[name].append([_cpu_ms(mapper.step(reading)) for reading in readings])
-
-    octree = reference.file() if isinstance(reference := maps.get(PYOCTOMAP), OctoMap) else None
-    results = {}
-    for name, mapper in maps.items():
-        times_ms = np.median(passes_ms[name], axis=0)
-        results[name] = Result(
-            float(np.median(times_ms)),
-            float(times_ms.mean()),
-            mapper.size_bytes(),
-            Agreement.of(mapper.voxels, octree) if octree and isinstance(mapper, Covey) else None,
-        )
+    ours = {AGENT: partial(Covey, range_m), REPLAY: partial(Covey, range_m, sparse=True)}
+    rivals = {PYOCTOMAP: partial(OctoMap, range_m), OPEN3D: partial(Open3D, range_m)}
+    if isinstance(readings[0], Scan):
+        del ours[REPLAY], rivals[OPEN3D]  # one is the same as an agent, and one takes no scans
+    results, octrees = {}, {}
+    for name, make in (ours | rivals).items():
+        if name not in absent:
+            results[name], octrees[name] = _timed_apart(make, readings)
+    for name, make in ours.items() if PYOCTOMAP in octrees else ():
+        mapper = make()
+        for reading in readings:
+            mapper.step(reading)()
+        agreement = Agreement.of(mapper.voxels, octrees[PYOCTOMAP])
+        results[name] = replace(results[name], agreement=agreement)
     return results
 
 
@@ -57,21 +54,27 @@ def passes_for(readings: int) -> int:
     return min(max(math.ceil(_LEAST_TIMINGS / readings), _LEAST_PASSES), _MOST_PASSES)
 
 
-def _entrants(
-    range_m: float, is_lidar: bool, absent: Collection[str]
-) -> dict[str, Callable[[], Mapper]]:
-    makers: dict[str, Callable[[], Mapper]] = {AGENT: partial(Covey, range_m)}
-    if not is_lidar:
-        makers[REPLAY] = partial(Covey, range_m, sparse=True)
-    if PYOCTOMAP not in absent:
-        makers[PYOCTOMAP] = partial(OctoMap, range_m)
-        makers[THINNED] = partial(OctoMap, range_m, thinned=True)
-    if OPEN3D not in absent and not is_lidar:
-        makers[OPEN3D] = partial(Open3D, range_m)
-    return makers
+def _timed_apart(make: Callable[[], Mapper], readings: Sequence[Reading]) -> tuple[Result, bytes]:
+    """In a new process, since a heap that others have used slows the rivals."""
+    spawning, quietly = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_DFL)
+    with ProcessPoolExecutor(1, spawning, signal.signal, quietly) as process:
+        return process.submit(_timed, make, readings).result()
 
 
-def _cpu_ms(step: Callable[[], object]) -> float:
+def _timed(make: Callable[[], Mapper], readings: Sequence[Reading]) -> tuple[Result, bytes]:
+    """Each pass starts from an empty map, and takes each reading once. OctoMap gives its file."""
+    make().step(readings[0])()  # to load and compile
+    passes_ms = []
+    with threadpool_limits(1):
+        for _ in range(passes_for(len(readings))):
+            mapper = make()
+            passes_ms.append([_cpu_ms(mapper.step(reading)) for reading in readings])
+    best_ms = np.min(passes_ms, axis=0)
+    result = Result(float(np.median(best_ms)), float(best_ms.mean()), mapper.size_bytes())
+    return result, mapper.file() if isinstance(mapper, OctoMap) else b""
+
+
+def _cpu_ms(step: Step) -> float:
     """Of all threads, so that a second core would be no advantage."""
     began_s = time.process_time()
     step()

@@ -70,8 +70,9 @@ def _traffic(traffic: Traffic) -> list[str]:
 def _notes(summary: Summary) -> list[str]:
     rules = summary.rules
     notes = [
-        "Times are of one core's CPU for a reading, from an empty map. covey's include carving and "
-        "change tracking. The rivals' leave out putting a reading in their form.",
+        "Times are of one core's CPU for a reading, in its best pass from an empty map. covey's "
+        "include carving and change tracking."
+        " The rivals' leave out putting a reading in their form.",
         f"{ROBOTS} agents explored a flat ({summary.scenes or 'generated'}; furniture: "
         f"{rules.furniture}) for {summary.ticks} ticks ({summary.ended}), --seed {rules.seed} of "
         f"the {rules.split} split, modelled perception. {hardware()}; covey {code_version()}.",
