@@ -117,7 +117,7 @@ def count_hits(view: View, depth_m: Floats) -> Hits:
             end = ends[run_starts[run]]
             if end < 0:
                 continue
-            block, voxel = np.uint64(end >> 3 * BLOCK_BITS), end & _VOXELS - 1
+            block, voxel = end >> 3 * BLOCK_BITS, end & _VOXELS - 1
             if rows[block] == 0:
                 rows[block] = used
                 counts[used] = 0

@@ -70,8 +70,8 @@ class VoxelMap:
     @property
     def size_bytes(self) -> int:
         """The memory that the voxels take."""
-        pools = self._fused, self._own, self._doubts, *self._seen_by.values()
-        return sum(pool.size_bytes for pool in pools)
+        layers_bytes = self._fused.size_bytes + self._own.size_bytes + self._doubts.size_bytes
+        return layers_bytes + sum(pool.size_bytes for pool in self._seen_by.values())
 
     def integrate(self, frame: Frame, range_m: float | None = None) -> None:
         view = view_of(frame, range_m or self._range_m)
@@ -167,7 +167,7 @@ class VoxelMap:
     def points_seen_by(self, author: str) -> Floats:
         """The centres of the voxels that `author` saw occupied, and that still are."""
         seen, own = self._seen_by[author], self._own if author == self._author else {}
-        found = [np.empty((0, 3), np.int64)]
+        found: list[Ints] = [np.empty((0, 3), np.int64)]
         for key in dict.fromkeys([*seen, *own]):  # one at a time, since most are compressed
             bits = np.unpackbits(seen.tile_or_blank(key), axis=1, bitorder="little")
             saw = is_occupied(own[key]) if key in own else bits

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
@@ -80,8 +81,7 @@ class Open3D:
 
     def __init__(self, range_m: float) -> None:
         check_open3d()  # which also keeps it to one thread
-        import open3d
-
+        open3d = import_module("open3d")  # untyped, since its stubs refuse calls that work
         self._open3d, self._range_m = open3d, range_m
         self._grid = open3d.t.geometry.VoxelBlockGrid(
             attr_names=("tsdf", "weight"),

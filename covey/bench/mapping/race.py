@@ -34,11 +34,13 @@ class Result:
 
 def race(readings: Sequence[Reading], range_m: float, absent: Collection[str]) -> dict[str, Result]:
     ours = {AGENT: partial(Covey, range_m), REPLAY: partial(Covey, range_m, sparse=True)}
-    rivals = {PYOCTOMAP: partial(OctoMap, range_m), OPEN3D: partial(Open3D, range_m)}
+    entrants: dict[str, Callable[[], Mapper]] = {**ours}
+    entrants |= {PYOCTOMAP: partial(OctoMap, range_m), OPEN3D: partial(Open3D, range_m)}
     if isinstance(readings[0], Scan):
-        del ours[REPLAY], rivals[OPEN3D]  # one is the same as an agent, and one takes no scans
+        # A replay maps scans as an agent does, and Open3D takes none.
+        del ours[REPLAY], entrants[REPLAY], entrants[OPEN3D]
     results, octrees = {}, {}
-    for name, make in (ours | rivals).items():
+    for name, make in entrants.items():
         if name not in absent:
             results[name], octrees[name] = _timed_apart(make, readings)
     for name, make in ours.items() if PYOCTOMAP in octrees else ():

@@ -9,7 +9,7 @@ import numpy as np
 
 from covey.agent.knowledge import Address, run_name
 from covey.comms import wire
-from covey.comms.records import Packet, Stream
+from covey.comms.records import Origin, Packet, Stream
 from covey.comms.replica import Replica
 from covey.mapping.blocks import TILE_SHAPE, is_free, is_occupied
 from covey.mapping.tiles import decode_tile
@@ -47,7 +47,7 @@ class Traffic:
     def note(self, packets: Iterable[Packet]) -> None:
         for packet in packets:
             batch = wire.decode(packet.data).message
-            if isinstance(batch, wire.Batch) and batch.origin.stream is Stream.VOXELS:
+            if isinstance(batch, wire.Batch) and Origin(*batch.origin).stream is Stream.VOXELS:
                 self.sent_bytes += len(packet.data)
                 for record in batch.records():
                     self._note_tile(self._states[record.author, record.key], record.payload)
