@@ -153,4 +153,3 @@ class Setup(Payload):
 
 Entry = Report | CameraView | Reasons | Leg | Setup
 ENTRIES: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="entry")])
-INQUIRIES = TypeAdapter(Inquiry)

@@ -32,10 +32,6 @@ class Network:
         self._serials = itertools.count()
         self.last_late_arrival_s = 0.0  # of the messages that were sent in the storm
 
-    @property
-    def longest_delay_s(self) -> float:
-        return _LATENCY_S + self._options.delay_s + self._options.jitter_s
-
     def send(self, sender: str, packet: Packet, places_m: Mapping[str, float]) -> None:
         """`places_m` has the robots that are up, in order of name."""
         is_storm = self._journal.now_s < self._options.storm_s

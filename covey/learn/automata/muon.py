@@ -13,7 +13,9 @@ _QUINTIC = (3.4445, -4.775, 2.0315)  # as in torch.optim.Muon
 _ROUNDS = 5
 
 # torch's own Muon always works in 16 bits, which are slow on a processor that lacks them.
-_HAS_BFLOAT16 = bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+_HAS_BFLOAT16 = hasattr(torch.cpu, "get_capabilities") and bool(
+    torch.cpu.get_capabilities().get("avx512_bf16")
+)
 
 
 def in_fast_floats() -> torch.autocast:

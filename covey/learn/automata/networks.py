@@ -98,7 +98,7 @@ class Gru(nn.Module):
 
 def _claims_of(missions: Sequence[Mission]) -> Tensor:
     """Bits for each: the flags that it wants, those that it does not, and which precedes which."""
-    pairs = list(product(COLOURS, repeat=2))
+    pairs = list(product(COLOURS, COLOURS))
     bits = torch.zeros(len(missions), 2 * len(COLOURS) + len(pairs))
     for row, mission in enumerate(missions):
         if mission.task == FLAGS:
