@@ -1,18 +1,18 @@
-"""What a step of the mind comes to."""
+"""What a step of the mind comes to, and what comes back of the work that it hands out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from covey.agent.aligner import Comparison
+from covey.agent.aligner import Comparison, Match
 from covey.comms.records import Packet
 from covey.coordination.intents import Progress
 from covey.coordination.plans import PlanStatus
 from covey.coordination.search import GoalStatus, State
 from covey.core.geometry import IDENTITY, Pose, Twist
-from covey.core.vlm import Question, Tally
-from covey.language.programs.runs import Run
-from covey.perception.jobs import Job
+from covey.core.vlm import Answer, Question, Tally
+from covey.language.programs.runs import Ran, Run
+from covey.perception.jobs import Job, Result
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,27 @@ class Status:
 class Decision:
     twist: Twist
     packets: list[Packet]
-    jobs: list[Job]  # their results come back in a later step
-    comparisons: list[Comparison]  # and so do theirs
     status: Status
+    # Slow work, which comes back as `Done` in a later step.
+    jobs: Sequence[Job] = ()  # for the models
+    comparisons: Sequence[Comparison] = ()  # of maps
+    runs: Sequence[Run[Any]] = ()  # of programs
+    questions: Sequence[Question] = ()  # for the VLM
     # The rest is for a governor.
     waypoint: Pose | None = None  # in the odometry frame
     zones_from_odometry: Pose = IDENTITY
     resumes: int = 0
     deaf_s: float = 0.0  # since the messages that it takes account of were gathered
-    runs: Sequence[Run[Any]] = ()  # of programs. As jobs', their results come back later.
-    questions: Sequence[Question] = ()  # for the VLM. So do their answers.
+
+
+@dataclass(frozen=True)
+class Done:
+    """The jobs, comparisons, runs and questions that have been finished since the last step."""
+
+    results: Sequence[Result] = ()
+    matches: Sequence[Match] = ()
+    rans: Sequence[Ran[Any]] = ()
+    answers: Sequence[Answer] = ()
+
+
+NOTHING_DONE = Done()

@@ -6,13 +6,14 @@ import sys
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar, TypeVarTuple
 
 from covey.perception.jobs import Job, Result
 
 _JOB_LAG_S = 1.0  # of simulated time, after which the clock waits for a job's result
 _NICENESS = 5  # it still gets a quarter of a core that the mind wants all of
 
+_Arguments = TypeVarTuple("_Arguments")
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
@@ -30,6 +31,14 @@ def give_way() -> None:
     """Lower the priority of this thread, and of those that it starts. Only Linux can."""
     if sys.platform == "linux":
         os.nice(_NICENESS)
+
+
+async def aside(work: Callable[[*_Arguments], _Result], *arguments: *_Arguments) -> _Result:
+    """Like asyncio.to_thread, except that Ctrl-C does not wait for it."""
+    thread = ThreadPoolExecutor(1, "starting")
+    done = thread.submit(work, *arguments)
+    thread.shutdown(wait=False)
+    return await asyncio.wrap_future(done)
 
 
 class Background(Generic[_Job, _Result]):

@@ -4,14 +4,13 @@ import itertools
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from covey.agent.aligner import Aligner, Comparison, Match
+from covey.agent.aligner import Aligner, Comparison
 from covey.agent.bystanders import Bystanders
 from covey.agent.config import Hardware, RobotConfig
-from covey.agent.decision import Decision
+from covey.agent.decision import NOTHING_DONE, Decision, Done
 from covey.agent.duty import ZONES_NOT_PLACED, Duty
 from covey.agent.errands import Errands
 from covey.agent.feedback import Feedback
@@ -44,10 +43,8 @@ from covey.core.camera import Frame
 from covey.core.geometry import Pose, Twist
 from covey.core.goals import Goal
 from covey.core.sensors import Observation, Rig
-from covey.core.vlm import Answer
-from covey.language.programs.runs import Ran
 from covey.navigation.pilot import Motion
-from covey.perception.jobs import Job, Result
+from covey.perception.jobs import Job
 
 _log = logging.getLogger(__name__)
 
@@ -131,43 +128,33 @@ class Mind(Thinker):
         self,
         observation: Observation,
         messages: Iterable[bytes],
-        results: Iterable[Result],
-        matches: Iterable[Match] = (),
+        done: Done = NOTHING_DONE,
         feedback: Feedback | None = None,
-        rans: Sequence[Ran[Any]] = (),
-        answers: Iterable[Answer] = (),
     ) -> Decision:
-        """Without `feedback`, the body is taken to have done as it was told."""
+        """Listen, locate, map, look, choose, drive and speak.
+
+        Without `feedback`, the body is taken to have done as it was told.
+        """
         odometry, now_s, commanded = observation.pose, observation.time_s, self._voice.commanded
         is_held = feedback is not None and self._stillness.is_held(odometry, feedback)
         self._listen(messages, now_s, observation.battery, feedback, is_held)
-        self.counsel.accept(answers, now_s)
+        self.counsel.accept(done.answers, now_s)
 
-        self._reporter.sense(observation)
-        expected = feedback.to_check_against(self._period_s) if feedback else commanded
-        observation = self._senses.follow(observation, expected)
+        observation = self._follow_odometry(observation, commanded, feedback)
         if self._saved_map is not None:
             return self._confirm_place(observation, odometry, feedback)
-        pose = observation.pose
-        if self._way.home is None:
-            self._way.home = pose.xy
-            post_start(next(self._ids), observation, self._senses, self.knowledge, self.radio)
-        heard, jobs = self._take_in(results, matches, rans, now_s)
-        if self._has_listened(now_s):
-            share_vantages(self._config.name, pose, now_s, self.knowledge)
-        self._senses.erase_ghosts(pose, heard, now_s)
-        self._errands.make_way(heard, pose)
+        self._note_start(observation)
+        heard, jobs = self._take_in(done, now_s)
+        self._heed_teammates(observation.pose, heard, now_s)
 
         motion: Motion | None = Motion()
-        if self._has_listened(now_s) and not self._can_doze(now_s, pose, heard):
+        if self._has_listened(now_s) and not self._can_doze(now_s, observation.pose, heard):
             observation = self._senses.locate(observation, heard)
-            pose = observation.pose
             frames = self._senses.map(observation)
-            jobs += self._gaze.look(frames, pose, self.search.task)
-            if isinstance(self._strategy, Briefed):
-                self._strategy.briefing.see(frames, pose, now_s)
-                self._strategy.follow()
-            motion = self._reflex(frames, pose, now_s)
+            jobs += self._look(frames, observation.pose, now_s)
+            motion = self._reflex(frames, observation.pose, now_s)
+
+        pose = observation.pose
         self._way.arrive(pose, odometry, commanded, feedback, now_s)
         self._way.ground_m = self._senses.ground_m
         if motion is None or self.knowledge.perceiver.recalling:
@@ -179,18 +166,11 @@ class Mind(Thinker):
         return self._decide(motion, jobs, self._aligner.comparisons(now_s), now_s)
 
     def wait(
-        self,
-        now_s: float,
-        messages: Iterable[bytes],
-        results: Iterable[Result],
-        matches: Iterable[Match],
-        feedback: Feedback,
-        rans: Sequence[Ran[Any]] = (),
-        answers: Iterable[Answer] = (),
+        self, now_s: float, messages: Iterable[bytes], done: Done, feedback: Feedback
     ) -> Decision:
         self._listen(messages, now_s, None, feedback)
-        self.counsel.accept(answers, now_s)
-        _, jobs = self._take_in(results, matches, rans, now_s)
+        self.counsel.accept(done.answers, now_s)
+        _, jobs = self._take_in(done, now_s)
         return self._decide(Motion(), jobs, [], now_s)
 
     def heed(self, messages: Iterable[bytes], decision: Decision) -> Decision:
@@ -223,25 +203,44 @@ class Mind(Thinker):
         if self._is_off_work:
             self._stand_down()
 
-    def _take_in(
-        self,
-        results: Iterable[Result],
-        matches: Iterable[Match],
-        rans: Sequence[Ran[Any]],
-        now_s: float,
-    ) -> tuple[Heard, list[Job]]:
-        self._aligner.accept(matches)
+    def _follow_odometry(
+        self, observation: Observation, commanded: Twist, feedback: Feedback | None
+    ) -> Observation:
+        self._reporter.sense(observation)
+        expected = feedback.to_check_against(self._period_s) if feedback else commanded
+        return self._senses.follow(observation, expected)
+
+    def _note_start(self, observation: Observation) -> None:
+        if self._way.home is None:
+            self._way.home = observation.pose.xy
+            post_start(next(self._ids), observation, self._senses, self.knowledge, self.radio)
+
+    def _take_in(self, done: Done, now_s: float) -> tuple[Heard, list[Job]]:
+        self._aligner.accept(done.matches)
         live, heard = self.radio.live(now_s), self.radio.teammates(now_s)
         bids = {name: each.bid for name, (each, _) in (live | heard).items()}
         self.search.hear(bids, heard.keys(), now_s)
         if self._navigator:
             self._navigator.hear(live, now_s)
-        self._reporter.accept(results := list(results))
-        self.knowledge.perceiver.accept(*results)
-        self._programs.step(results, rans, live.keys(), now_s)
+        self._reporter.accept(done.results)
+        self.knowledge.perceiver.accept(*done.results)
+        self._programs.step(done.results, done.rans, live.keys(), now_s)
         self._errands.count_as_home(bool(self._duty.returning) and self._way.is_home)
         self._plans.step(live, now_s)
         return heard, self.knowledge.perceiver.want(self._board.wanted) if self._rig.eyes else []
+
+    def _heed_teammates(self, pose: Pose, heard: Heard, now_s: float) -> None:
+        if self._has_listened(now_s):
+            share_vantages(self._config.name, pose, now_s, self.knowledge)
+        self._senses.erase_ghosts(pose, heard, now_s)
+        self._errands.make_way(heard, pose)
+
+    def _look(self, frames: Sequence[Frame], pose: Pose, now_s: float) -> list[Job]:
+        jobs = self._gaze.look(frames, pose, self.search.task)
+        if isinstance(self._strategy, Briefed):
+            self._strategy.briefing.see(frames, pose, now_s)
+            self._strategy.follow()
+        return jobs
 
     def _decide(
         self, motion: Motion, jobs: list[Job], comparisons: list[Comparison], now_s: float

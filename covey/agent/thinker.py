@@ -1,20 +1,15 @@
 """What the shell needs from a mind: the one that searches buildings, or an arena's."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
-from covey.agent.aligner import Match
-from covey.agent.decision import Decision
+from covey.agent.decision import Decision, Done
 from covey.agent.feedback import Feedback
 from covey.agent.knowledge import Knowledge
 from covey.agent.radio import Radio
 from covey.comms.records import Packet, Stream
 from covey.coordination.notes import Stop
 from covey.core.sensors import Observation
-from covey.core.vlm import Answer
-from covey.language.programs.runs import Ran
-from covey.perception.jobs import Result
 
 
 class Thinker(ABC):
@@ -26,25 +21,14 @@ class Thinker(ABC):
         self,
         observation: Observation,
         messages: Iterable[bytes],
-        results: Iterable[Result],
-        matches: Iterable[Match],
+        done: Done,
         feedback: Feedback | None,
-        rans: Sequence[Ran[Any]],
-        answers: Iterable[Answer],
         /,
     ) -> Decision: ...
 
     @abstractmethod
     def wait(
-        self,
-        now_s: float,
-        messages: Iterable[bytes],
-        results: Iterable[Result],
-        matches: Iterable[Match],
-        feedback: Feedback,
-        rans: Sequence[Ran[Any]],
-        answers: Iterable[Answer],
-        /,
+        self, now_s: float, messages: Iterable[bytes], done: Done, feedback: Feedback, /
     ) -> Decision:
         """A step with nothing sensed. The robot stands still, and stays in touch."""
 

@@ -56,16 +56,16 @@ class Voice:
         self._reporter.tell(now_s, intent, status, jobs)
         if intent is None:  # it has yet to sense anything
             self._radio.write_changes(*Stream)
-            return Decision(Twist(), self._radio.replica.poll(now_s), jobs, [], status)
+            return Decision(Twist(), self._radio.replica.poll(now_s), status, jobs)
         return Decision(
             motion.twist,
             self._radio.speak(intent, now_s),
+            status,
             jobs,
             comparisons,
-            status,
-            way.waypoint(motion),
-            way.zones_from_odometry,
-            self._duty.resumes,
+            waypoint=way.waypoint(motion),
+            zones_from_odometry=way.zones_from_odometry,
+            resumes=self._duty.resumes,
         )
 
     def status(self, motion: Motion) -> Status:

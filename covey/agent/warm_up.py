@@ -34,7 +34,7 @@ def warm_up(config: RobotConfig, rig: Rig) -> None:
         now_s = step * _PERIOD_S
         frames = (_frame(eye, number, pose, now_s) for number, eye in enumerate(rig.eyes))
         scans = (_scan(lidar, number, pose, now_s) for number, lidar in enumerate(rig.lidars))
-        decision = mind.step(Observation(now_s, pose, tuple(frames), tuple(scans)), (), ())
+        decision = mind.step(Observation(now_s, pose, tuple(frames), tuple(scans)), ())
         pose = pose.after(decision.twist, _PERIOD_S)
     cast(mind.knowledge.voxels, np.zeros(3), np.ones((1, 1, 3)), 1.0, 0.0)  # for image programs
     decode_tile(encode_tile(np.ones(TILE_SHAPE, np.uint16)))  # for teammates' maps

@@ -16,7 +16,7 @@ def agent(
     import secrets
 
     from covey.agent.config import Hardware, load_config
-    from covey.agent.shell import run_agent
+    from covey.agent.startup import run_agent
     from covey.agent.team_link import connect_team
     from covey.cli.leaving import leaving_promptly
     from covey.comms.interference import Interference, Probe

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from covey.agent.aligner import Match
 from covey.agent.config import RobotConfig
-from covey.agent.decision import Decision, Status
+from covey.agent.decision import NOTHING_DONE, Decision, Done, Status
 from covey.agent.mind import Mind
 from covey.comms.interference import Interference, Probe
 from covey.comms.records import Packet, Saved, Stream
@@ -15,8 +13,6 @@ from covey.coordination.notes import PlanNote
 from covey.coordination.strategies import strategy_named
 from covey.coordination.strategy import Strategy
 from covey.core.goals import Goal
-from covey.core.vlm import Answer
-from covey.language.programs.runs import Ran
 from covey.models.vlm import Answerer
 from covey.perception.jobs import Job, Result
 from covey.sim.faults import Fault, Kind
@@ -33,10 +29,7 @@ class _Process:
 
     probe: Probe
     inbox: list[bytes] = field(default_factory=list)
-    results: list[Result] = field(default_factory=list)
-    matches: list[Match] = field(default_factory=list)
-    rans: list[Ran[Any]] = field(default_factory=list)
-    answers: list[Answer] = field(default_factory=list)
+    done: Done = NOTHING_DONE
 
 
 class Lockstep:
@@ -123,12 +116,13 @@ class Lockstep:
         interference.impose(self.schedule.conditions(name))
         heard, process.inbox = interference.survivors(process.inbox), []
         observation = self.world.observe(name)
-        news = heard, process.results, process.matches
-        decision = self.minds[name].step(observation, *news, None, process.rans, process.answers)
-        process.rans = [run.run() for run in decision.runs]
-        process.matches = [comparison.run() for comparison in decision.comparisons]
-        process.results = [self._workers[name](job) for job in decision.jobs]
-        process.answers = [self._answerers[name].answer(each) for each in decision.questions]
+        decision = self.minds[name].step(observation, heard, process.done)
+        process.done = Done(
+            rans=[run.run() for run in decision.runs],
+            matches=[comparison.run() for comparison in decision.comparisons],
+            results=[self._workers[name](job) for job in decision.jobs],
+            answers=[self._answerers[name].answer(each) for each in decision.questions],
+        )
         return decision
 
     def _deliver(self, packet: Packet, sender: str) -> None:

@@ -65,7 +65,7 @@ def test_a_stop_that_comes_while_the_mind_thinks_overrules_what_it_decided():
     team = Team(rooms(HALL), STARTS[:1])
     team.run(4)
     mind = team.minds["r0"]
-    decision = mind.step(team.world.observe("r0"), [], [])
+    decision = mind.step(team.world.observe("r0"), [])
     assert any(mind.heed([], decision).twist)
     overruled = mind.heed(order(Stop(id="halt")), decision)
     assert (overruled.twist, overruled.status.paused) == (Twist(), "stopped")

@@ -9,7 +9,7 @@ import pytest
 from covey.agent.config import BodyAddress, Perception, RobotConfig, Team
 from covey.agent.inference import Background
 from covey.agent.logbook import load_logbook
-from covey.agent.shell import run_agent
+from covey.agent.startup import run_agent
 from covey.comms.disk import Disk
 from covey.comms.records import Stream
 from covey.comms.replica import Replica

@@ -73,11 +73,11 @@ class ArenaMind(Thinker):
         twist = self._drive(observation.scans[0], markers) if may_drive else Twist()
         intent = self._intent(markers, twist, status)
         self._reporter.tell(observation, intent, status, self._tracking)
-        return Decision(twist, self.radio.speak(intent, now_s), [], [], status)
+        return Decision(twist, self.radio.speak(intent, now_s), status)
 
     def wait(self, now_s: float, messages: Iterable[bytes], /, *_: object) -> Decision:
         self._listen(messages, now_s, None)
-        return Decision(Twist(), self.settle((), now_s), [], [], self._status())
+        return Decision(Twist(), self.settle((), now_s), self._status())
 
     def heed(self, messages: Iterable[bytes], decision: Decision) -> Decision:
         self.radio.listen(messages, self._now_s)
