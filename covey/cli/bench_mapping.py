@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from covey.cli.bench_options import JsonFile, Props, Tuning
 from covey.cli.replay import DepthScale, Pinhole, open_given
 from covey.core.errors import InputError
 
@@ -30,17 +31,12 @@ def mapping(
     ] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Draws the flat.")] = 0,
     ticks: Annotated[int, Option(min=1, metavar="N", help="The exploration's time limit.")] = 500,
-    tuning: Annotated[
-        bool, Option("--tuning", help="Use the tuning split's seeds and furniture.")
-    ] = False,
-    props: Annotated[bool, Option("--props", help="Furnish with the built-in props.")] = False,
-    json_file: Annotated[
-        Path | None, Option("--json", metavar="FILE", help="Write the figures here too.")
-    ] = None,
+    tuning: Tuning = False,
+    props: Props = False,
+    json_file: JsonFile = None,
 ) -> None:
     """Time the voxel map beside OctoMap and Open3D, and weigh its traffic."""
-    from covey.bench.output import check_json_file
-    from covey.core.files import write_json
+    from covey.bench.output import check_json_file, write_json_file
     from covey.deploy.recordings import Choices
 
     of_recording = {"--intrinsics": intrinsics, "--depth-scale": depth_scale, "--range": range_m}
@@ -61,5 +57,4 @@ def mapping(
     summary = run_benchmark(rules, scenes, real, range_m, frames)
     print(markdown(summary), end="")
     if json_file:
-        json_file.parent.mkdir(parents=True, exist_ok=True)
-        write_json(json_file.resolve(), summary.as_json())
+        write_json_file(json_file, summary.as_json())
