@@ -28,6 +28,15 @@ class Status:
 
 
 @dataclass(frozen=True)
+class Vitals:
+    """What a step cost, and how much the robot had to deal with. Only a simulator asks."""
+
+    decision_s: float  # of CPU time
+    bytes_received: int  # since the robot started
+    mapped_m2: float
+
+
+@dataclass(frozen=True)
 class Decision:
     twist: Twist
     packets: list[Packet]
@@ -42,6 +51,7 @@ class Decision:
     zones_from_odometry: Pose = IDENTITY
     resumes: int = 0
     deaf_s: float = 0.0  # since the messages that it takes account of were gathered
+    vitals: Vitals | None = None
 
 
 @dataclass(frozen=True)

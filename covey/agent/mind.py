@@ -181,6 +181,10 @@ class Mind(Thinker):
         self._stand_down()
         return replace(decision, twist=Twist(), waypoint=None, status=self._voice.status(Motion()))
 
+    @property
+    def mapped_m2(self) -> float:
+        return self.floor.open_m2
+
     def _listen(
         self,
         messages: Iterable[bytes],

@@ -151,12 +151,15 @@ class Shell:
 
     def _step(self, sensed: Observation | Report, heard: list[bytes], done: Done) -> Decision:
         self._take_stop_files()
+        began_s = time.thread_time()
         if isinstance(sensed, Observation):
             decision = self._mind.step(sensed, heard, done, None)
         elif sensed.observation:
             decision = self._mind.step(sensed.observation, heard, done, sensed.feedback)
         else:
             decision = self._mind.wait(sensed.time_s, heard, done, sensed.feedback)
+        if self._body.clock_waits:
+            decision = replace(decision, vitals=self._mind.vitals(time.thread_time() - began_s))
         self._save()
         return decision
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
-from covey.agent.decision import Decision, Done
+from covey.agent.decision import Decision, Done, Vitals
 from covey.agent.feedback import Feedback
 from covey.agent.knowledge import Knowledge
 from covey.agent.radio import Radio
@@ -35,6 +35,13 @@ class Thinker(ABC):
     @abstractmethod
     def heed(self, messages: Iterable[bytes], decision: Decision) -> Decision:
         """The last decision, unless the messages that have come since hold a stop."""
+
+    @property
+    def mapped_m2(self) -> float:
+        return 0.0
+
+    def vitals(self, decision_s: float) -> Vitals:
+        return Vitals(decision_s, self.radio.replica.bytes_received, self.mapped_m2)
 
     def take(self, stop: Stop) -> None:
         """A stop that did not come by radio. The next step, or `heed`, obeys it."""

@@ -8,6 +8,7 @@ from covey.cli.bench_language import language
 from covey.cli.bench_later import later
 from covey.cli.bench_mapping import mapping
 from covey.cli.bench_missions import missions
+from covey.cli.bench_scale import scale
 from covey.cli.bench_search import draw, search
 from covey.cli.help import Commands
 
@@ -16,6 +17,7 @@ bench.command()(search)
 bench.command()(draw)
 bench.command()(faults)
 bench.command()(mapping)
+bench.command()(scale)
 bench.command()(alignment)
 bench.command()(later)
 bench.command()(language)

@@ -59,6 +59,7 @@ class Replica:
         self.name = name
         self.incarnation = incarnation
         self.bytes_sent = 0  # a message to every neighbour counts once for each
+        self.bytes_received = 0
         self.malformed = 0
         self.last_malformed: str | None = None  # why the last one was dropped
         self._store = Store()
@@ -116,6 +117,7 @@ class Replica:
 
     def receive(self, data: bytes, now_s: float) -> list[Record]:
         """The records that are new here. None is older than one returned before for its key."""
+        self.bytes_received += len(data)
         if not (envelope := self._open(data)):
             return []
         sender, incarnation, message = envelope

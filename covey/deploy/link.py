@@ -18,7 +18,7 @@ import numpy as np
 from pydantic import Field, ValidationError
 
 from covey.agent.config import BodyAddress, RobotConfig
-from covey.agent.decision import Decision, Status
+from covey.agent.decision import Decision, Status, Vitals
 from covey.comms.interference import Conditions, Probe, Reading
 from covey.core.camera import Frame, depth_in_metres
 from covey.core.errors import CoveyError, InputError
@@ -136,6 +136,7 @@ class Command(Message):
     status: Status  # for whoever stands beside the robot, like a light on its back
     jobs: Jobs | None = None
     radio: Reading | None = None
+    vitals: Vitals | None = None
 
 
 _Expected = TypeVar("_Expected", bound=Message)
@@ -226,7 +227,9 @@ class LinkedBody:
         asked, self._jobs.asked = self._jobs.asked, []
         jobs = Jobs.of(asked) if asked else None
         radio = self._probe.read() if self._probe and self._conditions else None
-        await self._link.send(Command(twist=twist, status=status, jobs=jobs, radio=radio))
+        await self._link.send(
+            Command(twist=twist, status=status, jobs=jobs, radio=radio, vitals=decision.vitals)
+        )
 
     def smart_camera(self) -> _JobsOnLink:
         if not self._has_smart_camera:

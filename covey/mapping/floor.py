@@ -67,6 +67,12 @@ class FloorGrid:
         self.zone_slack_m = np.zeros((0, 0), np.float32) if safety.zones else None
         self.ever_fitted = np.zeros((0, 0), np.bool_)
 
+    @property
+    def open_m2(self) -> float:
+        """The floor that has been seen to be free."""
+        is_open = (self.cells == Cell.GLIMPSED.value) | (self.cells == Cell.CLEAR.value)
+        return int(np.count_nonzero(is_open)) * VOXEL_M**2
+
     def cell_of(self, point: Point2) -> tuple[int, int]:
         x, y = self.first
         return math.floor(point[0] / VOXEL_M) - x, math.floor(point[1] / VOXEL_M) - y

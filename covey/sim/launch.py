@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
-from covey.agent.decision import Status
+from covey.agent.decision import Status, Vitals
 from covey.comms.interference import Reading
 from covey.sim.cues import Cues
 from covey.sim.meters import Meters
@@ -31,6 +31,7 @@ class Launch:
     cues: Cues = field(default_factory=Cues)
     pids: dict[str, int] = field(default_factory=dict)  # of each robot's last process
     statuses: dict[str, Status] = field(default_factory=dict)  # of the living, as they last said
+    vitals: dict[str, Vitals] = field(default_factory=dict)  # of each robot's last step
     crashed: set[str] = field(default_factory=set)  # those that died of no injected fault
     ended: str | None = None  # why
 

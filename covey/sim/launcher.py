@@ -51,7 +51,7 @@ from covey.sim.options import SimOptions
 from covey.sim.perceptions import MODELLED, REAL, SMALL_PICTURES, lens_for, workers_for
 from covey.sim.population import populate
 from covey.sim.processes import LOOPBACK, AgentProcess
-from covey.sim.progress import Progress
+from covey.sim.progress import Watching, progress_of
 from covey.sim.props import prop_library
 from covey.sim.rearranging import rearrangements
 from covey.sim.results import write_results
@@ -68,8 +68,12 @@ _PROCESS_GB = 0.9
 
 
 def simulate(
-    options: SimOptions, out: Path | None, programmer: Programmer | None = None
+    options: SimOptions,
+    out: Path | None,
+    programmer: Programmer | None = None,
+    watching: Watching = progress_of,
 ) -> Outcome:
+    """`watching` gives what is to be called after each tick."""
     for number, build in enumerate(options.robots):
         check_speeds(build.chassis, f"--team, r{number}")
         check_perception(build, options.perception == MODELLED, f"--team, r{number}")
@@ -78,8 +82,8 @@ def simulate(
     with socket.create_server((LOOPBACK, 0)) as server:
 
         def play_out(agents: Mapping[str, AgentProcess]) -> None:
-            with Progress(run) as progress:
-                asyncio.run(play(run, server, agents, progress.refresh, hosting(run), cameras))
+            with watching(run) as after_tick:
+                asyncio.run(play(run, server, agents, after_tick, hosting(run), cameras))
 
         configs = briefed(run, _linked_configs(run, server.getsockname()[1]))
         return conduct(run, configs, play_out, write_results)

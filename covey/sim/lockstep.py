@@ -1,10 +1,11 @@
 """A team of real minds in one process, whose link has only the faults given. It repeats exactly."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from covey.agent.config import RobotConfig
-from covey.agent.decision import NOTHING_DONE, Decision, Done, Status
+from covey.agent.decision import NOTHING_DONE, Decision, Done, Status, Vitals
 from covey.agent.mind import Mind
 from covey.comms.interference import Interference, Probe
 from covey.comms.records import Packet, Saved, Stream
@@ -53,6 +54,7 @@ class Lockstep:
         self.meters = Meters(self.schedule)
         self.minds: dict[str, Mind] = {}  # a dead robot's is as it was left
         self.statuses: dict[str, Status] = {}  # of the living, as they last said
+        self.vitals: dict[str, Vitals] = {}  # of each robot's last step
         self.stepped: list[str] = []  # on the last tick
         self.sent: list[Packet] = []  # by those, on that tick
         self._configs = {config.name: config for config in configs}
@@ -116,7 +118,9 @@ class Lockstep:
         interference.impose(self.schedule.conditions(name))
         heard, process.inbox = interference.survivors(process.inbox), []
         observation = self.world.observe(name)
-        decision = self.minds[name].step(observation, heard, process.done)
+        mind, began_s = self.minds[name], time.thread_time()
+        decision = mind.step(observation, heard, process.done)
+        self.vitals[name] = mind.vitals(time.thread_time() - began_s)
         process.done = Done(
             rans=[run.run() for run in decision.runs],
             matches=[comparison.run() for comparison in decision.comparisons],

@@ -1,5 +1,7 @@
 """Live progress on standard error: a table on a terminal, and otherwise a line now and then."""
 
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Self
 
 from rich.console import Console, Group
@@ -13,7 +15,16 @@ from covey.sim.run import Run
 from covey.sim.world import TICK_S
 
 _LINE_EVERY_TICKS = 20
+_LARGEST_FLAT_M2 = 300.0
 _STYLES = {GoalStatus.FOUND: "green", GoalStatus.CLAIMED: "yellow", GoalStatus.NOT_FOUND: "red"}
+
+Watching = Callable[[Run], AbstractContextManager[Callable[[], None]]]
+
+
+@contextmanager
+def progress_of(run: Run) -> Iterator[Callable[[], None]]:
+    with Progress(run) as progress:
+        yield progress.refresh
 
 
 class Progress:
@@ -28,8 +39,9 @@ class Progress:
         run = self._run
         scene = run.world.scene
         contents = f"{len(scene.objects)} objects" if scene.is_labelled else "no labels"
+        place = "flat" if scene.plan.floor.area < _LARGEST_FLAT_M2 else "building"
         self._console.print(
-            f"Starting {', '.join(run.world.robots)} in a flat of "
+            f"Starting {', '.join(run.world.robots)} in a {place} of "
             f"{scene.plan.floor.area:.0f} m² with {contents}."
         )
         if self._console.is_interactive:

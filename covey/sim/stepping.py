@@ -89,6 +89,8 @@ class _Team:
         commands = await self._exchange()
         for name, command in commands.items():
             run.statuses[name] = command.status
+            if command.vitals:
+                run.vitals[name] = command.vitals
             if command.jobs:
                 self._results[name] = self._cameras[name].answer(command.jobs)
         run.note_statuses({name: c.radio for name, c in commands.items() if c.radio})
