@@ -30,8 +30,9 @@ class Abilities:
         """The looks at places that it need not repeat, being those of robots like itself."""
         builds = self._builds()
         own = builds.get(self._name)
+        unlike = {robot for robot, build in builds.items() if build != own}
         looks = (look for look in self._board.looks if look.goal_id is None)
-        return [look for look in looks if builds.get(look.robot or "", own) == own]
+        return [look for look in looks if look.robot not in unlike]
 
     def may_leave(self, goal_id: str, teammates: Mapping[str, Intent]) -> bool:
         """Whether a teammate that is at work might reach a goal that this robot cannot."""

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from covey.coordination.abilities import Abilities
 from covey.coordination.claims import Claimant, convincing, promise
 from covey.coordination.dispatch import Dispatch
 from covey.coordination.intents import Bid, Intent
-from covey.coordination.notes import Claim
+from covey.coordination.notes import Claim, Look
 from covey.coordination.stands import Stands, cheapest_stand
 from covey.coordination.strategy import Prospect
 from covey.coordination.unsearched import Spots, recognition_range_m, unsearched_spots
@@ -37,6 +38,7 @@ _ROOM_LOOK_M = 3.0
 _WITHIN_REACH_M = 0.9  # from the robot's edge to a thing's
 _LEAD_HEIGHT_M, _LEAD_RANGE_M = 0.5, 2.0
 _FRESH_LOOK_S = 30.0
+_MOST_LOOKS = 3  # beyond a frontier with much behind it
 _DETOUR = 2.0  # the way through unmapped space, over the straight line
 
 
@@ -108,6 +110,14 @@ def bid_for(prospect: Prospect) -> Bid:
         cost_m=round(prospect.cost_m, 2),
         goal_id=prospect.goal_id,
     )
+
+
+def _looks_near(places: Sequence[Point2], looks: Sequence[Look]) -> list[list[Look]]:
+    """For each place, the few that may have been at the same spot. A building has hundreds."""
+    if not (places and looks):
+        return [[] for _ in places]
+    near = KDTree([look.at for look in looks]).query_ball_point(places, 1.01 * SAME_SPOT_M)
+    return [[looks[row] for row in rows] for rows in near]
 
 
 class TaskFinder:
@@ -264,12 +274,12 @@ class TaskFinder:
         return None
 
     def _openings(self, situation: Situation, routes: Routes) -> list[Opening]:
-        looks = self.abilities.telling_looks()
-        openings = []
-        for frontier in situation.frontiers:
+        frontiers, openings = situation.frontiers, []
+        nearby = _looks_near(frontiers, self.abilities.telling_looks())
+        for frontier, looks in zip(frontiers, nearby, strict=True):
             tried = [look.stand for look in looks if math.dist(look.at, frontier) < SAME_SPOT_M]
-            opening = self._eyes.opening(routes, frontier, tried)
-            if opening and len(tried) < (3 if opening.gain_m2 > _LARGE_UNSEEN_M2 else 1):
+            opening = len(tried) < _MOST_LOOKS and self._eyes.opening(routes, frontier, tried)
+            if opening and (not tried or opening.gain_m2 > _LARGE_UNSEEN_M2):
                 openings.append(opening)
         return openings
 
@@ -304,13 +314,18 @@ class TaskFinder:
     def _looks_at(self, spots: Spots, within_m: float, situation: Situation) -> list[Task]:
         routes, points = situation.routes, spots.points.copy()
         points[:, 2] -= routes.floor.ground_under(points[:, :2])
-        views = self._eyes.views_over(routes, points, within_m)
-        looks, since = self.abilities.telling_looks(), self._perceiver.since
-        looked = [look.at for look in looks if look.epoch >= since]
+        since, places = self._perceiver.since, points[:, :2].tolist()
+        looks = [look for look in self.abilities.telling_looks() if look.epoch >= since]
+        due = [
+            row
+            for row, near in enumerate(_looks_near(places, looks))
+            if all(math.dist(places[row], look.at) > SAME_SPOT_M for look in near)
+        ]
+        views = self._eyes.views_over(routes, points[due], within_m)
         return [
             Task.at(view, situation, area_m2=area_m2, needs_keyframe=True)
-            for view, area_m2 in zip(views, spots.areas_m2.tolist(), strict=True)
-            if view and all(math.dist(view.look_at, at) > SAME_SPOT_M for at in looked)
+            for view, area_m2 in zip(views, spots.areas_m2[due].tolist(), strict=True)
+            if view
         ]
 
     def _leaves(self, goal: Goal, candidate: Candidate, situation: Situation) -> bool:

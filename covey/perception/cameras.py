@@ -118,8 +118,10 @@ class Cameras:
     ) -> Floats:
         """Of shape (2, points), counting only this middle share of each image's width."""
         which = np.arange(len(self.positions)) if among is None else among.nonzero()[0]
-        columns = np.ascontiguousarray(points.T, float)
-        return _two_nearest_seen_m(*self._columns, which, columns, width_share)
+        order = points[:, 0].argsort()
+        columns, least_m = np.ascontiguousarray(points[order].T, float), np.empty((2, len(points)))
+        least_m[:, order] = _two_nearest_seen_m(*self._columns, which, columns, width_share)
+        return least_m
 
     def showing(self, low: Floats, high: Floats) -> Showing:
         """How well the boxes with these corners, (boxes, 3), are shown."""
@@ -141,13 +143,16 @@ def _two_nearest_seen_m(
     points: Floats,
     width_share: float,
 ) -> Floats:
-    """`points` is (3, n). Projecting them has a loop of its own, which compiles to SIMD."""
-    xs, ys, zs = points[0], points[1], points[2]
-    least_m = np.full((2, len(xs)), np.inf)
-    nearest_m, next_m = least_m[0], least_m[1]
-    across, down, depth_m = np.empty(len(xs)), np.empty(len(xs)), np.empty(len(xs))
+    """`points` is (3, n), by rising x. Projecting has a loop of its own, which compiles to SIMD."""
+    count = points.shape[1]
+    least_m = np.full((2, count), np.inf)
+    across, down, depth_m = np.empty(count), np.empty(count), np.empty(count)
     for camera in which:
         position, rotation, lens = positions[camera], rotations[camera], lenses[camera]
+        low_m, high_m = _span_in_x_m(position, rotation, lens, depths_m[camera])
+        first, end = np.searchsorted(points[0], low_m), np.searchsorted(points[0], high_m)
+        xs, ys, zs = points[0, first:end], points[1, first:end], points[2, first:end]
+        nearest_m, next_m = least_m[0, first:end], least_m[1, first:end]
         for n in range(len(xs)):
             across[n], down[n], depth_m[n] = _project(position, rotation, lens, xs[n], ys[n], zs[n])
         for n in range(len(xs)):
@@ -158,6 +163,19 @@ def _two_nearest_seen_m(
                     next_m[n] = max(nearest_m[n], depth_m[n])
                     nearest_m[n] = min(nearest_m[n], depth_m[n])
     return least_m
+
+
+@compiled
+def _span_in_x_m(
+    position: Floats, rotation: Floats, lens: Floats, depths_m: Floats
+) -> tuple[float, float]:
+    """Between which a camera can have seen anything. In a building, most points lie outside."""
+    farthest_m, low_m, high_m = depths_m.max() + 2 * _DEPTH_SLACK_M, 0.0, 0.0
+    for across, down in np.ndindex(2, 2):
+        right, below = (across - lens[2]) / lens[0], (down - lens[3]) / lens[1]
+        corner_m = farthest_m * (rotation[0, 0] * right + rotation[0, 1] * below + rotation[0, 2])
+        low_m, high_m = min(low_m, corner_m), max(high_m, corner_m)
+    return position[0] + low_m - _NEAREST_M, position[0] + high_m + _NEAREST_M
 
 
 @compiled

@@ -75,3 +75,17 @@ def test_a_small_pattern_is_novel_only_if_it_stands_out_from_the_wall():
     frame.depth_m[patch][:20] -= 0.6
     frame.depth_m[patch][20:] -= 1.2
     assert is_novel(frame, NO_VIEWS, RANGE_M, 0.0)
+
+
+def test_cameras_pass_over_only_the_points_that_they_cannot_have_seen():
+    rng = np.random.default_rng(0)
+    frames = [photograph([CHAIR], *rng.uniform(-3, 3, 3)) for _ in range(6)]
+    cameras = Cameras.of([record_view(frame, RANGE_M) for frame in frames])
+    points = rng.uniform((-6, -6, 0), (6, 6, 2.5), (4000, 3))
+    on_image, depth_m = cameras.project(points)
+    column, row = np.moveaxis(on_image.clip(0, 0.999) * (32, 24), -1, 0).astype(int)
+    is_seen = (depth_m > 0.05) & (abs(on_image - 0.5) < 0.5).all(axis=-1)
+    is_seen &= depth_m < cameras.depths_m[np.arange(6)[:, None], row, column] + 0.2
+    expected_m = np.sort(np.where(is_seen, depth_m, np.inf), axis=0)[:2]
+    assert np.isfinite(expected_m[1]).sum() > 50
+    np.testing.assert_allclose(cameras.two_nearest_seen_m(points, 1.0), expected_m)

@@ -13,7 +13,7 @@ import numpy as np
 from covey.coordination.strategies.chances import SAME_AREA_M, Chances, chances_in, own_areas_m2
 from covey.coordination.strategies.tours import Problem, plan_tours
 from covey.coordination.strategy import Outlook, Peer, Prospect
-from covey.core.arrays import Floats
+from covey.core.arrays import Floats, Mask
 
 _MAX_STOPS = 24
 _NEAR_M = 3.0  # within which nearness is no great merit
@@ -40,10 +40,12 @@ class Touring:
         chances = chances_in(outlook)
         values = chances.yields / np.array([each.cost_m + _NEAR_M for each in chances.prospects])
         self.scores = dict(zip(chances.prospects, values.tolist(), strict=True))
-        if not (rows := _shortlist(outlook, chances, values)):
+        is_free = [outlook.is_free(prospect) for prospect in chances.prospects]
+        is_must = _musts(outlook, chances.prospects)
+        if not (rows := _shortlist(is_free, is_must, values)):
             return None
         peers = self._helpers(outlook)
-        own, *theirs = plan_tours(_problem(outlook, peers, chances, rows))
+        own, *theirs = plan_tours(_problem(outlook, peers, chances, rows, is_free, is_must))
         for peer, tour in zip(peers, theirs, strict=True):
             if tour and not peer.busy:
                 self._awaited_since_s.setdefault(peer.name, outlook.now_s)
@@ -62,16 +64,19 @@ class Touring:
         return sorted(willing, key=lambda peer: math.dist(peer.at, outlook.at))[:_MAX_PEERS]
 
 
-def _shortlist(outlook: Outlook, chances: Chances, values: Floats) -> list[int]:
+def _shortlist(is_free: list[bool], is_must: Mask, values: Floats) -> list[int]:
     """The prospects to plan for: those that must not be left out, and then the best value."""
-    prospects = chances.prospects
-    free = [row for row, prospect in enumerate(prospects) if outlook.is_free(prospect)]
-    free.sort(key=lambda row: -values[row])
-    free.sort(key=lambda row: not _is_a_must(prospects[row], outlook))
-    return free[:_MAX_STOPS]
+    return [row for row in np.lexsort((-values, ~is_must)).tolist() if is_free[row]][:_MAX_STOPS]
 
 
-def _problem(outlook: Outlook, peers: Sequence[Peer], chances: Chances, rows: list[int]) -> Problem:
+def _problem(
+    outlook: Outlook,
+    peers: Sequence[Peer],
+    chances: Chances,
+    rows: list[int],
+    is_free: list[bool],
+    is_must: Mask,
+) -> Problem:
     stops = [chances.prospects[row] for row in rows]
     # A teammate's route begins where its announced work ends.
     starts = [outlook.at, *(peer.doing.stand if peer.doing else peer.at for peer in peers)]
@@ -85,14 +90,12 @@ def _problem(outlook: Outlook, peers: Sequence[Peer], chances: Chances, rows: li
     frontiers = set(outlook.frontiers)
     beyond_m = _BEYOND_M_PER_M2 * own_areas_m2(stops) * [stop in frontiers for stop in stops]
 
-    is_must = [_is_a_must(stop, outlook) for stop in stops]
     find_worth_m = max(_MISSION_WORTH_M / max(outlook.goal_count, 1), _LEAST_FIND_WORTH_M)
-    prices_m = np.where(is_must, _MUST_M, find_worth_m * chances.yields[rows])
+    prices_m = np.where(is_must[rows], _MUST_M, find_worth_m * chances.yields[rows])
 
     # What teammates are about to look at counts from the start, whoever it is put down to.
     in_hand = np.zeros((len(starts), chances.finds.shape[1]))
-    is_taken = [not outlook.is_free(prospect) for prospect in chances.prospects]
-    in_hand[0] = is_taken @ chances.finds
+    in_hand[0] = np.logical_not(is_free) @ chances.finds
     return Problem(
         robots=len(starts),
         between_m=between_m,
@@ -102,11 +105,11 @@ def _problem(outlook: Outlook, peers: Sequence[Peer], chances: Chances, rows: li
     )
 
 
-def _is_a_must(prospect: Prospect, outlook: Outlook) -> bool:
-    if prospect.goal_id is not None:
-        return prospect in outlook.sightings
-    is_room = prospect.area_m2 >= _ALWAYS_WORTH_M2 and prospect in outlook.frontiers
-    return is_room and outlook.is_searching
+def _musts(outlook: Outlook, prospects: Sequence[Prospect]) -> Mask:
+    """Which are sightings, or rooms while a goal has yet to be seen."""
+    frontiers = outlook.frontiers if outlook.is_searching else []
+    musts = {*outlook.sightings, *(each for each in frontiers if each.area_m2 >= _ALWAYS_WORTH_M2)}
+    return np.array([prospect in musts for prospect in prospects], bool)
 
 
 def _first_leg_extra_m(outlook: Outlook, stop: Prospect) -> float:
