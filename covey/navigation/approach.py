@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey.core.arrays import Ints
 from covey.core.geometry import Point2, Pose
 from covey.navigation.routes import COMFORTABLE_M, Routes
 from covey.navigation.viewpoints import Eyes, Viewpoint
@@ -15,6 +16,7 @@ _THERE_M = 0.2  # a robot stops a little short
 _BESIDE_M = 0.6  # from the robot's edge, to a point on which it cannot stand
 _TIGHT_COST = 2.0  # for each metre that a place lacks of comfortable room
 _DETOUR_M = 3.0  # how much farther off than the nearest place it looks for a way round
+_NEARBY_M = 3.0
 _FRONTIERS_WEIGHED = 12
 _LOOK_S = 30.0  # after which a look that it has not got to is given up
 _RETHINK_S = 1.9
@@ -72,13 +74,23 @@ class Approach:
 
 
 def _nearest_stand(point: Point2, routes: Routes) -> Point2 | None:
-    cells = np.argwhere(np.isfinite(routes.cost_m))
+    """It looks nearby first. What it finds there is the nearest if it is well inside."""
+    (xs, ys), _ = routes.floor.around(point, _NEARBY_M)
+    nearby = np.argwhere(np.isfinite(routes.cost_m[xs, ys])) + np.array([xs.start, ys.start])
+    stand, off_m = _nearest_of(nearby, point, routes)
+    if off_m >= _NEARBY_M:
+        stand, _ = _nearest_of(np.argwhere(np.isfinite(routes.cost_m)), point, routes)
+    return stand
+
+
+def _nearest_of(cells: Ints, point: Point2, routes: Routes) -> tuple[Point2 | None, float]:
     if not len(cells):
-        return None
+        return None, math.inf
     places = routes.floor.centres(cells)
     tightness_m = (COMFORTABLE_M - routes.slack_m[tuple(cells.T)]).clip(min=0)
-    x, y = places[(np.hypot(*(places - point).T) + _TIGHT_COST * tightness_m).argmin()].tolist()
-    return x, y
+    offs_m = np.hypot(*(places - point).T) + _TIGHT_COST * tightness_m
+    x, y = places[offs_m.argmin()].tolist()
+    return (x, y), float(offs_m.min())
 
 
 def _is_cut_off(point: Point2, routes: Routes) -> bool:
