@@ -11,6 +11,7 @@ from covey.core.safety import Safety
 from covey.mapping.blocks import ALL_BLOCKS, BLOCK, TILE, VOXEL_M, BlockSet, voxel_of
 from covey.mapping.cells import MAX_SLACK_M, Cell, classify, has_hollows, update_slack
 from covey.mapping.columns import LAYERS, Band
+from covey.mapping.districts import MOST_AT_ONCE_CELLS, District, next_districts, on_rim
 from covey.mapping.grids import (
     Patch,
     Span,
@@ -19,7 +20,7 @@ from covey.mapping.grids import (
     patch_of,
     within,
 )
-from covey.mapping.ground import Legs, survey
+from covey.mapping.ground import Footing, Legs, survey
 from covey.mapping.trust import Trust
 from covey.mapping.voxel_map import VoxelMap
 
@@ -50,6 +51,7 @@ class FloorGrid:
         self._band = Band(-BLOCK, BLOCK + self._legs.height)
         # Until a drop shows, level ground needs no survey, and only what changes is read again.
         self._must_survey = not self._legs.is_level
+        self._is_surveyed = False  # all of it, in the present band
         self._stale: dict[Patch, BlockSet] = {}
         self._patches: set[Patch] = set()  # that have been read
         self._blind_spots: set[Point2] = set()
@@ -170,10 +172,7 @@ class FloorGrid:
         if self.must_see_floor:  # where it stands, there is floor
             half_width_m = min(self.chassis.half_sides_m or [self._radius_m])
             self._review(self._trust.grant(robot, half_width_m))
-        patches, self._to_explore = self._read(voxels, robot), None
-        if self._must_survey and patches:
-            due = {*patches, *self._stale, *self._survey(robot, layer)}
-            patches = [patch for patch in self._patches if patch in due]
+        patches, self._to_explore = self._refresh(voxels, robot, layer), None
         changes = {patch: self._classify(patch) for patch in patches}
         for _, moved in changes.values():
             update_slack(self.cells, moved, self._radius_m, self.slack_m, self.ever_fitted)
@@ -191,8 +190,10 @@ class FloorGrid:
         if not self._patches or abs(base - self._band.base) > BLOCK * 3 / 4:
             self._band = Band(BLOCK * round(base / BLOCK), LAYERS)
             self._stale |= dict.fromkeys(self._patches, np.uint64(ALL_BLOCKS))
+            self._is_surveyed = False
 
-    def _read(self, voxels: VoxelMap, robot: Point2) -> list[Patch]:
+    def _refresh(self, voxels: VoxelMap, robot: Point2, layer: int) -> list[Patch]:
+        """Read the columns and survey the ground. Returns the patches to classify again."""
         for (x, y, z), blocks in voxels.take_changed_blocks().items():
             if in_band := blocks & self._band.blocks.get(z, 0):
                 self._stale[x, y] = self._stale.get((x, y), 0) | in_band
@@ -202,28 +203,56 @@ class FloorGrid:
             if math.dist((x * _PATCH_M, y * _PATCH_M), robot) < _HORIZON_M
         ]
         self._cover([patch_of(*robot), *near])
-        for patch in near:
+        if self._is_surveyed and self.cells.size > MOST_AT_ONCE_CELLS:
+            due = set()
+            for district in next_districts(near, patch_of(*robot)):
+                self._read(voxels, district)
+                due |= {*district, *self._survey_about(district, robot, layer)}
+        else:
+            self._read(voxels, near)
+            if not (self._must_survey and near):
+                return near
+            due = {*near, *self._stale, *self._survey(robot, layer)}
+        return [patch for patch in self._patches if patch in due]
+
+    def _read(self, voxels: VoxelMap, patches: list[Patch]) -> None:
+        for patch in patches:
             stale = self._stale.pop(patch)
             stale = stale if patch in self._patches else ALL_BLOCKS
             corner = self.corner_of(patch)
             self._band.read(voxels, patch, stale, self._known, self._occupied, corner)
             if not self._must_survey:
                 self._must_survey = has_hollows(self._known, self._occupied, corner)
-        self._patches.update(near)
-        return near
+        self._patches.update(patches)
 
     def _survey(self, robot: Point2, layer: int) -> list[Patch]:
         """Returns the patches in which the ground is not as it was."""
-        base = self._band.base
-        levels, footing = survey(
-            self._known, self._occupied, self._legs, self.cell_of(robot), layer - base
-        )
+        base, self._is_surveyed = self._band.base, True
+        seeds = np.array([(*self.cell_of(robot), layer - base, Footing.SEEN.value)])
+        levels, footing = survey(self._known, self._occupied, self._legs, seeds, layer - base)
         differs = (levels != self._levels) | (footing != self._footing)
         self._levels, self._footing = levels, footing
         self.ground_m = (levels + np.float32(base)) * np.float32(VOXEL_M)
         strips = differs.reshape(-1, PATCH, differs.shape[1]).any(axis=1)
         places = np.argwhere(strips.reshape(len(strips), -1, PATCH).any(axis=2)).tolist()
         return [(i + self.first[0] // PATCH, j + self.first[1] // PATCH) for i, j in places]
+
+    def _survey_about(self, patches: list[Patch], robot: Point2, layer: int) -> list[Patch]:
+        """Likewise, for one district. Where new floor runs on beyond it, another is to follow."""
+        base, (x, y) = self._band.base, (first // PATCH for first in self.first)
+        district = District.about(list(map(self.corner_of, patches)), self.cells.shape)
+        window, kept = district
+        seeds = district.seeds(self._levels, self._footing, (*self.cell_of(robot), layer - base))
+        columns = self._known[window].copy(), self._occupied[window].copy()
+        levels, footing = (each[kept] for each in survey(*columns, self._legs, seeds, layer - base))
+        old_levels, old_footing = self._levels[window][kept], self._footing[window][kept]
+        is_new_floor = (footing == Footing.SEEN.value) & (old_footing != Footing.SEEN.value)
+        for i, j in sorted(district.patches_of(on_rim(is_new_floor))):
+            self._stale.setdefault((x + i, y + j), 0)
+        differing = district.patches_of((levels != old_levels) | (footing != old_footing))
+        old_levels[:], old_footing[:] = levels, footing
+        self.ground_m[window][kept] = (levels + np.float32(base)) * np.float32(VOXEL_M)
+        return [(x + i, y + j) for i, j in differing]
 
     def _classify(self, patch: Patch) -> tuple[bool, Span]:
         columns = self._known, self._occupied, self._levels, self._footing
@@ -253,7 +282,10 @@ class FloorGrid:
             "_footing",
         ):
             setattr(self, name, np.pad(getattr(self, name), padding))
-        self._levels = np.pad(self._levels, padding, constant_values=-self._band.base)
+        if self._is_surveyed:  # unseen ground is taken to be as high as the nearest
+            self._levels = np.pad(self._levels, padding, "edge")
+        else:
+            self._levels = np.pad(self._levels, padding, constant_values=-self._band.base)
         self.slack_m = np.pad(self.slack_m, padding, constant_values=-self._radius_m)
         if self.zone_slack_m is not None:
             self.zone_slack_m = np.pad(self.zone_slack_m, padding, constant_values=np.nan)

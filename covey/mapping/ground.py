@@ -54,12 +54,13 @@ class Legs(NamedTuple):
         return cls(height, chassis.step_m / VOXEL_M + 1e-6, slope, is_level)
 
 
-def survey(
-    known: Ints, occupied: Ints, legs: Legs, under: tuple[int, int], level: int
-) -> tuple[Ints, Ints]:
-    """Each cell's level and footing, given the level of the cell that the robot is on."""
+def survey(known: Ints, occupied: Ints, legs: Legs, seeds: Ints, level: int) -> tuple[Ints, Ints]:
+    """Each cell's level and footing. `seeds` has the x, y, level and footing of known ones.
+
+    `level` is that under the robot.
+    """
     trace = _on_the_level if legs.is_level else _trace
-    levels, footing = trace(known, occupied, legs, under, level)
+    levels, footing = trace(known, occupied, legs, seeds, level)
     _forget_specks(footing)
     _bridge(known, levels, footing)
     if not legs.is_level:
@@ -105,7 +106,7 @@ def _footing(known: int, occupied: int, legs: Legs, level: int, gap: int) -> tup
 
 @compiled
 def _on_the_level(
-    known: Ints, occupied: Ints, legs: Legs, under: tuple[int, int], level: int
+    known: Ints, occupied: Ints, legs: Legs, seeds: Ints, level: int
 ) -> tuple[Ints, Ints]:
     """Level ground needs no tracing, since no cell's footing depends on the way to it."""
     footing = np.zeros(known.shape, np.uint8)
@@ -113,22 +114,26 @@ def _on_the_level(
         for y in range(known.shape[1]):
             if known[x, y]:
                 footing[x, y] = _footing(known[x, y], occupied[x, y], legs, level, 0)[0]
-    footing[under] = Footing.SEEN.value
+    for x, y, _, kind in seeds:
+        footing[x, y] = kind
     return np.full(known.shape, level, np.int8), footing
 
 
 @compiled
-def _trace(
-    known: Ints, occupied: Ints, legs: Legs, under: tuple[int, int], level: int
-) -> tuple[Ints, Ints]:
+def _trace(known: Ints, occupied: Ints, legs: Legs, seeds: Ints, level: int) -> tuple[Ints, Ints]:
     """Breadth first over seen floor. Only when that runs out, one cell farther from it."""
     width, height = known.shape
     levels, footing = np.full(known.shape, level, np.int8), np.zeros(known.shape, np.uint8)
     gaps = np.full(known.shape, -1, np.int8)
-    seen, others = np.empty((2, known.size, 2), np.int32)
-    seen[0], gaps[under] = under, 0
-    seen_taken, seen_count, others_taken, others_count = 0, 1, 0, 0
-    footing[under] = Footing.SEEN.value
+    seen, others = np.empty((2, known.size + 1, 2), np.int32)
+    seen_taken = seen_count = others_taken = others_count = 0
+    for x, y, found, kind in seeds:
+        levels[x, y], footing[x, y] = found, kind
+        if kind == Footing.SEEN.value:
+            seen[seen_count], gaps[x, y], seen_count = (x, y), 0, seen_count + 1
+        else:  # from a slope or a brink, no more than a step is trusted
+            gaps[x, y] = 1 if kind >= Footing.STEEP.value else _FAR_CELLS
+            others[others_count], others_count = (x, y), others_count + 1
     while seen_taken < seen_count or others_taken < others_count:
         if seen_taken < seen_count:
             x, y, seen_taken = seen[seen_taken, 0], seen[seen_taken, 1], seen_taken + 1

@@ -1,5 +1,6 @@
 """Ground of every kind, as voxels that are written by hand and show all of it."""
 
+import itertools
 import math
 
 import numpy as np
@@ -35,9 +36,9 @@ def hall(ground_m, noise_m=0.005):
     return np.where(is_solid, OCCUPIED, np.where(high_m < Z, FREE, UNKNOWN)).astype(np.uint16)
 
 
-def mapped(codes):
-    voxels = VoxelMap("r0", 5.0)
-    for x, z in np.ndindex(5, 4):
+def mapped(codes, voxels=None, patches=range(5)):
+    voxels = voxels or VoxelMap("r0", 5.0)
+    for x, z in itertools.product(patches, range(4)):
         cube = codes[x * TILE : (x + 1) * TILE, :, z * TILE : (z + 1) * TILE]
         tile = cube.reshape(4, 8, 4, 8, 4, 8).transpose(0, 2, 4, 1, 3, 5).reshape(64, 512)
         if tile.any():
@@ -184,3 +185,33 @@ def test_a_wall_is_no_way_out_from_beside_a_person():
     routes = find_routes(floor_of(codes, LEVEL), (2.6, 0.8), people=[Disc((2.2, 0.8), 1.0)])
     assert routes.is_intruding
     assert math.isinf(routes.cost_to(END))
+
+
+@pytest.mark.parametrize(
+    ("ground_m", "chassis"),
+    [
+        (ramp(0.14), WHEELS),
+        (ramp(-0.28), LEGS),
+        (flight(-0.17, 0.28), LEGS),
+        (flight(-0.17, 0.28), LEVEL),
+        (0.13 * (X > 3), LEGS),
+    ],
+    ids=["ramp up", "ramp down", "stairs", "stairs on wheels", "raised floor"],
+)
+@pytest.mark.parametrize("order", [(1, 2, 3, 4), (4, 3, 2, 1)], ids=["outward", "far end first"])
+def test_a_survey_by_districts_comes_to_that_of_the_whole(monkeypatch, ground_m, chassis, order):
+    """With the far end first, a raised floor is mapped before the way up to it."""
+    codes = hall(ground_m)
+    whole = floor_of(codes, chassis, WARY)
+    monkeypatch.setattr("covey.mapping.floor.MOST_AT_ONCE_CELLS", 0)
+    monkeypatch.setattr("covey.mapping.districts._REACH_PATCHES", 0)
+    floor, voxels = FloorGrid(chassis, WARY), VoxelMap("r0", 5.0)
+    for x in (0, *order):
+        floor.update(mapped(codes, voxels, [x]), START)
+    for _ in range(8):
+        floor.update(voxels, START)
+    assert floor.first == whole.first
+    assert farthest_m(floor) == farthest_m(whole)
+    np.testing.assert_array_equal(floor.cells, whole.cells)
+    is_clear = whole.cells == Cell.CLEAR
+    np.testing.assert_allclose(floor.ground_m[is_clear], whole.ground_m[is_clear], atol=0.051)
