@@ -2,15 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from covey.comms.complaints import Complaints
+from covey.comms.keys import member_of
 from covey.comms.ranges import NOTHING, Ranges
 from covey.comms.records import Origin, Record
 from covey.comms.wire import MAX_NEIGHBOURS, Heartbeat, Vector
 
 _LEASE_S = 4.0
 _LONELY_S = 15.0
+_RELAYS = 3
 # After a restart, the old incarnation's last messages can still be on their way for a while.
 _TWINS_S = 10.0
 _TWINS_CLASHES = 20
@@ -53,6 +56,10 @@ class Neighbour:
 
     def hears(self, name: str) -> bool:
         return self.heartbeat is not None and name in self.heartbeat.hears
+
+    def may_hear(self, name: str) -> bool:
+        """One that has just started has yet to name anyone."""
+        return self.hears(name) or not (self.heartbeat and self.heartbeat.hears)
 
     def note_heartbeat(self, heartbeat: Heartbeat) -> None:
         if self.heartbeat is None or heartbeat.serial > self.heartbeat.serial:
@@ -118,6 +125,19 @@ class Neighbours:
             for neighbour in self.known.values()
             if neighbour.name not in names and not any(map(neighbour.hears, names))
         ]
+
+    def is_relay(self, sender: str, to: str) -> bool:
+        """Whether we are among the first few by name who hear `sender` and are heard by `to`.
+
+        If all of those relayed, what a robot receives would grow as the square of the team.
+        """
+        before_us = (
+            name
+            for name, neighbour in self.known.items()
+            if name < self._name and name not in (sender, to) and name == member_of(name)
+            if neighbour.may_hear(sender) and self.known[to].may_hear(name)
+        )
+        return len(list(islice(before_us, _RELAYS))) < _RELAYS
 
     def hint_if_alone(self, now_s: float) -> None:
         """TLS refuses a link in silence, which looks the same as nobody being there."""

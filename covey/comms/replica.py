@@ -244,12 +244,14 @@ class Replica:
         before = self._store.covered(origin)
         fresh = self._store.merge(origin, covered, records)
         if origin.stream in _FORWARDED:
-            for name in self._pass_to(sender, origin.author):
+            for name in self._pass_to(sender, origin.author, origin.stream is Stream.BOARD):
                 self._outbox.add(name, origin, covered - before)
         return fresh
 
-    def _pass_to(self, sender: str, author: str) -> list[str]:
-        return self._neighbours.beyond(sender, author) if self._relays else []
+    def _pass_to(self, sender: str, author: str, is_vital: bool = False) -> list[str]:
+        """Every robot relays the board, which may hold a stop. For the rest, a few will do."""
+        beyond = self._neighbours.beyond(sender, author) if self._relays else []
+        return [name for name in beyond if is_vital or self._neighbours.is_relay(sender, name)]
 
     def _compare_digests(self, now_s: float) -> None:
         digest = self._store.digest()

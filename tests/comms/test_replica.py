@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 
 from covey.comms import wire
@@ -268,6 +270,33 @@ def test_an_intent_is_forwarded_with_its_age_and_a_repeat_does_not_revive_it():
         assert c.intents(now_s) == ({"a": (b"hall", expected)} if expected else {})
     assert a.intents(1e9 + 0.5) == {}
     assert a.digest() == Replica("d", 4).digest()
+
+
+def test_only_a_few_of_many_relays_pass_on_an_intent_and_all_pass_on_the_board():
+    relays = [f"m{number}" for number in range(8)]
+    network = Network(["a", *relays, "z"])
+    network.sever("a", "z")
+    network.run(2)
+    for alive in (relays, relays[3:]):  # others take over from those that die
+        for name in set(network.replicas) - {"a", "z", *alive}:
+            network.kill(name)
+        network.run(5)
+        network.sent.clear()
+        network["a"].announce(b"hall", 3.0, network.clock("a"))
+        network["a"].write(Stream.BOARD, "stop", b"now")
+        network.run(1.5)
+        assert network["z"].intents(network.clock("z"))["a"].payload == b"hall"
+        for kind, expected in ((wire.Intent, alive[:3]), (wire.Batch, alive)):
+            assert [source for source, to, _ in network.messages(kind) if to == "z"] == expected
+
+
+def test_a_large_team_that_starts_together_does_not_all_relay_to_all():
+    network = Network([f"r{number:02}" for number in range(16)])
+    for name, replica in network.replicas.items():
+        replica.announce(b"here", 3.0, network.clock(name))
+    network.run(2)
+    heard = Counter(to for _, to, _ in network.messages(wire.Intent))
+    assert max(heard.values()) <= 7 * 15  # and not 14 * 15
 
 
 def test_an_overtaken_intent_is_ignored():
