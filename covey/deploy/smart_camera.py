@@ -5,6 +5,7 @@ Such a body has the frames already, so a job names its frame by time and camera,
 
 import io
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Self
 
 import msgpack
@@ -26,6 +27,7 @@ from covey.perception.jobs import (
 )
 
 _ARRAY_EXTENSION = 1
+_SHARED_BYTES = 16 * 1024
 _NO_IMAGE = np.zeros((0, 0, 3), np.uint8)
 
 
@@ -134,7 +136,15 @@ def pack_array(array: Floats) -> msgpack.ExtType:
 def unpack_array(extension: int, encoded: bytes) -> Floats:
     if extension != _ARRAY_EXTENSION:
         raise ValueError(f"msgpack extension {extension} is not an array")
+    return (_read_once if len(encoded) > _SHARED_BYTES else _read_array)(encoded)
+
+
+def _read_array(encoded: bytes) -> Floats:
     array: Floats = np.lib.format.read_array(io.BytesIO(encoded))
     if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
         raise ValueError("an array holds something other than finite numbers")
     return array
+
+
+# Each goal comes with the whole vocabulary, and a robot that kept every copy would grow for ever.
+_read_once = lru_cache(maxsize=8)(_read_array)

@@ -12,7 +12,7 @@ from covey.core.goals import Goal
 from covey.perception.jobs import Query
 from covey.perception.matching import Match, gather, weigh
 from covey.perception.suspects import Glance
-from covey.perception.things import Things
+from covey.perception.things import Roll, Things
 
 _SHORTLIST = 6  # by probability, and as many by hope
 _ALWAYS_LISTED = 0.3  # or a claim on one chair of many would lose its evidence
@@ -56,7 +56,7 @@ class Ranking:
     """One goal's standing. Its rows are those of `things`, as they were when it was made."""
 
     def __init__(self, things: Things, query: Query, glance: Glance) -> None:
-        self.things = things
+        self.things = things.roll
         self.match = weigh(gather(things, query, glance))
         self._at_most: Floats = np.zeros(len(glance.suspects))
         if (glance.looks.share < 1).any():
@@ -99,17 +99,20 @@ class Rankings:
     """Most news is about other things, so a ranking is kept until it bears on its own goal."""
 
     def __init__(self) -> None:
-        self._kept: dict[Goal, tuple[Things, object, Ranking]] = {}
+        self._kept: dict[Goal, tuple[Roll, object, Ranking]] = {}
 
     def of(self, query: Query, things: Things) -> Ranking:
         kept = self._kept.get(query.goal)
-        if kept and kept[0] is things:
+        if kept and kept[0] is things.roll:
             return kept[2]
         glance = Glance.at(things, query)
         digest = glance.digest(things)
         ranking = kept[2] if kept and kept[1] == digest else Ranking(things, query, glance)
-        self._kept[query.goal] = things, digest, ranking
+        self._kept[query.goal] = things.roll, digest, ranking
         return ranking
+
+    def forget(self, goal: Goal) -> None:
+        self._kept.pop(goal, None)
 
 
 def leads(match: Match) -> list[Lead]:

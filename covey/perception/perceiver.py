@@ -37,7 +37,7 @@ from covey.perception.memory import Memory
 from covey.perception.records import ViewRecord
 from covey.perception.rooms import Clues
 from covey.perception.single_frame import SingleFrameCheck
-from covey.perception.things import KnownObject, Things
+from covey.perception.things import KnownObject, Roll
 
 __all__ = ["Candidate", "KnownObject", "Loss", "Perceiver"]
 
@@ -101,6 +101,8 @@ class Perceiver:
 
     def want(self, goals: Sequence[Goal]) -> list[Job]:
         """Look for these goals from now on."""
+        for unwanted in set(self._wanted).difference(goals):
+            self._rankings.forget(unwanted)
         self._wanted = tuple(goals)
         new = tuple(goal for goal in dict.fromkeys(goals) if goal not in self._queries)
         self._queries |= dict.fromkeys(new)
@@ -314,7 +316,7 @@ class Perceiver:
     def _ranking(self, query: Query) -> Ranking:
         return self._rankings.of(query, self._memory.things)
 
-    def _check(self, things: Things, lead: Lead) -> Job | None:
+    def _check(self, things: Roll, lead: Lead) -> Job | None:
         """A much better crop is always checked, and one about as good while the case is open."""
         own = (key for author, key in things.members(lead.row) if author == self._author)
         instance = self._instances.by_key.get(next(own, ""))

@@ -46,8 +46,38 @@ class Looks(NamedTuple):
     share: Floats  # of the evidence for the thing
 
 
-class Things:
-    """A row for each thing. Its first member is the instance with the most evidence.
+@dataclass(eq=False)
+class Roll:
+    """Who and where each thing is, a row each. Its first member has the most evidence."""
+
+    _names: list[Name]
+    _records: list[InstanceRecord]
+    _order: Ints  # of those, by their evidence
+    _rows: Ints  # the thing that each of these belongs to
+    _leaders: list[int]
+    _corners: tuple[Floats, Floats]
+    check_quality: Floats
+
+    def __len__(self) -> int:
+        return len(self._leaders)
+
+    def leader(self, row: int) -> InstanceRecord:
+        return self._records[self._leaders[row]]
+
+    def name(self, row: int) -> Name:
+        """Its leader's."""
+        return self._names[self._leaders[row]]
+
+    def members(self, row: int) -> list[Name]:
+        return [self._names[index] for index in self._order[self._rows == row].tolist()]
+
+    def box(self, row: int) -> Box:
+        (x0, y0, z0), (x1, y1, z1) = (corners[row].tolist() for corners in self._corners)
+        return Box(((x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2), (x1 - x0, y1 - y0, z1 - z0))
+
+
+class Things(Roll):
+    """With all the evidence, which takes megabytes in a building. What is kept long keeps `roll`.
 
     The embedding in its `extents` is by that member's detector. Goals are matched on `looks`.
     """
@@ -61,9 +91,6 @@ class Things:
         detectors, kinds = numbers["detector"].copy(), numbers["kind"].copy()
         leaders, rows = group(low, high, table.embeddings, order, detectors, kinds)
 
-        self._names, self._records = table.names.copy(), table.records.copy()
-        self._order, self._rows = order, rows
-        self._leaders: list[int] = order[leaders].tolist()
         # The row of each member, and points on it, which are NaN if it has none.
         self.surfaces: tuple[Ints, Floats] = rows, table.surfaces.take(order, axis=0)
 
@@ -90,8 +117,8 @@ class Things:
         self.misses = total(numbers["misses"])
         self.score: Floats = np.minimum(all_evidence / np.maximum(self.hits, 1e-6), 1.0)
         self._check_qualities = numbers["check_quality"]
-        self.check_quality = np.zeros(len(leaders))
-        np.maximum.at(self.check_quality, rows, self._check_qualities)
+        check_quality = np.zeros(len(leaders))
+        np.maximum.at(check_quality, rows, self._check_qualities)
 
         # Members with a fair share of the evidence each add the side that they saw.
         fair = evidence >= _FAIR_SHARE * evidence[leaders][rows]
@@ -100,23 +127,15 @@ class Things:
         np.minimum.at(self.extents.low, rows[fair], low[fair])
         np.maximum.at(self.extents.high, rows[fair], high[fair])
 
-    def __len__(self) -> int:
-        return len(self._leaders)
+        members = table.names.copy(), table.records.copy(), order, rows, order[leaders].tolist()
+        corners = self.extents.low, self.extents.high
+        super().__init__(*members, corners, check_quality)
+        self.roll = Roll(*members, corners, check_quality)
 
     def looks(self, detector: str) -> Looks:
         if (known := self._looks.get(fingerprint(detector))) is not None:
             return known
         return Looks(*map(np.zeros_like, self._leading))
-
-    def leader(self, row: int) -> InstanceRecord:
-        return self._records[self._leaders[row]]
-
-    def name(self, row: int) -> Name:
-        """Its leader's."""
-        return self._names[self._leaders[row]]
-
-    def members(self, row: int) -> list[Name]:
-        return [self._names[index] for index in self._order[self._rows == row].tolist()]
 
     @cached_property
     def checked(self) -> tuple[Ints, Floats]:
@@ -152,11 +171,6 @@ class Things:
     def strength(self) -> Floats:
         """0 to 1: how surely something is there. It takes several good views to near 1."""
         return np.sqrt(self.score) * self.hits / (self.hits + self.misses + 1)
-
-    def box(self, row: int) -> Box:
-        x0, y0, z0 = self.extents.low[row].tolist()
-        x1, y1, z1 = self.extents.high[row].tolist()
-        return Box(((x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2), (x1 - x0, y1 - y0, z1 - z0))
 
     def listed(self) -> list[KnownObject]:
         """The confident things, less those that are a part or a repeat of a surer one.

@@ -11,6 +11,7 @@ import pytest
 from covey.agent.config import BodyAddress, RobotConfig
 from covey.core.errors import CoveyError
 from covey.deploy.link import connect_body
+from covey.deploy.smart_camera import pack_array, unpack_array
 
 LENS = {"width": 16, "height": 12, "fx": 10, "fy": 10, "cx": 7.5, "cy": 5.5}
 WELCOME = {"version": 1, "intrinsics": LENS, "period_s": 0.1, "clock_waits": False}
@@ -78,3 +79,13 @@ def test_a_robot_that_expects_a_smart_camera_is_told_when_there_is_none():
     assert observe(WELCOME | {"smart_camera": True}, embedded(np.ones(768)), smart_camera=True)[0]
     with pytest.raises(CoveyError, match=r"no smart camera\. Set it to 'auto'"):
         observe(WELCOME, smart_camera=True)
+
+
+def test_a_vocabulary_that_comes_with_every_goal_is_held_once():
+    vocabulary = np.random.default_rng(0).normal(size=(100, 512)).astype(np.float32)
+    first, again, other = (
+        unpack_array(*pack_array(each)) for each in (vocabulary, vocabulary.copy(), -vocabulary)
+    )
+    assert again is first
+    np.testing.assert_array_equal(first, vocabulary)
+    np.testing.assert_array_equal(other, -vocabulary)

@@ -1,3 +1,4 @@
+import gc
 import math
 
 import numpy as np
@@ -7,6 +8,7 @@ from covey.core.geometry import Box
 from covey.core.goals import decode_jpeg
 from covey.perception.jobs import Detect, Detected, Embed
 from covey.perception.perceiver import Perceiver
+from covey.perception.things import Things
 from tests.perception.stage import ColourWorker, Prop, goal, photograph, pixels_of
 from tests.scripted import BlindWorker
 
@@ -53,6 +55,24 @@ def test_an_object_is_placed_checked_and_cropped():
     assert pixels_of("chair", decode_jpeg(robot.perceiver.crop(chair.box))).mean() > 0.4
     assert robot.perceiver.crop(TABLE.box) is None
     assert not robot.perceiver.busy
+
+
+def test_a_goal_keeps_no_outdated_copy_of_all_the_evidence():
+    """Or each goal of a long day would hold megabytes."""
+
+    def copies():
+        gc.collect()
+        return sum(type(each) is Things for each in gc.get_objects())
+
+    before = copies()
+    robot = Robot("a", "chair", "table", props=(CHAIR, TABLE))
+    for y in (-1, 0, 1):
+        robot.look(0, y, force=True)
+    robot.want("table")
+    robot.look(0, 2, force=True)
+    assert robot.best("table").label == "table"
+    assert copies() - before == 1
+    assert robot.best("chair").label == "chair"
 
 
 def test_a_small_thing_leaves_out_the_table_under_it_and_the_wall_behind():
