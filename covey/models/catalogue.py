@@ -6,7 +6,7 @@ from pathlib import Path
 from covey.core.files import cache_folder
 
 # Raise this when the exported files change, so that an older cache is not mistaken for them.
-_EXPORT_VERSION = 1
+_EXPORT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ CHECKER = Model(
     name="siglip2-b16",
     repository="google/siglip2-base-patch16-224",
     revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
-    files=("config.json", "tokenizer.json", "model.safetensors"),
+    files=("config.json", "tokenizer.model", "model.safetensors"),
     download_mb=1535,
     dimensions=768,
     input_px=(160, 160),  # half the cost of its native 224
@@ -65,3 +65,4 @@ PATCH_PX = 32  # the detector's
 IMAGE_TOWER = "image.onnx"
 TEXT_TOWER = "text.onnx"
 TOKENIZER = "tokenizer.json"
+PIECES = "tokenizer.model"  # the checker's, for SentencePiece

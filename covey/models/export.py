@@ -5,6 +5,7 @@ line as each of its steps ends.
 """
 
 import logging
+import shutil
 import sys
 import warnings
 from pathlib import Path
@@ -12,11 +13,18 @@ from pathlib import Path
 import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
-from tokenizers import Tokenizer
 from transformers import CLIPTokenizer
 
 from covey.models import towers
-from covey.models.catalogue import DETECTOR, IMAGE_TOWER, MODELS, TEXT_TOWER, TOKENIZER, Model
+from covey.models.catalogue import (
+    DETECTOR,
+    IMAGE_TOWER,
+    MODELS,
+    PIECES,
+    TEXT_TOWER,
+    TOKENIZER,
+    Model,
+)
 
 
 def export(model: Model, weights: Path, out: Path) -> None:
@@ -35,7 +43,7 @@ def export(model: Model, weights: Path, out: Path) -> None:
     # Weights in a file of their own are mapped, not read, so a tower that runs once loads at once.
     onnx.save(onnx.load(traced), out / TEXT_TOWER, save_as_external_data=True, location="text.bin")
     traced.unlink()
-    _tokenizer(model, weights).save(str(out / TOKENIZER), pretty=False)
+    _keep_tokenizer(model, weights, out)
     print("traced the text tower", flush=True)
 
 
@@ -69,15 +77,14 @@ def _quantise(source: Path, target: Path) -> None:
     )
 
 
-def _tokenizer(model: Model, weights: Path) -> Tokenizer:
-    tokenizer: Tokenizer = (
-        CLIPTokenizer.from_pretrained(weights).backend_tokenizer
-        if model == DETECTOR
-        else Tokenizer.from_file(str(weights / TOKENIZER))
-    )
+def _keep_tokenizer(model: Model, weights: Path, out: Path) -> None:
+    if model != DETECTOR:
+        shutil.copyfile(weights / PIECES, out / PIECES)
+        return
+    tokenizer = CLIPTokenizer.from_pretrained(weights).backend_tokenizer
     tokenizer.enable_truncation(model.text_tokens)
     tokenizer.enable_padding(length=model.text_tokens, pad_id=0)
-    return tokenizer
+    tokenizer.save(str(out / TOKENIZER), pretty=False)
 
 
 if __name__ == "__main__":

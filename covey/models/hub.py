@@ -17,7 +17,7 @@ _REMEDY = (
 
 def download(model: Model) -> Path:
     """The folder of the model's files. Only those that are missing touch the network."""
-    if model.weights_folder.is_dir():
+    if all((model.weights_folder / file).exists() for file in model.files):
         return model.weights_folder
     paths = download_files(model.repository, model.revision, model.files, model.download_mb)
     return paths[0].parent

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
+from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 
 from covey.core.arrays import Floats
 from covey.core.errors import CoveyError, InputError, suggest
-from covey.models.catalogue import IMAGE_TOWER, TEXT_TOWER, TOKENIZER, Model
+from covey.models.catalogue import DETECTOR, IMAGE_TOWER, PIECES, TEXT_TOWER, TOKENIZER, Model
 from covey.models.hub import download
 
 Tower = Callable[..., list[Floats]]
@@ -55,12 +56,25 @@ def embed_texts(model: Model, texts: Iterable[str], threads: int) -> Iterator[Fl
     robot, so that all of them read a goal alike.
     """
     tower = onnx_tower(model.folder / TEXT_TOWER, threads, runs_often=False)
-    tokenizer = Tokenizer.from_file(str(model.folder / TOKENIZER))
+    tokens_of = _load_tokenizer(model)
     for text in texts:
-        tokens = tokenizer.encode(model.prompt.format(text.lower())).ids
-        yield tower(np.array([tokens], np.int64))[0]
-    del tower, tokenizer
+        yield tower(np.array([tokens_of(model.prompt.format(text.lower()))], np.int64))[0]
+    del tower, tokens_of
     _release_freed_memory()
+
+
+def _load_tokenizer(model: Model) -> Callable[[str], list[int]]:
+    if model == DETECTOR:
+        tokenizer = Tokenizer.from_file(str(model.folder / TOKENIZER))
+        return lambda text: tokenizer.encode(text).ids
+    # `tokenizers` would hold the GIL, and so the control loop, for a second to load this one.
+    pieces, length = SentencePieceProcessor(str(model.folder / PIECES)), model.text_tokens
+
+    def tokens_of(text: str) -> list[int]:
+        tokens = [*pieces.encode(text)[: length - 1], pieces.eos_id()]
+        return tokens + [pieces.pad_id()] * (length - len(tokens))
+
+    return tokens_of
 
 
 def _release_freed_memory() -> None:

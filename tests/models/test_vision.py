@@ -8,7 +8,7 @@ from covey.core.errors import InputError
 from covey.models.catalogue import CHECKER, DETECTOR
 from covey.models.fetch import prepare_models
 from covey.models.hub import download
-from covey.models.runtime import choose_device, embed_texts
+from covey.models.runtime import _load_tokenizer, choose_device, embed_texts
 from covey.models.vision import Checker, Detector
 from covey.models.vocabulary import NAMES, WORDS, load_phrases
 
@@ -91,3 +91,13 @@ def test_any_words_can_be_embedded(vocabulary):
     couch, *others = embed_texts(CHECKER, texts, threads=1)
     assert WORDS[np.argmax(vocabulary.checker @ couch)] == "sofa"
     assert np.linalg.norm(others, axis=1) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.models
+def test_the_checker_gets_the_tokens_that_its_published_tokenizer_gives(vocabulary):
+    tokens_of = _load_tokenizer(CHECKER)
+    assert (
+        tokens_of("a photo of a café chair.")
+        == [235250, 2686, 576, 476, 18688, 9205, 235265, 1] + [0] * 56
+    )
+    assert tokens_of("very " * 100)[-2:] == [1508, 1]
