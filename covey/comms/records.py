@@ -106,4 +106,5 @@ _decompress_small = lru_cache(maxsize=128)(_decompress)
 def compress(payload: bytes) -> bytes:
     if len(payload) > MAX_PAYLOAD_BYTES:
         raise ValueError(f"A payload of {len(payload)} bytes is over {MAX_PAYLOAD_BYTES}.")
-    return _zstandard.compressor.compress(payload)
+    # A copy, since zstandard's own result keeps as much memory as the payload took.
+    return bytes(memoryview(_zstandard.compressor.compress(payload)))
