@@ -133,9 +133,11 @@ class _Proposer:
                 yield self._stray(boxes[n], clutter.readings[rows[n]], no_axes, at)
 
     def _stray(self, box: Floats, reading: Floats, axes: Floats, at: Occasion) -> Proposal:
+        # It is kept for the whole run, so it must not hold on to the shot through `self`.
+        impressions, response = self._impressions, self._table.stray_crop
+
         def crop() -> Floats:
-            response = self._table.stray_crop
-            return self._impressions.crop(response, conditions_of(box), axes, at, reading)
+            return impressions.crop(response, conditions_of(box), axes, at, reading)
 
         return Proposal(box, reading, crop)
 
