@@ -120,13 +120,18 @@ class Cameras:
         which = np.arange(len(self.positions)) if among is None else among.nonzero()[0]
         order = points[:, 0].argsort()
         columns, least_m = np.ascontiguousarray(points[order].T, float), np.empty((2, len(points)))
-        least_m[:, order] = _two_nearest_seen_m(*self._columns, which, columns, width_share)
+        cameras = *self._columns, self._farthest_m
+        least_m[:, order] = _two_nearest_seen_m(*cameras, which, columns, width_share)
         return least_m
 
     def showing(self, low: Floats, high: Floats) -> Showing:
         """How well the boxes with these corners, (boxes, 3), are shown."""
         in_frame, unhidden, width, height = _showing(*self._columns, low.copy(), high - low)
         return Showing(in_frame, unhidden, apparent_size(width, height))
+
+    @functools.cached_property
+    def _farthest_m(self) -> Floats:
+        return np.asarray(self.depths_m.max(axis=(1, 2)))
 
     @property
     def _columns(self) -> tuple[Floats, Floats, Floats, Floats]:
@@ -139,6 +144,7 @@ def _two_nearest_seen_m(
     rotations: Floats,
     lenses: Floats,
     depths_m: Floats,
+    farthest_m: Floats,
     which: Ints,
     points: Floats,
     width_share: float,
@@ -149,12 +155,14 @@ def _two_nearest_seen_m(
     across, down, depth_m = np.empty(count), np.empty(count), np.empty(count)
     for camera in which:
         position, rotation, lens = positions[camera], rotations[camera], lenses[camera]
-        low_m, high_m = _span_in_x_m(position, rotation, lens, depths_m[camera])
+        low_m, high_m = _span_in_x_m(position, rotation, lens, farthest_m[camera])
         first, end = np.searchsorted(points[0], low_m), np.searchsorted(points[0], high_m)
         xs, ys, zs = points[0, first:end], points[1, first:end], points[2, first:end]
         nearest_m, next_m = least_m[0, first:end], least_m[1, first:end]
         for n in range(len(xs)):
-            across[n], down[n], depth_m[n] = _project(position, rotation, lens, xs[n], ys[n], zs[n])
+            across[n], down[n], depth_m[n] = project_point(
+                position, rotation, lens, xs[n], ys[n], zs[n]
+            )
         for n in range(len(xs)):
             counts = depth_m[n] < next_m[n] and abs(across[n] - 0.5) < width_share / 2
             if counts and _in_frame(across[n], down[n], depth_m[n]):
@@ -167,13 +175,13 @@ def _two_nearest_seen_m(
 
 @compiled
 def _span_in_x_m(
-    position: Floats, rotation: Floats, lens: Floats, depths_m: Floats
+    position: Floats, rotation: Floats, lens: Floats, farthest_m: float
 ) -> tuple[float, float]:
     """Between which a camera can have seen anything. In a building, most points lie outside."""
-    farthest_m, low_m, high_m = depths_m.max() + 2 * _DEPTH_SLACK_M, 0.0, 0.0
+    reach_m, low_m, high_m = farthest_m + 2 * _DEPTH_SLACK_M, 0.0, 0.0
     for across, down in np.ndindex(2, 2):
         right, below = (across - lens[2]) / lens[0], (down - lens[3]) / lens[1]
-        corner_m = farthest_m * (rotation[0, 0] * right + rotation[0, 1] * below + rotation[0, 2])
+        corner_m = reach_m * (rotation[0, 0] * right + rotation[0, 1] * below + rotation[0, 2])
         low_m, high_m = min(low_m, corner_m), max(high_m, corner_m)
     return position[0] + low_m - _NEAREST_M, position[0] + high_m + _NEAREST_M
 
@@ -198,7 +206,7 @@ def _showing(
             x = low[box, 0] + _LATTICE[n, 0] * sides_m[box, 0]
             y = low[box, 1] + _LATTICE[n, 1] * sides_m[box, 1]
             z = low[box, 2] + _LATTICE[n, 2] * sides_m[box, 2]
-            across, down, depth_m = _project(position, rotation, lens, x, y, z)
+            across, down, depth_m = project_point(position, rotation, lens, x, y, z)
             left, top, front_m = min(left, across), min(top, down), min(front_m, depth_m)
             right, bottom = max(right, across), max(bottom, down)
             if _in_frame(across, down, depth_m):
@@ -215,7 +223,7 @@ def _showing(
 
 
 @compiled
-def _project(
+def project_point(
     position: Floats, rotation: Floats, lens: Floats, x: float, y: float, z: float
 ) -> tuple[float, float, float]:
     """`Cameras.project`, for one camera and one point."""

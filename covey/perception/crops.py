@@ -9,7 +9,7 @@ from covey.core.goals import encode_jpeg
 from covey.perception.boxes import cut_out
 
 _SIDE_PX = 192
-_MAX_HELD_BYTES = 32 << 20
+_MAX_HELD_BYTES = 16 << 20
 
 
 class Crop:

@@ -35,6 +35,7 @@ class Memory:
         self._epochs: dict[Name, int] = {}  # of the instances that are gone
         self.epoch = 0
         self._cameras = Cameras.of([])  # of the first views; the rest are added when asked for
+        self._since = 0, self._cameras, self._cameras  # the last of `cameras_since`, and its source
         self._unshared: Backlog[str] = Backlog()
         self._shared: set[str] = set()
 
@@ -93,7 +94,10 @@ class Memory:
         return Things(self._lost)
 
     def cameras_since(self, epoch: int) -> Cameras:
-        return self.cameras.only(self._is_since(epoch)) if epoch else self.cameras
+        cameras = self.cameras
+        if epoch and self._since[:2] != (epoch, cameras):  # a building's take milliseconds to copy
+            self._since = epoch, cameras, cameras.only(self._is_since(epoch))
+        return self._since[2] if epoch else cameras
 
     def own_cameras_since(self, epoch: int) -> Cameras:
         if not epoch:

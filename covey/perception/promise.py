@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from covey.core.arrays import Floats
-from covey.perception.cameras import Cameras
+from covey.core.arrays import Floats, compiled
+from covey.perception.cameras import Cameras, project_point
 from covey.perception.jobs import Query
 
 _BEYOND_SIGHT_M = 1.0  # a frontier lies just past what was seen
@@ -36,11 +36,28 @@ def promise(points_xy: Floats, cameras: Cameras, values: Floats) -> Floats:
 
 def confidences(points_xy: Floats, cameras: Cameras) -> Floats:
     """Of shape (cameras, points): 1 in the middle of a view, and 0 where it does not reach."""
-    height_m = cameras.positions[:, 2].mean()
-    on_image, depth_m = cameras.project(np.c_[points_xy, np.full(len(points_xy), height_m)])
-    off_axis = on_image[..., 0] - 0.5
-    columns = cameras.depths_m.shape[2]
-    column = (on_image[..., 0] * columns).clip(0, columns - 1).astype(int)
-    sight_m = np.take_along_axis(cameras.sight_m, column, axis=1)
-    reached = (depth_m > 0) & (abs(off_axis) < 0.5) & (depth_m < sight_m + _BEYOND_SIGHT_M)
-    return np.asarray(reached * (0.25 + 0.75 * np.cos(np.pi * off_axis) ** 2))
+    views = cameras.positions, cameras.rotations, cameras.lenses, cameras.sight_m
+    height_m = float(cameras.positions[:, 2].mean())
+    return _confidences(*views, np.array(points_xy, float, order="C"), height_m)
+
+
+@compiled
+def _confidences(
+    positions: Floats,
+    rotations: Floats,
+    lenses: Floats,
+    sight_m: Floats,
+    points_xy: Floats,
+    height_m: float,
+) -> Floats:
+    confidence, columns = np.zeros((len(positions), len(points_xy))), sight_m.shape[1]
+    for camera in range(len(positions)):
+        position, rotation, lens = positions[camera], rotations[camera], lenses[camera]
+        for n in range(len(points_xy)):
+            x, y = points_xy[n, 0], points_xy[n, 1]
+            across, _, depth_m = project_point(position, rotation, lens, x, y, height_m)
+            if depth_m > 0 and abs(across - 0.5) < 0.5:
+                column = min(int(across * columns), columns - 1)
+                if depth_m < sight_m[camera, column] + np.float32(_BEYOND_SIGHT_M):
+                    confidence[camera, n] = 0.25 + 0.75 * np.cos(np.pi * (across - 0.5)) ** 2
+    return confidence
