@@ -1,6 +1,7 @@
 """The asyncio shell, which connects the mind to a body, a transport and the models."""
 
 import asyncio
+import itertools
 import logging
 import time
 from collections.abc import Callable, Coroutine
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, TypeVarTuple
 
 from covey.agent.aligner import Comparison
+from covey.agent.allocator import release_free_memory
 from covey.agent.body import Body
 from covey.agent.decision import Decision, Done
 from covey.agent.feedback import Report
@@ -31,6 +33,7 @@ _log = logging.getLogger(__name__)
 
 _SETTLE_POLL_S = 0.05
 _KEEP_IN_TOUCH_S = 1.0
+_RELEASE_EVERY_STEPS = 20
 _SAVE_GOAL_S = 0.5  # or an order
 _SAVE_AT_LEISURE_S = 30.0
 
@@ -61,6 +64,7 @@ class Shell:
         self._running: Background[Run[Any], Ran[Any]] = Background(Run.run, body.clock_waits)
         self._asking = Background(ask, body.clock_waits)
         self._thinking = ThreadPoolExecutor(1, "mind")
+        self._steps = itertools.count()
         self._narrator = Narrator()
         self._has_stepped = False
 
@@ -160,6 +164,8 @@ class Shell:
             decision = self._mind.wait(sensed.time_s, heard, done, sensed.feedback)
         if self._body.clock_waits:
             decision = replace(decision, vitals=self._mind.vitals(time.thread_time() - began_s))
+        if next(self._steps) % _RELEASE_EVERY_STEPS == 0:
+            release_free_memory()
         self._save()
         return decision
 

@@ -1,6 +1,7 @@
 """Where to stand in order to see unseen floor, a blockage, or what lies on furniture."""
 
 import math
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -89,7 +90,7 @@ class Eyes:
         )
         self._camera_sight = sights[0] if sights else self.floor_sight
         self._height_m = (rig.eyes[0].camera if rig.eyes else rig.lidars[0]).height_m
-        self._eye_level: tuple[Routes, Ints] | None = None
+        self._eye_level: tuple[weakref.ref[Routes], Ints] | None = None
 
     def opening(self, routes: Routes, frontier: Point2, tried: Sequence[Point2]) -> Opening | None:
         """None if little lies beyond it, or no place in reach but those `tried` looks there."""
@@ -137,13 +138,13 @@ class Eyes:
 
         Like `routes`, they hold until the floor is next updated, so the two are kept together.
         """
-        if self._eye_level is None or self._eye_level[0] is not routes:
+        if self._eye_level is None or self._eye_level[0]() is not routes:
             floor = routes.floor
             # What is as tall as anything on the grid may go on above the robot.
             under_m = min(self._height_m + _WORKTOP_M, floor.top_m.max(initial=0))
             is_low = (floor.cells == Cell.BLOCKED.value) & (floor.top_m < under_m)
             lowered = is_low.view(np.uint8) * (Cell.BLOCKED.value - Cell.OVERLOOKED.value)
-            self._eye_level = routes, floor.cells - lowered
+            self._eye_level = weakref.ref(routes), floor.cells - lowered
         return self._eye_level[1]
 
 
