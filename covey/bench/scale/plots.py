@@ -56,7 +56,7 @@ def plot(traces: Sequence[Trace]) -> bytes:
             for axes, along in ((by_area, areas_m2), (by_time, minutes)):
                 label = _label(trace)
                 axes.plot(along, values, style, color=colours[label], label=label, markersize=3)
-        _draw_teams(by_team, [row for row in rows_of(traces) if row.part is Part.TEAMS], measure)
+        _draw_teams(by_team, [r for r in rows_of(traces) if r.part is not Part.FLATS], measure)
         by_area.set(ylabel=measure.label)
         for axes in (by_area, by_team, by_time):
             if measure.target:
@@ -64,7 +64,11 @@ def plot(traces: Sequence[Trace]) -> bytes:
             axes.grid(alpha=0.3)
             axes.spines[["top", "right"]].set_visible(False)
         by_area.set_ylim(bottom=0)
-    titles = "Mapped floor (m²)", "Robots in one process", "Simulated time (min)"
+    titles = (
+        "Mapped floor (m²)",
+        "Robots: in one process (dots), or as agents (squares)",
+        "Simulated time (min)",
+    )
     for axes, title in zip(panels[-1], titles, strict=True):
         axes.set(xlabel=title, xlim=(0, None))
     handles, labels = panels[0, 0].get_legend_handles_labels()
@@ -92,7 +96,8 @@ def _course(trace: Trace, measure: _Measure) -> tuple[list[float], list[float], 
 
 def _draw_teams(axes: Axes, rows: Sequence[Row], measure: _Measure) -> None:
     for width_px in {row.width_px for row in rows}:
-        alike = [row for row in rows if row.width_px == width_px]
+        alike = [row for row in rows if (row.part, row.width_px) == (Part.TEAMS, width_px)]
         axes.plot([row.robots for row in alike], list(map(measure.of_row, alike)), "ko-")
-    if rows:
-        axes.set_xticks(sorted({row.robots for row in rows}))
+    for row in (row for row in rows if row.part.has_processes):
+        axes.plot(row.robots, measure.of_row(row), "ks", fillstyle="none")
+    axes.set_xticks(sorted({row.robots for row in rows}))
