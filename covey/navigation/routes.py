@@ -195,20 +195,21 @@ def _dijkstra(slack_m: Floats, weights: Floats, start_x: int, start_y: int) -> F
     width, height = slack_m.shape
     cost_m, slacks_m, weight = np.full(width * height, np.inf), slack_m.ravel(), weights.ravel()
     # A bucket is a linked list of entries, and a cell gets an entry each time that its cost falls.
+    # Spent entries are used again, which keeps them few enough to stay in the cache.
     last_entry = np.full(_BUCKETS, -1, np.int32)
     entry_cell, entry_before = np.empty((2, len(_NEIGHBOURS) * len(cost_m)), np.int32)
-    count = taken = bucket = 0
+    count, waiting, bucket, spent = 0, 0, 0, -1
     if 0 < start_x < width - 1 and 0 < start_y < height - 1:
         entry_cell[0], entry_before[0], last_entry[0] = start_x * height + start_y, -1, 0
-        cost_m[entry_cell[0]], count = 0.0, 1
+        cost_m[entry_cell[0]], count, waiting = 0.0, 1, 1
     improved, is_spread = np.empty(len(_NEIGHBOURS) + 1, np.uint32), np.zeros(len(cost_m), np.bool_)
-    while taken < count:
+    while waiting:
         entry = last_entry[bucket % _BUCKETS]
         if entry < 0:
             bucket += 1
             continue
         cell, last_entry[bucket % _BUCKETS] = np.uint32(entry_cell[entry]), entry_before[entry]
-        taken += 1
+        entry_before[entry], spent, waiting = spent, entry, waiting - 1
         if is_spread[cell] or not height < cell < len(cost_m) - height - 1:
             continue
         cost, slack, found, is_spread[cell] = cost_m[cell], slacks_m[cell], 0, True
@@ -220,9 +221,12 @@ def _dijkstra(slack_m: Floats, weights: Floats, start_x: int, start_y: int) -> F
             cost_m[beside] = min(total, cost_m[beside])
         for n in range(found):
             due = max(int(cost_m[improved[n]] * (1 / VOXEL_M)), bucket) % _BUCKETS
-            entry_cell[count], entry_before[count] = improved[n], last_entry[due]
-            last_entry[due], is_spread[improved[n]] = count, False
-            count += 1
+            if spent < 0:
+                entry_before[count], spent, count = -1, count, count + 1
+            entry, spent = spent, entry_before[spent]
+            entry_cell[entry], entry_before[entry] = improved[n], last_entry[due]
+            last_entry[due], is_spread[improved[n]] = entry, False
+        waiting += found
     return cost_m.reshape(width, height)
 
 

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # its `optimize` takes 10 MB, and loads only when it is used
 
 from covey.coordination.strategies.higa.legs import Legs
 from covey.core.arrays import Floats, Ints
@@ -32,7 +32,7 @@ def decode(legs: Legs, scores: Floats, first_bonus: float = 0.0) -> Ints:
     is_possible = np.column_stack([np.isfinite(legs.lengths_m), np.ones(robots, bool)])
     gains = np.where(is_possible, scores, _NEVER)[:, columns]
     gains[:, :goals] += first_bonus
-    rows, chosen = linear_sum_assignment(gains, maximize=True)
+    rows, chosen = scipy.optimize.linear_sum_assignment(gains, maximize=True)
     return np.where(is_possible[rows, columns[chosen]], columns[chosen], REST)
 
 
