@@ -1,12 +1,11 @@
 """`covey align`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from covey.cli.numbers import numbers_in
-from covey.cli.reaching import Keys, Timeout, team_config
+from covey.cli.reaching import CONFIG_HELP, Keys, Timeout, config_first, team_config
 from covey.core.errors import InputError
 from covey.core.text import shown
 
@@ -16,11 +15,12 @@ if TYPE_CHECKING:
 
 
 def align(
-    config: Annotated[
-        Path, typer.Argument(metavar="CONFIG", help="A file with a [team] table, as a robot has.")
-    ],
-    first: Annotated[str | None, typer.Argument(metavar="[A]", help="A robot or a frame.")] = None,
-    second: Annotated[str | None, typer.Argument(metavar="[B]", help="Another.")] = None,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[CONFIG] [A B]", help=f"A and B are robots or frames. {CONFIG_HELP}"
+        ),
+    ] = None,
     pose: Annotated[
         str | None,
         typer.Option(metavar="X,Y,YAW", help="B's origin in A's frame, in metres and radians."),
@@ -36,18 +36,18 @@ def align(
 
     from covey.team.operator import visiting
 
-    changes = (pose is not None) + revoke + auto
-    if (changes, second is not None) != (1, True) and (changes or first is not None):
+    config, names = config_first(words)
+    if (len(names), (pose is not None) + revoke + auto) not in {(0, 0), (2, 1)}:
         raise InputError(
-            "Name two robots or frames, and give one of --pose, --revoke and --auto. With only "
-            "CONFIG, it lists the frames."
+            "Name two robots or frames, and give one of --pose, --revoke and --auto. With neither "
+            "names nor these, it lists the frames."
         )
     first_from_second = None if pose is None else _read_pose(pose)
 
     async def run() -> None:
         async with visiting(team_config(config), keys, timeout) as visit:
-            if first is not None and second is not None:
-                await _rule(visit, first, second, first_from_second, auto)
+            if names:
+                await _rule(visit, names[0], names[1], first_from_second, auto)
             _print_frames(visit, as_json)
 
     asyncio.run(run())
@@ -87,10 +87,11 @@ def _print_frames(visit: "Visit", as_json: bool) -> None:
         return
     for row in rows:
         is_alone = sum(other.anchor == row.anchor for other in rows) == 1
+        alone = "not aligned" if len(rows) > 1 else "the team's only frame"
         where = f"at {row.pose.x:.2f},{row.pose.y:.2f},{row.pose.yaw:.3f} in {row.anchor}"
         standing = "the anchor" if row.frame == row.anchor else where
         title = f"{row.frame} ({', '.join(row.robots)})"
-        print(shown(f"{title}: {'not aligned' if is_alone else standing}"))
+        print(shown(f"{title}: {alone if is_alone else standing}"))
     frames = visit.knowledge.board.frames
     for ruling in frames.rulings.values():
         if not ruling.lifted:

@@ -12,8 +12,9 @@ import typer
 
 from covey.cli.llm import Llm, LlmModel, LlmTimeout, chat_for
 from covey.cli.reaching import Json
-from covey.core.errors import CoveyError
+from covey.core.errors import CoveyError, InputError
 from covey.core.text import quoted, shown, tidied
+from covey.team.whereabouts import is_running
 
 if TYPE_CHECKING:
     from covey.language.asking import Answer, Asker
@@ -24,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 def ask(
     source: Annotated[
-        Path, typer.Argument(metavar="SOURCE", help="A run's folder, or an objects.json.")
+        Path, typer.Argument(metavar="SOURCE", help="A finished run's folder, or an objects.json.")
     ],
     sentence: Annotated[
         str | None,
@@ -42,6 +43,11 @@ def ask(
     from covey.deploy.known_objects import read_setting
     from covey.language.asking import Answer
 
+    if is_running(source):
+        raise InputError(
+            f"The simulation in {shown(source)} is still running, and lists its objects only when "
+            "it ends. End it with Ctrl-C, or give the sentence to its team with `covey say`."
+        )
     setting = read_setting(source)
     asker = _asker(setting, llm, llm_model, llm_timeout)
 

@@ -18,7 +18,7 @@ def alignment(
             help="How many of each: overlapping, unrelated and marginal.",
         ),
     ] = 100,
-    seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N")] = 0,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Of flats and tours.")] = 0,
     tuning: Tuning = False,
     props: Props = False,
     json_file: JsonFile = None,

@@ -1,5 +1,6 @@
 """Commands whose help is plain text in sections. Typer's boxes would double the time it takes."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,6 +9,8 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup
 from typer.models import CommandFunctionType
 
 _Row = tuple[str, str, str]  # a section's title, a term, and what it means
+_BOUNDS = re.compile(r"(?P<low>[\d.]+)<=x<=(?P<high>[\d.]+)|x>=(?P<least>[\d.]+)")
+_OUT_OF_REACH = 10**9  # a bound that only keeps a number within its type
 
 
 class Command(TyperCommand):
@@ -60,7 +63,14 @@ def _row(parameter: Any, ctx: Any) -> _Row | None:
     term, meaning = record
     if isinstance(parameter, TyperArgument):
         return "Arguments", _usage(parameter), meaning
-    return _section(parameter, "Options"), term, meaning
+    return _section(parameter, "Options"), term, _BOUNDS.sub(_in_words, meaning)
+
+
+def _in_words(bounds: re.Match[str]) -> str:
+    """Typer writes them as `1<=x<=32`, whatever the value is called."""
+    if bounds["high"] and float(bounds["high"]) < _OUT_OF_REACH:
+        return f"{bounds['low']} to {bounds['high']}"
+    return f"{bounds['low'] or bounds['least']} or more"
 
 
 def _usage(argument: TyperArgument) -> str:

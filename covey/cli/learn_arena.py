@@ -38,7 +38,7 @@ def arena(
     worlds: Annotated[
         int, Option(min=1, max=2048, metavar="N", help="Run side by side, for each size of team.")
     ] = 192,
-    seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N")] = 0,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Of everything.")] = 0,
     tracker_file: TrackerFile = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="A new folder, or an earlier one to resume.")

@@ -93,7 +93,12 @@ def sim(
     ] = None,
     people: Annotated[int, Option(min=0, max=20, metavar="N", help="How many walk about.")] = 0,
     strategy: Annotated[
-        str | None, Option(metavar="NAME", help="How robots choose where to go: covey's own way.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="How robots choose where to go: covey (the default), or another such as vlfm, "
+            "dm3-nav or higa.",
+        ),
     ] = None,
     perception: Annotated[
         PerceptionName, Option(help="The real models, or a fast stand-in that needs none.")

@@ -26,7 +26,7 @@ def test_a_transform_is_set_listed_and_revoked_on_a_live_robot(covey, config):
         async with ZenohTransport("covey", "r0", [config], []) as transport:
 
             async def align(*arguments):
-                process = covey("align", "r0.toml", *arguments, "--timeout", 60)
+                process = covey("align", *arguments, "--timeout", 60)
                 while process.poll() is None:
                     for packet in mind.settle(transport.drain(), clock()):
                         transport.send(packet)
@@ -41,7 +41,7 @@ def test_a_transform_is_set_listed_and_revoked_on_a_live_robot(covey, config):
             status, _, error = await align("r0", "labb", "--revoke")
             assert (status, "Did you mean 'lab'?" in error) == (2, True)
 
-            status, out, _ = await align("lab", "r0", "--revoke")
+            status, out, _ = await align("r0.toml", "lab", "r0", "--revoke")
             assert (status, "lab (r1): not aligned" in out) == (0, True)
             assert "lab" not in mind.knowledge.placements
 
@@ -52,6 +52,7 @@ def test_a_transform_is_set_listed_and_revoked_on_a_live_robot(covey, config):
     ("arguments", "status", "message"),
     [
         ("--timeout 0.5", 1, "No robot of the team 'covey' answered"),
+        ("r0 --revoke", 2, "Name two robots or frames"),
         ("r0 r1", 2, "one of --pose, --revoke and --auto"),
         ("r0 r1 --pose 1,2", 2, "Give three numbers"),
         ("r0 r1 --pose 1,2,90", 2, "Give it in radians"),

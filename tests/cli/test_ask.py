@@ -6,6 +6,7 @@ import pytest
 from covey.core.errors import InputError
 from covey.core.geometry import IDENTITY
 from covey.deploy.known_objects import read_setting
+from covey.team.whereabouts import running
 
 CHAIR = {"id": "o1", "label": "chair", "center": [2, 1, 0.45], "size": [0.5, 0.5, 0.9]}
 SCENE = {
@@ -22,6 +23,14 @@ def write(tmp_path):
         return path
 
     return write
+
+
+def test_a_running_simulation_is_said_to_have_no_list_yet(covey, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    with running(tmp_path):
+        process = covey("ask", tmp_path, "the chair")
+        assert "is still running" in process.communicate()[1]
+    assert process.returncode == 2
 
 
 def test_each_line_is_answered_before_the_next_and_none_ends_the_stream(covey, write):

@@ -39,6 +39,14 @@ def test_every_command_shows_all_of_its_parameters_and_which_may_be_left_out():
                 assert parameter.required or parameter.metavar.startswith("["), path
             elif not parameter.hidden:
                 assert parameter.opts[0] in terms, path
+                assert parameter.help, (path, parameter.name)
+
+
+def test_bounds_are_given_in_words():
+    shown = " ".join(CliRunner().invoke(app, ["sim", "--help"]).stdout.split())
+    assert "--team says. [1 to 32]" in shown
+    assert "goals. [default: 0; 0 or more]" in shown
+    assert "--stay. [1 or more]" in shown
 
 
 def test_the_help_says_what_covey_is_and_lists_its_commands_in_sections():
