@@ -6,8 +6,9 @@ from pydantic import ValidationError, create_model
 
 from covey.agent.config import Hardware
 from covey.core.errors import InputError, suggest
+from covey.core.respelling import respelt
 from covey.core.robot import Settings
-from covey.core.validation import explained, respelt
+from covey.core.validation import explained
 from covey.deploy.driver import BodyKind
 
 _GROUP = "covey.bodies"

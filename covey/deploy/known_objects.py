@@ -12,7 +12,8 @@ from covey.core.errors import InputError
 from covey.core.files import MB
 from covey.core.geometry import IDENTITY, Box, Pose
 from covey.core.goals import thing_asked
-from covey.core.validation import refuse_if_newer, respelt
+from covey.core.respelling import respelt
+from covey.core.validation import refuse_if_newer
 from covey.language.setting import Item, Setting
 
 _MAX_BYTES, _MOST_OBJECTS = 8 * MB, 10_000

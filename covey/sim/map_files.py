@@ -16,7 +16,7 @@ from covey.core.errors import InputError
 from covey.core.files import read_text
 from covey.core.paths import beside, on_disk
 from covey.core.pictures import opened_picture
-from covey.core.validation import respelt
+from covey.core.respelling import respelt
 
 _MAX_YAML_BYTES = 16 * 1024
 _UNKNOWN_GREY = 205

@@ -10,8 +10,9 @@ from pydantic import BeforeValidator, Field, ValidationError
 from covey.core.documents import errors_in, spelt_as, with_keys_as
 from covey.core.errors import InputError, suggest
 from covey.core.geometry import Point2
+from covey.core.respelling import respelt
 from covey.core.robot import Settings
-from covey.core.validation import explained, respelt
+from covey.core.validation import explained
 from covey.sim.terrain import Feature, Glass, Terrain, drop, level, ramp, stairs, threshold
 
 _FORM = 'Each is like {"kind": "threshold", "poly": [x0, y0, x1, y1, ...], "height_m": 0.04}.'

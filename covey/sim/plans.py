@@ -13,7 +13,7 @@ from shapely.affinity import translate
 from covey.core.documents import errors_in, read_json, refuse_newer, with_keys_as
 from covey.core.errors import InputError, suggest
 from covey.core.files import MB
-from covey.core.validation import refuse_misspelt
+from covey.core.respelling import refuse_misspelt
 from covey.sim.floor import (
     Plan,
     Room,

@@ -16,7 +16,8 @@ from covey.core.errors import InputError
 from covey.core.files import MB
 from covey.core.geometry import Box, Pose, transform
 from covey.core.goals import GoalKind
-from covey.core.validation import refuse_if_newer, respelt
+from covey.core.respelling import respelt
+from covey.core.validation import refuse_if_newer
 from covey.mapping.blocks import TILE, VOXEL_M, voxel_of
 from covey.team.snapshot import (
     ClaimState,
