@@ -19,6 +19,7 @@ _INQUIRY_LIFE_S = 5.0
 _ANNOUNCED: TypeAdapter[Intent | Inquiry] = TypeAdapter(Intent | Inquiry)
 # A tile changes with nearly every frame, so its rewrites are gathered in rounds.
 _SHARE_EVERY_S = {Stream.BOARD: 0.0, Stream.OBJECTS: 0.95, Stream.VOXELS: 1.95}
+_SMALL_TEAM = 12  # neighbours. With more, rounds lengthen, since every robot hears every rewrite
 
 Heard = dict[str, tuple[Intent, float]]  # by robot, each with its age in seconds
 _Placed = TypeVar("_Placed", Intent, Bid)
@@ -86,8 +87,9 @@ class Radio:
     def speak(self, intent: Intent, now_s: float) -> list[Packet]:
         self._said = encode(intent)
         self.replica.announce(self._said, _INTENT_LIFE_S, now_s)
+        patience = max(len(self.replica.neighbours(now_s)) / _SMALL_TEAM, 1.0)
         for stream, period_s in _SHARE_EVERY_S.items():
-            if abs(now_s - self._shared_s[stream]) >= period_s:
+            if abs(now_s - self._shared_s[stream]) >= patience * period_s:
                 self._shared_s[stream] = now_s
                 self.write_changes(stream, only_due=True)
         return self.replica.poll(now_s)

@@ -84,3 +84,16 @@ def test_a_goal_in_words_does_not_wait_for_a_photo_on_a_small_budget():
         team.minds["r0"].knowledge.board.post_goal(goal)
     team.run(4)
     assert goals[1] in team.minds["r1"].knowledge.board.goals
+
+
+@pytest.mark.parametrize(("neighbours", "rounds"), [(12, 8), (24, 4)])
+def test_a_large_team_shares_its_map_in_longer_rounds(monkeypatch, neighbours, rounds):
+    team = Team(ROOM, [Pose(1, 1, 0)])
+    radio, others = team.minds["r0"].radio, [Replica(f"o{n}", n) for n in range(neighbours)]
+    asked = []
+    monkeypatch.setattr(radio, "write_changes", lambda *streams, **_: asked.extend(streams))
+    for _ in range(32):
+        now_s = team.world.time_s
+        radio.listen([packet.data for each in others for packet in each.poll(now_s)], now_s)
+        team.tick()
+    assert (asked.count(Stream.VOXELS), asked.count(Stream.BOARD)) == (rounds, 32)
