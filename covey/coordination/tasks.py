@@ -265,9 +265,11 @@ class TaskFinder:
         routes, floor = situation.routes, situation.routes.floor
         reopened = find_routes(floor, situation.pose.xy, reopened=True)
         for opening in self._openings(situation, reopened):
+            if opening.gain_m2 <= _LARGE_UNSEEN_M2:
+                continue
             path = reopened.path_to(opening.viewpoint.stand)
-            cut_off = np.array([math.isinf(routes.cost_to((x, y))) for x, y in path])
-            if cut_off.any() and opening.gain_m2 > _LARGE_UNSEEN_M2:
+            cut_off = np.isinf(routes.cost_m[tuple(floor.cells_of(path).T)])
+            if cut_off.any():
                 beyond = path[cut_off.argmax() :]
                 x, y = beyond[floor.sample(routes.slack_m, beyond).argmin()]
                 return float(x), float(y)
