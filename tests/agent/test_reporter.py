@@ -190,7 +190,7 @@ def test_troubles_name_a_silent_sensor_slow_models_strangers_and_bad_messages():
     watcher, observe, mind = Watcher(team), team.world.observe, team.minds["r0"]
     team.world.observe = lambda name: replace(observe(name), scans=(), battery=0.5)
     step = mind.step
-    mind.step = lambda sensed, heard, *_, **__: step(sensed, [*heard, b"junk"], [], [])
+    mind.step = lambda sensed, heard, *_, **__: step(sensed, [*heard, b"junk"])
     team.minds["r1"]._aligner.comparisons = lambda now_s: []
     team.run(14)
     report = watcher.report("r0")

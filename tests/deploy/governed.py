@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from covey.agent.config import Hardware, RobotConfig
+from covey.agent.decision import Done
 from covey.agent.mind import Mind
 from covey.comms.replica import Replica
 from covey.coordination.intents import INTENTS
@@ -134,7 +135,7 @@ class Minded(Base):
             seen = self.unread.take(now_s)
             feedback = self.governor.feedback(now_s, seen is not None)
             step = self.mind.step if seen else self.mind.wait
-            self._decision = step(seen or now_s, (), self._results, (), feedback)
+            self._decision = step(seen or now_s, (), Done(self._results), feedback)
             self._asks_s, self._decides_s = now_s + PERIOD_S, now_s + self.thinking_s
 
 

@@ -10,6 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 from covey import bodies
 from tests.harness import rooms, world_of
@@ -73,7 +74,7 @@ def connect(settings, chassis):
 TOY = bodies.BodyKind(ToySettings, connect)
 
 if __name__ == "__main__":
-    from covey.agent import mind, shell
+    from covey.agent import mind, startup
     from covey.cli.main import main
 
     def step(*arguments, real=mind.Mind.step):
@@ -84,5 +85,5 @@ if __name__ == "__main__":
         return real(*arguments)
 
     mind.Mind.step = step
-    shell._load_models = lambda perception: BlindWorker().run
-    main()
+    with mock.patch.object(startup, "_load_models", return_value=BlindWorker().run):
+        main()
