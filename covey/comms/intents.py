@@ -41,9 +41,10 @@ class Intents:
             if now_s - made_s < intent.life_s
         }
 
-    def take_unsent(self, now_s: float) -> list[tuple[str | None, Intent]]:
+    def take_unsent(self, now_s: float, own_only: bool = False) -> list[tuple[str | None, Intent]]:
         """Each with its present age. One of no life goes too: it withdraws the one before."""
-        unsent, self._unsent = self._unsent, {}
+        due = [(to, author) for to, author in self._unsent if to is None or not own_only]
+        unsent = {slot: self._unsent.pop(slot) for slot in due}
         return [
             (to, intent._replace(age_s=min(now_s - made_s, intent.life_s)))
             for (to, _), (intent, made_s) in unsent.items()

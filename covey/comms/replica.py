@@ -79,6 +79,7 @@ class Replica:
         self._heartbeat: Heartbeat | None = None
         self._heartbeat_s = -math.inf
         self._steady = SteadyClock()
+        self._is_behind = False  # the last poll's budget left records waiting
 
     def write(self, stream: Stream, key: str, payload: bytes) -> Record:
         """Supersede this incarnation's last record of `key`."""
@@ -155,9 +156,11 @@ class Replica:
             packets += [self._pack(*addressed) for addressed in pulls]
         for stream in Stream if self._outbox else ():
             packets += self._batches(stream)
+        self._is_behind = bool(self._outbox)
         # Intents between heartbeats would take all of a tight budget, so they wait for these.
         if min(map(self._budget.credit_bytes, (Stream.OBJECTS, Stream.JOURNAL))) > 0:
-            packets += [self._pack(*addressed) for addressed in self._intents.take_unsent(now_s)]
+            unsent = self._intents.take_unsent(now_s, own_only=self._is_behind)
+            packets += [self._pack(*addressed) for addressed in unsent]
         return sorted(packets, key=lambda packet: not packet.urgent)
 
     def intents(self, now_s: float) -> dict[str, Announcement]:
@@ -275,7 +278,8 @@ class Replica:
         self._heartbeat = Heartbeat(serial, self._store.digest(), hears, credential)
         self._heartbeat_s = now_s
         yield None, self._heartbeat
-        yield from self._intents.take_unsent(now_s)
+        # Passing on every intent can take nearly all of a relay's budget, and leave records none.
+        yield from self._intents.take_unsent(now_s, own_only=self._is_behind and serial % 2 == 1)
         yield from self._repair.vectors(neighbours, now_s)
         yield from self._repair.pulls(neighbours, now_s)
 

@@ -422,6 +422,18 @@ def test_a_goal_passes_voxels_when_intents_take_nearly_all_of_the_boards_share()
     assert ("a", "goal") in payloads(network["b"], Stream.BOARD)
 
 
+def test_a_relay_keeps_room_for_records_and_its_teammates_intents_alive():
+    network = met("abc", budget_bytes_per_s=5000)
+    network.sever("a", "c")
+    write_map(network, "b", tiles=20, tile_bytes=1000)
+    for step in range(80):
+        for name in "abc":  # to send and pass on all of these would take the whole budget
+            network[name].announce(bytes(520), 3.0, network.clock(name))
+        network.step()
+        assert step < 10 or "a" in network["c"].intents(network.clock("c"))
+    assert len(network["c"].records(Stream.VOXELS)) == 20
+
+
 def test_a_backlog_of_pushes_sets_off_no_repair():
     network = met("abc", budget_bytes_per_s=5000)
     for _ in range(30):
