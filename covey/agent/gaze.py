@@ -5,16 +5,22 @@ from collections.abc import Sequence
 from covey.coordination.tasks import Task
 from covey.core.camera import Frame
 from covey.core.geometry import Pose
+from covey.core.goals import Goal
+from covey.language.seeking import Seeker
 from covey.mapping.floor import FloorGrid
 from covey.perception.jobs import Job
-from covey.perception.perceiver import Perceiver
 
 
 class Gaze:
-    def __init__(self, perceiver: Perceiver, floor: FloorGrid) -> None:
+    def __init__(self, perceiver: Seeker, floor: FloorGrid) -> None:
         self._perceiver = perceiver
         self._floor = floor
         self.is_examining = False  # it stands where its task is seen from, and has looked
+
+    def want(self, goals: Sequence[Goal], task: Task | None) -> list[Job]:
+        jobs = self._perceiver.want(goals)
+        self._perceiver.take_turns(goals, task.goal if task else None)
+        return jobs
 
     def look(self, frames: Sequence[Frame], pose: Pose, task: Task | None) -> list[Job]:
         focus = task.candidate.box if task and task.candidate else None

@@ -12,14 +12,12 @@ import numpy as np
 
 from covey.core.arrays import Ints, Mask
 from covey.mapping.blocks import TILE
-from covey.mapping.grids import Patch
+from covey.mapping.grids import Patch, Window
 from covey.mapping.ground import Footing
 
 MOST_AT_ONCE_CELLS = 400_000  # any flat is surveyed whole
 _REACH_PATCHES = 4  # as far as a depth camera maps
 _EFFECT_CELLS = 24  # how far a change can tell on other cells' footing, but for being a way to them
-
-_Window = tuple[slice, slice]
 
 
 def next_districts(stale: Collection[Patch], robot: Patch) -> list[list[Patch]]:
@@ -35,8 +33,8 @@ def next_districts(stale: Collection[Patch], robot: Patch) -> list[list[Patch]]:
 
 
 class District(NamedTuple):
-    surveyed: _Window  # of the grid
-    kept: _Window  # of that: the part that its rim has no effect on
+    surveyed: Window  # of the grid
+    kept: Window  # of that: the part that its rim has no effect on
 
     @classmethod
     def about(cls, corners: Collection[tuple[int, int]], shape: tuple[int, ...]) -> Self:

@@ -15,6 +15,7 @@ from covey.mapping.districts import MOST_AT_ONCE_CELLS, District, next_districts
 from covey.mapping.grids import (
     Patch,
     Span,
+    Window,
     distances_from_origin_m,
     interpolate,
     patch_of,
@@ -98,13 +99,18 @@ class FloorGrid:
         """Interpolate an array of this grid's shape at points of shape (n, 2)."""
         return interpolate(grid, self.first, np.ascontiguousarray(points, np.float64))
 
-    def around(self, point: Point2, radius_m: float) -> tuple[tuple[slice, slice], Floats]:
-        """The cells within a square about `point`, and the distance to each."""
+    def window(self, point: Point2, radius_m: float) -> Window:
+        """The cells within a square about `point`."""
         reach = math.ceil(radius_m / VOXEL_M)
         xs, ys = (
             slice(min(max(middle - reach, 0), size), min(max(middle + reach + 1, 0), size))
             for middle, size in zip(self.cell_of(point), self.cells.shape, strict=True)
         )
+        return xs, ys
+
+    def around(self, point: Point2, radius_m: float) -> tuple[Window, Floats]:
+        """That window, and the distance to each of its cells."""
+        xs, ys = self.window(point, radius_m)
         x_m, y_m = self.centre_of(xs.start, ys.start)
         shape = xs.stop - xs.start, ys.stop - ys.start
         return (xs, ys), distances_from_origin_m(x_m - point[0], y_m - point[1], shape)

@@ -8,6 +8,7 @@ from covey.core.arrays import Floats, Ints, Mask, compiled
 from covey.mapping.blocks import TILE, VOXEL_M
 
 Span = tuple[int, int, int, int]  # the first x and y of a rectangle of cells, and then the ends
+Window = tuple[slice, slice]  # the same, as an index
 Patch = tuple[int, int]  # the cells under one stack of tiles
 
 

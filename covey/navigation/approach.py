@@ -75,7 +75,7 @@ class Approach:
 
 def _nearest_stand(point: Point2, routes: Routes) -> Point2 | None:
     """It looks nearby first. What it finds there is the nearest if it is well inside."""
-    (xs, ys), _ = routes.floor.around(point, _NEARBY_M)
+    xs, ys = routes.floor.window(point, _NEARBY_M)
     nearby = np.argwhere(np.isfinite(routes.cost_m[xs, ys])) + np.array([xs.start, ys.start])
     stand, off_m = _nearest_of(nearby, point, routes)
     if off_m >= _NEARBY_M:
@@ -95,5 +95,5 @@ def _nearest_of(cells: Ints, point: Point2, routes: Routes) -> tuple[Point2 | No
 
 def _is_cut_off(point: Point2, routes: Routes) -> bool:
     """Whether the robot would fit there, but knows no way, as behind a thin wall."""
-    (xs, ys), _ = routes.floor.around(point, 0.0)
+    xs, ys = routes.floor.window(point, 0.0)
     return bool((routes.slack_m[xs, ys] >= 0).any()) and math.isinf(routes.cost_to(point))

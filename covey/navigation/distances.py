@@ -37,28 +37,39 @@ def _coarsened(cost_m: Floats) -> Mask:
 def _paths_m(passable: Mask, starts: Ints, finishes: Ints) -> Floats:
     width, height = passable.shape
     lengths_m = np.full((len(starts), len(finishes)), np.inf)
+    is_finish = np.zeros_like(passable)
+    for i, j in finishes:
+        if 0 <= i < width and 0 <= j < height:
+            is_finish[i, j] = passable[i, j]
     for row, (x, y) in enumerate(starts):
         if 0 <= x < width and 0 <= y < height:
-            field_m = spread_m(passable, x, y)
+            field_m = _spread_m(passable, x, y, is_finish)
             for column, (i, j) in enumerate(finishes):
                 if 0 <= i < width and 0 <= j < height:
                     lengths_m[row, column] = field_m[i, j]
     return lengths_m
 
 
-@compiled
 def spread_m(passable: Mask, start_x: int, start_y: int) -> Floats:
-    """Breadth first, which is nearly exact when steps differ only as sides do from diagonals."""
+    return _spread_m(passable, start_x, start_y, passable)
+
+
+@compiled
+def _spread_m(passable: Mask, start_x: int, start_y: int, is_finish: Mask) -> Floats:
+    """Breadth first, which is nearly exact when steps differ only as sides do from diagonals.
+
+    It stops once it has passed every finish.
+    """
     width, height = passable.shape
     field_m = np.full((width, height), np.inf)
     field_m[start_x, start_y] = 0.0
-    queue = np.empty((width * height, 2), np.int64)
+    queue = np.empty((width * height, 2), np.int32)
     queue[0] = start_x, start_y
-    first, last = 0, 1
-    while first < last:
+    first, last, left = 0, 1, np.count_nonzero(is_finish)
+    while first < last and left:
         x, y = queue[first, 0], queue[first, 1]
         here_m = field_m[x, y]
-        first += 1
+        first, left = first + 1, left - is_finish[x, y]
         for i in range(max(x - 1, 0), min(x + 2, width)):
             for j in range(max(y - 1, 0), min(y + 2, height)):
                 if passable[i, j]:

@@ -133,7 +133,7 @@ class Framing:
 
 def places_near(routes: Routes, box: Box, reach_m: float = _CLOSE_UP_M) -> Floats:
     """A lattice of the places around a box where the robot can stand."""
-    window, _ = routes.floor.around(box.xy, reach_m + max(box.size[:2]) / 2)
+    window = routes.floor.window(box.xy, reach_m + max(box.size[:2]) / 2)
     lattice = tuple(slice(side.start, side.stop, _STAND_STRIDE_CELLS) for side in window)
     usable = np.isfinite(routes.cost_facing(box.xy)[lattice]) & (routes.slack_m[lattice] >= 0)
     thinned = np.argwhere(usable)

@@ -46,7 +46,7 @@ class Nearness:
     ) -> None:
         self._routes, self._floor = routes, routes.floor
         self._misses_m, self._anchor = misses_m, anchor
-        near, _ = self._floor.around(anchor.xy, _WALLS_WITHIN_M)
+        near = self._floor.window(anchor.xy, _WALLS_WITHIN_M)
         self._window = window = self._window_with(near, wall_m)
         self._xy = self._centres(window)
         self._is_stand = self._stands_in(window)
@@ -80,7 +80,7 @@ class Nearness:
     def leads_nearer(self, frontier: Point2) -> bool:
         if self._misses_m(np.array(frontier)) > self._least_m + _DETOUR_M:
             return False
-        window, _ = self._floor.around(frontier, _AT_FRONTIER_M)
+        window = self._floor.window(frontier, _AT_FRONTIER_M)
         return bool(self._unknown_ways[self._part(window)].any())
 
     def _window_with(self, near: _Window, wall_m: float) -> _Window:

@@ -1,10 +1,12 @@
 """The cheapest way from the robot to every cell of the floor."""
 
 import functools
+import itertools
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,9 +14,12 @@ from covey.core.arrays import Floats, Ints, compiled
 from covey.core.geometry import Point2
 from covey.mapping.blocks import VOXEL_M
 from covey.mapping.floor import MAX_SLACK_M, Cell, FloorGrid
+from covey.mapping.grids import Window
+from covey.navigation.wavefront import Wavefront
 
 COMFORTABLE_M = 0.15  # closer than this to anything, a path costs more
 _HEMMED_IN_M2 = 0.1
+_NEARBY_M = 3.0
 _INTRUDING_M = 0.02  # more than a robot strays from its path
 
 # Each adds this many metres of cost to a metre of path.
@@ -23,8 +28,6 @@ _GLIMPSED_COST = 1.0
 _ESCAPE_COST = 10.0
 _THROUGH_TEAMMATE_COST = 12.0
 
-_BUCKETS = 64  # more than the dearest step costs, in cell widths
-_NEIGHBOURS = (-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)
 
 
 class Disc(NamedTuple):
@@ -45,8 +48,18 @@ class Way:
         return len(self.points)
 
 
+class Costs(Protocol):
+    """Those of the ways to the floor's cells, as a `Wavefront` has them."""
+
+    def within(self, most_m: float) -> Floats: ...
+
+    def ends_within(self, most_m: float) -> bool: ...
+
+    def at(self, x: int, y: int) -> float: ...
+
+
 @dataclass(frozen=True, eq=False)
-class Routes:
+class Routes(ABC):
     """Arrays in the shape of `floor`, which hold until it is next updated."""
 
     floor: FloorGrid
@@ -54,8 +67,12 @@ class Routes:
     limits_m: tuple[Floats, ...]  # the slack to each kind of thing that it must keep clear of
     slack_m: Floats  # the least of those
     comfort_m: Floats  # to teammates as well, which may yet move aside
-    cost_m: Floats  # infinite where there is no way
-    weights: Floats  # the cost of a metre of path through each cell
+    costs: Costs
+
+    @property
+    def cost_m(self) -> Floats:
+        """To every cell, and infinite where there is no way."""
+        return self.costs.within(math.inf)
 
     @property
     def hemmed_in(self) -> bool:
@@ -71,8 +88,20 @@ class Routes:
 
     def cost_to(self, point: Point2) -> float:
         x, y = self.floor.cell_of(point)
-        inside = 0 <= x < self.cost_m.shape[0] and 0 <= y < self.cost_m.shape[1]
-        return float(self.cost_m[x, y]) if inside else math.inf
+        inside = 0 <= x < self.slack_m.shape[0] and 0 <= y < self.slack_m.shape[1]
+        return self.costs.at(x, y) if inside else math.inf
+
+    def ever_farther(self) -> Iterator[tuple[Window, Floats]]:
+        """The costs in wider and wider windows, with those beyond each one's reach infinite.
+
+        What is sought is nearly always close by, and a building has too many cells to weigh.
+        """
+        for reach_m in (_NEARBY_M * 3**n for n in itertools.count()):
+            window = self.floor.window(self.start, reach_m)
+            cost_m = self.costs.within(reach_m)[window]
+            yield window, np.where(cost_m <= reach_m, cost_m, np.inf)
+            if self.costs.ends_within(reach_m):
+                return
 
     def cost_facing(self, point: Point2) -> Floats:
         """The cost of standing on each cell, turned toward `point`."""
@@ -82,24 +111,39 @@ class Routes:
         """Places from the robot to `point`, of shape (n, 2). Empty if there is no way."""
         return self.way_to(point).points
 
-    def way_to(self, point: Point2, facing: Point2 | None = None) -> Way:
-        if math.isinf(self.cost_to(point)):
-            return Way()
-        rank_m = ranked(self.limits_m, self.floor.cell_of(self.start))
-        cells = _trace_back(self.cost_m, rank_m, self.weights, *self.floor.cell_of(point))
-        return Way(self.floor.centres(cells))
+    @abstractmethod
+    def way_to(self, point: Point2, facing: Point2 | None = None) -> Way: ...
 
     def way_out(self) -> Way:
         """To the nearest place that is well clear, or failing that to the clearest."""
-        clear_m = np.minimum.reduce(self.limits_m[1:]).clip(max=COMFORTABLE_M)
-        clear_m[np.isinf(self.cost_m) | (self.limits_m[0] < 0)] = -np.inf
-        if np.isinf(clear_m.max()):
+        for window, cost_m in self.ever_farther():
+            solid_m, *others_m = (limit_m[window] for limit_m in self.limits_m)
+            clear_m = np.minimum.reduce(others_m).clip(max=COMFORTABLE_M)
+            clear_m[np.isinf(cost_m) | (solid_m < 0)] = -np.inf
+            if (most_m := clear_m.max(initial=-np.inf)) == np.float32(COMFORTABLE_M):
+                break
+        if np.isinf(most_m):
             return Way()
-        best = np.where(clear_m == clear_m.max(), self.cost_m, np.inf).argmin()
-        return self.way_to(self.floor.centre_of(*divmod(int(best), clear_m.shape[1])))
+        x, y = divmod(int(np.where(clear_m == most_m, cost_m, np.inf).argmin()), clear_m.shape[1])
+        return self.way_to(self.floor.centre_of(window[0].start + x, window[1].start + y))
 
+    @abstractmethod
     def avoiding(self, bodies: Sequence[Disc]) -> "Routes":
         """The routes if these could not move aside."""
+
+
+@dataclass(frozen=True, eq=False)
+class RoundRoutes(Routes):
+    """For a round body, which fits a place at every heading or at none."""
+
+    costs: Wavefront
+
+    def way_to(self, point: Point2, facing: Point2 | None = None) -> Way:
+        if math.isinf(self.cost_to(point)):
+            return Way()
+        return Way(self.floor.centres(self.costs.cells_to(*self.floor.cell_of(point))))
+
+    def avoiding(self, bodies: Sequence[Disc]) -> Routes:
         solid_m = keeping_clear_of(bodies, self.limits_m[0], self.floor)
         return _search(self.floor, self.start, (solid_m, *self.limits_m[1:]), ())
 
@@ -111,7 +155,7 @@ def find_routes(
     teammates: Sequence[Disc] = (),
     people: Sequence[Disc] = (),
     reopened: bool = False,
-) -> Routes:
+) -> RoundRoutes:
     """Routes pass through a teammate only where there is no reasonable way round.
 
     With `reopened`, they also pass wherever the robot once fitted, whatever stands there now.
@@ -148,18 +192,24 @@ def ranked(limits_m: Sequence[Floats], start: tuple[int, int]) -> Floats:
     rank_m = np.zeros_like(limits_m[0])
     x, y = np.clip(start, 0, np.subtract(rank_m.shape, 1))
     for limit_m in limits_m:
-        rank_m += np.where(limit_m < min(float(limit_m[x, y]), 0.0), -np.inf, limit_m.clip(max=0))
+        _lower(rank_m.ravel(), limit_m.ravel(), min(limit_m[x, y], np.float32(0)))
     return rank_m
+
+
+@compiled
+def _lower(rank_m: Floats, limit_m: Floats, least_m: float) -> None:
+    for n in range(len(rank_m)):
+        rank_m[n] += np.float32(-np.inf) if limit_m[n] < least_m else min(limit_m[n], np.float32(0))
 
 
 def _search(
     floor: FloorGrid, start: Point2, limits_m: tuple[Floats, ...], teammates: Sequence[Disc]
-) -> Routes:
+) -> RoundRoutes:
     slack_m, cell = functools.reduce(np.minimum, limits_m), floor.cell_of(start)
     comfort_m = keeping_clear_of(teammates, slack_m, floor)
     weights = weigh(floor.cells, slack_m, comfort_m)
-    cost_m = _dijkstra(ranked(limits_m, cell), weights, *cell)
-    return Routes(floor, start, limits_m, slack_m, comfort_m, cost_m, weights)
+    costs = Wavefront(ranked(limits_m, cell), weights, cell)
+    return RoundRoutes(floor, start, limits_m, slack_m, comfort_m, costs)
 
 
 @compiled
@@ -176,70 +226,3 @@ def weigh(cells: Ints, slack_m: Floats, comfort_m: Floats) -> Floats:
                 + np.float32(_THROUGH_TEAMMATE_COST) * np.float32(comfort_m[x, y] < 0)
             )
     return weights
-
-
-@compiled
-def _step_cost_m(i: int, j: int, weight: float, from_slack_m: float, to_slack_m: float) -> float:
-    # A robot that finds itself inside a safety margin may only move outward.
-    allowed = (to_slack_m >= 0) | (to_slack_m > from_slack_m)
-    return VOXEL_M * (math.sqrt(2) if i and j else 1.0) * weight if allowed else np.inf
-
-
-@compiled
-def _dijkstra(slack_m: Floats, weights: Floats, start_x: int, start_y: int) -> Floats:
-    """Dijkstra's search, with a ring of buckets in place of a heap.
-
-    No step costs less than a bucket is wide, so the cells of one bucket cannot improve each other,
-    and may be taken in any order. No way leads through the rim of unseen cells at the grid's edge.
-    """
-    width, height = slack_m.shape
-    cost_m, slacks_m, weight = np.full(width * height, np.inf), slack_m.ravel(), weights.ravel()
-    # A bucket is a linked list of entries, and a cell gets an entry each time that its cost falls.
-    # Spent entries are used again, which keeps them few enough to stay in the cache.
-    last_entry = np.full(_BUCKETS, -1, np.int32)
-    entry_cell, entry_before = np.empty((2, len(_NEIGHBOURS) * len(cost_m)), np.int32)
-    count, waiting, bucket, spent = 0, 0, 0, -1
-    if 0 < start_x < width - 1 and 0 < start_y < height - 1:
-        entry_cell[0], entry_before[0], last_entry[0] = start_x * height + start_y, -1, 0
-        cost_m[entry_cell[0]], count, waiting = 0.0, 1, 1
-    improved, is_spread = np.empty(len(_NEIGHBOURS) + 1, np.uint32), np.zeros(len(cost_m), np.bool_)
-    while waiting:
-        entry = last_entry[bucket % _BUCKETS]
-        if entry < 0:
-            bucket += 1
-            continue
-        cell, last_entry[bucket % _BUCKETS] = np.uint32(entry_cell[entry]), entry_before[entry]
-        entry_before[entry], spent, waiting = spent, entry, waiting - 1
-        if is_spread[cell] or not height < cell < len(cost_m) - height - 1:
-            continue
-        cost, slack, found, is_spread[cell] = cost_m[cell], slacks_m[cell], 0, True
-        for i, j in _NEIGHBOURS:  # without branches, which would be unpredictable
-            beside = np.uint32(cell + i * height + j)
-            total = cost + _step_cost_m(i, j, weight[beside], slack, slacks_m[beside])
-            improved[found] = beside
-            found += total < cost_m[beside]
-            cost_m[beside] = min(total, cost_m[beside])
-        for n in range(found):
-            due = max(int(cost_m[improved[n]] * (1 / VOXEL_M)), bucket) % _BUCKETS
-            if spent < 0:
-                entry_before[count], spent, count = -1, count, count + 1
-            entry, spent = spent, entry_before[spent]
-            entry_cell[entry], entry_before[entry] = improved[n], last_entry[due]
-            last_entry[due], is_spread[improved[n]] = entry, False
-        waiting += found
-    return cost_m.reshape(width, height)
-
-
-@compiled
-def _trace_back(cost_m: Floats, slack_m: Floats, weights: Floats, x: int, y: int) -> Ints:
-    """The cells from the start to (x, y). In a tie, the step from nearer the start wins."""
-    cells = [(x, y)]
-    while cost_m[x, y] > 0:
-        best = np.inf, np.inf, x, y
-        for i, j in _NEIGHBOURS:
-            step_m = _step_cost_m(i, j, weights[x, y], slack_m[x + i, y + j], slack_m[x, y])
-            way = cost_m[x + i, y + j] + step_m, cost_m[x + i, y + j], x + i, y + j
-            best = way if way < best else best
-        x, y = best[2:]
-        cells.append((x, y))
-    return np.array(cells[::-1])

@@ -32,6 +32,21 @@ class _Seed(NamedTuple):
     cost_m: float
 
 
+class _AllCosts(NamedTuple):
+    """The lattice is searched to its end at once."""
+
+    cost_m: Floats
+
+    def within(self, most_m: float) -> Floats:
+        return self.cost_m
+
+    def ends_within(self, most_m: float) -> bool:
+        return not (np.isfinite(self.cost_m) & (self.cost_m > most_m)).any()
+
+    def at(self, x: int, y: int) -> float:
+        return float(self.cost_m[x, y])
+
+
 @dataclass(frozen=True, eq=False)
 class TightRoutes(Routes):
     """`slack_m` is at the best heading. Teammates, people and zones are kept from its corners."""
@@ -132,7 +147,7 @@ def _search(
     rows = [(*(seed.lead_in[-1, :2] - origin) / VOXEL_M, *seed[1:]) for seed in seeds]
     nodes = lattice.search(table, count, rank_m, weights, np.reshape(rows, (-1, 4)))
     slack_m, comfort_m = np.minimum(best_m, bound_m), np.minimum(best_m, others_m)
-    grids = (best_m, *limits_m), slack_m, comfort_m, lattice.least_costs_m(nodes), weights
+    grids = (best_m, *limits_m), slack_m, comfort_m, _AllCosts(lattice.least_costs_m(nodes))
     return TightRoutes(floor, pose.xy, *grids, pose, footprint, table, nodes, seeds)
 
 

@@ -22,7 +22,6 @@ NOTICE_M = 2.5
 _LANE_MARGIN_M = 0.15
 _BUMPER_M = 0.06
 _BERTH_M = _BUMPER_M + 0.015  # a way aside that grazed a bumper could never be followed
-_FIRST_REFUGE_M = 3.0
 _NEXT_CELLS = 30  # of the robot's own path, which must be clear before it leaves its refuge
 _CORNERED_S = 12.0
 _PATIENCE_S = 20.0
@@ -144,21 +143,17 @@ class RightOfWay:
         self, routes: Routes, passing: Sequence[Teammate], margin_m: float = 0.0
     ) -> Point2 | None:
         """The cheapest place to reach that is outside all of their lanes."""
-        within_m, is_roomy = _FIRST_REFUGE_M, routes.comfort_m >= 0
-        farthest_m = routes.cost_m.max(initial=0, where=np.isfinite(routes.cost_m))
-        # Nearly always one is close by, and a building has too many cells to weigh them all.
-        while True:
-            cells = np.argwhere(is_roomy & (routes.cost_m <= within_m))
-            points, clear = routes.floor.centres(cells), np.ones(len(cells), np.bool_)
+        for window, cost_m in routes.ever_farther():
+            cells = np.argwhere(np.isfinite(cost_m) & (routes.comfort_m[window] >= 0))
+            points = routes.floor.centres(cells + [side.start for side in window])
+            clear = np.ones(len(cells), np.bool_)
             for teammate in passing:
                 gaps_m = distance.cdist(points, np.vstack([teammate.at, teammate.path]))
                 clear &= gaps_m.min(axis=1) > self._lane_m(teammate) + margin_m
             if clear.any():
-                x, y = points[clear][routes.cost_m[tuple(cells[clear].T)].argmin()]
+                x, y = points[clear][cost_m[tuple(cells[clear].T)].argmin()]
                 return float(x), float(y)
-            if within_m >= farthest_m:
-                return None
-            within_m *= 3
+        return None
 
     def _lane_m(self, teammate: Teammate) -> float:
         return self._radius_m + teammate.radius_m + _LANE_MARGIN_M

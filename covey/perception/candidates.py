@@ -1,5 +1,6 @@
 """The things that may satisfy a goal, and those that the checker should see to settle it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -72,10 +73,14 @@ class Ranking:
         listed &= hoped >= _LEAST_HOPE
         return [self._candidate(index) for index in likeliest[listed[likeliest]].tolist()]
 
-    @property
+    @cached_property
     def suspects(self) -> list[Candidate]:
         """All that were weighed, however hopeless, the likeliest first."""
         return list(map(self._candidate, np.argsort(-self.match.now, kind="stable").tolist()))
+
+    @cached_property
+    def also_rans(self) -> list[Candidate]:
+        return [each for each in self.suspects if each not in self.candidates]
 
     @cached_property
     def leads(self) -> list[Lead]:
@@ -100,10 +105,11 @@ class Rankings:
 
     def __init__(self) -> None:
         self._kept: dict[Goal, tuple[Roll, object, Ranking]] = {}
+        self.resting: Collection[Goal] = ()  # theirs are kept whatever the news
 
     def of(self, query: Query, things: Things) -> Ranking:
         kept = self._kept.get(query.goal)
-        if kept and kept[0] is things.roll:
+        if kept and (kept[0] is things.roll or query.goal in self.resting):
             return kept[2]
         glance = Glance.at(things, query)
         digest = glance.digest(things)

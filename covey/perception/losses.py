@@ -19,7 +19,7 @@ from covey.perception.jobs import Query
 from covey.perception.memory import Memory
 from covey.perception.records import GoneRecord
 from covey.perception.table import Name
-from covey.perception.things import Things
+from covey.perception.things import Roll, Things
 
 _ASK_AGAIN_S = 10.0  # after the detector has spoken for a thing
 _LATELY_S = 20.0
@@ -49,6 +49,7 @@ class Losses:
         self._numbers = itertools.count()
         self._rankings = Rankings()
         self._unplaced: dict[Goal, Query] = {}
+        self._kept: dict[Goal, tuple[Roll, list[Loss]]] = {}
         self._asked_s: dict[Name, float] = {}
         self._there_s: dict[Name, float] = {}
         self._sighted: deque[Sequence[Sighting]] = deque(maxlen=_KEPT_KEYFRAMES)
@@ -58,6 +59,13 @@ class Losses:
     def of(self, query: Query) -> list[Loss]:
         if query.moves or not len(things := self._memory.lost_things):
             return []
+        among, losses = self._kept.get(query.goal, (None, []))
+        if among is not things.roll:
+            losses = self._among(things, query)
+            self._kept[query.goal] = things.roll, losses
+        return losses
+
+    def _among(self, things: Things, query: Query) -> list[Loss]:
         if query.goal not in self._unplaced:  # its neighbours have stayed among the other things
             self._unplaced[query.goal] = replace(query, neighbours=(), surroundings=())
         ranking = self._rankings.of(self._unplaced[query.goal], things)

@@ -196,8 +196,7 @@ class Perceiver:
         """The things that were weighed for the goal, and are no candidates. The likeliest first."""
         if (query := self._queries.get(goal)) is None or self._single_frame:
             return []
-        ranking = self._ranking(query)
-        return [each for each in ranking.suspects if each not in ranking.candidates]
+        return list(self._ranking(query).also_rans)
 
     def moves(self, goal: Goal) -> bool:
         """Whether it is for a person or a pet, who may walk away from a claim."""

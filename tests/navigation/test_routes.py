@@ -34,7 +34,7 @@ def floor():
 
 def test_costs_are_the_least_and_paths_cost_just_that(floor):
     routes = find_routes(floor, START, teammates=[Disc((2.0, 1.0), 0.4)])
-    expected_m = least_costs_m(floor, routes.weights)
+    expected_m = least_costs_m(floor, routes.costs.weights)
     reached = np.isfinite(expected_m)
     assert reached.sum() > 1000
     np.testing.assert_array_equal(np.isfinite(routes.cost_m), reached)
@@ -44,10 +44,19 @@ def test_costs_are_the_least_and_paths_cost_just_that(floor):
         path = routes.path_to(end)
         steps_m = np.linalg.norm(np.diff(path, axis=0), axis=1)
         assert path[0] == pytest.approx(START)
-        paid_m = steps_m @ routes.weights[tuple(floor.cells_of(path[1:]).T)]
+        paid_m = steps_m @ routes.costs.weights[tuple(floor.cells_of(path[1:]).T)]
         assert paid_m == pytest.approx(routes.cost_to(end))
 
 
 def test_there_is_no_way_from_or_to_a_place_off_the_grid(floor):
     assert len(find_routes(floor, START).path_to((50.0, 1.0))) == 0
     assert find_routes(floor, (-50.0, 1.0)).hemmed_in
+
+
+def test_a_search_that_stops_early_gives_the_same_ways(floor):
+    whole = find_routes(floor, START)
+    for end in floor.centres(np.argwhere(np.isfinite(whole.cost_m))[::50]):
+        np.testing.assert_array_equal(find_routes(floor, START).path_to(end), whole.path_to(end))
+    near = find_routes(floor, START)
+    near.cost_to(START)
+    assert np.isfinite(near.costs.within(0.0)).sum() < 100

@@ -16,8 +16,9 @@ from covey.language.seeking.wants import Wants, is_anything, looks_of
 from covey.language.seeking.weighing import Located, Weighing, with_odds
 from covey.perception.jobs import Job
 from covey.perception.perceiver import Candidate, KnownObject, Loss, Perceiver
-from covey.perception.things import Things
+from covey.perception.things import Roll
 
+_GOALS_A_STEP = 8
 _LISTED = 0.85  # the probability of a listed object, for "whatever is on the desk"
 _LATER_READING = 0.7
 _ANSWERED = 0.5
@@ -33,6 +34,20 @@ class Seeker(Perceiver):
     vantages: Mapping[str, Pose] = {}  # by goal id
     frontiers: Sequence[Point2] = ()
     presumed: Collection[str] = frozenset()  # the ids of goals whose things are taken to be there
+
+    _resting: Collection[Goal] = ()
+    _turn = 0
+
+    def take_turns(self, goals: Sequence[Goal], in_hand: Goal | None) -> None:
+        """Once a step. Of many goals, only a few are weighed afresh, so a step's work is bounded.
+
+        One that is new, or that the robot is after, never waits.
+        """
+        self._turn = (self._turn + _GOALS_A_STEP) % max(len(goals), 1)
+        waiting = [*goals[self._turn :], *goals[: self._turn]][_GOALS_A_STEP:]
+        recalling = self.recalling
+        self._resting = {g for g in waiting if g != in_hand and g.id not in recalling}
+        self._rankings.resting = {part for goal in self._resting for part in _parts(goal)}
 
     def want(self, goals: Sequence[Goal]) -> list[Job]:
         for unwanted in self._weighed.keys() - set(goals):
@@ -87,7 +102,7 @@ class Seeker(Perceiver):
         return super().promise(points_xy, [part for goal in goals for part in _leads(goal)])
 
     @cached_property
-    def _weighed(self) -> dict[Goal, tuple[Things, list[Weighing]]]:
+    def _weighed(self) -> dict[Goal, tuple[Roll, list[Weighing]]]:
         return {}
 
     def _all_weighed(self, goal: Goal) -> list[Candidate]:
@@ -104,11 +119,12 @@ class Seeker(Perceiver):
 
     def _weighings(self, goal: Goal) -> list[Weighing]:
         """One for each reading. Most news is about other things, and leaves them as they were."""
-        vantage, things = self.vantages.get(goal.id), self._memory.things
+        vantage, things = self.vantages.get(goal.id), self._memory.things.roll
         if vantage is None or not goal.command or not all(map(self.has_read, _parts(goal))):
             return []
         among, kept = self._weighed.get(goal, (None, []))
-        if among is not things or any(each.vantage != vantage for each in kept):
+        is_fresh = among is things or (among is not None and goal in self._resting)
+        if not is_fresh or any(each.vantage != vantage for each in kept):
             fresh = (self._weigh(wants, vantage) for wants in _readings(goal))
             kept = [kept[kept.index(each)] if each in kept else each for each in fresh]
             self._weighed[goal] = things, kept
