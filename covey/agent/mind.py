@@ -231,7 +231,8 @@ class Mind(Thinker):
         self._programs.step(done.results, done.rans, live.keys(), now_s)
         self._errands.count_as_home(bool(self._duty.returning) and self._way.is_home)
         self._plans.step(live, now_s)
-        return heard, self._gaze.want(self._board.wanted, self.search.task) if self._rig.eyes else []
+        jobs = self._gaze.want(self._board.wanted, self.search.task) if self._rig.eyes else []
+        return heard, jobs
 
     def _heed_teammates(self, pose: Pose, heard: Heard, now_s: float) -> None:
         if self._has_listened(now_s):

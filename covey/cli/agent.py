@@ -15,7 +15,8 @@ def agent(
     import asyncio
     import secrets
 
-    from covey.agent.config import Hardware, load_config
+    from covey.agent.config import Hardware
+    from covey.agent.loading import load_config
     from covey.agent.startup import run_agent
     from covey.agent.team_link import connect_team
     from covey.cli.leaving import leaving_promptly

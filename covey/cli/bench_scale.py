@@ -27,7 +27,11 @@ def scale(
     ] = None,
     part: Annotated[
         list[PartName] | None,
-        Option("--part", help="Repeat it for more. Without it all, which takes about an hour."),
+        Option(
+            "--part",
+            metavar="PART",
+            help="flats, teams, processes or soak. Repeat it for more. Without it, all run.",
+        ),
     ] = None,
     flats: Annotated[
         int, Option(min=1, max=1000, metavar="N", help="How many flats, for comparison.")

@@ -11,8 +11,10 @@ from covey.coordination.allocation import may_take
 from covey.coordination.approaches import Approaches
 from covey.coordination.claims import Claimant
 from covey.coordination.dispatch import Dispatch
+from covey.coordination.scout import Scout
 from covey.coordination.strategy import Peer, Prospect
-from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, TaskFinder, bid_for, way_to_lead
+from covey.coordination.tasks import SAME_SPOT_M, Situation, Task, bid_for, way_to_lead
+from covey.coordination.visits import Visits
 from covey.core.arrays import Floats
 from covey.core.geometry import Point2
 from covey.core.goals import Goal
@@ -29,7 +31,8 @@ class LazyOutlook:
         name: str,
         situation: Situation,
         doing: Prospect | None,
-        finder: TaskFinder,
+        visits: Visits,
+        scout: Scout,
         approaches: Approaches,
         claimant: Claimant,
         dispatch: Dispatch,
@@ -45,7 +48,8 @@ class LazyOutlook:
         self.rng = rng
         self.left_work_out = False
         self._situation = situation
-        self._finder = finder
+        self._visits = visits
+        self._scout = scout
         self._approaches = approaches
         self._claimant = claimant
         self._dispatch = dispatch
@@ -57,7 +61,7 @@ class LazyOutlook:
     @cached_property
     def peers(self) -> list[Peer]:
         """Less those that work must not be left to, since they could not do it."""
-        able = self._finder.abilities
+        able = self._visits.abilities
         return [
             Peer(
                 name=name,
@@ -96,12 +100,12 @@ class LazyOutlook:
 
     @cached_property
     def frontiers(self) -> list[Task]:
-        finder, situation = self._finder, self._situation
-        return self._unshelved(finder.explorations(situation) + finder.room_looks(situation))
+        scout, situation = self._scout, self._situation
+        return self._unshelved(scout.explorations(situation) + scout.room_looks(situation))
 
     @cached_property
     def unsearched(self) -> list[Task]:
-        return self._unshelved(self._finder.close_looks(self._situation, self._doubts))
+        return self._unshelved(self._scout.close_looks(self._situation, self._doubts))
 
     @property
     def frontiers_read(self) -> list[Task] | None:
@@ -112,15 +116,15 @@ class LazyOutlook:
     def last_resorts(self) -> list[Task]:
         """For the search itself, once no robot has anything else to do."""
         unreached = (goal for goal, doubt in self._doubts.items() if doubt >= 1)
-        return self._free(self._finder.distant_claim(goal, self._situation) for goal in unreached)
+        return self._free(self._visits.distant_claim(goal, self._situation) for goal in unreached)
 
     def takeover(self, goal_id: str, lead: Point2 | None) -> Task | None:
         """For the search itself: how to go on with a goal that a teammate has left, if it may."""
-        finder, situation = self._finder, self._situation
+        visits, situation = self._visits, self._situation
         goal = next((goal for goal in self._likely if goal.id == goal_id), None)
-        if not goal or not finder.has_camera or goal_id in finder.abilities.left:
+        if not goal or not visits.has_camera or goal_id in visits.abilities.left:
             return None
-        task = self._likely[goal] or (lead and finder.look_at_lead(goal, lead, situation))
+        task = self._likely[goal] or (lead and visits.look_at_lead(goal, lead, situation))
         if lead and not task:
             ways = (way_to_lead(goal, lead, frontier) for frontier in self.frontiers)
             task = min(ways, key=lambda way: way.cost_m, default=None)
@@ -143,7 +147,7 @@ class LazyOutlook:
         return may_take(self.name, bid, bid if is_open else self._announced, self._bids)
 
     def odds(self, places: Sequence[Point2]) -> Floats:
-        return self._finder.odds(self._situation, list(self._doubts), np.reshape(places, (-1, 2)))
+        return self._scout.odds(self._situation, list(self._doubts), np.reshape(places, (-1, 2)))
 
     def paths_m(self, origins: Sequence[Point2], ends: Sequence[Point2]) -> Floats:
         return distances.paths_m(self._situation.routes, origins, ends)
@@ -154,7 +158,7 @@ class LazyOutlook:
 
     @cached_property
     def _likely(self) -> dict[Goal, Task | None]:
-        approach, inspection = self._approaches.task, self._finder.inspection
+        approach, inspection = self._approaches.task, self._visits.inspection
         return {
             goal: approach(goal, self._situation, lambda: self.frontiers)
             or inspection(goal, self._situation)
@@ -173,7 +177,7 @@ class LazyOutlook:
     def _lead(self, goal: Goal) -> Task | None:
         """Its likely candidate, or else a long shot."""
         if goal not in self._leads:
-            likely, inspection = self._likely[goal], self._finder.inspection
+            likely, inspection = self._likely[goal], self._visits.inspection
             self._leads[goal] = likely or inspection(goal, self._situation, long_shot=True)
         return self._leads[goal]
 

@@ -19,9 +19,11 @@ from covey.coordination.notes import Dispute, Look
 from covey.coordination.orphans import Orphans
 from covey.coordination.outlook import LazyOutlook
 from covey.coordination.places import Places
+from covey.coordination.scout import Scout
 from covey.coordination.strategy import Strategy
-from covey.coordination.tasks import SAME_SPOT_M, Situation, Steered, Task, TaskFinder, bid_for
+from covey.coordination.tasks import SAME_SPOT_M, Situation, Steered, Task, bid_for
 from covey.coordination.verdicts import Weighed, weigh
+from covey.coordination.visits import Visits
 from covey.core.errors import CoveyError
 from covey.core.geometry import Point2
 from covey.core.goals import Goal
@@ -82,9 +84,10 @@ class Search:
         self._claimant = Claimant(name, ids, board, perceiver)
         self._abilities = Abilities(name, board)
         self._dispatch = Dispatch()
-        self._finder = TaskFinder(
+        self._visits = Visits(
             self._abilities, self._claimant, self._dispatch, perceiver, eyes, framing
         )
+        self._scout = Scout(self._visits, self._claimant, perceiver, eyes)
         self.places = Places(name, ids, board, perceiver)
         self._approaches = Approaches(name, board, self.places, eyes, framing is not None)
         self._shelved = Backoff(_SHELVE_S, SAME_SPOT_M)
@@ -194,12 +197,12 @@ class Search:
     def weigh(self, goal: Goal, bids: Mapping[str, Bid]) -> list[Weighed]:
         """What has become of each candidate, for operators. `bids` are in this robot's frame."""
         own = {self._name: bid_for(self.task)} if self.task else {}
-        setbacks = self._finder.setbacks
+        setbacks = self._visits.setbacks
         return weigh(goal, self._perceiver, self._board, self._claimant, setbacks, {**bids, **own})
 
     def _outlook(self, situation: Situation) -> LazyOutlook:
         shelved = self._shelved.shunned(situation.now_s)
-        parts = self._finder, self._approaches, self._claimant, self._dispatch
+        parts = self._visits, self._scout, self._approaches, self._claimant, self._dispatch
         return LazyOutlook(self._name, situation, self.task, *parts, shelved, self._rng)
 
     def _review(self, situation: Situation) -> None:
@@ -232,7 +235,7 @@ class Search:
         if abs(situation.now_s - self._checked_claims_s) < _REVIEW_STANDS_S:
             return
         self._checked_claims_s = situation.now_s
-        for claim in self._finder.misplaced_claims(situation):
+        for claim in self._visits.misplaced_claims(situation):
             if claim.goal_id not in self._moved_claims:
                 self._moved_claims.add(claim.goal_id)
                 self._board.post(Dispute(id=claim.id, reason="it shows better from elsewhere"))
@@ -268,7 +271,7 @@ class Search:
         is_due = (self.task and self.task.is_last_resort) or (
             self._is_quiet(outlook) and not self._perceiver.busy
         )
-        if not is_due or not (tasks := outlook.last_resorts) or self._finder.blockage(situation):
+        if not is_due or not (tasks := outlook.last_resorts) or self._scout.blockage(situation):
             return None
         return min(tasks, key=lambda task: task.cost_m)
 
@@ -288,7 +291,7 @@ class Search:
             self.state = State.WAITING
             if abs(situation.now_s - self._last_work_s) >= _LEFT_TO_OTHERS_S:
                 self._abilities.insist()
-        elif outlook.is_searching and (blockage := self._finder.blockage(situation)):
+        elif outlook.is_searching and (blockage := self._scout.blockage(situation)):
             self.state = State.STUCK
             return self._eyes.view_of_floor(situation.routes, blockage)  # to see it clear
         elif outlook.left_work_out or situation.routes.hemmed_in:
@@ -314,7 +317,7 @@ class Search:
                 outlook = self._outlook(situation)
                 self._approaches.conclude(task, situation, lambda: outlook.frontiers)
             elif task.goal and task.candidate and not task.needs_keyframe:
-                if not self._finder.must_first_see(task.goal, task.candidate, situation):
+                if not self._visits.must_first_see(task.goal, task.candidate, situation):
                     self._claimant.claim(task.goal, task.candidate, pose, now_s)
             elif task.needs_keyframe:
                 self._post_look(task, situation)
@@ -350,7 +353,7 @@ class Search:
         self._board.post(look)
         if goal_id:
             self._orphans.followed_up(goal_id)
-            self._finder.has_looked(goal_id, situation.now_s)
+            self._visits.has_looked(goal_id, situation.now_s)
 
 
 def _is_among(place: Point2, others: Iterable[Point2], within_m: float) -> bool:

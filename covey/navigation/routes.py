@@ -29,7 +29,6 @@ _ESCAPE_COST = 10.0
 _THROUGH_TEAMMATE_COST = 12.0
 
 
-
 class Disc(NamedTuple):
     """A circle that the robot's centre should stay out of."""
 

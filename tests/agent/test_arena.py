@@ -9,7 +9,8 @@ import pytest
 from covey.agent.arena.inputs import senses_of
 from covey.agent.arena.mind import ArenaMind
 from covey.agent.arena.skill import check_start, load_skill
-from covey.agent.config import ArenaTask, BodyAddress, RobotConfig, load_config
+from covey.agent.config import ArenaTask, BodyAddress, RobotConfig
+from covey.agent.loading import load_config
 from covey.comms.interference import Interference
 from covey.comms.replica import Replica
 from covey.coordination.notes import Home, Resume, Stop

@@ -3,7 +3,8 @@ import codecs
 import pytest
 from PIL import Image
 
-from covey.agent.config import load_config, save_settings
+from covey.agent.config import save_settings
+from covey.agent.loading import load_config
 from covey.core.errors import InputError
 
 ROBOT = 'name = "r0"\nframe = "lab"\n[body]\nport = 9\n'

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from covey.agent.config import load_config
+from covey.agent.loading import load_config
 from covey.bench.search.contenders import read_contenders
 from covey.coordination.notes import Send
 from covey.coordination.search import GoalStatus

@@ -12,8 +12,9 @@ import pytest
 import trimesh
 from PIL import Image
 
-from covey.agent.config import Team, load_config
+from covey.agent.config import Team
 from covey.agent.knowledge import Knowledge
+from covey.agent.loading import load_config
 from covey.agent.logbook import load_logbook
 from covey.cli.main import app
 from covey.comms.disk_ledger import Ledger

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from covey.agent.config import load_config
+from covey.agent.loading import load_config
 from covey.agent.team_link import connect_team
 from covey.cli.init import init
 from covey.core.errors import InputError

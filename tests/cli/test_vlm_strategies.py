@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from covey.agent.config import load_config
+from covey.agent.loading import load_config
 from covey.cli.main import app
 from covey.core.errors import InputError
 from covey.core.goals import decode_jpeg

@@ -13,7 +13,8 @@ import pytest
 import tomli_w
 from typer.testing import CliRunner
 
-from covey.agent.config import Team, load_config
+from covey.agent.config import Team
+from covey.agent.loading import load_config
 from covey.agent.team_link import connect_team
 from covey.cli.main import app
 from covey.comms.authority import make_team

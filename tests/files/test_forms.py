@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from covey.agent.config import load_config
+from covey.agent.loading import load_config
 from covey.agent.stop_file import robot_here
 from covey.core.errors import InputError
 from covey.core.paths import beside
@@ -219,7 +219,8 @@ def test_nothing_depends_on_the_locale(tmp_path):
     (tmp_path / "r0.toml").write_text(config, "utf-8")
     script = """
 import json, pathlib, sys
-from covey.agent.config import load_config, save_settings
+from covey.agent.config import save_settings
+from covey.agent.loading import load_config
 config, [goal] = load_config(pathlib.Path("r0.toml"))
 save_settings(config.model_copy(update={"state": sys.argv[1]}), pathlib.Path("saved.toml"))
 print(json.dumps([goal.kind, goal.text]))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from covey.agent.config import load_config
+from covey.agent.loading import load_config
 from covey.core.errors import InputError
 from covey.deploy.known_objects import read_setting
 from covey.deploy.recordings import open_recording

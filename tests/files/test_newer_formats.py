@@ -5,7 +5,7 @@ Saved state, stored runs and the wire are tested beside their code.
 
 import pytest
 
-from covey.agent.config import load_config
+from covey.agent.loading import load_config
 from covey.bench.search.saved import SavedEpisode
 from covey.comms.keys import MEMBERSHIP_FILE, load_keys
 from covey.console.playback.still import Still

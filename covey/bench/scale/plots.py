@@ -63,7 +63,7 @@ def plot(traces: Sequence[Trace]) -> bytes:
                 axes.axhline(measure.target, color="grey", linestyle=":", label="target")
             axes.grid(alpha=0.3)
             axes.spines[["top", "right"]].set_visible(False)
-        by_area.set_ylim(bottom=0)
+        by_area.set_ylim(0, 1.05 * max(axes.dataLim.y1 for axes in (by_area, by_team, by_time)))
     titles = (
         "Mapped floor (m²)",
         "Robots: in one process (dots), or as agents (squares)",

@@ -80,9 +80,9 @@ def _problem(
     stops = [chances.prospects[row] for row in rows]
     # A teammate's route begins where its announced work ends.
     starts = [outlook.at, *(peer.doing.stand if peer.doing else peer.at for peer in peers)]
-    places = [*starts, *(stop.stand for stop in stops)]
-    between_m = np.zeros((len(places),) * 2)  # no route leads to a start
-    between_m[:, len(starts) :] = outlook.paths_m(places, places[len(starts) :]).clip(max=_MUST_M**2)
+    stands = [stop.stand for stop in stops]
+    to_stops_m = outlook.paths_m([*starts, *stands], stands).clip(max=_MUST_M**2)
+    between_m = np.pad(to_stops_m, [(0, 0), (len(starts), 0)])  # no route leads to a start
     between_m[0, len(starts) :] += [_first_leg_extra_m(outlook, stop) for stop in stops]
 
     driven_m = np.array([outlook.driven_m, *(peer.driven_m for peer in peers)])

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from covey.agent.config import Hardware, RobotConfig, load_config
+from covey.agent.config import Hardware, RobotConfig
+from covey.agent.loading import load_config
 from covey.core.errors import InputError
 from covey.core.goals import Goal
 from covey.core.robot import Settings

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from covey.agent.config import Hardware, RobotConfig, load_config
+from covey.agent.config import Hardware, RobotConfig
+from covey.agent.loading import load_config
 from covey.coordination.notes import PlanNote
 from covey.core.errors import InputError, suggest
 from covey.core.goals import Goal

@@ -1,0 +1,139 @@
+"""The work of searching: frontiers to look beyond, and places that need a closer look."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from covey.coordination.claims import Claimant, convincing
+from covey.coordination.notes import Look
+from covey.coordination.tasks import SAME_SPOT_M, Situation, Task
+from covey.coordination.unsearched import Spots, recognition_range_m, unsearched_spots
+from covey.coordination.unviewed import unviewed_spots
+from covey.coordination.visits import Visits
+from covey.coordination.whereabouts import room_odds
+from covey.core.arrays import Floats
+from covey.core.geometry import Point2
+from covey.core.goals import Goal
+from covey.navigation.routes import Routes, find_routes
+from covey.navigation.viewpoints import Eyes, Opening
+from covey.perception.perceiver import Perceiver
+
+_LARGE_UNSEEN_M2 = 2.0
+_WELL_INSIDE = 0.65  # of the range, so that a spot's far side is in it too
+_LEADS_THERE_M = 3.0
+_ROOM_LOOK_M = 3.0
+_MOST_LOOKS = 3  # beyond a frontier with much behind it
+
+
+class Scout:
+    def __init__(
+        self, visits: Visits, claimant: Claimant, perceiver: Perceiver, eyes: Eyes
+    ) -> None:
+        self._visits = visits
+        self._abilities = visits.abilities
+        self._claimant = claimant
+        self._perceiver = perceiver
+        self._eyes = eyes
+
+    def explorations(self, situation: Situation) -> list[Task]:
+        """The frontiers that this robot can look beyond."""
+        openings = self._openings(situation, situation.routes)
+        goals = self._claimant.open_goals()
+        points = np.reshape([opening.viewpoint.look_at for opening in openings], (-1, 2))
+        promises = self._perceiver.promise(points, goals)
+        areas_m2 = np.array([opening.gain_m2 for opening in openings])
+        # The way to a thing that has been seen may still have to be found.
+        for goal in goals:
+            worthy = itertools.chain(*self._claimant.worth_visiting(goal))
+            for candidate in filter(convincing, worthy):
+                if not self._visits.viewpoint_of(goal, candidate, situation):
+                    near = np.linalg.norm(points - candidate.box.xy, axis=1) < _LEADS_THERE_M
+                    promises[near], areas_m2[near] = 1, areas_m2[near].clip(min=_LARGE_UNSEEN_M2)
+        return [
+            Task.at(
+                opening.viewpoint, situation, area_m2=float(areas_m2[n]), promise=float(promises[n])
+            )
+            for n, opening in enumerate(openings)
+        ]
+
+    def close_looks(self, situation: Situation, doubts: Mapping[Goal, float]) -> list[Task]:
+        """The furniture on which a goal could have been overlooked."""
+        sizes_m = {
+            goal: size_m
+            for goal, doubt in doubts.items()
+            if doubt > 0 and (size_m := self._perceiver.typical_size_m(goal))
+        }
+        if not sizes_m:
+            return []
+        floor, cells = situation.routes.floor, self._eyes.at_eye_level(situation.routes)
+        ranges_m = [recognition_range_m(size_m) for size_m in sizes_m.values()]
+        shares = [doubts[goal] / sum(doubts.values()) for goal in sizes_m]
+        spots = unsearched_spots(floor, cells, self._perceiver.cameras, ranges_m, shares)
+        within_m = _WELL_INSIDE * float(np.average(ranges_m, weights=shares))
+        return self._looks_at(spots, within_m, situation)
+
+    def room_looks(self, situation: Situation) -> list[Task]:
+        """The places that only a lidar has seen, or no camera since a goal's thing was moved."""
+        may_be_any = self._abilities.has_lidar_map or self._perceiver.since
+        if not (self._visits.has_camera and may_be_any and self._claimant.goal_count):
+            return []
+        spots = unviewed_spots(situation.routes.floor, self._perceiver.cameras)
+        return self._looks_at(spots, _ROOM_LOOK_M, situation)
+
+    def odds(self, situation: Situation, goals: Sequence[Goal], places: Floats) -> Floats:
+        floor, cells = situation.routes.floor, self._eyes.at_eye_level(situation.routes)
+        rooms = [self._perceiver.rooms(goal) for goal in goals]
+        return room_odds(floor, cells, self._perceiver.clues(), rooms, places)
+
+    def blockage(self, situation: Situation) -> Point2 | None:
+        """Where a way that was once open now cuts the robot off from a frontier, if one does."""
+        routes, floor = situation.routes, situation.routes.floor
+        reopened = find_routes(floor, situation.pose.xy, reopened=True)
+        for opening in self._openings(situation, reopened):
+            if opening.gain_m2 <= _LARGE_UNSEEN_M2:
+                continue
+            path = reopened.path_to(opening.viewpoint.stand)
+            cut_off = np.isinf(routes.cost_m[tuple(floor.cells_of(path).T)])
+            if cut_off.any():
+                beyond = path[cut_off.argmax() :]
+                x, y = beyond[floor.sample(routes.slack_m, beyond).argmin()]
+                return float(x), float(y)
+        return None
+
+    def _openings(self, situation: Situation, routes: Routes) -> list[Opening]:
+        frontiers, openings = situation.frontiers, []
+        nearby = _looks_near(frontiers, self._abilities.telling_looks())
+        for frontier, looks in zip(frontiers, nearby, strict=True):
+            tried = [look.stand for look in looks if math.dist(look.at, frontier) < SAME_SPOT_M]
+            opening = len(tried) < _MOST_LOOKS and self._eyes.opening(routes, frontier, tried)
+            if opening and (not tried or opening.gain_m2 > _LARGE_UNSEEN_M2):
+                openings.append(opening)
+        return openings
+
+    def _looks_at(self, spots: Spots, within_m: float, situation: Situation) -> list[Task]:
+        routes, points = situation.routes, spots.points.copy()
+        points[:, 2] -= routes.floor.ground_under(points[:, :2])
+        since, places = self._perceiver.since, points[:, :2].tolist()
+        looks = [look for look in self._abilities.telling_looks() if look.epoch >= since]
+        due = [
+            row
+            for row, near in enumerate(_looks_near(places, looks))
+            if all(math.dist(places[row], look.at) > SAME_SPOT_M for look in near)
+        ]
+        views = self._eyes.views_over(routes, points[due], within_m)
+        return [
+            Task.at(view, situation, area_m2=area_m2, needs_keyframe=True)
+            for view, area_m2 in zip(views, spots.areas_m2[due].tolist(), strict=True)
+            if view
+        ]
+
+
+def _looks_near(places: Sequence[Point2], looks: Sequence[Look]) -> list[list[Look]]:
+    """For each place, the few that may have been at the same spot. A building has hundreds."""
+    if not (places and looks):
+        return [[] for _ in places]
+    near = KDTree([look.at for look in looks]).query_ball_point(places, 1.01 * SAME_SPOT_M)
+    return [[looks[row] for row in rows] for rows in near]
