@@ -23,6 +23,7 @@ from covey.mapping.surfels import (
 
 # The odometry's flaws: its error as a share of a distance and of a turn, and its veer in rad/m.
 _FLAW_SIGMAS = np.array([0.04, 0.04, 0.02])
+_LEAST_FLAWS = np.array([0.005, 0.002, 0.005])  # of each, that exact odometry seldom seems to have
 _FLAW_WANDER = np.diag((_FLAW_SIGMAS / 100) ** 2)  # over a metre or a radian, as floors change
 _SLIPS = 0.01**2, 0.2**2  # the variance that no flaw explains, over a metre or a radian
 _SLIP_LEARNING = 0.1
@@ -50,6 +51,10 @@ class DepthOdometry:
     @property
     def drift_share(self) -> float:
         return float(np.abs(self._flaws).max())
+
+    @property
+    def has_found_a_flaw(self) -> bool:
+        return bool((np.abs(self._flaws) > _LEAST_FLAWS).any())
 
     def measure(self, before: Surfels, after: Surfels, reported: Pose) -> Pose:
         """The step that the odometry reported, less its errors."""

@@ -23,8 +23,10 @@ _log = logging.getLogger(__name__)
 
 _TOO_SHORT_TO_MEASURE = Bounds(0.1, math.radians(6))
 _VIEWS_OVERLAP = Bounds(1.0, math.radians(60))
-_MEASURING_NOISE = Bounds(0.04, math.radians(0.7))  # three times the most that exact odometry shows
-_ROCKING_NOISE = Bounds(0.1, math.radians(2))  # a tilt that is reported a little late feigns a step
+# What exact odometry may seem to err by. Ragged walls feign more now and then, as does a tilt that
+# is reported a little late, so the usual bounds are only for a level body that shows a steady flaw.
+_USUAL_NOISE = Bounds(0.05, math.radians(1))
+_WORST_NOISE = Bounds(0.1, math.radians(2.2))
 _ROCKS_RAD = math.radians(1)  # between two views
 _LEAST_LIDAR_PATCHES = 60  # fewer measure a step worse than any odometry does
 _MEMORY = 0.97  # the share of the evidence for drift that outlasts a step
@@ -81,7 +83,7 @@ class Tracker:
         self._depth_odometry = DepthOdometry()
         self._waking: Waking | None = None
         self._evidence = IDENTITY  # the corrections that were measured, and not yet believed
-        self._noise = _MEASURING_NOISE
+        self._rocks = False
         self._is_drifting = False
         self._warned_s: dict[str, float] = {}
         self.is_confirmed: bool | None = None  # by a map that it woke in; None while it checks
@@ -142,8 +144,7 @@ class Tracker:
         elif self._guide.is_lidar and len(view.upright) < _LEAST_LIDAR_PATCHES:
             pose = self._pose
         else:
-            if math.dist(view.up, self._key.view.up) > _ROCKS_RAD:
-                self._noise = _ROCKING_NOISE
+            self._rocks |= math.dist(view.up, self._key.view.up) > _ROCKS_RAD
             pose = self._believed(self._measured(self._key, view))
         if self._waking:
             pose = self._waking.look(view, pose, voxels)
@@ -182,7 +183,8 @@ class Tracker:
             return measured
         earlier = Pose(*(_MEMORY * each for each in self._evidence))
         self._evidence = self._pose.inverse() @ measured @ earlier
-        self._is_drifting = not self._noise.hold(self._evidence)
+        is_flawed = self._depth_odometry.has_found_a_flaw and not self._rocks
+        self._is_drifting = not (_USUAL_NOISE if is_flawed else _WORST_NOISE).hold(self._evidence)
         return self._pose @ self._evidence if self._is_drifting else self._pose
 
     def _warn(self, message: str, *values: float) -> None:

@@ -11,6 +11,7 @@ from covey.core.sensors import Camera, Lidar, Observation
 from covey.mapping.tracking import Guide, Tracker
 from covey.mapping.voxel_map import VoxelMap
 from covey.sim.floor import Room, assemble_plan
+from covey.sim.plans import load_plan
 from covey.sim.render import Renderer
 from covey.sim.robots import Gait
 from covey.sim.scene import Scene
@@ -90,6 +91,14 @@ def test_exact_odometry_is_never_touched_even_among_people_who_walk(caplog):
         rover.drive([twist], others=Twist(0.1, 0.1))
         assert rover.pose == pytest.approx(rover.robot.pose, abs=1e-9)
     assert not caplog.records
+
+
+def test_exact_odometry_is_never_touched_among_the_ragged_walls_of_a_laser_map(public_data):
+    plan = load_plan(public_data / "willow" / "willow-2010-02-18-0.10.yaml")
+    rover = Rover(Scene(plan, ()), Pose(27.0, 51.0, 0.0))
+    for twist in LAP * 6:
+        rover.drive([twist])
+        assert rover.pose == pytest.approx(rover.robot.pose, abs=1e-9)
 
 
 @pytest.mark.parametrize("drift", [0.005, 0.02, 0.05])
