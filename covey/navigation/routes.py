@@ -191,7 +191,7 @@ def ranked(limits_m: Sequence[Floats], start: tuple[int, int]) -> Floats:
     rank_m = np.zeros_like(limits_m[0])
     x, y = np.clip(start, 0, np.subtract(rank_m.shape, 1))
     for limit_m in limits_m:
-        _lower(rank_m.ravel(), limit_m.ravel(), min(limit_m[x, y], np.float32(0)))
+        _lower(rank_m.ravel(), limit_m.ravel(), min(float(limit_m[x, y]), 0.0))
     return rank_m
 
 

@@ -54,7 +54,7 @@ class Wavefront:
         return bool(not waiting and (bucket + 1) * VOXEL_M <= most_m)
 
     def at(self, x: int, y: int) -> float:
-        self._spread(x * self._cost_m.shape[1] + y, math.inf)
+        self._spread(x * self._rank_m.shape[1] + y, math.inf)
         return float(self._cost_m[x, y])
 
     def cells_to(self, x: int, y: int) -> Ints:

@@ -79,6 +79,20 @@ def group(
 
 
 @compiled
+def touching(low: Floats, high: Floats) -> Ints:
+    """The pairs of boxes that may overlap, of shape (n, 2). The lower row is first, and rises."""
+    lows, highs, near = low.T.copy(), high.T.copy(), np.empty(len(low), np.bool_)
+    pairs = []
+    for a in range(len(low)):
+        _mark_near(low[a], high[a], lows, highs, near)
+        for b in range(a + 1, len(low)):
+            if near[b]:
+                pairs.append(a)
+                pairs.append(b)
+    return np.array(pairs, np.int64).reshape(-1, 2)
+
+
+@compiled
 def _best_match(
     low: Floats, high: Floats, embedding: Floats, lows: Floats, highs: Floats, embeddings: Floats
 ) -> int:

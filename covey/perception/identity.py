@@ -27,7 +27,7 @@ def is_one_object(things: Things, one: Box, other: Box) -> bool:
         return True
     if max(of_smaller, _overlaps(things.box(row), things.box(other_row))[0]) <= _MOSTLY:
         return False
-    is_alike = things.cosines(np.array([row, other_row]))[0, 1] > _ALIKE_COSINE
+    is_alike = things.cosines(np.array([row]), np.array([other_row]))[0] > _ALIKE_COSINE
     return bool(is_alike or things.leader(row).label == things.leader(other_row).label)
 
 

@@ -158,9 +158,12 @@ class Memory:
         before = self._gone.pop(name, None)
         if record:
             self._gone[name] = record
-        in_order = sorted(self._gone.values(), key=lambda gone: gone.epoch)
-        self._epochs = {(gone.author, gone.key): gone.epoch for gone in in_order}
-        self.epoch = max(self._epochs.values(), default=0)
+        if before:  # it may have been the highest
+            self._epochs, self.epoch = {}, 0
+        for gone in self._gone.values() if before else filter(None, [record]):
+            of = gone.author, gone.key
+            self._epochs[of] = max(self._epochs.get(of, 0), gone.epoch)
+            self.epoch = max(self.epoch, gone.epoch)
         for gone in filter(None, (before, record)):
             self._store_instance((gone.author, gone.key), self._instance((gone.author, gone.key)))
 

@@ -19,6 +19,7 @@ from covey.perception.association import (
     Extents,
     group,
     overlaps,
+    touching,
 )
 from covey.perception.records import InstanceRecord
 from covey.perception.table import InstanceTable, Name, fingerprint
@@ -178,30 +179,28 @@ class Things(Roll):
         A drawer lies in its chest and looks like it, so it needs far more evidence to be listed.
         A mug is unlike its table, and the chairs of a set hardly overlap.
         """
-        low, high, embeddings = self.extents
-        strength = self.strength
+        strength, (low, high, _) = self.strength, self.extents
         rows = np.argsort(-strength, kind="stable")[: (strength >= _MIN_LISTED_STRENGTH).sum()]
-        sure = Extents(low[rows], high[rows], embeddings[rows])
-        of_smaller, of_union = overlaps(sure.low[:, None], sure.high[:, None], sure)
-        likeness = of_smaller * self.cosines(rows).clip(min=0)
+        surer, weaker = rows[touching(low[rows], high[rows])].T
+        of_smaller, of_union = overlaps(low[weaker], high[weaker], self.extents.rows(surer))
+        likeness = of_smaller * self.cosines(weaker, surer).clip(min=0)
         needed = _MIN_LISTED_STRENGTH * np.exp(_DOUBT_OF_PARTS * likeness)
-        explained = (strength[rows, None] < needed) | (of_union > _SAME_PLACE_IOU)
-        kept = np.zeros(len(rows), bool)
-        for place, by in enumerate(explained):
-            kept[place] = not (by & kept).any()
-        led = ((self.leader(row), self.box(row)) for row in rows[kept])
+        explains = (strength[weaker] < needed) | (of_union > _SAME_PLACE_IOU)
+        kept = np.ones(len(self), bool)
+        for one, other in zip(surer[explains].tolist(), weaker[explains].tolist(), strict=True):
+            kept[other] &= not kept[one]
+        led = ((self.leader(row), self.box(row)) for row in rows[kept[rows]])
         objects = ((by.label, box, by.seen_from) for by, box in led if by.label not in STRUCTURE)
         return [KnownObject(f"o{number}", *each) for number, each in enumerate(objects, start=1)]
 
-    def cosines(self, rows: Ints) -> Floats:
-        """How alike each two of these things look."""
-        kinds, detectors = self._kinds[rows], self._detectors[rows]
-        cosines = np.where(kinds[:, None] == kinds, SAME_KIND_COSINE, OTHER_KIND_COSINE)
-        for detector in self._looks.keys() - {0}:
-            theirs = np.flatnonzero(detectors == detector)
-            embeddings = self.extents.embeddings[rows[theirs]]
-            cosines[np.ix_(theirs, theirs)] = embeddings @ embeddings.T
-        return cosines
+    def cosines(self, rows: Ints, others: Ints) -> Floats:
+        """How alike each of these things looks to its counterpart."""
+        kinds, detectors, embeddings = self._kinds, self._detectors, self.extents.embeddings
+        return np.where(
+            (detectors[rows] == detectors[others]) & (detectors[rows] != 0),
+            np.einsum("ij,ij->i", embeddings[rows], embeddings[others]),
+            np.where(kinds[rows] == kinds[others], SAME_KIND_COSINE, OTHER_KIND_COSINE),
+        )
 
 
 @compiled
