@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, TypeVar, TypeVarTuple
 
 from covey.agent.aligner import Comparison
-from covey.agent.allocator import release_free_memory
 from covey.agent.body import Body
 from covey.agent.decision import Decision, Done
 from covey.agent.feedback import Report
+from covey.agent.heap import release_free_memory
 from covey.agent.inference import Background, Inference, aside
 from covey.agent.knowledge import ORDERS
 from covey.agent.logbook import Logbook

@@ -31,8 +31,7 @@ class Abilities:
         builds = self._builds()
         own = builds.get(self._name)
         unlike = {robot for robot, build in builds.items() if build != own}
-        looks = (look for look in self._board.looks if look.goal_id is None)
-        return [look for look in looks if look.robot not in unlike]
+        return [look for look in self._board.looks_for(None) if look.robot not in unlike]
 
     def may_leave(self, goal_id: str, teammates: Mapping[str, Intent]) -> bool:
         """Whether a teammate that is at work might reach a goal that this robot cannot."""

@@ -10,6 +10,7 @@
 An author here is one run of one robot, so a robot that restarts is a stranger to its old notes.
 """
 
+from collections import defaultdict
 from dataclasses import asdict
 from functools import cached_property
 from typing import TypeVar, cast
@@ -136,6 +137,16 @@ class Board:
     def looks(self) -> list[Look]:
         return self.notes(Look)
 
+    def looks_for(self, goal_id: str | None) -> list[Look]:
+        return self._looks_by_goal.get(goal_id, [])
+
+    @cached_property
+    def _looks_by_goal(self) -> dict[str | None, list[Look]]:
+        by_goal = defaultdict(list)
+        for look in self.looks:
+            by_goal[look.goal_id].append(look)
+        return by_goal
+
     @cached_property
     def frames(self) -> Frames:
         return Frames(self.notes(Alignment), self.notes(Ruling))
@@ -244,7 +255,7 @@ class Board:
         self._notes.setdefault(type(note), {})[note.id, author] = note
         self.revision += not isinstance(note, Look | Heat | ProgressNote)
         self._in_order.pop(type(note), None)
-        for stale in ("goals", "finished_goals", "looks", "_undisputed"):
+        for stale in ("goals", "finished_goals", "looks", "_looks_by_goal", "_undisputed"):
             self.__dict__.pop(stale, None)
         if isinstance(note, PlanNote | EventNote | Cancellation):
             self.__dict__.pop("plans", None)

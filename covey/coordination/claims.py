@@ -233,7 +233,7 @@ class Claimant:
         return [c for c in candidates if not (self.is_rejected(goal, c) or self.veto(goal, c))]
 
     def _looks(self, goal: Goal) -> list[Look]:
-        looks = [each for each in self._board.looks if each.goal_id == goal.id]
+        looks = self._board.looks_for(goal.id)
         since = self.sought_since(goal) if looks else 0
         return [each for each in looks if each.epoch >= since]
 

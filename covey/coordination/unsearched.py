@@ -44,7 +44,8 @@ def unsearched_spots(
     tops = _tops(floor.top_m, at_eye_level)
     heights_m = floor.ground_m[tuple(tops.T)] + floor.top_m[tuple(tops.T)] + _ABOVE_TOP_M
     points = np.column_stack([floor.centres(tops), heights_m])
-    missed = _chances_of_a_miss(points, keyframes, np.array(ranges_m)) @ np.array(shares)
+    distinct_m, which = np.unique(ranges_m, return_inverse=True)
+    missed = _chances_of_a_miss(points, keyframes, distinct_m) @ np.bincount(which, shares)
     points, missed = points[missed > 0], missed[missed > 0]
 
     squares = np.floor(points[:, :2] / _SPOT_M).astype(np.int64) @ (2**32, 1)
@@ -78,7 +79,7 @@ def _tops(top_m: Floats, at_eye_level: Ints) -> Ints:
 
 
 def _chances_of_a_miss(points: Floats, keyframes: Cameras, ranges_m: Floats) -> Floats:
-    """Of shape (points, goals). Only the two nearest views count, since more are much alike."""
+    """Of shape (points, ranges). Only the two nearest views count, since more are much alike."""
     nearest_m = keyframes.two_nearest_seen_m(points, _CENTRAL_SHARE)
     hits = _BEST_HIT * (1.5 - nearest_m[..., None] / ranges_m).clip(0, 1)
     return np.asarray((1 - hits).prod(axis=0) - (1 - _BEST_HIT) ** 2)

@@ -35,7 +35,7 @@ _LEEWAYS = 1.0, 0.5, 0.2, 0.05, 0.0  # as shares of how far the guess may put a 
 _FINEST_M = 0.002
 _MOST_CHI2 = 25.0
 _LEAST_PAIRS = 20
-_POOR_AGREEMENT, _FULL_AGREEMENT = 0.6, 0.9
+_POOR_AGREEMENT, _FAIR_AGREEMENT, _FULL_AGREEMENT = 0.6, 0.8, 0.9
 _FULL_SIZE_M = 3.0  # the depth at which a patch has its full weight
 _PARALLEL = 0.9
 
@@ -87,6 +87,11 @@ class DepthOdometry:
 def unmeasured_step(before: Surfels, after: Surfels, guess: Pose) -> Pose:
     """The step between two views, given only a rough guess."""
     return _aligned(before, after, guess, _UNMEASURED)[0]
+
+
+def refute(before: Surfels, after: Surfels, step: Pose) -> bool:
+    """Whether the two views plainly fail to coincide after this step."""
+    return _agreement(before, after, step) < _FAIR_AGREEMENT
 
 
 def _if_proven(before: Surfels, after: Surfels, surprising: Pose, otherwise: Pose) -> Pose:

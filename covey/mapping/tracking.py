@@ -12,7 +12,7 @@ from covey.core.camera import Frame
 from covey.core.geometry import IDENTITY, Pose, Twist
 from covey.core.robot import Chassis
 from covey.core.sensors import Observation, Scan
-from covey.mapping.depth_odometry import DepthOdometry, unmeasured_step
+from covey.mapping.depth_odometry import DepthOdometry, refute, unmeasured_step
 from covey.mapping.jumps import Bounds, possible_steps
 from covey.mapping.map_fit import CLEARLY_BETTER, MapFit
 from covey.mapping.surfels import Surfels
@@ -27,6 +27,7 @@ _VIEWS_OVERLAP = Bounds(1.0, math.radians(60))
 # is reported a little late, so the usual bounds are only for a level body that shows a steady flaw.
 _USUAL_NOISE = Bounds(0.05, math.radians(1))
 _WORST_NOISE = Bounds(0.1, math.radians(2.2))
+_MOST_UNPROVEN_RAD = math.radians(0.3)  # a step. A poor view now and then mismeasures by 1.5°
 _ROCKS_RAD = math.radians(1)  # between two views
 _LEAST_LIDAR_PATCHES = 60  # fewer measure a step worse than any odometry does
 _MEMORY = 0.97  # the share of the evidence for drift that outlasts a step
@@ -82,7 +83,8 @@ class Tracker:
         self._key: _Key | None = None
         self._depth_odometry = DepthOdometry()
         self._waking: Waking | None = None
-        self._evidence = IDENTITY  # the corrections that were measured, and not yet believed
+        self._correction = IDENTITY  # that has been measured, and is not yet believed
+        self._evidence = IDENTITY  # for it, in which no doubtful step counts for much
         self._rocks = False
         self._is_drifting = False
         self._warned_s: dict[str, float] = {}
@@ -140,12 +142,15 @@ class Tracker:
             self._waking = Waking(pose) if is_mapped_near(pose, voxels) else None
             self.is_confirmed = None if self._waking else False
         elif self._rivals:
-            pose = self._believed(self._likeliest(self._key, view, voxels))
+            pose = self._believed(
+                self._key, self._likeliest(self._key, view, voxels), is_plain=True
+            )
         elif self._guide.is_lidar and len(view.upright) < _LEAST_LIDAR_PATCHES:
             pose = self._pose
         else:
             self._rocks |= math.dist(view.up, self._key.view.up) > _ROCKS_RAD
-            pose = self._believed(self._measured(self._key, view))
+            is_plain = refute(self._key.view, view, self._key.step_to(self._pose))
+            pose = self._believed(self._key, self._measured(self._key, view), is_plain)
         if self._waking:
             pose = self._waking.look(view, pose, voxels)
             if self._waking.is_over:
@@ -177,20 +182,30 @@ class Tracker:
             )
         return best.pose
 
-    def _believed(self, measured: Pose) -> Pose:
-        """The odometry's pose, until measurements have differed from it by more than they err."""
+    def _believed(self, key: _Key, measured: Pose, is_plain: bool) -> Pose:
+        """The odometry's pose, until measurements have differed from it by more than they err.
+
+        They err enough to bend a building's map, so exact odometry must not be taken for drifting.
+        """
         if self._is_drifting:
             return measured
-        earlier = Pose(*(_MEMORY * each for each in self._evidence))
-        self._evidence = self._pose.inverse() @ measured @ earlier
+        step, error = key.step_to(self._pose), self._pose.inverse() @ measured
+        self._correction = step.inverse() @ _faded(self._correction) @ step @ error
+        most_rad = math.pi if is_plain else _MOST_UNPROVEN_RAD
+        counted = error._replace(yaw=min(max(error.yaw, -most_rad), most_rad))
+        self._evidence = counted @ _faded(self._evidence)
         is_flawed = self._depth_odometry.has_found_a_flaw and not self._rocks
         self._is_drifting = not (_USUAL_NOISE if is_flawed else _WORST_NOISE).hold(self._evidence)
-        return self._pose @ self._evidence if self._is_drifting else self._pose
+        return self._pose @ self._correction if self._is_drifting else self._pose
 
     def _warn(self, message: str, *values: float) -> None:
         if abs(self._now_s - self._warned_s.get(message, math.inf)) > _QUIET_S:
             self._warned_s[message] = self._now_s
             _log.warning(message, *values)
+
+
+def _faded(sum_of_errors: Pose) -> Pose:
+    return Pose(*(_MEMORY * each for each in sum_of_errors))
 
 
 def _sharpened(pose: Pose, key: _Key, view: Surfels) -> Pose:

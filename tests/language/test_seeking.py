@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from covey.core.geometry import Box, Pose
+from covey.core.goals import Goal
 from covey.language.command import Command
 from covey.language.parsing import parse
 from covey.language.query import Query, Suited, Thing
@@ -120,3 +121,26 @@ def test_a_place_is_located_once_its_anchor_is_seen():
     assert y == pytest.approx(1.0, abs=0.1)
     assert located.probability > 0.8
     assert not convincing(seeker, goal)
+
+
+@pytest.mark.parametrize("sentence", [None, "the nearest chair"])
+def test_many_goals_take_turns_to_hear_news_but_the_one_in_hand_never_waits(sentence):
+    command = sentence and Command(readings=(parse(sentence),))
+    ids = [f"g{n}" for n in range(24)]
+    goals = [command.goal(n, "said") if command else Goal(n, "category", "chair") for n in ids]
+    seeker, worker = Seeker("a", 5.0), ColourWorker()
+    seeker.vantages = dict.fromkeys(ids, DOORWAY)
+    worker.finish(seeker, seeker.want(goals))
+    assert not any(map(seeker.candidates, goals))
+    seeker.checks()
+
+    def after_a_step():
+        seeker.take_turns(goals, in_hand=goals[3])
+        return {goal for goal in goals if seeker.candidates(goal)}
+
+    seeker.take_turns(goals, in_hand=None)
+    for job in seeker.see(view((LEFT_CHAIR,), 1.0), force=True):
+        seeker.accept(worker.run(job))
+    assert after_a_step() == {*goals[16:], goals[3]}
+    assert len(after_a_step()) == 16
+    assert len(after_a_step()) == 24

@@ -15,6 +15,7 @@ from covey.core.arrays import Floats, Ints, compiled
 
 _TOTAL_WEIGHT = 0.1  # so that a robot with slack does not wander
 _RUIN = 4
+_NO_CHANCE = 1e-6  # of finding every goal
 _ANY_WAY_M = 1e5  # more than any path, and less than the lack of one
 
 
@@ -30,6 +31,8 @@ class Problem(NamedTuple):
 
 def plan_tours(problem: Problem) -> list[list[int]]:
     """For each robot, its stops in order. Stops are counted from 0."""
+    if problem.finds.sum(axis=0).prod() < _NO_CHANCE:  # as with many goals, which are dear to weigh
+        problem = problem._replace(finds=np.zeros((len(problem.finds), 0)))
     stops = np.arange(problem.robots, len(problem.price_m))
     stops = stops[np.argsort(-problem.price_m[stops], kind="stable")]
     neighbours = stops[np.argsort(problem.between_m[stops][:, stops], kind="stable")[:, :_RUIN]]
@@ -104,6 +107,8 @@ def _driving_m(problem: Problem, sequence: list[int], scratch: tuple[Floats, Flo
 @compiled
 def _spared_m(finds: Floats, sequence: list[int], odometers_m: Floats, found: Floats) -> float:
     """How much of the longest route is likely not to be driven, since every goal is found first."""
+    if not len(found):
+        return 0.0
     found[:] = 0.0
     spared_m = so_far_m = all_found = 0.0
     for _ in range(len(sequence)):
