@@ -15,9 +15,9 @@ CELL_M = 0.05
 SLIMMEST_M = 0.1  # a radius
 # 32 headings overstate a straight line by 1.3% at worst, where the usual 8 do by 8%. The longest
 # step is half of a robot's width, so none can hop a wall.
-_STEPS = [
-    step for step in product(range(4), range(-3, 4)) if math.gcd(*step) == 1 and step > (0, 0)
-]
+_REACH = 3  # in cells
+_STEPS = np.array([s for s in product(range(-_REACH, _REACH + 1), repeat=2) if math.gcd(*s) == 1])
+_PLACES_AT_ONCE = 4096
 
 
 class Places:
@@ -61,15 +61,21 @@ class Places:
 
 
 def _graph(is_place: Mask) -> sparse.csr_array:
-    padded = np.pad(is_place, 3)
-    count = int(padded.sum())
-    number = np.full(padded.shape, -1, np.int32)
-    number[padded] = np.arange(count)
-    i, j = np.nonzero(padded)
-    ends = np.array([number[i + di, j + dj] for di, dj in _STEPS])
-    step, start = np.nonzero(ends >= 0)
-    lengths_m = np.linalg.norm(_STEPS, axis=1) * CELL_M
-    one_way = sparse.csr_array(
-        (lengths_m[step], (start.astype(np.int32), ends[step, start])), shape=(count, count)
-    )
-    return one_way + one_way.T
+    """Filled in place, a few rows at a time, since that of a large floor takes a gigabyte."""
+    padded = np.pad(is_place, _REACH)
+    cells, hops = np.flatnonzero(padded), _STEPS @ (padded.shape[1], 1)
+    count, steps_m = len(cells), np.linalg.norm(_STEPS, axis=1) * CELL_M
+    number = np.full(padded.size, -1, np.int32)
+    number[cells] = np.arange(count)
+    # Room for every step. What walls leave unused is never touched, and so takes no memory.
+    ends, lengths_m = np.empty(count * len(hops), np.int32), np.empty(count * len(hops))
+    starts = np.zeros(count + 1, np.int32)
+    for first in range(0, count, _PLACES_AT_ONCE):
+        reached = number[cells[first : first + _PLACES_AT_ONCE, None] + hops]
+        is_step, last = reached >= 0, first + len(reached)
+        starts[first + 1 : last + 1] = starts[first] + is_step.sum(axis=1).cumsum()
+        rows = slice(starts[first], starts[last])
+        ends[rows] = reached[is_step]
+        lengths_m[rows] = np.broadcast_to(steps_m, is_step.shape)[is_step]
+    used = slice(starts[-1])
+    return sparse.csr_array((lengths_m[used], ends[used], starts), shape=(count, count))
