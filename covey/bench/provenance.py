@@ -11,6 +11,15 @@ from pathlib import Path
 import covey
 
 
+def json_header() -> dict[str, object]:
+    """How the summary of what this process measured begins."""
+    return {"format": 1, "hardware": hardware(), "code": code_version()}
+
+
+def measured_on() -> str:
+    return f"{hardware()}; covey {code_version()}"
+
+
 @cache
 def hardware() -> str:
     listing = Path("/proc/cpuinfo")

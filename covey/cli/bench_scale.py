@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from covey.cli.bench_options import JsonFile, Props
 from covey.core.errors import InputError
 from covey.core.extras import require_extra
 
@@ -57,13 +58,11 @@ def scale(
     seed: Annotated[
         int, Option(min=0, max=2**32 - 1, metavar="N", help="Draws furniture, starts and goals.")
     ] = 0,
-    props: Annotated[bool, Option("--props", help="Furnish with the built-in props.")] = False,
+    props: Props = False,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="A new folder, or an earlier one to add to.")
     ] = None,
-    json_file: Annotated[
-        Path | None, Option("--json", metavar="FILE", help="Write the figures here too.")
-    ] = None,
+    json_file: JsonFile = None,
 ) -> None:
     """Measure a robot's decision time, memory and traffic as the building and the team grow."""
     teams = _team_sizes(robots)

@@ -5,7 +5,7 @@ import pytest
 
 from covey.bench.mapping.agreement import Agreement, read_octree
 from covey.bench.mapping.mappers import Covey, OctoMap, Open3D
-from covey.bench.mapping.race import AGENT, OPEN3D, PYOCTOMAP, REPLAY, race
+from covey.bench.mapping.race import Entrant, race
 from covey.bench.mapping.traffic import sent_at_once
 from covey.comms.records import compress
 from covey.core.camera import Frame, Intrinsics
@@ -74,8 +74,8 @@ def test_traffic_counts_each_changed_voxel_once_and_the_framing_too():
 
 
 def test_the_race_goes_on_without_rivals():
-    results = race([wall(2.0)], 5.0, absent=(PYOCTOMAP, OPEN3D))
-    assert [*results] == [AGENT, REPLAY]
+    results = race([wall(2.0)], 5.0, absent=(Entrant.OCTOMAP, Entrant.OPEN3D))
+    assert [*results] == ["covey_agent", "covey_replay"]
     assert all(each.agreement is None and each.size_bytes > 0 for each in results.values())
 
 

@@ -14,7 +14,7 @@ from rich.progress import track
 from covey.bench.alignment.pairs import GROUPS, OVERLAPPING, Flat, Pair, draw_pairs
 from covey.bench.alignment.surveyor import mirrored
 from covey.bench.alignment.tours import draw_tours
-from covey.bench.provenance import code_version, hardware
+from covey.bench.provenance import json_header
 from covey.bench.search.drawn import Rules, drawn_selection
 from covey.bench.search.sources import Source, library_of
 from covey.mapping.alignment import align, check_open3d
@@ -81,9 +81,7 @@ class Summary:
         overlapping = self.tally(*GROUPS[OVERLAPPING])
         cpu_s = [each.cpu_s for each in self.outcomes]
         return {
-            "format": 1,
-            "hardware": hardware(),
-            "code": code_version(),
+            **json_header(),
             "perception": MODELLED,
             "seed": self.rules.seed,
             "split": self.rules.split,

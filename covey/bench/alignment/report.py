@@ -5,7 +5,7 @@ import statistics
 
 from covey.bench.alignment.benchmark import RIGHT_M, RIGHT_RAD, WRONG_M, WRONG_RAD, Summary, Tally
 from covey.bench.alignment.pairs import GROUPS, GROWN_M2
-from covey.bench.provenance import code_version, hardware
+from covey.bench.provenance import measured_on
 
 
 def markdown(summary: Summary) -> str:
@@ -26,7 +26,7 @@ def markdown(summary: Summary) -> str:
         f"({summary.scenes or 'generated'}; furniture: {rules.furniture}), --seed {rules.seed} of "
         f"the {rules.split} split, modelled perception.",
         f"CPU time for a pair: median {statistics.median(cpu_s):.2f} s, most {max(cpu_s):.2f} s. "
-        f"{hardware()}; covey {code_version()}.",
+        f"{measured_on()}.",
     ]
     return "\n".join(lines) + "\n"
 

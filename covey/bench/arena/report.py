@@ -9,7 +9,7 @@ from covey.bench.arena.benchmark import DISPLACED, Summary
 from covey.bench.arena.play import Ending
 from covey.bench.arena.score import Score
 from covey.bench.output import table
-from covey.bench.provenance import code_version, hardware
+from covey.bench.provenance import json_header, measured_on
 from covey.models.arena.senses import PERIOD_S
 from covey.sim.arena.drawing import draw_world
 from covey.sim.arena.world import LIMIT_TICKS
@@ -34,7 +34,7 @@ def markdown(summary: Summary) -> str:
         f"{' / '.join(_FAILURES)}. Its collisions: {collisions}. The scripted team is told the "
         "mission's true state, and sees everything.\n"
         f"{ours.episodes} episodes a row, --seed {summary.seed} of the {summary.split} split. "
-        f"{hardware()}; covey {code_version()}.\n"
+        f"{measured_on()}.\n"
     )
 
 
@@ -44,8 +44,7 @@ def as_json(summary: Summary) -> dict[str, object]:
         for task, condition, scores, _ in summary.rows
         for policy, score in scores.items()
     ]
-    about = {"hardware": hardware(), "code": code_version(), "seed": summary.seed}
-    return {"format": 1, **about, "split": summary.split, "arena": rows}
+    return {**json_header(), "seed": summary.seed, "split": summary.split, "arena": rows}
 
 
 def picture(summary: Summary) -> bytes:

@@ -9,7 +9,7 @@ from covey.bench.faults.invariants import Invariant
 from covey.bench.faults.journal import Event
 from covey.bench.faults.simulation import Outcome, Settling, Violation
 from covey.bench.output import table
-from covey.bench.provenance import code_version, hardware
+from covey.bench.provenance import code_version, hardware, json_header
 
 JSON_KEYS = frozenset({"format", "seeds", "violations"})
 _VIOLATIONS_SHOWN = 5
@@ -52,13 +52,11 @@ class Summary:
 
     def to_json(self) -> dict[str, object]:
         return {
-            "format": 1,
+            **json_header(),
             "first_seed": self._seeds[0],
             "seeds": len(self._seeds),
             "finished": self.finished,
             "plant": self._plant,
-            "hardware": hardware(),
-            "code": code_version(),
             "cpu_s": round(self._cpu_s, 2),
             "simulated_s": round(self._simulated_s, 1),
             "fingerprint": f"{self._fingerprint:08x}",

@@ -11,7 +11,7 @@ from covey.bench.language.commands import Command, Kind
 from covey.bench.language.houses import labelled_items
 from covey.bench.language.scoring import RIGHT_PLACE_M, Outcome
 from covey.bench.output import table
-from covey.bench.provenance import code_version, hardware
+from covey.bench.provenance import json_header, measured_on
 
 JSON_KEYS = frozenset({"format", "split", "kinds", "place_error_m"})
 
@@ -63,7 +63,7 @@ class Report:
             f"The {self.split} split: {len(self.outcomes)} model-labelled commands in houses "
             f"{', '.join(map(str, self._houses()))}.\n"
             "Objects are true, with no perception, no robot and no LLM. Times are warm.\n"
-            f"{hardware()}; covey {code_version()}.\n"
+            f"{measured_on()}.\n"
         )
 
     def misses(self) -> str:
@@ -74,12 +74,10 @@ class Report:
         """It holds no sentence. The median error is null if half of the places had no answer."""
         error_m = self._place_error_m()
         return {
-            "format": 1,
+            **json_header(),
             "split": self.split,
             "perception": "true objects",
             "houses": self._houses(),
-            "hardware": hardware(),
-            "covey": code_version(),
             "kinds": {kind: asdict(tally) for kind, tally in self._tallies().items()},
             "place_error_m": error_m if math.isfinite(error_m) else None,
         }

@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from covey.bench.mapping.exploration import LIDAR, ROBOTS, explore
 from covey.bench.mapping.mappers import Reading
-from covey.bench.mapping.race import OPEN3D, PYOCTOMAP, Result, passes_for, race
+from covey.bench.mapping.race import Entrant, Result, passes_for, race
 from covey.bench.mapping.traffic import Traffic, sent_at_once
-from covey.bench.provenance import code_version, hardware
+from covey.bench.provenance import json_header
 from covey.bench.search.drawn import Rules, drawn_selection
 from covey.core.camera import Frame
 from covey.core.errors import CoveyError, InputError
@@ -37,7 +37,7 @@ class Heat:
     size: str  # of a reading
     range_m: float
     passes: int
-    mappers: dict[str, Result]
+    mappers: dict[Entrant, Result]
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,11 @@ class Summary:
     traffic: dict[str, Traffic]
     ticks: int  # of the exploration
     ended: str
-    absent: dict[str, str]  # the rivals that cannot run here, and why
+    absent: dict[Entrant, str]  # the rivals that cannot run here, and why
 
     def as_json(self) -> dict[str, object]:
         return {
-            "format": 1,
-            "hardware": hardware(),
-            "code": code_version(),
+            **json_header(),
             "perception": MODELLED,
             "seed": self.rules.seed,
             "split": self.rules.split,
@@ -100,17 +98,17 @@ def run_benchmark(
     return Summary(rules, scenes, heats, traffic, explored.ticks, explored.ended, absent)
 
 
-def _absent_rivals() -> dict[str, str]:
+def _absent_rivals() -> dict[Entrant, str]:
     absent = {}
     try:
         require_extra("bench", "The comparison with OctoMap", only="pyoctomap")
         import_module("pyoctomap")
     except (InputError, ImportError) as error:
-        absent[PYOCTOMAP] = str(error)
+        absent[Entrant.OCTOMAP] = str(error)
     try:
         check_open3d()
     except CoveyError as error:
-        absent[OPEN3D] = str(error)
+        absent[Entrant.OPEN3D] = str(error)
     return absent
 
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import partial
 
 import numpy as np
@@ -16,10 +17,27 @@ from covey.bench.mapping.agreement import Agreement
 from covey.bench.mapping.mappers import Covey, Mapper, OctoMap, Open3D, Reading, Step
 from covey.core.sensors import Scan
 
-AGENT, REPLAY = "covey, as an agent", "covey, as covey replay"
-PYOCTOMAP, OPEN3D = "pyoctomap", "Open3D, surface only"
-
 _LEAST_PASSES, _MOST_PASSES, _LEAST_TIMINGS = 3, 9, 45
+
+
+class Entrant(StrEnum):
+    """The values are keys of the stored JSON."""
+
+    AGENT = "covey_agent"
+    REPLAY = "covey_replay"
+    OCTOMAP = "pyoctomap"
+    OPEN3D = "open3d"
+
+
+_OURS: dict[Entrant, Callable[[float], Covey]] = {
+    Entrant.AGENT: Covey,
+    Entrant.REPLAY: partial(Covey, sparse=True),
+}
+_RIVALS: dict[Entrant, Callable[[float], Mapper]] = {
+    Entrant.OCTOMAP: OctoMap,
+    Entrant.OPEN3D: Open3D,
+}
+_ON_SCANS = Entrant.AGENT, Entrant.OCTOMAP  # a replay maps them as an agent does, and Open3D cannot
 
 
 @dataclass(frozen=True)
@@ -32,28 +50,29 @@ class Result:
     agreement: Agreement | None = None  # with OctoMap, for our own maps
 
 
-def race(readings: Sequence[Reading], range_m: float, absent: Collection[str]) -> dict[str, Result]:
-    ours = {AGENT: partial(Covey, range_m), REPLAY: partial(Covey, range_m, sparse=True)}
-    entrants: dict[str, Callable[[], Mapper]] = {**ours}
-    entrants |= {PYOCTOMAP: partial(OctoMap, range_m), OPEN3D: partial(Open3D, range_m)}
-    if isinstance(readings[0], Scan):
-        # A replay maps scans as an agent does, and Open3D takes none.
-        del ours[REPLAY], entrants[REPLAY], entrants[OPEN3D]
+def race(
+    readings: Sequence[Reading], range_m: float, absent: Collection[Entrant]
+) -> dict[Entrant, Result]:
+    able = _ON_SCANS if isinstance(readings[0], Scan) else tuple(Entrant)
     results, octrees = {}, {}
-    for name, make in entrants.items():
-        if name not in absent:
-            results[name], octrees[name] = _timed_apart(make, readings)
-    for name, make in ours.items() if PYOCTOMAP in octrees else ():
-        mapper = make()
-        for reading in readings:
-            mapper.step(reading)()
-        agreement = Agreement.of(mapper.voxels, octrees[PYOCTOMAP])
-        results[name] = replace(results[name], agreement=agreement)
+    for entrant in (each for each in able if each not in absent):
+        make = partial(_OURS.get(entrant) or _RIVALS[entrant], range_m)
+        results[entrant], octrees[entrant] = _timed_apart(make, readings)
+    if octree := octrees.get(Entrant.OCTOMAP):
+        for entrant in results.keys() & _OURS:
+            agreement = _agreement(_OURS[entrant](range_m), readings, octree)
+            results[entrant] = replace(results[entrant], agreement=agreement)
     return results
 
 
 def passes_for(readings: int) -> int:
     return min(max(math.ceil(_LEAST_TIMINGS / readings), _LEAST_PASSES), _MOST_PASSES)
+
+
+def _agreement(mapper: Covey, readings: Sequence[Reading], octree: bytes) -> Agreement:
+    for reading in readings:
+        mapper.step(reading)()
+    return Agreement.of(mapper.voxels, octree)
 
 
 def _timed_apart(make: Callable[[], Mapper], readings: Sequence[Reading]) -> tuple[Result, bytes]:

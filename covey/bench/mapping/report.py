@@ -2,12 +2,18 @@
 
 from covey.bench.mapping.benchmark import RECORDED, SCANS, SIMULATED, Heat, Summary
 from covey.bench.mapping.exploration import ROBOTS
-from covey.bench.mapping.race import AGENT
+from covey.bench.mapping.race import Entrant
 from covey.bench.mapping.traffic import LISTED_VOXEL_BYTES, Traffic
 from covey.bench.output import table
-from covey.bench.provenance import code_version, hardware
+from covey.bench.provenance import measured_on
 
 _READINGS = {RECORDED: "Recorded frames", SIMULATED: "Simulated frames", SCANS: "Simulated scans"}
+_MAPPERS = {
+    Entrant.AGENT: "covey, as an agent",
+    Entrant.REPLAY: "covey, as covey replay",
+    Entrant.OCTOMAP: "pyoctomap",
+    Entrant.OPEN3D: "Open3D, surface only",
+}
 _LINKS = {RECORDED: "Recorded frames, each sent at once", SIMULATED: "Simulated exploration"}
 
 
@@ -29,16 +35,16 @@ def markdown(summary: Summary) -> str:
 
 
 def _speeds(heat: Heat) -> str:
-    ours_ms = heat.mappers[AGENT].median_ms
+    ours_ms = heat.mappers[Entrant.AGENT].median_ms
     rows = [
         [
-            name,
+            _MAPPERS[mapper],
             f"{each.median_ms:.2f}",
             f"{each.mean_ms:.2f}",
             f"{each.median_ms / ours_ms:.1f}",
             f"{each.size_bytes / 1e6:.1f}",
         ]
-        for name, each in heat.mappers.items()
+        for mapper, each in heat.mappers.items()
     ]
     return table([["Mapper", "Median ms", "Mean ms", "Times the first median", "MB"], *rows])
 
@@ -47,7 +53,7 @@ def _agreements(summary: Summary) -> list[list[str]]:
     return [
         [
             _READINGS[name],
-            mapper,
+            _MAPPERS[mapper],
             *map(_percent, (found.occupied_recall, found.occupied_recall_within_a_voxel)),
             *map(_percent, (found.occupied_precision, found.free_recall)),
         ]
@@ -71,12 +77,12 @@ def _notes(summary: Summary) -> list[str]:
     rules = summary.rules
     notes = [
         "Times are of one core's CPU for a reading, in its best pass from an empty map. covey's "
-        "include carving and change tracking."
-        " The rivals' leave out putting a reading in their form.",
+        "include carving and change tracking. The rivals' leave out putting a reading in their "
+        "form.",
         f"{ROBOTS} agents explored a flat ({summary.scenes or 'generated'}; furniture: "
         f"{rules.furniture}) for {summary.ticks} ticks ({summary.ended}), --seed {rules.seed} of "
-        f"the {rules.split} split, modelled perception. {hardware()}; covey {code_version()}.",
-        *(f"Left out: {rival}. {reason}" for rival, reason in summary.absent.items()),
+        f"the {rules.split} split, modelled perception. {measured_on()}.",
+        *(f"Left out: {_MAPPERS[rival]}. {reason}" for rival, reason in summary.absent.items()),
     ]
     if RECORDED not in summary.heats:
         notes.append("To add real frames, give --recording PATH, as for covey replay.")

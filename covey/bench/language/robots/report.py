@@ -90,7 +90,7 @@ class Report:
             **self.rules.model_dump(exclude={"commands", "kinds", "houses", "only"}),
             "houses": self._houses(),
             "hardware": sorted({run.hardware for run in self.runs}),
-            "covey": sorted({run.code for run in self.runs}),
+            "code": sorted({run.code for run in self.runs}),
             "unfinished": self.unfinished,
             "kinds": {name: asdict(tally) for name, tally in self._tallies().items()},
             "causes": self._causes(),
