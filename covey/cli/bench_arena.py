@@ -38,7 +38,8 @@ def arena(
     if json_file:
         check_json_file(json_file, {"format", "split", "arena"})
     if picture_file:
-        if picture_file.exists() or picture_file.suffix != ".png" or picture_file == json_file:
+        is_taken = picture_file.exists() or picture_file == json_file
+        if is_taken or picture_file.suffix.lower() != ".png":
             raise InputError(f"--picture {picture_file} is not a new .png file. Name one.")
         check_folder(picture_file, "--picture")
 

@@ -66,7 +66,7 @@ def export(
         raise InputError(f"--to {to_s:g} is not after --from {from_s:g}. Give a later time.")
     if (from_s or to_s) and not gif:
         raise InputError("--from and --to are for --gif, and a map is the final one. Drop them.")
-    if ros_map and ros_map.suffix not in (".yaml", ".yml"):
+    if ros_map and ros_map.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"--ros-map {ros_map} must end in .yaml. The PGM is named after it.")
     if out:
         ply, ros_map = ply or out / "map.ply", ros_map or out / "map.yaml"

@@ -23,6 +23,11 @@ def beside(config_path: Path, named: str) -> Path:
     return on_disk(Path.home() / named[2:] if named[:2] == "~/" else config_path.parent / named)
 
 
+def files_in(folder: Path, *suffixes: str) -> list[Path]:
+    """Those that end so in any letter case, in order, without hidden ones."""
+    return sorted(each for each in folder.glob("[!.]*") if each.name.lower().endswith(suffixes))
+
+
 def names_in(folder: Path) -> dict[str, list[str]]:
     """Under what is left of each without its letter case and its way of writing accents."""
     names: dict[str, list[str]] = {}

@@ -1,16 +1,17 @@
 """A table's keys and words in whatever letter case, as its model spells them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache, lru_cache
 from typing import Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Tag
 
 from covey.core.documents import spelt_as, with_keys_as
 from covey.core.errors import InputError
 
-_Choices = tuple[str | type[BaseModel], ...]  # the words and the tables that a value may be
+_Choice = str | type[BaseModel] | Tag  # a word or a table that a value may be, or a table's tag
+_Choices = tuple[_Choice, ...]
 
 
 def respelt(kind: type[BaseModel], table: object) -> Any:
@@ -20,7 +21,7 @@ def respelt(kind: type[BaseModel], table: object) -> Any:
 
 def refuse_misspelt(table: dict[str, Any], known: frozenset[str]) -> None:
     """Where other keys are a user's own, a misspelt one would silently leave a default in force."""
-    for key in table.keys() - known:
+    for key in sorted(table.keys() - known):
         if (meant := _nearest(key, known)) and meant not in table:
             raise InputError(f'It has the key "{key}". Did you mean "{meant}"? If not, rename it.')
 
@@ -28,8 +29,23 @@ def refuse_misspelt(table: dict[str, Any], known: frozenset[str]) -> None:
 def keys_of(root: type[BaseModel], tables: list[int | str]) -> list[str]:
     choices: _Choices = (root,)
     for step in tables:
-        choices = _fields(choices).get(step, ()) if isinstance(step, str) else choices
+        choices = _within(choices, step)
     return list(_fields(choices))
+
+
+def as_written(root: type[BaseModel], place: Sequence[int | str]) -> Iterator[int | str]:
+    """The place of an error, without the tags that pydantic adds for a union's members."""
+    choices: _Choices = (root,)
+    for step in place:
+        if isinstance(step, str) and Tag(step) in choices:
+            choices = tuple(each for each in choices if not isinstance(each, Tag))
+        else:
+            yield step
+            choices = _within(choices, step)
+
+
+def _within(choices: _Choices, step: int | str) -> _Choices:
+    return _fields(choices).get(step, ()) if isinstance(step, str) else choices
 
 
 def _respelt(choices: _Choices, value: Any) -> Any:
@@ -40,7 +56,8 @@ def _respelt(choices: _Choices, value: Any) -> Any:
     if not (isinstance(value, dict) and (fields := _fields(choices))):
         return value
     table = with_keys_as(value, fields)
-    if all(isinstance(each, type) and "extra" not in each.model_config for each in choices):
+    kinds = (each for each in choices if not isinstance(each, Tag))
+    if all(isinstance(each, type) and "extra" not in each.model_config for each in kinds):
         refuse_misspelt(table, frozenset(fields))
     return {key: _respelt(fields.get(key, ()), each) for key, each in table.items()}
 
@@ -54,9 +71,11 @@ def _fields(choices: _Choices) -> dict[str, _Choices]:
     return fields
 
 
-def _choices_in(annotation: Any) -> Iterator[str | type[BaseModel]]:
+def _choices_in(annotation: Any) -> Iterator[_Choice]:
     origin = get_origin(annotation)
-    if origin is Literal:
+    if isinstance(annotation, Tag):
+        yield annotation
+    elif origin is Literal:
         yield from (each for each in get_args(annotation) if isinstance(each, str))
     elif origin is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation

@@ -8,11 +8,9 @@ from pydantic_core import ErrorDetails
 
 from covey.core.documents import errors_in, refuse_newer
 from covey.core.errors import InputError, suggest
-from covey.core.respelling import keys_of, respelt
+from covey.core.respelling import as_written, keys_of, respelt
 
 _Model = TypeVar("_Model", bound=BaseModel)
-
-_TAGS = ("link", "hardware")  # of the two kinds of [body], which pydantic puts in an error's place
 
 
 def checked(kind: type[_Model], table: object, path: Path) -> _Model:
@@ -41,7 +39,7 @@ def explained(kind: type[BaseModel], error: ValidationError) -> str:
 
 
 def _explain(root: type[BaseModel], problem: ErrorDetails) -> str:
-    path = [step for step in problem["loc"] if step not in _TAGS]
+    path = list(as_written(root, problem["loc"]))
     key, given = ".".join(map(str, path)) or "The whole", problem["input"]
     match problem["type"]:
         case "extra_forbidden":

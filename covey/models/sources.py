@@ -97,11 +97,12 @@ def yolo_files(weights: Path, is_local: bool) -> tuple[tuple[Path, Path], tuple[
 
     As in ultralytics, the file's name tells the family.
     """
-    if "world" in weights.stem:
+    stem = weights.stem.lower()
+    if "world" in stem:
         encoder, source = _CLIP.partition("/")[2], _hub_model(_CLIP)
         cached = source.path
-    elif "yoloe" in weights.stem and not weights.stem.endswith("-pf"):
-        encoder = "mobileclip2_b.ts" if "yoloe-26" in weights.stem else "mobileclip_blt.ts"
+    elif "yoloe" in stem and not stem.endswith("-pf"):
+        encoder = "mobileclip2_b.ts" if "yoloe-26" in stem else "mobileclip_blt.ts"
         source = _released(encoder)
         cached = source.path / encoder
     else:
@@ -110,8 +111,8 @@ def yolo_files(weights: Path, is_local: bool) -> tuple[tuple[Path, Path], tuple[
             "'world' or 'yoloe' in the file's name, and not prompt-free (-pf) ones."
         )
     if not is_local:
-        released = _released(weights.name)
-        return (released.path / weights.name, cached), (released, source)
+        released = _released(name := weights.name.lower())
+        return (released.path / name, cached), (released, source)
     beside = weights.with_name(encoder)
     return ((weights, beside), ()) if beside.exists() else ((weights, cached), (source,))
 

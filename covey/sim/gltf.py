@@ -4,6 +4,7 @@ import io
 import json
 import math
 import struct
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +24,8 @@ SUFFIXES = (".glb", ".gltf")
 _GLB_START = struct.Struct("<4sIII4s")  # magic, version, length, and the JSON's length and tag
 _UNDERSTOOD = ("KHR_materials_", "KHR_lights_", "EXT_texture_webp")
 _MAX_BYTES = 2**30
+_MOST_TRIANGLES = 5_000_000
+_TRIANGLES, _STRIP, _FAN = 4, 5, 6  # a primitive's modes. Lower ones are points and lines.
 _MOST_TEXELS = 64 * 2**20  # the renderer keeps about 11 bytes for each
 _LARGEST_TEXTURE_PX = 4096
 _ATLAS_PATCHES = 256  # along each side
@@ -65,20 +68,21 @@ def _is_scan(mesh: Mesh) -> bool:
 def _load(path: Path) -> trimesh.Scene:
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"The building {path} is over 1 GB. Export it with fewer triangles.")
-    content, binary = path.read_bytes(), None
-    if content.startswith(b"glTF"):
-        end = _GLB_START.size + _GLB_START.unpack_from(content)[3]
-        content, binary = content[_GLB_START.size : end], content[end:]
-    header = json.loads(content)
-    _check_encodings(path, header)
+    with path.open("rb") as file:
+        is_binary = file.peek(4).startswith(b"glTF")
+        json_bytes = _GLB_START.unpack(file.read(_GLB_START.size))[3] if is_binary else -1
+        header = json.loads(file.read(min(json_bytes, _MAX_BYTES)))
+        _check_encodings(path, header)
+        _check_triangles(path, header)
+        binary = file.read()
     _spell_out(header)
     content = json.dumps(header).encode()
-    if binary is not None:
+    if is_binary:
         length = _GLB_START.size + len(content) + len(binary)
         content = _GLB_START.pack(b"glTF", 2, length, len(content), b"JSON") + content + binary
     return trimesh.load_scene(
         io.BytesIO(content),
-        file_type="gltf" if binary is None else "glb",
+        file_type="glb" if is_binary else "gltf",
         resolver=trimesh.resolvers.FilePathResolver(str(path)),
     )
 
@@ -96,6 +100,28 @@ def _check_encodings(path: Path, header: dict[str, Any]) -> None:
     for extension in required:
         if not extension.startswith(_UNDERSTOOD):
             raise InputError(f"The building {path} needs {extension}, which covey lacks. {_EXPORT}")
+
+
+def _check_triangles(path: Path, header: dict[str, Any]) -> None:
+    """By the header alone. A mesh counts each time that it is placed, since each is a copy."""
+    placings = Counter(node.get("mesh") for node in header.get("nodes", []))
+    count = sum(
+        _triangles_of(primitive, header["accessors"]) * max(placings[number], 1)
+        for number, mesh in enumerate(header.get("meshes", []))
+        for primitive in mesh["primitives"]
+    )
+    if count > _MOST_TRIANGLES:
+        raise InputError(
+            f"The building {path} has {count:,} triangles, which is over {_MOST_TRIANGLES:,}. "
+            "Decimate it, or export one storey."
+        )
+
+
+def _triangles_of(primitive: dict[str, Any], accessors: list[dict[str, Any]]) -> int:
+    accessor = primitive.get("indices", primitive["attributes"].get("POSITION"))
+    corners = 0 if accessor is None else int(accessors[accessor]["count"])
+    by_mode = {_TRIANGLES: corners // 3, _STRIP: corners - 2, _FAN: corners - 2}
+    return max(by_mode.get(primitive.get("mode", _TRIANGLES), 0), 0)
 
 
 def _spell_out(header: dict[str, Any]) -> None:

@@ -17,6 +17,7 @@ import platformdirs
 
 from covey.core.errors import InputError
 from covey.core.files import read_text, write_json
+from covey.core.paths import files_in
 from covey.core.text import shown
 
 TEAM_FILE = "team.toml"
@@ -55,7 +56,7 @@ def configs_in(folder: Path) -> list[Path]:
     """Only its team.toml, if it has one."""
     found = []
     with suppress(OSError, ValueError):
-        for path in sorted(folder.glob("*.[tT][oO][mM][lL]")):
+        for path in files_in(folder, ".toml"):
             with suppress(InputError):
                 if path.is_file() and _OF_A_TEAM.search(read_text(path, "config")):
                     found.append(path)

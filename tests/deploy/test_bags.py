@@ -56,6 +56,15 @@ def test_a_bag_and_a_folder_of_the_same_frames_give_the_same_map(tmp_path, stora
     assert sources[0].notes == [f"Using {COLOUR} and {DEPTH}, in the frame odom."]
 
 
+@pytest.mark.parametrize("storage", StoragePlugin)
+def test_a_lone_file_opens_with_its_name_in_capitals(tmp_path, storage):
+    folder = write_bag(tmp_path / "bag", robot_topics(), storage)
+    (folder / "metadata.yaml").unlink()
+    [path] = folder.iterdir()
+    for given in path.rename(path.with_name(path.name.upper())), folder:
+        assert_is_the_walk(open_recording(given))
+
+
 def test_a_lone_mcap_file_from_the_formats_own_writer_opens(tmp_path):
     with (tmp_path / "a walk.mcap").open("wb") as file:
         writer, channels = Writer(file, chunk_size=100_000), {}

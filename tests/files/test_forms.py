@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,12 +15,15 @@ from PIL import Image
 from covey.agent.loading import load_config
 from covey.agent.stop_file import robot_here
 from covey.core.errors import InputError
-from covey.core.paths import beside
+from covey.core.paths import beside, files_in
 from covey.deploy.bodies import body_settings
 from covey.deploy.known_objects import read_setting
 from covey.deploy.recordings import open_recording
+from covey.deploy.trials.sources import states_in
 from covey.deploy.trials.truth import read_truth
 from covey.language.automata.documents import document_of, read_plan
+from covey.models.detectors import choose_detector
+from covey.models.sources import yolo_files
 from covey.sim.builds import read_team
 from covey.sim.plans import load_plan
 from covey.team.whereabouts import config_in
@@ -150,6 +154,9 @@ def test_json_may_have_comments_and_last_commas(tmp_path):
         ("robot.toml", '"owlv2"', r'"models\my.pt"', "line 3.*backslash"),
         ("robot.toml", '"owlv2"', r'"models\best.pt"', "backslash makes in double quotes"),
         ("robot.toml", "[safety]", "[Safety]\n[safety]", "'safety' is given twice"),
+        ("robot.toml", "[safety]", "[hardware]", "The key 'hardware' is unknown"),
+        ("robot.toml", "start_paused", "link", r"The key 'safety\.link' is unknown"),
+        ("robot.toml", 'kind = "ros2"', "port = 9\nlink = 1", r"The key 'body\.link' is unknown"),
         ("robots.toml", "0.4", "0,4", "line 2.*with a point"),
         ("robots.toml", "0.4", '"0.4 m"', "no quotes or unit"),
         ("flat.json", '"source"', '"doors"', "'doors' is given twice"),
@@ -255,6 +262,84 @@ def test_qw_first_is_obeyed_under_other_names_for_the_other_columns(tmp_path):
 
     edit(write_tum(tmp_path) / "groundtruth.txt", reorder)
     assert_shows_the_walk(open_recording(tmp_path, PINHOLE))
+
+
+def with_extra(line, cell, separator=" ", heading=None):
+    """For `edit`. `line` places the row and the extra cell."""
+
+    def change(text):
+        rows = [row for row in text.splitlines() if row[0] != "#"]
+        rows = [line.format(row=row, cell=cell).replace(" ", separator) for row in rows]
+        return "\n".join([heading or "", *rows])
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("rgb.txt", with_extra("{row} {cell}", "0.033")),
+        ("depth.txt", with_extra("{row} {cell}", "ok", ",")),
+        ("depth.txt", with_extra("{cell} {row}", "7", ",", ",timestamp,filename")),  # as pandas
+        ("rgb.txt", with_extra("{cell} {row}", "7", " ", "# id timestamp filename")),
+        ("rgb.txt", lambda text: "# the filename follows the timestamp\n" + text),
+        ("groundtruth.txt", with_extra("{row} {cell}", "1 0.5 good")),
+        (
+            "groundtruth.txt",
+            lambda text: with_extra("{row} {cell}", "1", ";")(text).replace(".", ","),
+        ),
+        (
+            "groundtruth.txt",
+            with_extra("{cell} {row}", "7", ",", "n,timestamp,tx,ty,tz,qx,qy,qz,qw"),
+        ),
+    ],
+)
+def test_a_tum_list_may_have_other_columns(tmp_path, name, change):
+    edit(write_tum(tmp_path) / name, change)
+    assert_shows_the_walk(open_recording(tmp_path, PINHOLE))
+
+
+@pytest.mark.parametrize("note", ["", " good"])
+def test_qw_first_is_obeyed_beside_another_column(tmp_path, note):
+    def reorder(text):
+        rows = re.sub(r"(?m)((?: \S+){3})( \S+)$", rf"\2\1{note}", text).splitlines()[1:]
+        return "\n".join(["t x y z qw qx qy qz note", *rows])
+
+    edit(write_tum(tmp_path) / "groundtruth.txt", reorder)
+    assert_shows_the_walk(open_recording(tmp_path, PINHOLE))
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("rgb.txt", with_extra("{row} {cell}", "5 depth/0.png"), "4 values, not 2.*heading"),
+        ("rgb.txt", with_extra("{cell} {row}", "7"), "3 values, not 2.*heading"),
+        ("groundtruth.txt", with_extra("{cell} {row}", "7"), "quaternion has length"),
+        ("groundtruth.txt", lambda text: text + "9 0 0 0 0 0 0 1 5", "9 values, not 8"),
+    ],
+)
+def test_other_columns_that_leave_doubt_are_refused(tmp_path, name, change, message):
+    edit(write_tum(tmp_path) / name, change)
+    with pytest.raises(InputError, match=message):
+        open_recording(tmp_path, PINHOLE)
+
+
+def test_files_are_known_by_suffixes_in_capitals(tmp_path):
+    for name in "B.JSON.GZ", "A.Json", "._A.Json", "RECORDS.SQLITE":
+        (tmp_path / name).touch()
+    assert [each.name for each in files_in(tmp_path, ".json", ".json.gz")] == [
+        "A.Json",
+        "B.JSON.GZ",
+    ]
+    assert states_in(tmp_path / "RECORDS.SQLITE") == [tmp_path / "RECORDS.SQLITE"]
+
+
+@pytest.mark.parametrize("name", ["yolov8s-worldv2.pt", "yoloe-26s-seg.pt"])
+def test_weights_may_be_named_in_capitals(tmp_path, name):
+    assert yolo_files(Path(name.upper()), False)[0] == yolo_files(Path(name), False)[0]
+    (tmp_path / "YOLO11N.PT").touch()
+    with pytest.raises(InputError, match="does not take words"):
+        choose_detector(str(tmp_path / "YOLO11N.PT"))
 
 
 def test_7_scenes_files_in_capitals(tmp_path):

@@ -90,6 +90,22 @@ def test_a_huge_picture_is_refused_before_it_is_decoded(tmp_path, header):
         open_recording(tmp_path / "seq-01")
 
 
+@pytest.mark.parametrize(
+    ("corners", "primitive", "placings"),
+    [(18_000_000, {}, 1), (18_000, {"indices": 0}, 1000), (6_000_002, {"mode": 5}, 1)],
+    ids=["one mesh", "one mesh placed often", "a strip"],
+)
+def test_too_many_triangles_are_refused_by_the_header(tmp_path, corners, primitive, placings):
+    header = {
+        "accessors": [{"count": corners}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, **primitive}]}],
+        "nodes": [{"mesh": 0}] * placings,
+    }
+    (tmp_path / "home.gltf").write_text(json.dumps(header))
+    with pytest.raises(InputError, match="6,000,000 triangles, which is over 5,000,000"):
+        read_building(tmp_path / "home.gltf")
+
+
 def pillars(side_px, apart_px):
     grey = np.full((side_px, side_px), FREE, np.uint8)
     grey[::apart_px, ::apart_px] = 0

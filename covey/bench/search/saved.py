@@ -19,6 +19,7 @@ from covey.bench.stored import Stored
 from covey.core.errors import InputError
 from covey.core.geometry import Box, Point2, Point3, Pose
 from covey.core.goals import Goal
+from covey.core.paths import files_in
 from covey.sim.episodes import Episode, EpisodeGoal, Pictured
 from covey.sim.floor import Plan, Room, RoomKind, Span
 from covey.sim.furnish import furnish
@@ -222,6 +223,6 @@ def _terms(saved: SavedEpisode) -> str:
 def _files_in(path: Path) -> list[Path]:
     if (path / "episodes").is_dir():  # a benchmark's whole folder
         path /= "episodes"
-    if not (paths := sorted(path.glob("[!.]*.json")) if path.is_dir() else [path]):
+    if not (paths := files_in(path, ".json") if path.is_dir() else [path]):
         raise InputError(f"--episode-file {path} holds no .json files. Check the path.")
     return paths

@@ -49,9 +49,9 @@ def read_run(path: Path) -> Archive | Still:
 
 
 def _read(path: Path) -> Archive | Still:
-    if path.name in ("result.json", "objects.json", MAP_FILE) and path.is_file():
+    if path.name.lower() in ("result.json", "objects.json", MAP_FILE) and path.is_file():
         path = path.parent
-    if path.suffix == ".json" and path.is_file():
+    if path.suffix.lower() == ".json" and path.is_file():
         return read_archive(_archive_beside(path))
     if path.is_dir() and not (path / FILE_NAME).exists():
         has_state = (path / STATE_FILE).exists() or any(path.glob(f"*/{STATE_FILE}"))

@@ -15,6 +15,7 @@ from covey.core.arrays import Floats, Image
 from covey.core.camera import Intrinsics
 from covey.core.errors import InputError
 from covey.core.geometry import Pose
+from covey.core.paths import files_in
 from covey.core.robot import Chassis
 from covey.core.sensors import Mount, Rig, Scan
 from covey.deploy.recordings import agent_layout as layout
@@ -46,7 +47,7 @@ class _Pictures:
 
 def parts_in(path: Path) -> list[Path]:
     """The files of an agent's recording, in order, or none if it is something else."""
-    paths = path.glob("*.mcap") if path.is_dir() else [path]
+    paths = files_in(path, ".mcap") if path.is_dir() else [path]
     return sorted(filter(is_part, paths), key=lambda each: (len(each.name), each.name))
 
 

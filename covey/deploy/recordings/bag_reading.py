@@ -16,8 +16,17 @@ _METADATA = "metadata.yaml"
 
 def is_bag(path: Path) -> bool:
     if not path.is_dir():
-        return path.suffix in _SUFFIXES or path.name == _METADATA
+        return path.suffix.lower() in _SUFFIXES or path.name == _METADATA
     return (path / _METADATA).exists() or bool(_storage_in(path))
+
+
+class _AnyCaseReader(Reader):
+    """rosbags knows a lone file by its suffix, and that only in lower case."""
+
+    def __init__(self, path: Path) -> None:
+        if plugin := self.STORAGE_PLUGINS.get(path.suffix.lower()):
+            self.STORAGE_PLUGINS = {**self.STORAGE_PLUGINS, path.suffix: plugin}
+        super().__init__(path)
 
 
 class Bag:
@@ -26,7 +35,7 @@ class Bag:
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._reading():
-            self._reader = Reader(_readable(path))
+            self._reader = _AnyCaseReader(_readable(path))
             self._reader.open()
         weakref.finalize(self, self._reader.close)
 
@@ -85,4 +94,4 @@ def _readable(path: Path) -> Path:
 
 
 def _storage_in(folder: Path) -> list[Path]:
-    return sorted(each for each in folder.iterdir() if each.suffix in _SUFFIXES)
+    return sorted(each for each in folder.iterdir() if each.suffix.lower() in _SUFFIXES)

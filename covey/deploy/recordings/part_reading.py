@@ -23,7 +23,7 @@ _DAMAGE = (ValueError, EOFError, OverflowError, MemoryError, struct.error, ZstdE
 
 
 def is_part(path: Path) -> bool:
-    if path.suffix != ".mcap" or not path.is_file():
+    if path.suffix.lower() != ".mcap" or not path.is_file():
         return False
     with path.open("rb") as file:
         return file.read(len(_OPENING)) == _OPENING

@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,9 +16,10 @@ from covey.core.files import read_text
 # Programs built on Windows print values that are not finite as -1.#INF, 1.#QNAN or -nan(ind).
 _WINDOWS_NAN = re.compile(r"[-+]?(1\.#[a-z]+\d*|nan\(\w*\))", re.IGNORECASE)
 _COMMENT = re.compile(r"(^|[\s,;])(#|//|%\s).*")
-# The path may have spaces, unless one follows the name of an image.
+_IMAGE = re.compile(r"\.(png|jpe?g)$", re.IGNORECASE)
+# The path may have spaces, unless one follows a timestamp or the name of an image.
 _TIME_AND_IMAGE = re.compile(
-    r"([\d.]+)\s+((?:(?!\.png |\.jpe?g ).)+\.(?:png|jpe?g))", re.IGNORECASE
+    r"([\d.]+)\s+(?![\d\s]*\.\d+\s)((?:(?!\.png |\.jpe?g ).)+\.(?:png|jpe?g))", re.IGNORECASE
 )
 _MOST_LINES = 1_000_000
 _MAX_MATRIX_BYTES = 16 * 1024
@@ -44,27 +45,33 @@ class Row:
 
 
 def read_table(path: Path, what: str, columns: Sequence[str]) -> list[Row]:
-    """Rows of `columns`, of which the first is a number. A header may give them another order."""
-    rows: list[Row] = []
-    order = list(range(len(columns)))
+    """Rows of `columns`, of which the first is a number. A header may give them another order.
+
+    Other columns are passed over, if they come last or a header tells which they are.
+    """
     lines = read_text(path, what).split("\n")
     if len(lines) > _MOST_LINES:
         raise InputError(f"The {what} {path} has over {_MOST_LINES:,} lines. Give a part of it.")
+    rows: list[Row] = []
+    count, form = len(columns), f"Write each line as: {' '.join(columns)}"
+    orders = {count: list(range(count))}  # by the number of values in a row
     for line, text in enumerate(lines, start=1):
-        if not rows and (named := _order_in(text, columns)):
-            order = named
+        if not rows and (named := _orders_in(text, columns)):
+            orders |= named
             continue
-        fields = _split(text, len(columns))
+        fields = _fields(text, orders)
         if not fields or (not rows and _is_title(fields)):
             continue
-        if len(fields) != len(columns):
+        if not rows and len(fields) > count and not any(map(_IMAGE.search, fields[count:])):
+            orders.setdefault(len(fields), orders[count])
+        if len(fields) not in orders:
+            hint = ", or name every column in a heading." if len(fields) > count else ""
             raise Row(path, line, fields).error(
-                f"it has {len(fields)} values, not {len(columns)}. "
-                f"Write each line as: {' '.join(columns)}"
+                f"it has {len(fields)} values, not {count}. {form}{hint}"
             )
-        rows.append(Row(path, line, [fields[column] for column in order]))
+        rows.append(Row(path, line, [fields[column] for column in orders[len(fields)]]))
     if not rows:
-        raise InputError(f"The {what} {path} has no rows. Write each line as: {' '.join(columns)}")
+        raise InputError(f"The {what} {path} has no rows. {form}")
     return rows
 
 
@@ -75,10 +82,21 @@ def read_numbers(path: Path, what: str, per_row: int) -> Floats:
     return np.array([value for row in rows for value in row.numbers()])
 
 
-def _order_in(header: str, columns: Sequence[str]) -> list[int] | None:
-    """Where each column is. Those that it calls by other names keep their order among the rest."""
+def _orders_in(header: str, columns: Sequence[str]) -> dict[int, list[int]]:
+    """Where each column is, in a row of just those and in one of all that it names."""
     without_units = re.sub(r"\[\w*\]|\(\w*\)|[_.]", "", header.lower())
-    names = re.findall(r"\w+", without_units)
+    names, orders = re.findall(r"\w+", without_units), {}
+    if order := _order_among(names[: len(columns)], columns):
+        orders[len(columns)] = order
+    if header.startswith(","):  # pandas numbers the rows in a column with no name
+        names.insert(0, "")
+    if all(names.count(column) == 1 for column in columns):
+        order = [names.index(column) for column in columns]
+    return orders | {len(names): order} if order else orders
+
+
+def _order_among(names: list[str], columns: Sequence[str]) -> list[int] | None:
+    """Columns that go by other names keep their order among the rest."""
     known = [column for column in columns if names.count(column) == 1]
     if len(names) != len(columns) or len(known) < min(len(columns), _FEWEST_KNOWN_NAMES):
         return None
@@ -86,25 +104,43 @@ def _order_in(header: str, columns: Sequence[str]) -> list[int] | None:
     return [names.index(column) if column in known else next(others) for column in columns]
 
 
+def _fields(line: str, counts: Collection[int]) -> list[str]:
+    """As many as one of `counts` if it can be, or else by the first separator that gives more."""
+    for count in sorted(counts, reverse=True):
+        if len(fields := _split(line, count)) == count:
+            return fields
+    return next((more for more in _splits(line) if len(more) > min(counts)), fields)
+
+
 def _split(line: str, expected: int) -> list[str]:
     """By the first separator that gives the expected number of fields, or else by all of them."""
-    line = _COMMENT.sub("", line).strip()
-    for separator in ";\t ,|":
-        if separator in line:
-            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
-            fields = [field for cell in cells if (field := cell.strip(" \t,;'\""))]
-            if len(fields) == expected:
-                return fields
+    for fields in _splits(line):
+        if len(fields) == expected:
+            return fields
+    line = _uncommented(line)
     if expected == 2 and (with_spaces := _TIME_AND_IMAGE.fullmatch(line)):
         return list(with_spaces.groups())
     return re.findall(r"[^\s,;\"']+", line)
+
+
+def _splits(line: str) -> Iterator[list[str]]:
+    """By each separator that it has, the likeliest first."""
+    line = _uncommented(line)[:10_000]
+    for separator in ";\t ,|":
+        if separator in line:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            yield [field for cell in cells if (field := cell.strip(" \t,;'\""))]
+
+
+def _uncommented(line: str) -> str:
+    return _COMMENT.sub("", line).strip()
 
 
 def _is_title(fields: list[str]) -> bool:
     return (
         not re.match(r"[-+.]?\d", fields[0])
         and _number(fields[-1]) is None
-        and (not re.search(r"\.(png|jpe?g)$", fields[-1], re.IGNORECASE))
+        and not _IMAGE.search(fields[-1])
     )
 
 

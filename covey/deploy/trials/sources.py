@@ -23,7 +23,7 @@ class Source:
 def states_in(path: Path) -> list[Path]:
     """The saved state that a file or a folder is, or that the folders in it are."""
     if path.is_file():
-        return [path] if path.suffix == Path(FILE_NAME).suffix else []
+        return [path] if path.suffix.lower() == Path(FILE_NAME).suffix else []
     return (
         [path / FILE_NAME] if (path / FILE_NAME).exists() else sorted(path.glob(f"*/{FILE_NAME}"))
     )

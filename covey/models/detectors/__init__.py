@@ -43,7 +43,7 @@ def choose_detector(given: str) -> Choice:
     if name in plugged or _IMPORT_PATH.fullmatch(name):
         entry = plugged.get(name) or EntryPoint(name, name, _GROUP)
         return Choice((), partial(_plugged_in, _imported(entry)))
-    if path.suffix == ".pt":
+    if path.suffix.lower() == ".pt":
         return _yolo(path, is_local=path.name != name or path.is_file())
     if name and path.is_dir():
         family_in(path / "config.json", given)

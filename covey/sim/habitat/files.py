@@ -12,12 +12,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from covey.core.errors import InputError
+from covey.core.files import MB
+from covey.core.paths import files_in
 from covey.sim.gltf import SUFFIXES
 from covey.sim.habitat.goat import GoatFile
 from covey.sim.habitat.hm3d_m3 import Hm3dM3File
 from covey.sim.habitat.tasks import Task
 
-_MAX_BYTES = 512 * 2**20
+_MAX_BYTES = 512 * MB
 _REMEDY = "Give an episode file of HM3D-M3 or GOAT-Bench, as .json or .json.gz."
 
 
@@ -42,7 +44,7 @@ def find_buildings(folder: Path, scene_ids: Iterable[str]) -> dict[str, Path]:
     paths = [folder, *(Path(parent, name) for parent, _, names in walk for name in names)]
     meshes = sorted(path for path in paths if path.suffix.lower() in SUFFIXES)
     # A plain file overrules its Basis twin, which is kept so that reading it gives the remedy.
-    meshes.sort(key=lambda path: ".basis." not in path.name)
+    meshes.sort(key=lambda path: ".basis." not in path.name.lower())
     by_name = {building_name(path.name): path.absolute() for path in meshes}
     return {each: path for each in scene_ids if (path := by_name.get(building_name(each)))}
 
@@ -56,7 +58,7 @@ def _tasks_in(path: Path | None) -> list[Task]:
     if path is None:
         return []
     if path.is_dir():
-        files = sorted([*path.glob("[!.]*.json"), *path.glob("[!.]*.json.gz")])
+        files = files_in(path, ".json", ".json.gz")
         return [task for file in files for task in _tasks_in(file)]
     content = _read_json(path)
     episodes = content.get("episodes") if isinstance(content, dict) else None
