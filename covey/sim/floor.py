@@ -40,7 +40,7 @@ _DOOR_OVERSHOOTS_M = (0.03, 0.08, 0.15, 0.3)
 _DRAWN_WALL_M = 0.12
 _GRID_M = 1e-7
 _WIDTHS_M = (1.0, 300.0)
-# The referee lays a 5 cm lattice over the box, and takes 0.2 MB for each m² of floor.
+# The referee lays a 5 cm lattice over the box, and takes 0.4 MB for each m² of floor.
 _LARGEST_BOX_M2, _LARGEST_FLOOR_M2 = 25_000, 8000
 
 _log = logging.getLogger(__name__)
