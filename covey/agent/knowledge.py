@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol, Self
 
 from covey.agent.config import Team
-from covey.agent.missions import TRIALS, trial_notes
+from covey.agent.trials import TRIALS, trial_notes
 from covey.comms.records import Origin, Record, Stream
 from covey.coordination.board import Board
-from covey.coordination.missions import Missions
 from covey.coordination.notes import Note, Trial, TrialEnd
 from covey.coordination.tactics import Tactics
+from covey.coordination.trials import Missions
 from covey.core.geometry import IDENTITY, Pose
 from covey.language.programs.seeker import ProgramSeeker
 from covey.mapping.voxel_map import VoxelMap

@@ -16,7 +16,6 @@ from covey.agent.errands import Errands
 from covey.agent.feedback import Feedback
 from covey.agent.gaze import Gaze
 from covey.agent.knowledge import Knowledge, run_name
-from covey.agent.missions import missions_in, post_goals
 from covey.agent.own_frame import OwnFrame, own_frame, unconfirmed
 from covey.agent.plan_runner import PlanRunner
 from covey.agent.programs import ProgramRunner
@@ -26,6 +25,7 @@ from covey.agent.senses import Senses, range_of
 from covey.agent.starts import post_start
 from covey.agent.stillness import Stillness
 from covey.agent.thinker import Thinker
+from covey.agent.trials import missions_in, post_goals
 from covey.agent.vantages import share_vantages
 from covey.agent.vlm_parts import last_check_for, navigator_for
 from covey.agent.voice import Voice

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from covey.agent.config import RobotConfig
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
-from covey.coordination.missions import Mission
+from covey.coordination.trials import Mission
 from covey.core.geometry import Pose
 from covey.core.names import PRIVATE_MARK
 

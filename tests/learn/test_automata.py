@@ -18,8 +18,8 @@ from covey.learn.automata.own import read_own
 from covey.learn.automata.paraphrases import Paraphraser
 from covey.learn.automata.rewording import reworded
 from covey.learn.automata.tracking import train_gru
-from covey.models import tracking
 from covey.models.chat import Chat, ChatError
+from covey.models.gru import Gru, Reader
 from tests.chat_server import raw, scripted_llm
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples" / "missions").glob("*.toml"))
@@ -112,7 +112,7 @@ def test_muon_steps_alike_in_strong_and_weak_directions(shape):
 
 def test_the_gru_learns_a_users_automaton(tmp_path):
     missions = [each.mission for each in read_own(EXAMPLES)]
-    gru = tracking.Gru(unprefixed(train_gru(missions, 150, 0, tmp_path / "gru.pt")))
+    gru = Gru(unprefixed(train_gru(missions, 150, 0, tmp_path / "gru.pt")))
     events = events_of(missions)
     embedding = gru.embedding(np.array([0, 1], np.float32))
     hidden, names = gru.start(embedding), []
@@ -130,7 +130,7 @@ def test_the_reader_gives_in_numpy_what_it_gave_in_torch(monkeypatch):
     vocabulary, words, mentions = torch.rand(9, WORD_WIDTH), [4, 2, 7, 2], [0, 1, 2, 1]
     reader = networks.Reader(ARENA, vocabulary)
     expected = reader(torch.tensor([words]), torch.tensor([mentions]))[0].detach().numpy()
-    scores = tracking.Reader(unprefixed(reader.exported())).scores(
+    scores = Reader(unprefixed(reader.exported())).scores(
         vocabulary[words].numpy(), mentions
     )
     assert scores == pytest.approx(expected, abs=0.001)

@@ -15,10 +15,10 @@ from covey.agent.config import RobotConfig
 from covey.agent.decision import Decision, Status
 from covey.agent.duty import TRIAL_ENDED, Duty
 from covey.agent.knowledge import Knowledge, run_name
-from covey.agent.missions import post_goals
 from covey.agent.radio import Radio
 from covey.agent.starts import restarts_of
 from covey.agent.thinker import Thinker
+from covey.agent.trials import post_goals
 from covey.agent.voice import heeded
 from covey.comms.replica import Replica
 from covey.coordination.intents import Progress, Stage

@@ -25,10 +25,10 @@ from covey.core.robot import Chassis
 from covey.core.sensors import Observation, Rig, Scan
 from covey.core.zones import Zones
 from covey.deploy.driver import Command, Fix
+from covey.deploy.hardware.braking import first_contact, stopping_path, trespasses
 from covey.deploy.hardware.freshness import Freshness
 from covey.deploy.hardware.glimpse import Glimpse
 from covey.deploy.hardware.hazards import Hazards
-from covey.deploy.hardware.last_check import first_contact, stopping_path, trespasses
 from covey.deploy.hardware.odometry import OdometryWatch
 
 if TYPE_CHECKING:  # the governor's process has no need to load the mind

@@ -9,7 +9,7 @@ import numpy as np
 
 from covey.agent.config import Team
 from covey.agent.knowledge import Address, Knowledge
-from covey.agent.missions import TRIALS, missions_in, trial_notes
+from covey.agent.trials import TRIALS, missions_in, trial_notes
 from covey.comms.records import Record, Stream
 from covey.coordination.notes import (
     NOTES,

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from covey.agent.config import Team
-from covey.agent.missions import missions_in
+from covey.agent.trials import missions_in
 from covey.comms.disk_ledger import Ledger
 from covey.comms.records import Record
 from covey.core.errors import InputError, suggest

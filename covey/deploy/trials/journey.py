@@ -10,9 +10,9 @@ from typing import NamedTuple
 from covey.agent.duty import TRIAL_ENDED
 from covey.agent.knowledge import Address
 from covey.comms.records import Record, Stream
-from covey.coordination.missions import Mission
 from covey.coordination.notes import NOTES, Start, decode
 from covey.coordination.reports import ENTRIES, Leg, Moment, Setup
+from covey.coordination.trials import Mission
 from covey.mapping.tiles import name_of
 
 

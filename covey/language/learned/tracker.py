@@ -18,8 +18,8 @@ from covey.language.learned.mentions import Mentions
 from covey.language.learned.missions import COLOURS, Mission, events_of
 from covey.language.learned.refusals import FLAG_COLOURS, OTHER_COLOURS, REASONS
 from covey.language.learned.words import MAX_WORDS, mended, words_in
+from covey.models.gru import Gru, Reader
 from covey.models.shipped import SHIPPED, Weights
-from covey.models.tracking import Gru, Reader
 
 if TYPE_CHECKING:
     from covey.models.sentences import SentenceEncoder

@@ -1,4 +1,4 @@
-"""The networks of `covey.models.tracking`, in the form in which they are trained."""
+"""The networks of `covey.models.gru`, in the form in which they are trained."""
 
 from collections.abc import Sequence
 from itertools import combinations, product
@@ -14,7 +14,7 @@ from covey.language.learned.missions import COLOURS, FLAGS, Mission
 from covey.language.learned.refusals import REASONS
 from covey.language.learned.tracker import WORD_WIDTH
 from covey.learn.automata.muon import in_fast_floats
-from covey.models.tracking import READER_LAYERS, UNNAMED_SCORE
+from covey.models.gru import READER_LAYERS, UNNAMED_SCORE
 
 _EMBEDDING_WIDTH = 32
 _GRU_WIDTH = 96

@@ -1,7 +1,7 @@
 from itertools import permutations
 
-from covey.coordination.missions import Missions
 from covey.coordination.notes import TrialEnd
+from covey.coordination.trials import Missions
 
 
 def started(notes, name, configured="monday", builds_on=(), **options):

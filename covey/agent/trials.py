@@ -1,4 +1,4 @@
-"""Reading the team's missions from its records."""
+"""Reading the team's trials from its records."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -7,8 +7,8 @@ from contextlib import suppress
 from covey.agent.config import Team
 from covey.comms.records import Record, Stream
 from covey.coordination.board import Board
-from covey.coordination.missions import Mission, Missions
 from covey.coordination.notes import NOTES, PlanNote, Trial, TrialEnd, decode
+from covey.coordination.trials import Mission, Missions
 from covey.core.goals import Goal
 
 _log = logging.getLogger(__name__)
