@@ -56,6 +56,7 @@ def give(
 ) -> None:
     from covey.cli.mission_states import follow
     from covey.language.given import Mission
+    from covey.team.handle import add_read_goal
 
     kind = "mission" if isinstance(wanted, Mission) else "goal"
     held: GoalState | PlanState | None = None
@@ -66,7 +67,7 @@ def give(
             held = await team.plans.start(wanted, wanted.robot)
             return await follow(team, held) if wait else held
         equal = await _open_and_equal(team, wanted)
-        held = await team.add(wanted)
+        held = await add_read_goal(team, wanted)
         if equal:
             _log.warning(
                 "The team is already searching for that, as %s. If one goal is enough, run "

@@ -4,15 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from covey.coordination.plans import PlanStatus
     from covey.core.errors import CoveyError, InputError
+    from covey.core.geometry import Box, Pose
+    from covey.language.programs.programmer import Programmer
+    from covey.models.chat import Chat
     from covey.team.archive import Archive
     from covey.team.handle import Team, join
     from covey.team.plan_states import PlanState, StepState
+    from covey.team.plans import Plans
     from covey.team.questions import CandidateState
     from covey.team.snapshot import (
         ClaimState,
         Distribution,
+        Frontier,
         GoalState,
+        MapPiece,
         ObjectState,
         OrderState,
         RobotState,
@@ -22,15 +29,23 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Archive",
+    "Box",
     "CandidateState",
+    "Chat",
     "ClaimState",
     "CoveyError",
     "Distribution",
+    "Frontier",
     "GoalState",
     "InputError",
+    "MapPiece",
     "ObjectState",
     "OrderState",
     "PlanState",
+    "PlanStatus",
+    "Plans",
+    "Pose",
+    "Programmer",
     "RobotState",
     "Snapshot",
     "StepState",
@@ -41,10 +56,16 @@ __all__ = [
 
 _HOMES = {
     "Archive": "covey.team.archive",
+    "Box": "covey.core.geometry",
     "CandidateState": "covey.team.questions",
+    "Chat": "covey.models.chat",
     "CoveyError": "covey.core.errors",
     "InputError": "covey.core.errors",
     "PlanState": "covey.team.plan_states",
+    "PlanStatus": "covey.coordination.plans",
+    "Plans": "covey.team.plans",
+    "Pose": "covey.core.geometry",
+    "Programmer": "covey.language.programs.programmer",
     "StepState": "covey.team.plan_states",
     "Team": "covey.team.handle",
     "join": "covey.team.handle",

@@ -30,6 +30,8 @@ _REMEDY = "Copy it again, or make it again with `covey sim` or `covey collect`."
 
 @dataclass(frozen=True)
 class Archive:
+    """A run's records. Only `packed()` is public: the fields have internal types."""
+
     team: Team  # with the mission that the run is of
     records: Sequence[Record] = field(repr=False)
     frame: str | None = None  # to show it in, rather than the one in which most robots are aligned

@@ -109,25 +109,19 @@ class Team:
         if not isinstance(sentence, str):
             sentence = await asyncio.to_thread(heard_in, Path(sentence))
         read = await asyncio.to_thread(read_sentence, sentence, _one(robot), programmer)
-        return await (
-            self.plans.start(read, robot) if isinstance(read, Mission) else self.add(read)
-        )
+        if isinstance(read, Mission):
+            return await self.plans.start(read, robot)
+        return await add_read_goal(self, read)
 
     async def add_goal(self, text: str, robot: str | None = None) -> GoalState:
         """As `say`, for words that are to be one goal. They are never taken for a path."""
         read = await asyncio.to_thread(read_sentence, text, _one(robot))
-        return await self.add(only_goal("", read))
+        return await add_read_goal(self, only_goal("", read))
 
     async def add_photo(self, photo: _AnyPath | bytes, name: str | None = None) -> GoalState:
         """Look for the thing in a picture, given as a file or as its content."""
         source = photo if isinstance(photo, bytes) else Path(photo)
-        return await self.add(await asyncio.to_thread(photo_goal, "", source, name))
-
-    async def add(self, goal: Goal) -> GoalState:
-        """One that `covey.language.given` has read. It is given a new id."""
-        goal, mission = replace(goal, id=goals.new_goal_id()), await self._mission()
-        await self._pump.run(lambda visit: goals.add(visit, goal))
-        return await self._goal(goal.id, mission)
+        return await add_read_goal(self, await asyncio.to_thread(photo_goal, "", source, name))
 
     async def result(self, goal_id: str, programmer: "Programmer | None" = None) -> GoalState:
         """Wait until the goal is found, not found or cancelled, for as long as a robot is heard.
@@ -234,6 +228,16 @@ class Team:
             self._pump.check()
             await asyncio.sleep(_LOOK_EVERY_S / 2)
         self._met_s.clear()
+
+
+async def add_read_goal(team: Team, goal: Goal) -> GoalState:
+    """One that `covey.language.given` has read. It is given a new id.
+
+    It is no method, since `Goal` is internal. Commands use it to refuse bad words before they join.
+    """
+    goal, mission = replace(goal, id=goals.new_goal_id()), await team._mission()
+    await team._pump.run(lambda visit: goals.add(visit, goal))
+    return await team._goal(goal.id, mission)
 
 
 async def _call_roll(visit: Visit) -> None:

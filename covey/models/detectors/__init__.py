@@ -13,7 +13,7 @@ from covey.models.detectors.interface import Found, WordDetector
 from covey.models.sources import Source, family_in, hub_detector, yolo_files
 from covey.models.thresholds import Thresholds
 
-__all__ = ["DEFAULT", "NAMES", "Choice", "Found", "Thresholds", "WordDetector", "choose_detector"]
+__all__ = ["Found", "Thresholds", "WordDetector"]  # what a plug-in needs. The rest is internal.
 
 DEFAULT = "owlvit"
 _GROUP = "covey.detectors"
