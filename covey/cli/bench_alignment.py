@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from covey.cli.bench_options import JsonFile, Props, Scenes, Tuning
+from covey.cli.bench_options import FlatsSplit, JsonFile, Props, Scenes, Split
 
 
 def alignment(
@@ -19,7 +19,7 @@ def alignment(
         ),
     ] = 100,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Of flats and tours.")] = 0,
-    tuning: Tuning = False,
+    split: FlatsSplit = Split.REPORTING,
     props: Props = False,
     json_file: JsonFile = None,
 ) -> None:
@@ -31,7 +31,7 @@ def alignment(
 
     if json_file:
         check_json_file(json_file, {"format", "right_share", "groups"})
-    rules = Rules(seed=seed, split="tuning" if tuning else "reporting", props=props)
+    rules = Rules(seed=seed, split=split.value, props=props)
     summary = run_benchmark(rules, pairs, scenes)
     print(markdown(summary), end="")
     if json_file:

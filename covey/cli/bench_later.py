@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from covey.cli.bench_options import JsonFile, Props, Scenes, Seed, Tuning, Workers
+from covey.cli.bench_options import FlatsSplit, JsonFile, Props, Scenes, Seed, Split, Workers
 
 
 def later(
@@ -23,7 +23,7 @@ def later(
     changes: Annotated[
         bool, Option("--changes", help="In each episode, move or take away one goal's thing.")
     ] = False,
-    tuning: Tuning = False,
+    split: FlatsSplit = Split.REPORTING,
     props: Props = False,
     workers: Workers = None,
     json_file: JsonFile = None,
@@ -34,7 +34,7 @@ def later(
 
     rules = Rules(
         seed=seed,
-        split="tuning" if tuning else "reporting",
+        split=split.value,
         robots=robots,
         goals=goals,
         props=props,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from covey.cli.bench_options import JsonFile, Props, Tuning
+from covey.cli.bench_options import FlatsSplit, JsonFile, Props, Split
 from covey.cli.replay import DepthScale, Pinhole, open_given
 from covey.core.errors import InputError
 
@@ -31,7 +31,7 @@ def mapping(
     ] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Draws the flat.")] = 0,
     ticks: Annotated[int, Option(min=1, metavar="N", help="The exploration's time limit.")] = 500,
-    tuning: Tuning = False,
+    split: FlatsSplit = Split.REPORTING,
     props: Props = False,
     json_file: JsonFile = None,
 ) -> None:
@@ -53,7 +53,7 @@ def mapping(
     from covey.bench.mapping.report import markdown
     from covey.bench.search.drawn import Rules
 
-    rules = Rules(seed=seed, split="tuning" if tuning else "reporting", ticks=ticks, props=props)
+    rules = Rules(seed=seed, split=split.value, ticks=ticks, props=props)
     summary = run_benchmark(rules, scenes, real, range_m, frames)
     print(markdown(summary), end="")
     if json_file:

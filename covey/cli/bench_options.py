@@ -35,5 +35,7 @@ Scenes = Annotated[
 Seed = Annotated[
     int, Option(min=0, max=2**32 - 1, metavar="N", help="No two seeds share an episode.")
 ]
-Tuning = Annotated[bool, Option("--tuning", help="Use the tuning split's seeds and furniture.")]
+FlatsSplit = Annotated[
+    Split, Option(help="Tuning has its own seeds, and two thirds of the furniture.")
+]
 Props = Annotated[bool, Option("--props", help="Furnish with the built-in props.")]

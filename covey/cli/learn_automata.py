@@ -46,5 +46,5 @@ def automata(
     from covey.learn.automata.training import Recipe, train  # torch is slow to import
 
     weights = train(Recipe(sentences, steps, gru_steps, seed), own, chat, out)
-    scoring = shlex.join(["covey", "bench", "automata", "--weights", str(weights)])
+    scoring = shlex.join(["covey", "bench", "automata", "--tracker", str(weights)])
     print(f"Wrote {weights}. Score it with: {scoring}")

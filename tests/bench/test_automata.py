@@ -1,9 +1,12 @@
+import json
+
 import numpy as np
 import pytest
 
 from covey.bench.automata.benchmark import SHORT_WALK, followed, run_benchmark
 from covey.bench.automata.walks import Automata
 from covey.bench.automata.wordings import SPLITS, Labelled, read_wordings
+from covey.cli.main import app
 from covey.core.errors import InputError
 from covey.language.learned.missions import MISSIONS
 from covey.language.learned.tracker import Tracker
@@ -67,3 +70,17 @@ def test_a_refused_or_misread_sentence_has_no_state_right():
     assert list(report.states_right(SHORT_WALK)) == [1, 0, 0]
     assert [sentence in report.misses() for sentence in sentences] == [False, True, True]
     assert "33.3%" in report.markdown()
+
+
+@pytest.mark.models
+def test_the_json_has_the_figures_and_replaces_only_its_like(tmp_path):
+    (mine := tmp_path / "mine.txt").write_text("flags | {1} then {2}\nflags | {2} then {1}\n")
+    command = ["bench", "automata", "--sentences", str(mine), "--json"]
+    for _ in range(2):
+        app([*command, str(path := tmp_path / "scores.json")], standalone_mode=False)
+    scores = json.loads(path.read_text())
+    assert list(scores)[:3] == ["format", "hardware", "code"]
+    assert scores["figures"]["read_right"] == {"value": 0.5, "interval": [0, 1], "wordings": 2}
+    assert scores["drift"][-1] == {"first_event": 451, "last_event": 500, "states_right": 1}
+    with pytest.raises(InputError, match="not this benchmark's summary"):
+        app([*command, str(mine)], standalone_mode=False)

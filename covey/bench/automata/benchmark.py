@@ -1,7 +1,7 @@
 """Reads each held-out sentence, and follows it through random walks beside its true automaton."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from covey.bench.automata.walks import Automata
 from covey.bench.automata.wordings import NONE, Labelled, Wording
-from covey.bench.intervals import estimate
+from covey.bench.intervals import Estimate, estimate
 from covey.bench.output import table
 from covey.core.arrays import Floats
 from covey.core.text import shown
@@ -20,6 +20,14 @@ SHORT_WALK, LONG_WALK = 50, 500
 
 _WALKS = 20  # for each sentence and length
 _DRIFT_EDGES = (0, 50, 250, 450, LONG_WALK)
+_TITLES = {
+    "states_right_short": f"States right, {SHORT_WALK} events",
+    "states_right_long": f"States right, {LONG_WALK} events",
+    "read_right": "Read as the right mission",
+    "refused": "Refused",
+    "misread": "Read as another mission",
+    "rightly_refused": "No mission, and refused",
+}
 
 
 class Outcome(NamedTuple):
@@ -42,19 +50,20 @@ class Report:
         return np.array([np.mean([o.right[length] for o in each]) for each in self._of_missions])
 
     def markdown(self) -> str:
-        missions = self._of_missions
-        others = [each for each in self.wordings if each[0].given.label == NONE]
-        shares: dict[str, ArrayLike] = {
-            **{f"States right, {n} events": self.states_right(n) for n in (SHORT_WALK, LONG_WALK)},
-            "Read as the right mission": [np.mean([o.is_read_right for o in e]) for e in missions],
-            "Refused": [np.mean([o.read_as == NONE for o in each]) for each in missions],
-            "Read as another mission": [
-                np.mean([o.read_as not in (NONE, o.given.label) for o in each]) for each in missions
+        rows = [_row(_TITLES[key], shares) for key, shares in self._shares().items()]
+        return f"{table([['', 'Share', '95% interval', 'Wordings'], *rows])}\n{self._drift_table()}"
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "figures": {
+                key: {**asdict(_estimated(shares)), "wordings": len(shares)}
+                for key, shares in self._shares().items()
+            },
+            "drift": [
+                {"first_event": first, "last_event": last, "states_right": share}
+                for (first, last), share in self._drift().items()
             ],
-            "No mission, and refused": [each[0].is_read_right for each in others],
         }
-        rows = [_row(name, np.array(each, float)) for name, each in shares.items() if np.size(each)]
-        return f"{table([['', 'Share', '95% interval', 'Wordings'], *rows])}\n{self._drift()}"
 
     def misses(self) -> str:
         return "".join(
@@ -67,18 +76,42 @@ class Report:
     def _of_missions(self) -> list[list[Outcome]]:
         return [each for each in self.wordings if each[0].given.label != NONE]
 
-    def _drift(self) -> str:
-        curves = [o.right[LONG_WALK] for e in self._of_missions for o in e if o.is_read_right]
-        if not curves:
+    @property
+    def _curves(self) -> list[Floats]:
+        """Of the long walks, for each sentence that was read right."""
+        return [o.right[LONG_WALK] for each in self._of_missions for o in each if o.is_read_right]
+
+    def _shares(self) -> dict[str, Floats]:
+        """Each figure that has wordings to count, with a share for each of those."""
+        missions = self._of_missions
+        others = [each for each in self.wordings if each[0].given.label == NONE]
+        shares: dict[str, ArrayLike] = {
+            "states_right_short": self.states_right(SHORT_WALK),
+            "states_right_long": self.states_right(LONG_WALK),
+            "read_right": [np.mean([o.is_read_right for o in each]) for each in missions],
+            "refused": [np.mean([o.read_as == NONE for o in each]) for each in missions],
+            "misread": [
+                np.mean([o.read_as not in (NONE, o.given.label) for o in each]) for each in missions
+            ],
+            "rightly_refused": [each[0].is_read_right for each in others],
+        }
+        return {key: np.array(each, float) for key, each in shares.items() if np.size(each)}
+
+    def _drift(self) -> dict[tuple[int, int], float]:
+        """The share of states that are right, by the first and last event of a span."""
+        curves = np.array(self._curves)
+        spans = pairwise(_DRIFT_EDGES) if len(curves) else ()
+        return {(start + 1, end): float(curves[:, start:end].mean()) for start, end in spans}
+
+    def _drift_table(self) -> str:
+        if not (drift := self._drift()):
             return ""
-        spans = list(pairwise(_DRIFT_EDGES))
         rows = [
-            ["Events", *(f"{start + 1} to {end}" for start, end in spans)],
-            ["States right", *(f"{np.array(curves)[:, a:b].mean():.2%}" for a, b in spans)],
+            ["Events", *(f"{first} to {last}" for first, last in drift)],
+            ["States right", *(f"{share:.2%}" for share in drift.values())],
         ]
-        return (
-            f"\nDrift, in {len(curves) * _WALKS} walks of sentences read right:\n\n{table(rows)}\n"
-        )
+        walks = len(self._curves) * _WALKS
+        return f"\nDrift, in {walks} walks of sentences read right:\n\n{table(rows)}\n"
 
 
 def run_benchmark(tracker: Tracker, wordings: Sequence[Wording], seed: int) -> Report:
@@ -120,7 +153,11 @@ def followed(
     return np.asarray(is_right.reshape(length, _WALKS).mean(axis=1))
 
 
+def _estimated(shares: Floats) -> Estimate:
+    return estimate(np.column_stack([shares, np.ones_like(shares)]), is_share=True)
+
+
 def _row(name: str, shares: Floats) -> list[str]:
-    found = estimate(np.column_stack([shares, np.ones_like(shares)]), is_share=True)
+    found = _estimated(shares)
     interval = "{:.1%} to {:.1%}".format(*found.interval) if found.interval else ""
     return [name, f"{shares.mean():.1%}", interval, str(len(shares))]

@@ -9,6 +9,7 @@ import numpy as np
 from covey.bench.intervals import Estimate, estimate
 from covey.bench.later.results import Change, EpisodeResult, Trip, Verdict
 from covey.bench.output import table
+from covey.bench.provenance import json_header
 from covey.bench.search.report import counted
 from covey.bench.search.results import Failure
 from covey.core.goals import GoalKind
@@ -73,7 +74,7 @@ class Summary:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "format": 1,
+            **json_header(),
             "perception": self.perception,
             "caption": self.caption,
             "figures": {

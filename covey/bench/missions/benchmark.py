@@ -12,6 +12,7 @@ from covey.bench.missions.drawing import draw_mission
 from covey.bench.missions.play import STRATEGY, play
 from covey.bench.missions.report import Report
 from covey.bench.missions.results import MissionResult
+from covey.bench.output import check_json_file, write_json_file
 from covey.bench.search.drawn import Drawn, Rules, drawn_selection
 from covey.bench.search.folder import opened
 from covey.bench.search.results import Failure
@@ -32,9 +33,12 @@ def run_benchmark(
     perception: str,
     out: Path | None,
     workers: int | None = None,
+    json_file: Path | None = None,
 ) -> Report:
     """It plays the missions that `out` lacks. Interrupted, it reports those that it has."""
     lens_for(perception)
+    if json_file:
+        check_json_file(json_file, {"format", "perception", "figures", "missions"}, out)
     selection = drawn_selection(rules, episodes, scenes)
     selection.fetch()
     options = {"benchmark": "missions", "--perception": perception, **selection.settings}
@@ -68,6 +72,8 @@ def run_benchmark(
         )
         write_bytes(folder.path / "report.md", report.markdown().encode())
         write_json(folder.path / "summary.json", report.to_json())
+    if json_file:
+        write_json_file(json_file, report.to_json())
     return report
 
 

@@ -58,7 +58,10 @@ class Report:
     def to_json(self) -> dict[str, object]:
         return {
             "format": 1,
+            "hardware": sorted({each.hardware for each in self.results}),  # a resumed run's differ
+            "code": sorted({each.code for each in self.results}),
             "perception": self.perception,
+            "caption": self.caption,
             "unfinished": self.unfinished,
             "figures": {
                 group: {
