@@ -10,11 +10,23 @@ import torch
 from covey.core.errors import InputError
 from covey.core.files import write_bytes
 
+FORMAT = 1
+
 Parts = Sequence[torch.nn.Module | torch.optim.Optimizer]
+_DAMAGE = (
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    pickle.UnpicklingError,
+)
 
 
 def save(path: Path, done: int, parts: Parts) -> None:
-    torch.save([done, *(part.state_dict() for part in parts)], saved := io.BytesIO())
+    states = [part.state_dict() for part in parts]
+    torch.save({"format": FORMAT, "done": done, "states": states}, saved := io.BytesIO())
     write_bytes(path, saved.getvalue())
 
 
@@ -23,12 +35,17 @@ def restore(path: Path, parts: Parts) -> int:
     if not path.exists():
         return 0
     try:
-        done, *states = torch.load(path, weights_only=True)
-        for part, state in zip(parts, states, strict=True):
+        stored = torch.load(path, weights_only=True)
+        if stored["format"] > FORMAT:
+            raise InputError(
+                f"The checkpoint {path} has format {stored['format']}, and this covey reads format "
+                f"{FORMAT}. Upgrade covey, or train into another --out."
+            )
+        for part, state in zip(parts, stored["states"], strict=True):
             part.load_state_dict(state)
-    except (EOFError, LookupError, OSError, RuntimeError, ValueError, pickle.UnpicklingError):
+        return int(stored["done"])
+    except _DAMAGE:
         raise InputError(
             f"The checkpoint {path} is damaged, or is another version's. Delete it to train that "
             "network anew."
         ) from None
-    return int(done)
