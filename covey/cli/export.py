@@ -119,7 +119,7 @@ def _check_free(files: list[Path], force: bool) -> None:
 def _read(source: Path | None, keys: Path | None, timeout_s: float) -> "Archive | Still":
     import asyncio
 
-    from covey.console.playback.opening import is_run, read_run
+    from covey.console.playback.opening import advice_to_collect, is_run, read_run
     from covey.team import join
     from covey.team.archive import Archive
 
@@ -132,7 +132,14 @@ def _read(source: Path | None, keys: Path | None, timeout_s: float) -> "Archive 
         async with join(team_config(source), keys, timeout_s) as team:
             return await team.archive()
 
-    return asyncio.run(gather())
+    try:
+        return asyncio.run(gather())
+    except InputError:
+        raise
+    except CoveyError as error:
+        if advice := advice_to_collect(source or Path()):
+            raise CoveyError(f"{error}\nIf the team is no longer running: {advice}") from None
+        raise
 
 
 def _film(stored: "Archive | Still", from_s: float, to_s: float | None, length_s: float) -> bytes:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from covey.agent.decision import Status, Vitals
 from covey.comms.interference import Reading
+from covey.core.names import SIM_MISSION
 from covey.sim.cues import Cues
 from covey.sim.meters import Meters
 from covey.sim.options import LaunchOptions
@@ -15,7 +16,7 @@ from covey.sim.schedule import Schedule
 
 _log = logging.getLogger(__name__)
 
-MISSION = "sim"
+MISSION = SIM_MISSION
 FRAME = "scene"
 RECONNECT_S = 5.0  # after an outage, since a transport reconnects on the real clock
 

@@ -1,4 +1,7 @@
 import json
+import shutil
+import socket
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +12,7 @@ from PIL import Image
 
 from covey.cli.main import app
 from covey.console.playback import open_run
-from covey.core.errors import InputError
+from covey.core.errors import CoveyError, InputError
 from covey.core.geometry import Pose
 from covey.core.robot import Chassis
 from covey.core.sensors import Camera
@@ -20,6 +23,7 @@ from tests.console.stored_runs import store
 from tests.harness import Team, rooms
 from tests.live_team import running_team
 
+MODELLED_RUN = Path(__file__).parents[1] / "fixtures" / "run-0.1.0"
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 ELL = (-7, 2, -2, 5), (-4, 5, -2, 8)  # no mirror or turn leaves it the same
 
@@ -140,6 +144,27 @@ def test_bad_options_write_nothing(mapped, tmp_path, monkeypatch, options, messa
     with pytest.raises(InputError, match=message):
         export(mapped[0], *options)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["edited"]
+
+
+def test_a_gif_is_labelled_only_if_perception_was_modelled(mapped, tmp_path):
+    for run, is_labelled in ((MODELLED_RUN / "run.covey", True), (mapped[0], False)):
+        export(run, "--gif", tmp_path / "run.gif", "--to", 0.2, "--force")
+        with Image.open(tmp_path / "run.gif") as film:
+            darkest, lightest = film.convert("L").crop((800, 10, 950, 26)).getextrema()
+        assert (lightest - darkest > 100) == is_labelled
+
+
+@pytest.mark.parametrize("has_state", [True, False])
+def test_a_killed_simulations_folder_is_to_be_collected(tmp_path, has_state):
+    if has_state:
+        shutil.copytree(MODELLED_RUN / "r0", tmp_path / "r0")
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        endpoint = f"tcp/127.0.0.1:{unanswered.getsockname()[1]}"
+        (tmp_path / "team.toml").write_text(f'[team]\nconnect = ["{endpoint}"]\n')
+        with pytest.raises(CoveyError, match=r"No robot .* answered") as refusal:
+            export(tmp_path, "--timeout", 0.5)
+    assert (f"`covey collect {tmp_path}`" in str(refusal.value)) == has_state
 
 
 def test_a_live_team_and_then_its_folder_are_exported_in_the_scenes_frame(covey, tmp_path):

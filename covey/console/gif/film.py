@@ -30,7 +30,7 @@ def render_gif(run: Run, from_s: float, to_s: float, length_s: float) -> bytes:
     for robot in final.robots:
         palette.of(robot.name)
     stage = Stage((width - WIDTH_PX, height), final, run.map(), palette)
-    panel = Panel(height, final, speed, palette)
+    panel = Panel(height, final, speed, palette, run.is_modelled)
 
     def frame(time_s: float) -> Image.Image:
         run.seek(time_s)

@@ -19,8 +19,11 @@ _COLOURS = {"found": FOUND, "claimed": DOUBTFUL, "not found": REJECTED}
 class Panel:
     """It is laid out for the `final` snapshot, so that nothing shifts as the run goes on."""
 
-    def __init__(self, height_px: int, final: Snapshot, speed: float, palette: Palette) -> None:
+    def __init__(
+        self, height_px: int, final: Snapshot, speed: float, palette: Palette, is_modelled: bool
+    ) -> None:
         self._height_px, self._speed, self._palette = height_px, speed, palette
+        self._is_modelled = is_modelled
         self._robots = [robot.name for robot in final.robots][:_MOST_ROBOTS]
         self._numbers = {goal.id: number for number, goal in enumerate(final.goals, start=1)}
         self._goals_px = 78 + _ROW_PX * len(self._robots) + _GAP_PX
@@ -35,6 +38,8 @@ class Panel:
         minutes, seconds = divmod(int(time_s), 60)
         pen.text((_EDGE_PX, 32), f"{minutes}:{seconds:02}", 28, bold=True)
         pen.text((right, 36), f"{self._speed:.0f}\u00d7 speed", 12, QUIET, anchor="rm")
+        if self._is_modelled:
+            pen.text((right, 18), "modelled perception", 12, bold=True, anchor="rm")
         pen.line([(_EDGE_PX, 58), (right, 58)], faded(QUIET, 0.25), 2)
         pen.line([(_EDGE_PX, 58), (_EDGE_PX + (right - _EDGE_PX) * progress, 58)], INK, 2)
         for robot in snapshot.robots:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from covey.agent.knowledge import Knowledge
 from covey.console.playback import dating
 from covey.console.playback.growth import Growth
-from covey.console.playback.journal import stints_in
+from covey.console.playback.journal import stints_in, was_modelled
 from covey.console.playback.tracks import Track
 from covey.coordination.board import Board
 from covey.core.sensors import Camera
@@ -26,6 +26,7 @@ class History:
         picture.learn(records)
         self._final, known = picture.snapshot(), picture.knowledge
         self._frame, mission = known.frame, known.mission.name
+        self.is_modelled = was_modelled(records)
 
         stints = stints_in(records, mission)
         last_s = {stint.robot: stint.last_s for stint in sorted(stints, key=lambda s: s.last_s)}

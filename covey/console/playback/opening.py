@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 from pathlib import Path
 from typing import Protocol
 
@@ -21,6 +22,7 @@ class Run(Source, Protocol):
 
     duration_s: float
     time_s: float
+    is_modelled: bool  # its perception, as far as the records tell
 
     def seek(self, time_s: float) -> None: ...
 
@@ -48,19 +50,27 @@ def read_run(path: Path) -> Archive | Still:
         raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
 
 
+def advice_to_collect(folder: Path) -> str | None:
+    """If it has robots' state that no simulation is going to store, as when one was killed."""
+    has_state = (folder / STATE_FILE).exists() or any(folder.glob(f"*/{STATE_FILE}"))
+    if not has_state or (folder / FILE_NAME).exists() or is_running(folder):
+        return None
+    command = shlex.join(["covey", "collect", str(folder)])
+    return f"{folder} has robots' state but no {FILE_NAME}. Gather it: `{command}`."
+
+
 def _read(path: Path) -> Archive | Still:
     if path.name.lower() in ("result.json", "objects.json", MAP_FILE) and path.is_file():
         path = path.parent
     if path.suffix.lower() == ".json" and path.is_file():
         return read_archive(_archive_beside(path))
     if path.is_dir() and not (path / FILE_NAME).exists():
-        has_state = (path / STATE_FILE).exists() or any(path.glob(f"*/{STATE_FILE}"))
-        lacks = f"{path} has robots' state but no {FILE_NAME}. Gather it: `covey collect {path}`."
+        lacks = advice_to_collect(path)
         if (path / MAP_FILE).exists():
-            if has_state:
+            if lacks:
                 _log.warning("%s This is only the final map.", lacks)
             return Still(path)
-        if has_state:
+        if lacks:
             raise InputError(lacks)
         within = (found for depth in range(4) for found in path.glob(f"{'*/' * depth}*{SUFFIX}"))
         if example := next(within, None):

@@ -89,6 +89,7 @@ class Still:
     """It is in the recording's own frame, unless that is tilted. Then it is stood upright."""
 
     duration_s = time_s = 0.0
+    is_modelled = False
 
     def __init__(self, folder: Path) -> None:
         listed = _read(folder / "objects.json", _Objects)
