@@ -130,9 +130,7 @@ def test_the_reader_gives_in_numpy_what_it_gave_in_torch(monkeypatch):
     vocabulary, words, mentions = torch.rand(9, WORD_WIDTH), [4, 2, 7, 2], [0, 1, 2, 1]
     reader = networks.Reader(ARENA, vocabulary)
     expected = reader(torch.tensor([words]), torch.tensor([mentions]))[0].detach().numpy()
-    scores = Reader(unprefixed(reader.exported())).scores(
-        vocabulary[words].numpy(), mentions
-    )
+    scores = Reader(unprefixed(reader.exported())).scores(vocabulary[words].numpy(), mentions)
     assert scores == pytest.approx(expected, abs=0.001)
     labels = [*MISSIONS, *REASONS]
     assert scores[labels.index("flags-red-blue")] < scores[labels.index("flags-red-green")] - 20
