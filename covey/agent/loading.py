@@ -4,6 +4,7 @@ import hashlib
 import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -14,9 +15,10 @@ from covey.core.documents import errors_in
 from covey.core.errors import InputError
 from covey.core.goals import Goal, photo_path
 from covey.core.vlm import Vlm
-from covey.language.automata.reading import read_file, read_saved
 from covey.language.command import Command
-from covey.language.given import Mission, checked_text, read_given
+
+if TYPE_CHECKING:
+    from covey.language.given import Mission
 
 _log = logging.getLogger(__name__)
 
@@ -88,7 +90,7 @@ def _goal(entry: GoalEntry, folder: Path) -> Goal | PlanNote:
     return replace(goal, id=entry.id or f"g-{digest[:8]}", category=entry.category)
 
 
-def _plan_note(entry: GoalEntry, mission: Mission) -> "PlanNote":
+def _plan_note(entry: GoalEntry, mission: "Mission") -> "PlanNote":
     if "." in (entry.id or ""):
         raise InputError(
             f"The mission's id {entry.id!r} has a dot, as only a step's may. Remove it."
@@ -96,7 +98,11 @@ def _plan_note(entry: GoalEntry, mission: Mission) -> "PlanNote":
     return PlanNote.of(entry.id or f"m-{mission.plan.digest[:8]}", mission.text, mission.plan)
 
 
-def _read_find(entry: GoalEntry, folder: Path) -> Goal | Mission:
+def _read_find(entry: GoalEntry, folder: Path) -> "Goal | Mission":
+    # Here, since the parser and its libraries take 40 MB, and most robots start with no goal.
+    from covey.language.automata.reading import read_file, read_saved
+    from covey.language.given import Mission, checked_text, read_given
+
     if entry.plan is not None:
         return Mission(checked_text(entry.find), read_saved(entry.plan))
     if entry.find.lower().endswith((".toml", ".json")):

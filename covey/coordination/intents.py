@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from covey.coordination.notes import Metres, Name, Payload, Place, Size
 from covey.core.geometry import Pose
@@ -86,6 +86,3 @@ class Intent(Payload):
             bid=self.bid and self.bid.moved(new_from_old),
             yaw=(new_from_old @ Pose(0.0, 0.0, self.yaw)).yaw,
         )
-
-
-INTENTS = TypeAdapter(Intent)

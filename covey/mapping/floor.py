@@ -59,7 +59,9 @@ class FloorGrid:
         self._trust = Trust(safety.must_see_floor)
         self._ours_from_zones, self._zones_moved = IDENTITY, False
         self._to_explore: Ints | None = None
-        self._known, self._occupied = np.zeros((2, 0, 0), np.int64)
+        # These are the largest grids, and on level ground a short robot needs only half the bits.
+        is_short = self._legs.is_level and BLOCK + self._legs.height <= 32
+        self._known, self._occupied = np.zeros((2, 0, 0), np.int32 if is_short else np.int64)
         self._levels: Ints = np.zeros((0, 0), np.int8)
         self._footing: Ints = np.zeros((0, 0), np.uint8)
         self.first = 0, 0  # the voxel index of cell [0, 0]

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from pydantic import TypeAdapter
+
 from covey.agent.config import Hardware, RobotConfig
 from covey.agent.decision import Done
 from covey.agent.mind import Mind
 from covey.comms.replica import Replica
-from covey.coordination.intents import INTENTS
+from covey.coordination.intents import Intent
 from covey.coordination.notes import Resume, decode
 from covey.core.geometry import Twist
 from covey.core.robot import Chassis
@@ -111,7 +113,7 @@ class Minded(Base):
 
     @property
     def intent(self):
-        return decode(INTENTS, self._listener.intents(self.now_s)["r0"].payload)
+        return decode(TypeAdapter(Intent), self._listener.intents(self.now_s)["r0"].payload)
 
     def resume(self):
         board = self.mind.knowledge.board
