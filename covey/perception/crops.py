@@ -9,7 +9,7 @@ from covey.core.goals import encode_jpeg
 from covey.perception.boxes import cut_out
 
 _SIDE_PX = 192
-_MAX_HELD_BYTES = 16 << 20
+_MAX_HELD_BYTES, _MAX_HELD_IMAGES = 16 << 20, 18
 
 
 class Crop:
@@ -36,6 +36,7 @@ class Album:
     def add(self, crops: list[Crop]) -> None:
         """Take the crops of one image."""
         self._pages.append(WeakSet(crops))
-        while crops and len(self._pages) * crops[0].image_bytes > self._max_bytes:
+        room = self._max_bytes // crops[0].image_bytes if crops else _MAX_HELD_IMAGES
+        while len(self._pages) > min(room, _MAX_HELD_IMAGES):
             for crop in self._pages.popleft():
                 _ = crop.jpeg

@@ -9,6 +9,7 @@ from covey.perception.records import SURFACE_POINTS, InstanceRecord
 
 Name = tuple[str, str]  # author, key
 
+_SPARE_ROWS = 256
 _AMOUNTS = ("gain", "bias", "score", "hits", "misses", "check_quality")
 _ROW = np.dtype(
     [
@@ -47,9 +48,10 @@ class InstanceTable:
     def put(self, name: Name, record: InstanceRecord) -> None:
         row = self._rows.setdefault(name, len(self))
         if row == len(self.numbers):
-            self.numbers = np.concatenate([self.numbers] * 2)
-            self.embeddings = np.concatenate([self.embeddings] * 2)
-            self.surfaces = np.concatenate([self.surfaces] * 2)
+            self.numbers, self.embeddings, self.surfaces = (
+                np.concatenate([column, column[:_SPARE_ROWS]])
+                for column in (self.numbers, self.embeddings, self.surfaces)
+            )
         self.names[row : row + 1], self.records[row : row + 1] = [name], [record]
         self.labels[row : row + 1] = [record.label]
         amounts = [getattr(record, amount) for amount in _AMOUNTS]
