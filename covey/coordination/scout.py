@@ -37,6 +37,7 @@ class Scout:
         self._claimant = claimant
         self._perceiver = perceiver
         self._eyes = eyes
+        self._lead_nowhere: set[Point2] = set()  # the frontiers, when last none was worth reaching
 
     def explorations(self, situation: Situation) -> list[Task]:
         """The frontiers that this robot can look beyond."""
@@ -91,10 +92,12 @@ class Scout:
     def blockage(self, situation: Situation) -> Point2 | None:
         """Where a way that was once open now cuts the robot off from a frontier, if one does."""
         routes, floor = situation.routes, situation.routes.floor
+        if self._lead_nowhere.issuperset(situation.frontiers):  # an idle robot asks again and again
+            return None
         reopened = find_routes(floor, situation.pose.xy, reopened=True)
-        for opening in self._openings(situation, reopened):
-            if opening.gain_m2 <= _LARGE_UNSEEN_M2:
-                continue
+        large = [o for o in self._openings(situation, reopened) if o.gain_m2 > _LARGE_UNSEEN_M2]
+        self._lead_nowhere = set() if large else set(situation.frontiers)
+        for opening in large:
             path = reopened.path_to(opening.viewpoint.stand)
             cut_off = np.isinf(routes.cost_m[tuple(floor.cells_of(path).T)])
             if cut_off.any():

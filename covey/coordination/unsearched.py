@@ -15,6 +15,8 @@ _NEAREST_M = 1.3
 _FARTHEST_M = 3.5
 _CENTRAL_SHARE = 0.7  # of the image's width, outside which a thing is likely to be cut off
 _BEST_HIT = 0.7  # the chance that one near view is enough
+_BAND_M = 10.0  # a building is taken in bands, each with only the views that are near it
+_NO_USE_M = 8.0  # from here a view adds nothing, even of a large thing at the side of the image
 _STRIDE_CELLS = 4
 _LOWEST_TOP_M = 0.25
 _ABOVE_TOP_M = 0.1
@@ -42,8 +44,9 @@ def unsearched_spots(
 ) -> Spots:
     """Each goal has the range from which it is recognised, and its share of the team's doubt."""
     tops = _tops(floor.top_m, at_eye_level)
-    heights_m = floor.ground_m[tuple(tops.T)] + floor.top_m[tuple(tops.T)] + _ABOVE_TOP_M
-    points = np.column_stack([floor.centres(tops), heights_m])
+    places = floor.centres(tops)
+    heights_m = floor.ground_under(places) + floor.top_m[tuple(tops.T)] + _ABOVE_TOP_M
+    points = np.column_stack([places, heights_m])
     distinct_m, which = np.unique(ranges_m, return_inverse=True)
     missed = _chances_of_a_miss(points, keyframes, distinct_m) @ np.bincount(which, shares)
     points, missed = points[missed > 0], missed[missed > 0]
@@ -80,6 +83,10 @@ def _tops(top_m: Floats, at_eye_level: Ints) -> Ints:
 
 def _chances_of_a_miss(points: Floats, keyframes: Cameras, ranges_m: Floats) -> Floats:
     """Of shape (points, ranges). Only the two nearest views count, since more are much alike."""
-    nearest_m = keyframes.two_nearest_seen_m(points, _CENTRAL_SHARE)
+    nearest_m, bands = np.empty((2, len(points))), np.floor(points[:, 1] / _BAND_M)
+    for band in np.unique(bands):
+        off_m = np.abs(keyframes.positions[:, 1] - (band + 0.5) * _BAND_M) - _BAND_M / 2
+        within, among = bands == band, off_m < _NO_USE_M
+        nearest_m[:, within] = keyframes.two_nearest_seen_m(points[within], _CENTRAL_SHARE, among)
     hits = _BEST_HIT * (1.5 - nearest_m[..., None] / ranges_m).clip(0, 1)
     return np.asarray((1 - hits).prod(axis=0) - (1 - _BEST_HIT) ** 2)

@@ -20,8 +20,8 @@ _LEAST_M2 = 0.6
 def unviewed_spots(floor: FloorGrid, keyframes: Cameras) -> Spots:
     lattice = floor.cells[::_STRIDE_CELLS, ::_STRIDE_CELLS]
     is_floor = (lattice == Cell.CLEAR.value) | (lattice == Cell.GLIMPSED.value)
-    cells = _STRIDE_CELLS * np.argwhere(is_floor)
-    points = np.column_stack([floor.centres(cells), floor.ground_m[tuple(cells.T)] + _HEIGHT_M])
+    places = floor.centres(_STRIDE_CELLS * np.argwhere(is_floor))
+    points = np.column_stack([places, floor.ground_under(places) + _HEIGHT_M])
     points = points[keyframes.nearest_seen_m(points) > _VIEWED_WITHIN_M]
 
     squares = np.floor(points[:, :2] / _SPOT_M) @ (1, 1j)

@@ -62,11 +62,10 @@ class FloorGrid:
         # These are the largest grids, and on level ground a short robot needs only half the bits.
         is_short = self._legs.is_level and BLOCK + self._legs.height <= 32
         self._known, self._occupied = np.zeros((2, 0, 0), np.int32 if is_short else np.int64)
-        self._levels: Ints = np.zeros((0, 0), np.int8)
+        self._levels: Ints = np.zeros((0, 0), np.int8)  # where unseen, that of the nearest seen
         self._footing: Ints = np.zeros((0, 0), np.uint8)
         self.first = 0, 0  # the voxel index of cell [0, 0]
         self.cells = np.zeros((0, 0), np.uint8)
-        self.ground_m = np.zeros((0, 0), np.float32)  # where unseen, that of the nearest seen
         self.top_m = np.zeros((0, 0), np.float32)  # over the ground, up to the robot's height
         self.slack_m = np.zeros((0, 0), np.float32)
         self.zone_slack_m = np.zeros((0, 0), np.float32) if safety.zones else None
@@ -97,7 +96,7 @@ class FloorGrid:
         """A patch's first cell."""
         return patch[0] * PATCH - self.first[0], patch[1] * PATCH - self.first[1]
 
-    def sample(self, grid: Floats, points: Floats) -> Floats:
+    def sample(self, grid: Floats | Ints, points: Floats) -> Floats:
         """Interpolate an array of this grid's shape at points of shape (n, 2)."""
         return interpolate(grid, self.first, np.ascontiguousarray(points, np.float64))
 
@@ -119,7 +118,9 @@ class FloorGrid:
 
     def ground_under(self, points: Floats) -> Floats:
         """The height of the ground at points of shape (n, 2)."""
-        return self.sample(self.ground_m, points) if self.cells.size else np.zeros(len(points))
+        if not self.cells.size:
+            return np.zeros(len(points))
+        return (self.sample(self._levels, points) + self._band.base) * VOXEL_M
 
     def can_turn_at(self, point: Point2) -> bool:
         """Whether the robot, if it can stand there, can also turn right round."""
@@ -240,7 +241,6 @@ class FloorGrid:
         levels, footing = survey(self._known, self._occupied, self._legs, seeds, layer - base)
         differs = (levels != self._levels) | (footing != self._footing)
         self._levels, self._footing = levels, footing
-        self.ground_m = (levels + np.float32(base)) * np.float32(VOXEL_M)
         strips = differs.reshape(-1, PATCH, differs.shape[1]).any(axis=1)
         places = np.argwhere(strips.reshape(len(strips), -1, PATCH).any(axis=2)).tolist()
         return [(i + self.first[0] // PATCH, j + self.first[1] // PATCH) for i, j in places]
@@ -259,7 +259,6 @@ class FloorGrid:
             self._stale.setdefault((x + i, y + j), 0)
         differing = district.patches_of((levels != old_levels) | (footing != old_footing))
         old_levels[:], old_footing[:] = levels, footing
-        self.ground_m[window][kept] = (levels + np.float32(base)) * np.float32(VOXEL_M)
         return [(x + i, y + j) for i, j in differing]
 
     def _classify(self, patch: Patch) -> tuple[bool, Span]:
@@ -280,15 +279,7 @@ class FloorGrid:
         if padding == [(0, 0), (0, 0)]:
             return
         self.first = self.first[0] - padding[0][0], self.first[1] - padding[1][0]
-        for name in (
-            "cells",
-            "top_m",
-            "ground_m",
-            "ever_fitted",
-            "_known",
-            "_occupied",
-            "_footing",
-        ):
+        for name in ("cells", "top_m", "ever_fitted", "_known", "_occupied", "_footing"):
             setattr(self, name, np.pad(getattr(self, name), padding))
         if self._is_surveyed:  # unseen ground is taken to be as high as the nearest
             self._levels = np.pad(self._levels, padding, "edge")

@@ -60,9 +60,9 @@ def distances_from_origin_m(x_m: float, y_m: float, shape: tuple[int, int]) -> F
 
 
 @compiled
-def interpolate(grid: Floats, first: tuple[int, int], points: Floats) -> Floats:
+def interpolate(grid: Floats | Ints, first: tuple[int, int], points: Floats) -> Floats:
     """Bilinearly, at points in metres. `first` is the voxel index of the grid's first cell."""
-    values = np.empty(len(points), grid.dtype)
+    values = np.empty(len(points), np.float32)
     for n in range(len(points)):
         x = min(max(points[n, 0] / VOXEL_M - 0.5 - first[0], 0.0), grid.shape[0] - 1.0)
         y = min(max(points[n, 1] / VOXEL_M - 0.5 - first[1], 0.0), grid.shape[1] - 1.0)

@@ -15,14 +15,14 @@ from covey.core.geometry import Point2
 from covey.mapping.blocks import VOXEL_M
 from covey.mapping.floor import MAX_SLACK_M, Cell, FloorGrid
 from covey.mapping.grids import Window
-from covey.navigation.wavefront import Wavefront
+from covey.navigation.wavefront import WEIGHT_UNIT, Wavefront
 
 COMFORTABLE_M = 0.15  # closer than this to anything, a path costs more
 _HEMMED_IN_M2 = 0.1
 _NEARBY_M = 3.0
 _INTRUDING_M = 0.02  # more than a robot strays from its path
 
-# Each adds this many metres of cost to a metre of path.
+# Each adds this many metres of cost to a metre of path. All together must fit a weight's byte.
 _TIGHT_COST = 1.5
 _GLIMPSED_COST = 1.0
 _ESCAPE_COST = 10.0
@@ -76,8 +76,8 @@ class Routes(ABC):
     @property
     def hemmed_in(self) -> bool:
         """Whether the robot can go next to nowhere, or has yet to leave a forbidden place."""
-        area_m2 = int(np.count_nonzero(np.isfinite(self.cost_m))) * VOXEL_M**2
-        return area_m2 < _HEMMED_IN_M2 or self.is_intruding
+        areas_m2 = (np.isfinite(cost_m).sum() * VOXEL_M**2 for _, cost_m in self.ever_farther())
+        return all(each < _HEMMED_IN_M2 for each in areas_m2) or self.is_intruding
 
     @property
     def is_intruding(self) -> bool:
@@ -161,7 +161,7 @@ def find_routes(
     """
     solid_m = keeping_clear_of(obstacles, floor.slack_m, floor)
     if reopened:
-        solid_m = np.where(floor.ever_fitted, np.maximum(solid_m, 0), solid_m)
+        solid_m = np.maximum(solid_m, 0, out=solid_m.copy(), where=floor.ever_fitted)
     return _search(floor, start, (solid_m, *bounds_m(floor, people)), teammates)
 
 
@@ -212,16 +212,18 @@ def _search(
 
 
 @compiled
-def weigh(cells: Ints, slack_m: Floats, comfort_m: Floats) -> Floats:
-    one, weights = np.float32(1), np.empty(cells.shape, np.float32)
+def weigh(cells: Ints, slack_m: Floats, comfort_m: Floats) -> Ints:
+    """The cost of a metre of path through each cell, in `WEIGHT_UNIT`s."""
+    one, weights = np.float32(1), np.empty(cells.shape, np.uint8)
     for x in range(cells.shape[0]):
         for y in range(cells.shape[1]):
             tightness = one - comfort_m[x, y] / np.float32(COMFORTABLE_M)
-            weights[x, y] = (
+            cost = (
                 one
                 + np.float32(_TIGHT_COST) * min(max(tightness, np.float32(0)), one)
                 + np.float32(_GLIMPSED_COST) * np.float32(cells[x, y] == Cell.GLIMPSED.value)
                 + np.float32(_ESCAPE_COST) * np.float32(slack_m[x, y] < 0)
                 + np.float32(_THROUGH_TEAMMATE_COST) * np.float32(comfort_m[x, y] < 0)
             )
+            weights[x, y] = np.int32(cost * np.float32(1 / WEIGHT_UNIT) + np.float32(0.5))
     return weights

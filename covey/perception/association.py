@@ -57,23 +57,23 @@ def group(
     Returns each group's leader and each box's group.
     """
     leaders, groups, count = np.empty(len(low), np.int64), np.full(len(low), -1), 0
-    lows, highs = low.T.copy(), high.T.copy()
-    near = np.empty(len(low), np.bool_)
+    pairs, pair = touching(low, high), 0
     for a in range(len(low)):
+        first = pair
+        while pair < len(pairs) and pairs[pair, 0] == a:
+            pair += 1
         if groups[a] >= 0:
             continue
         leaders[count], groups[a] = a, count
-        _mark_near(low[a], high[a], lows, highs, near)
-        for b in range(a + 1, len(low)):
-            if near[b] and groups[b] < 0:
-                needed = _cosine_needed(low[a], high[a], low[b], high[b])
-                if needed == np.inf:
-                    continue
-                cosine = SAME_KIND_COSINE if kinds[a] == kinds[b] else OTHER_KIND_COSINE
-                if detectors[a] == detectors[b] != 0:
-                    cosine = np.dot(embeddings[which[a]], embeddings[which[b]])
-                if cosine > needed:
-                    groups[b] = count
+        for b in pairs[first:pair, 1]:
+            needed = _cosine_needed(low[a], high[a], low[b], high[b]) if groups[b] < 0 else np.inf
+            if needed == np.inf:
+                continue
+            cosine = SAME_KIND_COSINE if kinds[a] == kinds[b] else OTHER_KIND_COSINE
+            if detectors[a] == detectors[b] != 0:
+                cosine = np.dot(embeddings[which[a]], embeddings[which[b]])
+            if cosine > needed:
+                groups[b] = count
         count += 1
     return leaders[:count], groups
 
@@ -81,14 +81,18 @@ def group(
 @compiled
 def touching(low: Floats, high: Floats) -> Ints:
     """The pairs of boxes that may overlap, of shape (n, 2). The lower row is first, and rises."""
-    lows, highs, near = low.T.copy(), high.T.copy(), np.empty(len(low), np.bool_)
-    pairs = []
+    by_x = np.argsort(low[:, 0])  # so that each is held against only one strip of a building
+    lows, highs = low[by_x].T.copy(), high[by_x].T.copy()
+    widest_m = (highs[0] - lows[0]).max() if len(low) else 0.0
+    firsts = np.searchsorted(lows[0], low[:, 0] - widest_m - _REACH_M)
+    ends = np.searchsorted(lows[0], high[:, 0] + _REACH_M, side="right")
+    near, pairs = np.empty(len(low), np.bool_), []
     for a in range(len(low)):
-        _mark_near(low[a], high[a], lows, highs, near)
-        for b in range(a + 1, len(low)):
-            if near[b]:
+        _mark_near(low[a], high[a], lows, highs, firsts[a], near[: ends[a] - firsts[a]])
+        for n in range(ends[a] - firsts[a]):
+            if near[n] and by_x[firsts[a] + n] > a:
                 pairs.append(a)
-                pairs.append(b)
+                pairs.append(by_x[firsts[a] + n])
     return np.array(pairs, np.int64).reshape(-1, 2)
 
 
@@ -97,7 +101,7 @@ def _best_match(
     low: Floats, high: Floats, embedding: Floats, lows: Floats, highs: Floats, embeddings: Floats
 ) -> int:
     near = np.empty(len(lows), np.bool_)
-    _mark_near(low, high, lows.T.copy(), highs.T.copy(), near)
+    _mark_near(low, high, lows.T.copy(), highs.T.copy(), 0, near)
     best, most = -1, 0.0
     for row in range(len(lows)):
         needed = _cosine_needed(low, high, lows[row], highs[row]) if near[row] else np.inf
@@ -119,13 +123,16 @@ def _best_fit(low: Floats, high: Floats, lows: Floats, highs: Floats) -> tuple[i
 
 
 @compiled
-def _mark_near(low: Floats, high: Floats, lows: Floats, highs: Floats, near: Mask) -> None:
-    """Which boxes, (3, n), touch this one. With no branch, it tests several at a time."""
+def _mark_near(
+    low: Floats, high: Floats, lows: Floats, highs: Floats, first: int, near: Mask
+) -> None:
+    """Which boxes, (3, n), from `first` on, touch this one. It has no branch, for SIMD's sake."""
     x0, y0, z0 = low[0] - _REACH_M, low[1] - _REACH_M, low[2] - _REACH_M
     x1, y1, z1 = high[0] + _REACH_M, high[1] + _REACH_M, high[2] + _REACH_M
     for n in range(len(near)):
-        starts_before = (lows[0, n] < x1) & (lows[1, n] < y1) & (lows[2, n] < z1)
-        near[n] = starts_before & (highs[0, n] > x0) & (highs[1, n] > y0) & (highs[2, n] > z0)
+        b = np.uint64(first + n)
+        starts_before = (lows[0, b] < x1) & (lows[1, b] < y1) & (lows[2, b] < z1)
+        near[n] = starts_before & (highs[0, b] > x0) & (highs[1, b] > y0) & (highs[2, b] > z0)
 
 
 @compiled

@@ -127,7 +127,8 @@ def test_the_foot_of_a_wall_is_no_staircase():
     codes = hall(0.0)
     wall = (Y > 1.5) & (Z > 0)
     codes[wall] = np.where(Z < X / 5, OCCUPIED, UNKNOWN)[wall]
-    assert floor_of(codes, LEGS).ground_m.max() < 0.25
+    floor = floor_of(codes, LEGS)
+    assert floor.ground_under(floor.centres(np.argwhere(floor.cells))).max() < 0.25
 
 
 @pytest.mark.parametrize(("chassis", "noise_m"), [(WHEELS, 0.008), (LEGS, 0.025)])
@@ -214,4 +215,5 @@ def test_a_survey_by_districts_comes_to_that_of_the_whole(monkeypatch, ground_m,
     assert farthest_m(floor) == farthest_m(whole)
     np.testing.assert_array_equal(floor.cells, whole.cells)
     is_clear = whole.cells == Cell.CLEAR
-    np.testing.assert_allclose(floor.ground_m[is_clear], whole.ground_m[is_clear], atol=0.051)
+    places = floor.centres(np.argwhere(is_clear))
+    np.testing.assert_allclose(floor.ground_under(places), whole.ground_under(places), atol=0.051)
