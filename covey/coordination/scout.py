@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -17,6 +18,7 @@ from covey.coordination.whereabouts import room_odds
 from covey.core.arrays import Floats
 from covey.core.geometry import Point2
 from covey.core.goals import Goal
+from covey.mapping.districts import MOST_AT_ONCE_CELLS
 from covey.navigation.routes import Routes, find_routes
 from covey.navigation.viewpoints import Eyes, Opening
 from covey.perception.perceiver import Perceiver
@@ -25,7 +27,14 @@ _LARGE_UNSEEN_M2 = 2.0
 _WELL_INSIDE = 0.65  # of the range, so that a spot's far side is in it too
 _LEADS_THERE_M = 3.0
 _ROOM_LOOK_M = 3.0
+_KEEP_S = 5.9
 _MOST_LOOKS = 3  # beyond a frontier with much behind it
+
+
+class _KeptSpots(NamedTuple):
+    spots: Spots
+    ranges_m: list[float]
+    made_s: float
 
 
 class Scout:
@@ -37,6 +46,7 @@ class Scout:
         self._claimant = claimant
         self._perceiver = perceiver
         self._eyes = eyes
+        self._kept: _KeptSpots | None = None
         self._lead_nowhere: set[Point2] = set()  # the frontiers, when last none was worth reaching
 
     def explorations(self, situation: Situation) -> list[Task]:
@@ -69,10 +79,9 @@ class Scout:
         }
         if not sizes_m:
             return []
-        floor, cells = situation.routes.floor, self._eyes.at_eye_level(situation.routes)
         ranges_m = [recognition_range_m(size_m) for size_m in sizes_m.values()]
         shares = [doubts[goal] / sum(doubts.values()) for goal in sizes_m]
-        spots = unsearched_spots(floor, cells, self._perceiver.cameras, ranges_m, shares)
+        spots = self._unsearched(situation, ranges_m, shares)
         within_m = _WELL_INSIDE * float(np.average(ranges_m, weights=shares))
         return self._looks_at(spots, within_m, situation)
 
@@ -105,6 +114,19 @@ class Scout:
                 x, y = beyond[floor.sample(routes.slack_m, beyond).argmin()]
                 return float(x), float(y)
         return None
+
+    def _unsearched(
+        self, situation: Situation, ranges_m: list[float], shares: list[float]
+    ) -> Spots:
+        """A building has so much furniture that the answer is kept for a few seconds."""
+        floor, kept = situation.routes.floor, self._kept
+        if kept and kept.ranges_m == ranges_m and abs(situation.now_s - kept.made_s) < _KEEP_S:
+            return kept.spots
+        cells = self._eyes.at_eye_level(situation.routes)
+        spots = unsearched_spots(floor, cells, self._perceiver.cameras, ranges_m, shares)
+        if floor.cells.size > MOST_AT_ONCE_CELLS:
+            self._kept = _KeptSpots(spots, ranges_m, situation.now_s)
+        return spots
 
     def _openings(self, situation: Situation, routes: Routes) -> list[Opening]:
         frontiers, openings = situation.frontiers, []

@@ -41,7 +41,7 @@ from covey.mapping.view import Counts, count_hits, tiles_in_sight, view_of
 
 MAX_TILES = 16_384  # 14,000 m² of a building. Only teammates' tiles are refused.
 # The tiles that stay uncompressed: where a whole team is at work, and where one robot is.
-_TEAM_TILES, _OWN_TILES, _TEAMMATE_TILES = 256, 128, 32
+_TEAM_TILES, _OWN_TILES, _TEAMMATE_TILES = 192, 128, 32
 _PACKED_SHAPE = TILE_SHAPE[0], TILE_SHAPE[1] // 8
 _TILE_M = TILE * VOXEL_M
 

@@ -126,7 +126,7 @@ def test_a_place_is_located_once_its_anchor_is_seen():
 @pytest.mark.parametrize("sentence", [None, "the nearest chair"])
 def test_many_goals_take_turns_to_hear_news_but_the_one_in_hand_never_waits(sentence):
     command = sentence and Command(readings=(parse(sentence),))
-    ids = [f"g{n}" for n in range(24)]
+    ids = [f"g{n}" for n in range(12)]
     goals = [command.goal(n, "said") if command else Goal(n, "category", "chair") for n in ids]
     seeker, worker = Seeker("a", 5.0), ColourWorker()
     seeker.vantages = dict.fromkeys(ids, DOORWAY)
@@ -141,6 +141,6 @@ def test_many_goals_take_turns_to_hear_news_but_the_one_in_hand_never_waits(sent
     seeker.take_turns(goals, in_hand=None)
     for job in seeker.see(view((LEFT_CHAIR,), 1.0), force=True):
         seeker.accept(worker.run(job))
-    assert after_a_step() == {*goals[16:], goals[3]}
-    assert len(after_a_step()) == 16
-    assert len(after_a_step()) == 24
+    assert after_a_step() == {*goals[8:], goals[3]}
+    assert len(after_a_step()) == 8
+    assert len(after_a_step()) == 12

@@ -18,7 +18,7 @@ from covey.perception.jobs import Job
 from covey.perception.perceiver import Candidate, KnownObject, Loss, Perceiver
 from covey.perception.things import Roll
 
-_GOALS_A_STEP = 8
+_MANY_GOALS, _GOALS_A_STEP = 8, 4
 _LISTED = 0.85  # the probability of a listed object, for "whatever is on the desk"
 _LATER_READING = 0.7
 _ANSWERED = 0.5
@@ -45,7 +45,7 @@ class Seeker(Perceiver):
         """
         self._turn = (self._turn + _GOALS_A_STEP) % max(len(goals), 1)
         waiting = [*goals[self._turn :], *goals[: self._turn]][_GOALS_A_STEP:]
-        recalling = self.recalling
+        waiting, recalling = waiting if len(goals) > _MANY_GOALS else [], self.recalling
         self._resting = {g for g in waiting if g != in_hand and g.id not in recalling}
         self._rankings.resting = {part for goal in self._resting for part in _parts(goal)}
 
