@@ -15,14 +15,14 @@ from covey.core.geometry import Point2
 from covey.mapping.blocks import VOXEL_M
 from covey.mapping.floor import MAX_SLACK_M, Cell, FloorGrid
 from covey.mapping.grids import Window
-from covey.navigation.wavefront import WEIGHT_UNIT, Wavefront
+from covey.navigation.wavefront import Wavefront
 
 COMFORTABLE_M = 0.15  # closer than this to anything, a path costs more
 _HEMMED_IN_M2 = 0.1
 _NEARBY_M = 3.0
 _INTRUDING_M = 0.02  # more than a robot strays from its path
 
-# Each adds this many metres of cost to a metre of path. All together must fit a weight's byte.
+# Each adds this many metres of cost to a metre of path.
 _TIGHT_COST = 1.5
 _GLIMPSED_COST = 1.0
 _ESCAPE_COST = 10.0
@@ -212,18 +212,16 @@ def _search(
 
 
 @compiled
-def weigh(cells: Ints, slack_m: Floats, comfort_m: Floats) -> Ints:
-    """The cost of a metre of path through each cell, in `WEIGHT_UNIT`s."""
-    one, weights = np.float32(1), np.empty(cells.shape, np.uint8)
+def weigh(cells: Ints, slack_m: Floats, comfort_m: Floats) -> Floats:
+    one, weights = np.float32(1), np.empty(cells.shape, np.float32)
     for x in range(cells.shape[0]):
         for y in range(cells.shape[1]):
             tightness = one - comfort_m[x, y] / np.float32(COMFORTABLE_M)
-            cost = (
+            weights[x, y] = (
                 one
                 + np.float32(_TIGHT_COST) * min(max(tightness, np.float32(0)), one)
                 + np.float32(_GLIMPSED_COST) * np.float32(cells[x, y] == Cell.GLIMPSED.value)
                 + np.float32(_ESCAPE_COST) * np.float32(slack_m[x, y] < 0)
                 + np.float32(_THROUGH_TEAMMATE_COST) * np.float32(comfort_m[x, y] < 0)
             )
-            weights[x, y] = np.int32(cost * np.float32(1 / WEIGHT_UNIT) + np.float32(0.5))
     return weights
