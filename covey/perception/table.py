@@ -48,10 +48,9 @@ class InstanceTable:
     def put(self, name: Name, record: InstanceRecord) -> None:
         row = self._rows.setdefault(name, len(self))
         if row == len(self.numbers):
-            self.numbers, self.embeddings, self.surfaces = (
-                np.concatenate([column, column[:_SPARE_ROWS]])
-                for column in (self.numbers, self.embeddings, self.surfaces)
-            )
+            self.numbers = np.concatenate([self.numbers, self.numbers[:_SPARE_ROWS]])
+            self.embeddings = np.concatenate([self.embeddings, self.embeddings[:_SPARE_ROWS]])
+            self.surfaces = np.concatenate([self.surfaces, self.surfaces[:_SPARE_ROWS]])
         self.names[row : row + 1], self.records[row : row + 1] = [name], [record]
         self.labels[row : row + 1] = [record.label]
         amounts = [getattr(record, amount) for amount in _AMOUNTS]
