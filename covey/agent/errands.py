@@ -21,6 +21,7 @@ from covey.navigation.viewpoints import Eyes, Viewpoint
 
 # Teammates that came home first may fill the way, and a mission is not to wait for ever.
 _NEARLY_HOME_M, _NEARLY_HOME_S = 2.0, 30.0
+_LONGEST_STEP_S = 3.0  # a longer one was a pause
 
 
 class _Aim(NamedTuple):
@@ -49,7 +50,8 @@ class Errands:
         self._begun: str | None = None  # the id of the order that the next two are about
         self._approach = Approach(eyes)
         self._stage = Stage.UNDER_WAY
-        self._afar_s = 0.0  # when it was last far from that order's aim
+        self._near_s = 0.0  # how long, in all, it has been near that order's aim
+        self._planned_s = 0.0
         self._is_in_the_way = False
         self._left: Home | None = None  # a mission's home, which it has left to let others by
 
@@ -96,19 +98,19 @@ class Errands:
                 self._left, self._is_in_the_way = home, True
 
     def destination(self, pose: Pose, routes: Routes, now_s: float) -> Viewpoint | None:
-        order = self.order
+        order, step_s, self._planned_s = self.order, abs(now_s - self._planned_s), now_s
         if self._is_in_the_way:
-            self._afar_s = now_s
+            self._near_s = 0.0
             return None
         if not (order and (aim := self._aim_of(order))) or self._obstacle_to(order, aim):
             return None
         if self._begun != order.id:
             self._begun, self._approach = order.id, Approach(self._eyes)
-            self._afar_s = now_s
-        if aim.is_makeshift or math.dist(pose.xy, aim.point) > _NEARLY_HOME_M:
-            self._afar_s = now_s
+            self._near_s = 0.0
+        elif not aim.is_makeshift and math.dist(pose.xy, aim.point) <= _NEARLY_HOME_M:
+            self._near_s += min(step_s, _LONGEST_STEP_S)
         plan = self._approach.plan(aim.point, pose, routes, self._way.frontiers.points, now_s)
-        if order in (self.plans.homing, self._left) and abs(now_s - self._afar_s) > _NEARLY_HOME_S:
+        if order in (self.plans.homing, self._left) and self._near_s > _NEARLY_HOME_S:
             self._arrive(order)
         elif not plan.is_over:
             self._stage = Stage.UNDER_WAY
