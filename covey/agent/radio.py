@@ -1,6 +1,7 @@
 """The mind's side of the conversation with its team: records in, records and intents out."""
 
 import math
+import random
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
 
@@ -20,6 +21,7 @@ _ANNOUNCED: TypeAdapter[Intent | Inquiry] = TypeAdapter(Intent | Inquiry)
 # A tile changes with nearly every frame, so its rewrites are gathered in rounds.
 _SHARE_EVERY_S = {Stream.BOARD: 0.0, Stream.OBJECTS: 0.95, Stream.VOXELS: 1.95}
 _SMALL_TEAM = 12  # neighbours. With more, rounds lengthen, since every robot hears every rewrite
+_FEW = 4  # neighbours. With more, rounds vary, or the news of all would arrive in one step
 
 Heard = dict[str, tuple[Intent, float]]  # by robot, each with its age in seconds
 _Placed = TypeVar("_Placed", Intent, Bid)
@@ -40,6 +42,8 @@ class Radio:
         self._knowledge = knowledge
         self._hears_bids = hears_bids
         self._shared_s = dict.fromkeys(Stream, -math.inf)
+        self._stretch = dict.fromkeys(Stream, 1.0)  # of the round under way
+        self._rng = random.Random(replica.incarnation)
         self._decoded: dict[bytes, Intent | Inquiry | None] = {}  # those that live, by payload
         self._bad_intents = 0
         self._said: bytes | None = None
@@ -85,12 +89,14 @@ class Radio:
         return bids
 
     def speak(self, intent: Intent, now_s: float) -> list[Packet]:
-        self._said = encode(intent)
+        self._said = encode(intent, briefly=True)
         self.replica.announce(self._said, _INTENT_LIFE_S, now_s)
-        patience = max(len(self.replica.neighbours(now_s)) / _SMALL_TEAM, 1.0)
+        neighbours = len(self.replica.neighbours(now_s))
+        patience = max(neighbours / _SMALL_TEAM, 1.0)
         for stream, period_s in _SHARE_EVERY_S.items():
-            if abs(now_s - self._shared_s[stream]) >= patience * period_s:
+            if abs(now_s - self._shared_s[stream]) >= self._stretch[stream] * patience * period_s:
                 self._shared_s[stream] = now_s
+                self._stretch[stream] = self._rng.uniform(0.5, 1.5) if neighbours > _FEW else 1.0
                 self.write_changes(stream, only_due=True)
         return self.replica.poll(now_s)
 

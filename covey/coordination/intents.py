@@ -3,11 +3,29 @@
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import Field
+import numpy as np
+from pydantic import BeforeValidator, Field, PlainSerializer
 
 from covey.coordination.notes import Metres, Name, Payload, Place, Size
-from covey.core.geometry import Pose
+from covey.core.geometry import Point2, Pose
 from covey.navigation.priority import Priority
+
+
+def _packed(path: tuple[Point2, ...]) -> list[int]:
+    """As steps in centimetres, most of which take a byte. Every robot hears every path."""
+    places_cm = np.rint(100 * np.reshape(path, (-1, 2))).astype(np.int64)
+    return list(np.diff(places_cm, axis=0, prepend=0).ravel().tolist())
+
+
+def _unpacked(path: object) -> object:
+    if isinstance(path, list) and all(type(step) is int for step in path):
+        return (np.array(path, float).reshape(-1, 2).cumsum(axis=0) / 100).tolist()
+    return path
+
+
+_Path = Annotated[
+    tuple[Place, ...], Field(max_length=64), BeforeValidator(_unpacked), PlainSerializer(_packed)
+]
 
 
 class Stage(StrEnum):
@@ -63,7 +81,7 @@ class Intent(Payload):
     speed_mps: Size
     driven_m: Annotated[float, Field(ge=0, le=1e9)] = 0.0
     priority: Priority = Priority.IDLE
-    path: Annotated[tuple[Place, ...], Field(max_length=64)] = ()
+    path: _Path = ()
     bid: Bid | None = None
     ground_m: Metres = 0.0  # the height of the floor under it
     paused: Name | None = None  # why it stands still, and will not give way

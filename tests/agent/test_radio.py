@@ -1,11 +1,14 @@
 """What a mind does with records and intents that it should not trust or use."""
 
+import msgpack
 import numpy as np
 import pytest
+from pydantic import TypeAdapter
 
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
-from covey.coordination.notes import GoalNote, encode
+from covey.coordination.intents import Intent
+from covey.coordination.notes import GoalNote, decode, encode
 from covey.core.geometry import Box, Pose
 from covey.core.goals import Goal, encode_jpeg
 from covey.mapping import voxel_map
@@ -15,6 +18,7 @@ from covey.navigation.routes import find_routes
 from tests.harness import Team, rooms
 
 ROOM = rooms((0, 0, 4, 3))
+INTENT = Intent(frame="scene", at=(1, 1), heading_for=(1, 1), radius_m=1, height_m=1, speed_mps=1)
 
 
 def test_malformed_messages_records_and_intents_are_counted_and_dropped():
@@ -86,14 +90,29 @@ def test_a_goal_in_words_does_not_wait_for_a_photo_on_a_small_budget():
     assert goals[1] in team.minds["r1"].knowledge.board.goals
 
 
-@pytest.mark.parametrize(("neighbours", "rounds"), [(12, 8), (24, 4)])
-def test_a_large_team_shares_its_map_in_longer_rounds(monkeypatch, neighbours, rounds):
-    team = Team(ROOM, [Pose(1, 1, 0)])
-    radio, others = team.minds["r0"].radio, [Replica(f"o{n}", n) for n in range(neighbours)]
-    asked = []
-    monkeypatch.setattr(radio, "write_changes", lambda *streams, **_: asked.extend(streams))
-    for _ in range(32):
-        now_s = team.world.time_s
+@pytest.mark.parametrize(("neighbours", "mean_s"), [(4, 2.0), (12, 2.2), (24, 4.2)])
+def test_a_large_team_shares_its_map_in_longer_rounds_and_out_of_step(neighbours, mean_s):
+    radio = Team(ROOM, [Pose(1, 1, 0)]).minds["r0"].radio
+    others, asked = [Replica(f"o{n}", n) for n in range(neighbours)], []
+    radio.write_changes = lambda stream, **_: asked.append((stream, now_s))
+    for now_s in np.arange(0, 120, 0.5).tolist():
         radio.listen([packet.data for each in others for packet in each.poll(now_s)], now_s)
-        team.tick()
-    assert (asked.count(Stream.VOXELS), asked.count(Stream.BOARD)) == (rounds, 32)
+        radio.speak(INTENT, now_s)
+    rounds_s = np.diff([at_s for stream, at_s in asked if stream is Stream.VOXELS])
+    assert rounds_s.mean() == pytest.approx(mean_s, rel=0.15)
+    assert (rounds_s.std() > 0.3) == (neighbours > 4)
+    assert sum(stream is Stream.BOARD for stream, _ in asked) == 240
+
+
+def test_a_path_takes_two_bytes_a_point_and_arrives_to_the_centimetre():
+    path = tuple((round(-70.03 + 0.2 * n, 2), round(51.17 - 0.15 * n, 2)) for n in range(32))
+    intent = INTENT.model_copy(update={"path": path})
+    said = encode(intent, briefly=True)
+    assert decode(TypeAdapter(Intent), said) == intent
+    assert len(said) - len(encode(INTENT, briefly=True)) < 2 * len(path) + 16
+
+
+@pytest.mark.parametrize("path", [[1], [2**63, 1], [1] * 130, [1, "a"], [0.5, 1], 7])
+def test_a_malformed_path_is_refused(path):
+    with pytest.raises(ValueError, match="path"):
+        decode(TypeAdapter(Intent), msgpack.packb(INTENT.model_dump() | {"path": path}))

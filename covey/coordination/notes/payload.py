@@ -31,8 +31,9 @@ class Payload(BaseModel):
         return self.model_copy(update=fields)
 
 
-def encode(payload: Payload) -> bytes:
-    return bytes(msgpack.packb(payload.model_dump()))
+def encode(payload: Payload, briefly: bool = False) -> bytes:
+    """`briefly` leaves out the fields that have their defaults."""
+    return bytes(msgpack.packb(payload.model_dump(exclude_defaults=briefly)))
 
 
 def decode(kind: TypeAdapter[_Decoded], encoded: bytes) -> _Decoded:
