@@ -100,20 +100,15 @@ class Scout:
 
     def blockage(self, situation: Situation) -> Point2 | None:
         """Where a way that was once open now cuts the robot off from a frontier, if one does."""
-        routes, floor = situation.routes, situation.routes.floor
+        routes = situation.routes
         if self._lead_nowhere.issuperset(situation.frontiers):  # an idle robot asks again and again
             return None
-        reopened = find_routes(floor, situation.pose.xy, reopened=True)
+        reopened = find_routes(routes.floor, situation.pose.xy, reopened=True)
         large = [o for o in self._openings(situation, reopened) if o.gain_m2 > _LARGE_UNSEEN_M2]
-        self._lead_nowhere = set() if large else set(situation.frontiers)
-        for opening in large:
-            path = reopened.path_to(opening.viewpoint.stand)
-            cut_off = np.isinf(routes.cost_m[tuple(floor.cells_of(path).T)])
-            if cut_off.any():
-                beyond = path[cut_off.argmax() :]
-                x, y = beyond[floor.sample(routes.slack_m, beyond).argmin()]
-                return float(x), float(y)
-        return None
+        gaps = [_worst_gap(reopened.path_to(each.viewpoint.stand), routes) for each in large]
+        blockage = next((gap for gap in gaps if gap and routes.is_obstructed_at(gap)), None)
+        self._lead_nowhere = set(situation.frontiers) if all(gaps) and not blockage else set()
+        return blockage
 
     def _unsearched(
         self, situation: Situation, ranges_m: list[float], shares: list[float]
@@ -154,6 +149,16 @@ class Scout:
             for view, area_m2 in zip(views, spots.areas_m2[due].tolist(), strict=True)
             if view
         ]
+
+
+def _worst_gap(path: Floats, routes: Routes) -> Point2 | None:
+    """The tightest place on the part of a path that is cut off, if any is."""
+    cut_off = np.isinf(routes.cost_m[tuple(routes.floor.cells_of(path).T)])
+    if not cut_off.any():
+        return None
+    beyond = path[cut_off.argmax() :]
+    x, y = beyond[routes.floor.sample(routes.slack_m, beyond).argmin()]
+    return float(x), float(y)
 
 
 def _looks_near(places: Sequence[Point2], looks: Sequence[Look]) -> list[list[Look]]:

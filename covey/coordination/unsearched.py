@@ -43,9 +43,9 @@ def unsearched_spots(
     shares: Sequence[float],
 ) -> Spots:
     """Each goal has the range from which it is recognised, and its share of the team's doubt."""
-    tops = _tops(floor.top_m, at_eye_level)
+    tops = _tops(floor.tops, at_eye_level)
     places = floor.centres(tops)
-    heights_m = floor.ground_under(places) + floor.top_m[tuple(tops.T)] + _ABOVE_TOP_M
+    heights_m = floor.ground_under(places) + floor.tops[tuple(tops.T)] * VOXEL_M + _ABOVE_TOP_M
     points = np.column_stack([places, heights_m])
     distinct_m, which = np.unique(ranges_m, return_inverse=True)
     missed = _chances_of_a_miss(points, keyframes, distinct_m) @ np.bincount(which, shares)
@@ -62,9 +62,9 @@ def unsearched_spots(
 
 
 @compiled
-def _tops(top_m: Floats, at_eye_level: Ints) -> Ints:
+def _tops(heights: Ints, at_eye_level: Ints) -> Ints:
     """One cell from each square that has any, since only its edge may have been seen from afar."""
-    width, height = top_m.shape
+    width, height = heights.shape
     across = height // _STRIDE_CELLS + 1
     tops, count = np.empty(((width // _STRIDE_CELLS + 1) * across, 2), np.int64), 0
     firsts = np.empty((across, 2), np.int64)
@@ -72,7 +72,10 @@ def _tops(top_m: Floats, at_eye_level: Ints) -> Ints:
         firsts[:] = -1
         for x in range(start, min(start + _STRIDE_CELLS, width)):
             for y in range(height):
-                is_top = top_m[x, y] >= _LOWEST_TOP_M and at_eye_level[x, y] != Cell.BLOCKED.value
+                is_top = (
+                    heights[x, y] * VOXEL_M >= _LOWEST_TOP_M
+                    and at_eye_level[x, y] != Cell.BLOCKED.value
+                )
                 if is_top and firsts[y // _STRIDE_CELLS, 0] < 0:
                     firsts[y // _STRIDE_CELLS, 0], firsts[y // _STRIDE_CELLS, 1] = x, y
         for square in range(across):

@@ -34,6 +34,11 @@ class Chassis(Settings):
         """Half its length and half its width, unless it is round."""
         return (self.length_m / 2, self.width_m / 2) if self.length_m and self.width_m else None
 
+    @property
+    def half_width_m(self) -> float:
+        """Half of what it needs of a gap."""
+        return min(self.half_sides_m or [self.radius_m])
+
     @model_validator(mode="before")
     @classmethod
     def _around_its_corners(cls, table: Any) -> Any:

@@ -47,7 +47,7 @@ def classify(
     low_enough_m: Floats,
     corner: tuple[int, int],
     cells: Ints,
-    top_m: Floats,
+    tops: Ints,
 ) -> tuple[bool, Span]:
     """Rewrite a patch's cells.
 
@@ -77,7 +77,7 @@ def classify(
         else:
             cell = Cell.OVERLOOKED.value
         before, cells[x, y] = cells[x, y], cell
-        top_m[x, y] = (highest(occupied) + 1) * VOXEL_M if occupied else 0.0
+        tops[x, y] = highest(occupied) + 1 if occupied else 0
         changed |= cell != before
         is_blocked, was_blocked = cell == Cell.BLOCKED.value, before == Cell.BLOCKED.value
         if is_unknown(cell) != is_unknown(before) or is_blocked != was_blocked:

@@ -66,7 +66,7 @@ class FloorGrid:
         self._footing: Ints = np.zeros((0, 0), np.uint8)
         self.first = 0, 0  # the voxel index of cell [0, 0]
         self.cells = np.zeros((0, 0), np.uint8)
-        self.top_m = np.zeros((0, 0), np.float32)  # over the ground, up to the robot's height
+        self.tops = np.zeros((0, 0), np.uint8)  # in voxels over the ground, up to the robot's own
         self.slack_m = np.zeros((0, 0), np.float32)
         self.zone_slack_m = np.zeros((0, 0), np.float32) if safety.zones else None
         self.ever_fitted = np.zeros((0, 0), np.bool_)
@@ -179,8 +179,7 @@ class FloorGrid:
         if not self._legs.is_level:
             self._centre_band_on(layer)
         if self.must_see_floor:  # where it stands, there is floor
-            half_width_m = min(self.chassis.half_sides_m or [self._radius_m])
-            self._review(self._trust.grant(robot, half_width_m))
+            self._review(self._trust.grant(robot, self.chassis.half_width_m))
         patches, self._to_explore = self._refresh(voxels, robot, layer), None
         changes = {patch: self._classify(patch) for patch in patches}
         for _, moved in changes.values():
@@ -265,7 +264,7 @@ class FloorGrid:
         columns = self._known, self._occupied, self._levels, self._footing
         low_enough_m, corner = self._trust.low_enough_m(patch), self.corner_of(patch)
         return classify(
-            columns, self._legs, self.must_see_floor, low_enough_m, corner, self.cells, self.top_m
+            columns, self._legs, self.must_see_floor, low_enough_m, corner, self.cells, self.tops
         )
 
     def _cover(self, patches: list[Patch]) -> None:
@@ -279,7 +278,7 @@ class FloorGrid:
         if padding == [(0, 0), (0, 0)]:
             return
         self.first = self.first[0] - padding[0][0], self.first[1] - padding[1][0]
-        for name in ("cells", "top_m", "ever_fitted", "_known", "_occupied", "_footing"):
+        for name in ("cells", "tops", "ever_fitted", "_known", "_occupied", "_footing"):
             setattr(self, name, np.pad(getattr(self, name), padding))
         if self._is_surveyed:  # unseen ground is taken to be as high as the nearest
             self._levels = np.pad(self._levels, padding, "edge")

@@ -22,7 +22,7 @@ class ElbowRoom:
 
     def allows_turn(self, pose: Pose) -> bool:
         floor, radius_m = self._floor, self._floor.chassis.radius_m
-        half_width_m = min(floor.chassis.half_sides_m or [radius_m])
+        half_width_m = floor.chassis.half_width_m
         xs, ys = floor.window(pose.xy, radius_m + _AHEAD_M)
         cells = np.add(np.argwhere(floor.cells[xs, ys] == Cell.BLOCKED), (xs.start, ys.start))
         ahead_m, left_m = pose.inverse().place(tuple(floor.centres(cells).T))

@@ -15,14 +15,16 @@ from covey.core.geometry import Point2
 from covey.mapping.blocks import VOXEL_M
 from covey.mapping.floor import MAX_SLACK_M, Cell, FloorGrid
 from covey.mapping.grids import Window
-from covey.navigation.wavefront import Wavefront
+from covey.navigation.wavefront import WEIGHT_UNIT, Wavefront
 
 COMFORTABLE_M = 0.15  # closer than this to anything, a path costs more
 _HEMMED_IN_M2 = 0.1
 _NEARBY_M = 3.0
 _INTRUDING_M = 0.02  # more than a robot strays from its path
+_WALLS_GROW_M = 0.12  # at most, as unseen cells turn out to be wall and noise adds a voxel
+_AT_THE_GAP_M = 0.3
 
-# Each adds this many metres of cost to a metre of path.
+# Each adds this many metres of cost to a metre of path. All together must fit a weight's byte.
 _TIGHT_COST = 1.5
 _GLIMPSED_COST = 1.0
 _ESCAPE_COST = 10.0
@@ -84,6 +86,14 @@ class Routes(ABC):
         """Whether the robot is in a forbidden zone, or too near a person."""
         here = np.array([self.start])
         return any(self.floor.sample(each, here)[0] < -_INTRUDING_M for each in self.limits_m[1:])
+
+    def is_obstructed_at(self, gap: Point2) -> bool:
+        """Whether something has come to stand there, rather than the walls being better known."""
+        floor, chassis = self.floor, self.floor.chassis
+        window = floor.window(gap, _AT_THE_GAP_M)
+        end_on_m = floor.slack_m[window] + chassis.radius_m - chassis.half_width_m
+        once_free_m = np.minimum(self.slack_m[window], end_on_m)[floor.ever_fitted[window]]
+        return bool(once_free_m.min(initial=0) < -min(_WALLS_GROW_M, chassis.half_width_m))
 
     def cost_to(self, point: Point2) -> float:
         x, y = self.floor.cell_of(point)
@@ -212,16 +222,18 @@ def _search(
 
 
 @compiled
-def weigh(cells: Ints, slack_m: Floats, comfort_m: Floats) -> Floats:
-    one, weights = np.float32(1), np.empty(cells.shape, np.float32)
+def weigh(cells: Ints, slack_m: Floats, comfort_m: Floats) -> Ints:
+    """The cost of a metre of path through each cell, in `WEIGHT_UNIT`s."""
+    one, weights = np.float32(1), np.empty(cells.shape, np.uint8)
     for x in range(cells.shape[0]):
         for y in range(cells.shape[1]):
             tightness = one - comfort_m[x, y] / np.float32(COMFORTABLE_M)
-            weights[x, y] = (
+            cost = (
                 one
                 + np.float32(_TIGHT_COST) * min(max(tightness, np.float32(0)), one)
                 + np.float32(_GLIMPSED_COST) * np.float32(cells[x, y] == Cell.GLIMPSED.value)
                 + np.float32(_ESCAPE_COST) * np.float32(slack_m[x, y] < 0)
                 + np.float32(_THROUGH_TEAMMATE_COST) * np.float32(comfort_m[x, y] < 0)
             )
+            weights[x, y] = np.int32(cost * np.float32(1 / WEIGHT_UNIT) + np.float32(0.5))
     return weights

@@ -34,13 +34,23 @@ def far_side(is_wall: Mask, xy: Floats, anchor: Box, nearest: Point2) -> Mask:
 
 
 def facing(floor: FloorGrid, box: Box) -> float | None:
-    """The yaw from a thing toward the open floor round it. None if that lies on all sides."""
+    """The yaw away from a thing's wall, or else toward the open floor. None if that is all round.
+
+    Walls come first, since low furniture beside it may be a part of it that was not detected.
+    """
     half_m = np.divide(box.size[:2], 2)
     edges_m = (half_m / np.maximum(np.abs(_RAYS), 1e-9)).min(axis=1)
     points = box.xy + (edges_m[:, None] + _BESIDE_M)[..., None] * _RAYS[:, None]
     x, y = floor.cells_of(points.reshape(-1, 2)).clip(0, np.subtract(floor.cells.shape, 1)).T
     cells = floor.cells[x, y].reshape(points.shape[:2])
     is_open = np.logical_and.accumulate((cells != Cell.BLOCKED) & (cells != Cell.UNSEEN), axis=1)
+    is_tall = floor.tops[x, y].reshape(cells.shape) >= round(floor.chassis.height_m / VOXEL_M) - 2
+    is_short_of_a_wall = ~np.logical_or.accumulate((cells == Cell.BLOCKED) & is_tall, axis=1)
+    yaws = (_yaw_toward(each, half_m) for each in (is_short_of_a_wall, is_open))
+    return next((yaw for yaw in yaws if yaw is not None), None)
+
+
+def _yaw_toward(is_open: Mask, half_m: Floats) -> float | None:
     bias = is_open.mean(axis=1) @ _RAYS / len(_RAYS)
     across = bias * (half_m == half_m.min())
     if half_m.max() > _OBLONG * half_m.min() and np.abs(across).max() >= _LEAST_BIAS / 2:

@@ -16,6 +16,7 @@ from covey.mapping.floor import MAX_SLACK_M, FloorGrid
 from covey.navigation import lattice
 from covey.navigation.footprint import HEADING_RAD, HEADINGS, Footprint
 from covey.navigation.routes import Disc, Routes, Way, bounds_m, keeping_clear_of, ranked, weigh
+from covey.navigation.wavefront import WEIGHT_UNIT
 
 _TIGHT_STAND_COST_M = 1.0  # it cannot look about from there
 _OTHER_CELL_COST_M = 0.5
@@ -141,7 +142,8 @@ def _search(
     rank_m = ranked((np.zeros_like(best_m), *limits_m), floor.cell_of(pose.xy))
     bound_m = functools.reduce(np.minimum, limits_m, np.full_like(best_m, MAX_SLACK_M))
     others_m = keeping_clear_of(teammates, bound_m, floor)
-    weights = weigh(floor.cells, bound_m, np.minimum(others_m, worst_m.clip(min=0)))
+    tightest_m = np.minimum(others_m, worst_m.clip(min=0))
+    weights = np.float32(WEIGHT_UNIT) * weigh(floor.cells, bound_m, tightest_m)
     seeds = list(_seeds(floor, pose, footprint, count, rank_m, weights))
     origin = np.multiply(floor.first, VOXEL_M)
     rows = [(*(seed.lead_in[-1, :2] - origin) / VOXEL_M, *seed[1:]) for seed in seeds]

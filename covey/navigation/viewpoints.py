@@ -141,8 +141,9 @@ class Eyes:
         if self._eye_level is None or self._eye_level[0]() is not routes:
             floor = routes.floor
             # What is as tall as anything on the grid may go on above the robot.
-            under_m = min(self._height_m + _WORKTOP_M, floor.top_m.max(initial=0))
-            is_low = (floor.cells == Cell.BLOCKED.value) & (floor.top_m < under_m)
+            seen_over = math.ceil(round((self._height_m + _WORKTOP_M) / VOXEL_M, 6))
+            under = min(seen_over, int(floor.tops.max(initial=0)))
+            is_low = (floor.cells == Cell.BLOCKED.value) & (floor.tops < under)
             lowered = is_low.view(np.uint8) * (Cell.BLOCKED.value - Cell.OVERLOOKED.value)
             self._eye_level = weakref.ref(routes), floor.cells - lowered
         return self._eye_level[1]

@@ -11,6 +11,7 @@ import numpy as np
 from covey.core.arrays import Floats, Ints, Mask, compiled
 from covey.mapping.blocks import VOXEL_M
 
+WEIGHT_UNIT = 0.1  # a weight takes a byte, which keeps a building's in the cache
 _BUCKETS = 64  # more than the dearest step costs, in cell widths
 _NEIGHBOURS = (-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)
 _NOWHERE = 0  # a cell of the rim, which no way reaches
@@ -31,15 +32,15 @@ class _Queue(NamedTuple):
 
 
 class Wavefront:
-    """The least cost of a way from `start` to each cell, given the cost of a metre through each.
+    """The least cost of a way from `start` to each cell, given a metre's weight in each.
 
     A way may enter a cell of negative `rank_m` only from one that is lower still.
     """
 
-    def __init__(self, rank_m: Floats, weights: Floats, start: tuple[int, int]) -> None:
+    def __init__(self, rank_m: Floats, weights: Ints, start: tuple[int, int]) -> None:
         self.weights = weights
         self._rank_m = rank_m
-        self._cost_m = np.full(rank_m.shape, np.inf)
+        self._cost_m = np.full(rank_m.shape, np.inf, np.float32)
         self._queue = _queue_of(self._cost_m, *start)
 
     def within(self, most_m: float) -> Floats:
@@ -88,14 +89,15 @@ def _room_for(entries: int) -> Ints:
 
 
 @compiled
-def _step_cost_m(i: int, j: int, weight: float, from_rank_m: float, to_rank_m: float) -> float:
+def _step_cost_m(i: int, j: int, weight: int, from_rank_m: float, to_rank_m: float) -> np.float32:
     allowed = (to_rank_m >= 0) | (to_rank_m > from_rank_m)
-    return VOXEL_M * (math.sqrt(2) if i and j else 1.0) * weight if allowed else np.inf
+    unit_m = np.float32(WEIGHT_UNIT * VOXEL_M * (math.sqrt(2) if i and j else 1.0))
+    return unit_m * np.float32(weight) if allowed else np.float32(np.inf)
 
 
 @compiled
 def _spread(
-    rank_m: Floats, weights: Floats, costs_m: Floats, queue: _Queue, to_cell: int, most_m: float
+    rank_m: Floats, weights: Ints, costs_m: Floats, queue: _Queue, to_cell: int, most_m: float
 ) -> None:
     """Go on until the cost of `to_cell` is final, or all those up to `most_m` are.
 
@@ -136,11 +138,11 @@ def _spread(
 
 
 @compiled
-def _trace_back(cost_m: Floats, rank_m: Floats, weights: Floats, x: int, y: int) -> Ints:
+def _trace_back(cost_m: Floats, rank_m: Floats, weights: Ints, x: int, y: int) -> Ints:
     """The cells from the start to (x, y). In a tie, the step from nearer the start wins."""
     cells = [(x, y)]
     while cost_m[x, y] > 0:
-        best = np.inf, np.inf, x, y
+        best = np.float32(np.inf), np.float32(np.inf), x, y
         for i, j in _NEIGHBOURS:
             step_m = _step_cost_m(i, j, weights[x, y], rank_m[x + i, y + j], rank_m[x, y])
             way = cost_m[x + i, y + j] + step_m, cost_m[x + i, y + j], x + i, y + j

@@ -51,7 +51,9 @@ def test_the_nearer_robot_goes_and_a_teammate_takes_over_when_it_is_killed():
 def test_the_front_of_a_thing_is_away_from_its_wall_though_the_vantage_is_behind_it():
     scene = with_sofa(*TWO_ROOMS, at=(3.6, 1.3, 0))
     claim = finish(told("stand in front of the sofa", scene, [Pose(1, 1.3, 0)]))
-    assert claim.made_at.xy == pytest.approx((scene.objects[0].box.high[0] + 0.5, 1.3), abs=0.45)
+    sofa = scene.objects[0].box  # from the door, only its end is detected
+    assert claim.made_at.x == pytest.approx(sofa.high[0] + 0.5, abs=0.45)
+    assert sofa.low[1] < claim.made_at.y < sofa.high[1]
 
 
 def test_a_place_in_furniture_is_claimed_from_beside_it_and_a_rejection_leads_to_the_next():

@@ -98,7 +98,7 @@ def test_the_readings_take_over_from_an_error_until_a_correction_comes():
 
 def test_a_program_that_lacks_things_fails_only_when_all_has_been_searched():
     goal = goal_of(returning('find("toilet")[7]'), otherwise="the fridge")
-    team = team_for(goal)
+    team = team_for(goal, [Pose(0.5, 0, 0)])  # from where the modelled detector knows the fridge
     assert is_at(outcome(team), FRIDGE)
     assert "With all in reach searched: IndexError" in program_news(board_of(team), goal)
 

@@ -13,6 +13,7 @@ from covey.core.goals import Goal
 from covey.core.robot import Chassis
 from covey.core.sensors import Camera
 from covey.mapping.floor import Cell
+from covey.navigation.routes import find_routes
 from covey.sim.ending import Ending
 from covey.sim.props import prop_library
 from covey.sim.scene import Scene
@@ -74,6 +75,22 @@ def test_a_door_blocked_for_ten_seconds_is_tried_again(seen):
     team.change_scene(TWO_ROOMS)
     assert team.run(120, until=lambda: team.finished)
     assert seen_share(team) > 0.95
+
+
+def test_a_gap_that_proves_just_too_narrow_is_no_blockage():
+    def with_gap(width_m):
+        return rooms((0, 0, 4, 3), (4, 1.25, 4.2, 1.25 + width_m), (4.2, -2, 8, 5))
+
+    team = Team(with_gap(0.55), [Pose(2, 1.5, 0)])
+    team.send("r0", None)
+    team.run(18)
+    mind = team.minds["r0"]
+    assert math.isfinite(find_routes(mind.floor, (2, 1.5)).cost_to((5.5, 1.5)))
+    team.change_scene(with_gap(0.43))
+    team.run(6)
+    del mind.search.step
+    assert team.run(150, until=lambda: team.finished)
+    assert team.robots["r0"].pose.x < 4
 
 
 def test_a_way_that_stays_blocked_ends_the_run_as_stuck():

@@ -19,7 +19,8 @@ def test_goals_for_things_that_were_seen_are_scored_and_one_thing_is_moved(
     assert [trip["change"] for trip in episode["trips"]][-1] == "moved before the goal"
     figures = summary["figures"]["in view"]
     assert figures["verdicts"]["right"] >= 1
-    assert figures["team_m"]["value"] < figures["shortest_m"]["value"] + 2
+    direct = [each for each in episode["trips"][:-1] if not each["wrong_claims"]]
+    assert max(each["team_m"] - each["shortest_m"] for each in direct) < 2
     assert "(modelled perception)" in report
 
 

@@ -104,7 +104,7 @@ def test_obstacles_and_headroom_are_measured_from_the_local_ground(ground_m):
         codes = hall(ramp(ground_m / 3))
         codes[(X > 7) & (abs(Z - ground_m - height_m) < VOXEL_M / 2)] = OCCUPIED
         floor = floor_of(codes, WHEELS)
-        return floor.cells[floor.cell_of(END)], floor.top_m[floor.cell_of(END)]
+        return floor.cells[floor.cell_of(END)], floor.tops[floor.cell_of(END)] * 0.05
 
     assert under_a_shelf(0.3) == (Cell.BLOCKED, pytest.approx(0.3, abs=0.06))
     assert under_a_shelf(0.65) == (Cell.CLEAR, 0)

@@ -6,6 +6,7 @@ from scipy.spatial import distance
 from covey.core.robot import Chassis
 from covey.mapping.floor import Cell, FloorGrid
 from covey.navigation.routes import Disc, find_routes
+from covey.navigation.wavefront import WEIGHT_UNIT
 
 START = 1.525, 1.025
 
@@ -34,18 +35,18 @@ def floor():
 
 def test_costs_are_the_least_and_paths_cost_just_that(floor):
     routes = find_routes(floor, START, teammates=[Disc((2.0, 1.0), 0.4)])
-    expected_m = least_costs_m(floor, routes.costs.weights)
+    expected_m = least_costs_m(floor, WEIGHT_UNIT * routes.costs.weights)
     reached = np.isfinite(expected_m)
     assert reached.sum() > 1000
     np.testing.assert_array_equal(np.isfinite(routes.cost_m), reached)
-    np.testing.assert_allclose(routes.cost_m[reached], expected_m[reached], atol=1e-5)
+    np.testing.assert_allclose(routes.cost_m[reached], expected_m[reached], atol=1e-4)
 
     for end in floor.centres(np.argwhere(reached)[::50]):
         path = routes.path_to(end)
         steps_m = np.linalg.norm(np.diff(path, axis=0), axis=1)
         assert path[0] == pytest.approx(START)
-        paid_m = steps_m @ routes.costs.weights[tuple(floor.cells_of(path[1:]).T)]
-        assert paid_m == pytest.approx(routes.cost_to(end))
+        paid_m = WEIGHT_UNIT * steps_m @ routes.costs.weights[tuple(floor.cells_of(path[1:]).T)]
+        assert paid_m == pytest.approx(routes.cost_to(end), abs=1e-4)
 
 
 def test_there_is_no_way_from_or_to_a_place_off_the_grid(floor):

@@ -13,11 +13,11 @@ from tests.perception.stage import LENS
 def test_the_camera_sees_over_a_thing_until_it_turns_out_to_be_tall():
     eyes, floor = Eyes(Rig((Eye(Camera(), LENS),))), FloorGrid(Chassis())
     floor.cells = np.full((20, 20), Cell.CLEAR, np.uint8)
-    floor.slack_m, floor.top_m = np.zeros((2, 20, 20), np.float32)
+    floor.slack_m, floor.tops = np.zeros((20, 20), np.float32), np.zeros((20, 20), np.uint8)
     floor.cells[5, 5] = floor.cells[9, 9] = Cell.BLOCKED
-    floor.top_m[9, 9] = 2.0
+    floor.tops[9, 9] = 40
     for top_m, kind in ((0.2, Cell.OVERLOOKED), (2.0, Cell.BLOCKED)):
-        floor.top_m[5, 5] = top_m
+        floor.tops[5, 5] = round(top_m / 0.05)
         cells = eyes.at_eye_level(find_routes(floor, (0.1, 0.1)))
         assert (cells[5, 5], cells[9, 9], cells[1, 1]) == (kind, Cell.BLOCKED, Cell.CLEAR)
 
