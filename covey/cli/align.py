@@ -99,4 +99,4 @@ def _print_frames(visit: "Visit", as_json: bool) -> None:
             caveat = ", but other rulings overrule that" * (ruling in frames.broken_rulings())
             print(shown(f"{ruling.first} and {ruling.second} are {verdict} by hand{caveat}"))
     if not rows:
-        print("No robot has begun this mission. Check team.mission in the config.")
+        print("No robot has begun this trial. Check team.mission in the config.")

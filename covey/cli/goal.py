@@ -61,11 +61,11 @@ def list_goals(
     """List the goals, and how each stands."""
     snapshot = with_team(config, keys, timeout, lambda team: team.catch_up())
 
-    from covey.cli.state_json import goal_fields, mission_fields, print_json
+    from covey.cli.state_json import goal_fields, heading_fields, print_json
     from covey.cli.state_tables import print_goals
 
     if as_json:
-        print_json({**mission_fields(snapshot), "goals": list(map(goal_fields, snapshot.goals))})
+        print_json({**heading_fields(snapshot), "goals": list(map(goal_fields, snapshot.goals))})
     else:
         print_goals(snapshot.goals)
 

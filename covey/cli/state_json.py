@@ -18,7 +18,7 @@ def print_json(fields: Fields) -> None:
 
 def team_fields(snapshot: Snapshot) -> Fields:
     return {
-        **mission_fields(snapshot),
+        **heading_fields(snapshot),
         "robots": [_robot_fields(each) for each in snapshot.robots],
         "goals": [goal_fields(each) for each in snapshot.goals],
         "missions": [plan_fields(each) for each in snapshot.plans],
@@ -26,8 +26,8 @@ def team_fields(snapshot: Snapshot) -> Fields:
     }
 
 
-def mission_fields(snapshot: Snapshot) -> Fields:
-    return {"team": snapshot.team, "mission": snapshot.mission, "frame": snapshot.frame}
+def heading_fields(snapshot: Snapshot) -> Fields:
+    return {"team": snapshot.team, "trial": snapshot.trial, "frame": snapshot.frame}
 
 
 def goal_fields(goal: GoalState) -> Fields:

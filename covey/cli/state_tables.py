@@ -20,7 +20,7 @@ _LOW_BATTERY = 0.2
 def print_team(snapshot: Snapshot) -> None:
     heard = sum(robot.is_live for robot in snapshot.robots)
     print_line(
-        words(f"Team {snapshot.team}, mission {snapshot.mission}, frame {snapshot.frame}: ")
+        words(f"Team {snapshot.team}, trial {snapshot.trial}, frame {snapshot.frame}: ")
         + words(
             f"{heard} of {len(snapshot.robots)} robots heard",
             _ALARM * (heard < len(snapshot.robots)),

@@ -41,7 +41,7 @@ def start(
     timeout: Timeout = 10.0,
     as_json: Json = False,
 ) -> None:
-    """Begin a new mission, with no goals and an empty map. The robots keep the old one's data."""
+    """Begin a new trial, with no goals and an empty map. The robots keep the old one's data."""
     from covey.team import trials
 
     config, names = config_first(words)
@@ -90,7 +90,7 @@ def _order(
     if not any(answer.acknowledged for answer in answers):
         raise CoveyError(
             f"No robot acknowledged it, so {order.mission} may not have {done}. Move closer to "
-            "one, and see which mission `covey status` shows."
+            "one, and see which trial `covey status` shows."
         )
     say = f"{order.mission} has {done}."
     if silent := ", ".join(answer.robot for answer in answers if not answer.acknowledged):

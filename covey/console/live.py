@@ -36,7 +36,7 @@ class Live:
         self._watching: set[asyncio.Task[None]] = set()
         self._way_in = config, keys, timeout_s
         self._team: Team | None = None
-        self._snapshot = Snapshot(team=read_team(config, keys)[0].name, mission="", frame="")
+        self._snapshot = Snapshot(team=read_team(config, keys)[0].name, trial="", frame="")
         self._why_not = "Calling the robots."
 
     @property

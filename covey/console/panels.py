@@ -26,7 +26,7 @@ def panels(snapshot: Snapshot, palette: Palette, pictures: Pictures) -> Json:
     plans = sorted(snapshot.plans, key=lambda plan: plan.status != "cancelled")[::-1]
     return {
         "team": snapshot.team,
-        "mission": snapshot.mission,
+        "trial": snapshot.trial,
         "goals": [
             _goal(each, by_name, palette, pictures) | {"is_step": each.id in steps}
             for each in goals

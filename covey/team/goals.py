@@ -77,5 +77,5 @@ def check_goal(goal_id: str, known: Collection[str]) -> None:
     if not isinstance(goal_id, str):
         raise InputError(f"A {type(goal_id).__name__} does not name a goal. Give the goal's id.")
     if goal_id not in known:
-        remedy = suggest(goal_id, known) if known else "It has none in this mission."
+        remedy = suggest(goal_id, known) if known else "It has none in this trial."
         raise InputError(f"The team knows no goal {goal_id!r}. {remedy}")

@@ -186,7 +186,7 @@ class Team:
     async def start_trial(
         self, name: str | None = None, *, keep_map: bool = False, repositioned: bool = False
     ) -> OrderState:
-        """Begin a new mission, which snapshots then show. The old one's data is kept."""
+        """Begin a new trial, which snapshots then show. The old one's data is kept."""
         receipt = await self._pump.run(
             lambda visit: trials.start(visit, name, keep_map, repositioned)
         )

@@ -109,7 +109,7 @@ async def check_mission(visit: Visit, robots: Sequence[str] = ()) -> None:
     is_shared = await visit.until(lambda: visit.knowledge.mission.name in missions(), _ROLL_CALL_S)
     if not is_shared and (theirs := missions()):
         raise InputError(
-            f"This config leads to the mission {visit.knowledge.mission.name!r}, but the robots "
+            f"This config leads to the trial {visit.knowledge.mission.name!r}, but the robots "
             f"are on {', '.join(map(repr, sorted(theirs)))}. Give it their team.mission."
         )
 

@@ -63,7 +63,7 @@ class Picture:
             goals = goal_states(known.board, members, robots)
             return Snapshot(
                 team=self._team.name,
-                mission=known.mission.name,
+                trial=known.mission.name,
                 frame="" if known.frame == NO_FRAME else known.frame,
                 robots=robots,
                 goals=goals,

@@ -130,7 +130,7 @@ class OrderState:
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
     team: str
-    mission: str
+    trial: str  # its name. Before any is started, the config's `team.mission`
     frame: str
     robots: tuple[RobotState, ...] = ()
     goals: tuple[GoalState, ...] = ()

@@ -13,7 +13,7 @@ from covey.team.visit import Visit
 async def start(
     visit: Visit, name: str | None = None, keep_map: bool = False, repositioned: bool = False
 ) -> Receipt:
-    """Begin a new mission, by default `trial-N`.
+    """Begin a new trial, by default `trial-N`.
 
     With `keep_map` it starts with the present one's map and objects. `repositioned` says that the
     robots have been carried, each to its `start_pose` if it has one. Raises CoveyError if another
@@ -28,7 +28,7 @@ async def start(
     taken = visit.knowledge.mission_names
     if name in taken:
         raise InputError(
-            f"The team has had a mission {name!r} already, and keeps its data. Give another name."
+            f"The team has had a trial {name!r} already, and keeps its data. Give another name."
         )
     free = (each for number in itertools.count(1) if (each := f"trial-{number}") not in taken)
     trial = visit.knowledge.missions.trial(new_id(), name or next(free), keep_map, repositioned)
@@ -48,7 +48,7 @@ async def end(visit: Visit) -> Receipt:
     mission = visit.knowledge.mission
     if mission.trial is None:
         raise InputError(
-            f"The mission {mission.name!r} is not a trial, so there is none to end. Begin one with "
+            f"The trial {mission.name!r} comes from the config, so it has no end. Begin one with "
             "`covey trial start`, or halt the team with `covey stop`."
         )
     if (order := mission.end) is None:

@@ -113,6 +113,7 @@ def test_a_mission_is_said_and_what_is_no_request_moves_nobody(run):
     assert (mission["awaited"], mission["steps"][0]["understood"]) == (["bell"], "toilet")
     status = run("status", "--json")
     assert [each["id"] for each in status["missions"]] == [mission["id"]]
+    assert (status["trial"], "mission" in status) == ("sim", False)
     assert len(status["goals"]) == len(before)
     run("mission", "cancel", mission["id"])
 

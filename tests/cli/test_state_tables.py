@@ -29,7 +29,7 @@ GOAL = GoalState(id="gtqo9dmv0ixqb", kind="category", text="mug", status="found"
 
 
 def team(**fields):
-    return Snapshot(team="covey", mission="default", frame="lab", **fields)
+    return Snapshot(team="covey", trial="default", frame="lab", **fields)
 
 
 @pytest.fixture(autouse=True)
@@ -55,7 +55,7 @@ def test_what_is_wrong_stands_out(capsys):
     stop = OrderState(id="s", kind="stop", acknowledged=("r0",), unacknowledged=("r1",))
     print_team(team(robots=robots, orders=(stop,)))
     assert capsys.readouterr().out.splitlines()[:7] == [
-        "Team covey, mission default, frame lab: 1 of 2 robots heard",
+        "Team covey, trial default, frame lab: 1 of 2 robots heard",
         "Stop is acknowledged by r0, and NOT by r1",
         "",
         "ROBOT  HEARD  AT             DRIVEN  BATTERY  SENDS     DOING",

@@ -54,7 +54,7 @@ CLAIM = ClaimState(
 )
 SNAPSHOT = Snapshot(
     team="lab",
-    mission="first",
+    trial="first",
     frame="map",
     robots=(robot("r0", 1.0), robot("r1", 4.0)),
     goals=(goal("g0", "printer", "found", claim=CLAIM), goal("g1", "mug", robots=("r0",))),

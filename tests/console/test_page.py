@@ -41,7 +41,7 @@ def test_words_from_the_team_stay_text(panels_of):
     hostile = replace(
         SNAPSHOT,
         team=MARKUP,
-        mission=MARKUP,
+        trial=MARKUP,
         robots=(robot(MARKUP, 1.0, why=MARKUP, state=MARKUP, troubles=(MARKUP,)),),
         goals=(goal("g", MARKUP, why=f"{MARKUP}!", claim=replace(CLAIM, robot=MARKUP, crop=None)),),
         orders=(OrderState(id="o", kind="stop", acknowledged=(), unacknowledged=(MARKUP,)),),

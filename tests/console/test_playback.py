@@ -181,7 +181,7 @@ def test_a_trial_begins_with_the_map_that_it_keeps_and_a_late_robot_joins_late(t
     assert len(run.map().points) > 10_000
     assert robot(at(run, 5), "r1") is None
     assert robot(at(run, 10), "r1").is_live
-    assert open_run(store(team, tmp_path)).snapshot().mission == "default"
+    assert open_run(store(team, tmp_path)).snapshot().trial == "default"
 
 
 def test_a_folder_with_only_a_map_and_objects_opens_as_a_still(tmp_path):

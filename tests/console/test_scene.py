@@ -47,7 +47,7 @@ def server():
 
 
 def snapshot_of(*robots, **rest):
-    return Snapshot(team="team", mission="mission", frame="map", robots=robots, **rest)
+    return Snapshot(team="team", trial="trial", frame="map", robots=robots, **rest)
 
 
 def sheet(tile_x=0, tile_y=0, z_m=0.025):

@@ -60,7 +60,7 @@ def test_two_operators_start_trials_at_once_and_a_third_ends_the_one_that_won(li
         receipt = await trials.end(visit)
         assert [answer.paused for answer in receipt.answers] == ["trial ended"] * 2
         assert {each.mission for each in visit.intents().values()} == {receipt.order.mission}
-        with pytest.raises(InputError, match="had a mission 'amber' already"):
+        with pytest.raises(InputError, match="had a trial 'amber' already"):
             await trials.start(visit, "amber")
         return receipt.order.mission
 

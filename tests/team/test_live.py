@@ -141,7 +141,7 @@ def test_a_trial_leaves_the_goals_behind_and_no_console_has_left_a_mark(live_tea
         with pytest.raises(CoveyError, match="left behind"):
             await waiting
         snapshot = await team.catch_up()
-        assert (snapshot.mission, snapshot.goals) == ("second", ())
+        assert (snapshot.trial, snapshot.goals) == ("second", ())
         assert [robot.name for robot in snapshot.robots] == ["r0", "r1"]
 
     with_team(live_team, scenario)

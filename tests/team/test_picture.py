@@ -228,7 +228,7 @@ def test_a_trial_clears_the_picture_but_for_the_map_that_it_builds_on(r0, operat
     trial = operator.post(Trial(id="t", mission="next", follows=["default"], builds_on=builds_on))
     picture.learn(trial)
     now = picture.snapshot()
-    assert (now.mission, now.goals, now.robots[0].trail) == ("next", (), ((3, 0),))
+    assert (now.trial, now.goals, now.robots[0].trail) == ("next", (), ((3, 0),))
     assert voxels(picture) == ({FAR, HERE} if builds_on else {FAR})
     past = picture_of(records, news, trial, mission="default")
     assert (past.snapshot(), voxels(past)) == old

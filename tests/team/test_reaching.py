@@ -218,7 +218,7 @@ def test_bad_input_is_named_and_leaving_ends_what_is_waiting(robot_with, tmp_pat
                     (team.stop(["r0"]), "its own argument"),
                     (team.home("r0 r1"), "its own argument"),
                     (team.send("r0", (float("nan"), 0)), "not a place"),
-                    (team.end_trial(), "not a trial"),
+                    (team.end_trial(), "it has no end"),
                 ]:
                     with pytest.raises(InputError, match=words):
                         await call

@@ -115,7 +115,7 @@ class Still:
         )
         self._snapshot = Snapshot(
             team=folder.resolve().name,
-            mission="",
+            trial="",
             frame="upright" if self.is_tilted else "recording",
             robots=(camera,),
             goals=tuple(map(self._goal, result.goals)),
