@@ -104,6 +104,7 @@ def _answer(asker: "Asker", setting: "Setting", given: str) -> "Answer":
 
 def _as_json(answer: "Answer", has_llm: bool) -> str:
     fields: dict[str, object] = {
+        "format": 1,
         "understood": answer.understood,
         "object": answer.object,
         "point": answer.point and [round(value, 4) + 0.0 for value in answer.point],

@@ -46,6 +46,7 @@ def test_each_line_is_answered_before_the_next_and_none_ends_the_stream(covey, w
         assert (answer["object"], answer["point"]) == (None, None)
         assert answer["reason"]
     assert ask(b"go to the green chair\r") == {
+        "format": 1,
         "understood": "chair, green",
         "object": "o2",
         "point": [4, 3, 0.45],
