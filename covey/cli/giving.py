@@ -57,6 +57,7 @@ def give(
     from covey.cli.mission_states import follow
     from covey.language.given import Mission
     from covey.team.handle import add_read_goal
+    from covey.team.plans import start_read_mission
 
     kind = "mission" if isinstance(wanted, Mission) else "goal"
     held: GoalState | PlanState | None = None
@@ -64,7 +65,7 @@ def give(
     async def work(team: "Team") -> "GoalState | PlanState":
         nonlocal held
         if isinstance(wanted, Mission):
-            held = await team.plans.start(wanted, wanted.robot)
+            held = await start_read_mission(team.plans, wanted)
             return await follow(team, held) if wait else held
         equal = await _open_and_equal(team, wanted)
         held = await add_read_goal(team, wanted)

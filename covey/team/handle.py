@@ -23,7 +23,7 @@ from covey.language.given import Mission, heard_in, only_goal, read_sentence
 from covey.team import goals, orders, questions, trials
 from covey.team.archive import Archive
 from covey.team.plan_states import PlanState
-from covey.team.plans import Plans
+from covey.team.plans import Plans, start_read_mission
 from covey.team.programs import ProgramWatch
 from covey.team.pump import Pump
 from covey.team.questions import CandidateState
@@ -110,7 +110,7 @@ class Team:
             sentence = await asyncio.to_thread(heard_in, Path(sentence))
         read = await asyncio.to_thread(read_sentence, sentence, _one(robot), programmer)
         if isinstance(read, Mission):
-            return await self.plans.start(read, robot)
+            return await start_read_mission(self.plans, read)
         return await add_read_goal(self, read)
 
     async def add_goal(self, text: str, robot: str | None = None) -> GoalState:

@@ -23,28 +23,22 @@ _NEWS_WITHIN_S = 2.0  # the robot that answered first may be a step behind its t
 
 
 class Plans:
-    """A team's missions of several steps: see docs/missions.md."""
+    """`Team.plans`, a team's missions of several steps: see docs/missions.md."""
 
     def __init__(self, pump: Pump, states: Callable[[], tuple[PlanState, ...]]) -> None:
         self._pump = pump
         self.states = states  # the oldest first
 
-    async def start(
-        self, mission: str | os.PathLike[str] | Mission, robot: str | None = None
-    ) -> PlanState:
+    async def start(self, mission: str | os.PathLike[str], robot: str | None = None) -> PlanState:
         """A sentence, or a `Path` to a mission file. "Left" is `robot`'s. A robot then holds it."""
         if isinstance(mission, str):
             text, plan, _ = await asyncio.to_thread(read_words, mission)
         elif isinstance(mission, os.PathLike):
             text, plan, _ = await asyncio.to_thread(read_file, Path(mission))
-        elif isinstance(mission, Mission):
-            text, plan = mission.text, mission.plan
         else:
             kind = type(mission).__name__
             raise InputError(f"A {kind} is no mission. Give a sentence, or a file's Path.")
-        note = PlanNote.of(f"m{goals.new_goal_id()[1:]}", text, plan, robot)
-        await self._pump.run(lambda visit: _start(visit, note))
-        return await self._state(note.id)
+        return await start_read_mission(self, Mission(text, plan, robot))
 
     async def raise_event(self, name: str, plan_id: str | None = None) -> tuple[PlanState, ...]:
         """In every mission that awaits it, or in one. It fails if none does: it is not kept."""
@@ -73,6 +67,13 @@ class Plans:
         if not (state := next((each for each in states if each.id == plan_id), None)):
             raise CoveyError(f"A new trial has left the mission {plan_id} behind. Start it again.")
         return state
+
+
+async def start_read_mission(plans: Plans, mission: Mission) -> PlanState:
+    """One that `covey.language.given` has read. It is no method, since `Mission` is internal."""
+    note = PlanNote.of(f"m{goals.new_goal_id()[1:]}", mission.text, mission.plan, mission.robot)
+    await plans._pump.run(lambda visit: _start(visit, note))
+    return await plans._state(note.id)
 
 
 async def raise_event(visit: Visit, given: str, plan_id: str | None = None) -> list[str]:
