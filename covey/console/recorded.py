@@ -44,7 +44,7 @@ class Recorded:
         duration_s = self._run.duration_s
         return {
             "link": "recorded",
-            "link_text": "Recording",
+            "link_text": "Recording, modelled perception" if self._run.is_modelled else "Recording",
             "robots_tally": "",
             "has_clock": duration_s > 0,
             "duration_s": duration_s,

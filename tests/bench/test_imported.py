@@ -7,6 +7,7 @@ import pytest
 from covey.bench.search import match
 from covey.bench.search.contenders import read_contenders
 from covey.bench.search.imported import imported_selection
+from covey.console.playback.journal import was_modelled
 from covey.core.camera import Intrinsics, base_from_camera
 from covey.core.errors import InputError
 from covey.core.geometry import Pose
@@ -239,7 +240,9 @@ def test_a_team_drives_in_an_imported_episode(select, monkeypatch):
     monkeypatch.setattr(match, "workers_for", blind)
     staged = select([m3_episode()], ticks=25).sources[0].stage()
     referee = Referee(staged.scene, staged.renderer)
-    run = match.Match(staged, referee, read_contenders("covey")[0], "owlvit").play("e0", 0.0)
+    played = match.Match(staged, referee, read_contenders("covey")[0], "owlvit")
+    run = played.play("e0", 0.0)
+    assert not was_modelled(played.archive().records)
     assert run.robots[0].path_m > 1
     assert run.robots[0].collisions == 0
     assert (run.d_star_m, run.goals[0].cause) == (pytest.approx(3), "seen but not matched")

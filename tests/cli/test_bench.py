@@ -240,6 +240,10 @@ def test_a_folder_with_other_settings_is_refused(search, first):
         bench(*search, "--ticks", 9, "--out", first)
 
 
+def test_a_stored_run_tells_that_its_perception_was_modelled(first):
+    assert open_run(first / "runs/covey/e0000.covey").is_modelled
+
+
 def test_a_run_can_be_played_by_its_result_or_its_archive(first):
     result = json.loads((first / "runs/covey/e0000.json").read_text())
     for name in ("e0000.json", "e0000.covey"):

@@ -235,7 +235,7 @@ def test_the_finished_run_can_be_played(session, live_team):
         tab = session.tab
         found = tab.locator(f".goal[data-status={status}]", has_text=live_team.photo.name)
         tab.goto(json.loads(printed)["url"])
-        expect(tab.locator("#link")).to_have_text("Recording")
+        expect(tab.locator("#link")).to_have_text("Recording, modelled perception")
         expect(found).to_have_count(1)
         expect(tab.locator(".plan .chip")).to_have_text("complete")
         expect(tab.locator("#stop")).to_be_hidden()

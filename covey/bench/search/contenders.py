@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from covey.agent.config import RobotConfig
+from covey.agent.config import Perception, RobotConfig
 from covey.bench.search.co_navgpt import Commander
 from covey.coordination.briefing import needs_vlm
 from covey.coordination.strategies import CENTRALISED, strategy_named
@@ -61,6 +61,11 @@ class Contender:
 
     def asking(self, vlm: Vlm | None) -> Self:
         return replace(self, config=self.config.model_copy(update={"vlm": vlm}))
+
+    def with_smart_cameras(self) -> Self:
+        """As under `covey sim --perception modelled`. Its stored run tells that by this."""
+        perception = Perception(device="body")
+        return replace(self, config=self.config.model_copy(update={"perception": perception}))
 
     def logging_in(self, subfolder: str) -> Self:
         """With the log of its VLM, if it has one, a folder further down."""

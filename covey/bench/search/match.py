@@ -36,7 +36,7 @@ from covey.sim.episodes import Episode, EpisodeGoal
 from covey.sim.launch import FRAME
 from covey.sim.lockstep import Lockstep
 from covey.sim.naming import objects_meant
-from covey.sim.perceptions import lens_for, workers_for
+from covey.sim.perceptions import MODELLED, lens_for, workers_for
 from covey.sim.referee import Referee, Verdict, is_on_target
 from covey.sim.world import Robot, World
 from covey.team.archive import Archive, ruling_records
@@ -55,6 +55,8 @@ class Match:
     def __init__(
         self, staged: Staged, referee: Referee, contender: Contender, perception: str
     ) -> None:
+        if perception == MODELLED:
+            contender = contender.with_smart_cameras()
         episode, config = staged.episode, contender.config
         self._staged, self._referee = staged, referee
         self._contender, self._perception = contender, perception

@@ -78,10 +78,7 @@ def stints_in(records: Sequence[Record], mission: str) -> list[Stint]:
 
 
 def was_modelled(records: Sequence[Record]) -> bool:
-    """A simulated body runs a robot's perception only if that is modelled.
-
-    A benchmark's robots have no body, so their configs do not tell.
-    """
+    """A simulated body runs a robot's perception only if that is modelled."""
     for record, address in addressed(records):
         if record.stream is Stream.JOURNAL and address.name == "setup":
             with suppress(ValueError):
