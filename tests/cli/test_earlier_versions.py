@@ -6,6 +6,8 @@ import re
 import shutil
 import signal
 import socket
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -17,11 +19,13 @@ from covey.agent.knowledge import Knowledge
 from covey.agent.loading import load_config
 from covey.agent.logbook import load_logbook
 from covey.cli.main import app
+from covey.comms import disk_format
 from covey.comms.disk_ledger import Ledger
 from covey.comms.records import Stream
 from covey.comms.replica import Replica
 from covey.console.playback import open_run
 from covey.core.geometry import Pose
+from covey.deploy import run_folder
 from covey.sim.plans import load_plan
 from covey.team.archive import read_archive
 from tests.cli.test_agent_state import PATIENCE_S, Body
@@ -39,6 +43,17 @@ def run(tmp_path):
 
 def command(*arguments):
     app(list(map(str, arguments)), standalone_mode=False)
+
+
+def test_the_newest_fixture_has_the_formats_that_this_version_writes(run):
+    """If not, add a folder from this version, and keep the tests of the old one."""
+    with closing(sqlite3.connect(run / "r0" / disk_format.FILE_NAME)) as state:
+        assert state.execute("PRAGMA user_version").fetchone() == (disk_format.FORMAT,)
+        tables = {sql for (sql,) in state.execute("SELECT sql FROM sqlite_master") if sql}
+    assert tables == {table.create for table in disk_format.TABLES}
+    assert read_archive(run).packed() == (run / "run.covey").read_bytes()
+    for name in ("result.json", "objects.json"):
+        assert json.loads((run / name).read_text())["format"] == run_folder.FORMAT
 
 
 def test_a_robot_s_config(run):
