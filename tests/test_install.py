@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -111,6 +112,11 @@ def test_a_missing_extra_is_bad_input_before_any_work(plain_covey, tmp_path, wor
     assert done.returncode == 2
     assert remedy in done.stderr.partition("pip install")[2]
     assert not list(tmp_path.iterdir())
+
+
+def test_the_guide_names_the_system_libraries_that_make_installs():
+    installed = re.findall(r"\.so\.\d+=([\w.-]+)", (ROOT / "tools/system_packages.sh").read_text())
+    assert f"sudo apt install {' '.join(installed)}\n" in (ROOT / "docs/install.md").read_text()
 
 
 def test_only_benchmarks_training_and_yolo_import_from_the_extras(imports):
