@@ -36,6 +36,8 @@ async def direct(live, covey):
         await plans.result(side.id, or_waiting=True)
         assert (await team.reject(f"{side.id}.toilet")).rejected
         await plans.cancel(side.id)
+        side = await plans.start("wait for the gong, then go home")
+        assert (await plans.cancel(side.id)).understood == "wait for gong, then home"
 
         assert (given.status, given.awaited) == ("waiting", ("bell",))
         (moved,) = (await run("event", live.config, "bell"))["missions"]
@@ -57,7 +59,7 @@ def test_an_operators_event_moves_every_robot_on(covey, tmp_path):
     sentence = "wait for the bell, then find the toilet, then wait for the whistle, then go home"
     with running_team(tmp_path, goals=[sentence]) as live:
         asyncio.run(asyncio.wait_for(direct(live, covey), 2 * PATIENCE_S))
-        first, _, second = live.end()["missions"]
+        first, _, _, second = live.end()["missions"]
     assert first["events"] == ["bell", "done:toilet", "whistle", "done:home"]
     assert all(first[key] for key in ("complete", "valid_order", "right_objects", "agreed"))
     assert second["status"] == "cancelled"
