@@ -41,6 +41,12 @@ class Intents:
             if now_s - made_s < intent.life_s
         }
 
+    def unsent_bytes(self, neighbours: int) -> int:
+        return sum(
+            (len(intent.payload) + len(intent.seal)) * (1 if to else neighbours)
+            for (to, _), (intent, _) in self._unsent.items()
+        )
+
     def take_unsent(self, now_s: float, own_only: bool = False) -> list[tuple[str | None, Intent]]:
         """Each with its present age. One of no life goes too: it withdraws the one before."""
         due = [(to, author) for to, author in self._unsent if to is None or not own_only]

@@ -32,6 +32,7 @@ from covey.comms.wire import Batch, Envelope, Heartbeat, Intent, Message, Pull, 
 
 _HEARTBEAT_S = 0.45  # just under the simulator's tick, so that rounding never skips one
 _HEARD_LATELY_S = 1.0  # short, so that a relay steps in soon after a direct link fails
+_INTENTS_SHARE = 0.7  # of the budget. To hold back sooner would lose teammates on a lossy link
 _INTRODUCE_EVERY = 16  # heartbeats, for a robot that hears us and that we do not hear
 # A pull for a report would come after the report was superseded, time after time.
 _FORWARDED = Stream.BOARD, Stream.JOURNAL
@@ -71,6 +72,7 @@ class Replica:
         )
         self._budget = Budget(budget_bytes_per_s)
         self._intents = Intents()
+        self._room_bytes = _INTENTS_SHARE * budget_bytes_per_s * _HEARTBEAT_S
         self._notary = Notary(keys) if keys else Unsigned()
         self._complaints = Complaints()
         self._neighbours = Neighbours(name, incarnation, self._complaints)
@@ -279,7 +281,10 @@ class Replica:
         self._heartbeat_s = now_s
         yield None, self._heartbeat
         # Passing on every intent can take nearly all of a relay's budget, and leave records none.
-        yield from self._intents.take_unsent(now_s, own_only=self._is_behind and serial % 2 == 1)
+        is_swamped = (
+            self._is_behind and self._intents.unsent_bytes(len(neighbours)) > self._room_bytes
+        )
+        yield from self._intents.take_unsent(now_s, own_only=is_swamped and serial % 2 == 1)
         yield from self._repair.vectors(neighbours, now_s)
         yield from self._repair.pulls(neighbours, now_s)
 

@@ -422,6 +422,19 @@ def test_a_goal_passes_voxels_when_intents_take_nearly_all_of_the_boards_share()
     assert ("a", "goal") in payloads(network["b"], Stream.BOARD)
 
 
+def test_relays_with_room_pass_on_every_intent_although_records_wait():
+    network = chain("abcde", budget_bytes_per_s=5000, faults=Faults(loss=0.3), seed=0)
+    for name in "abcde":
+        write_map(network, name, tiles=100, tile_bytes=1500)
+    heard = []
+    for _ in range(160):
+        for name in "abcde":
+            network[name].announce(bytes(250), 3.0, network.clock(name))
+        network.step()
+        heard.append("a" in network["e"].intents(network.clock("e")))
+    assert sum(heard) > 0.6 * len(heard)
+
+
 def test_a_relay_keeps_room_for_records_and_its_teammates_intents_alive():
     network = met("abc", budget_bytes_per_s=5000)
     network.sever("a", "c")
