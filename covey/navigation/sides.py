@@ -34,28 +34,29 @@ def far_side(is_wall: Mask, xy: Floats, anchor: Box, nearest: Point2) -> Mask:
 
 
 def facing(floor: FloorGrid, box: Box) -> float | None:
-    """The yaw away from a thing's wall, or else toward the open floor. None if that is all round.
-
-    Walls come first, since low furniture beside it may be a part of it that was not detected.
-    """
+    """The yaw from a thing toward the open floor round it. None if that lies on all sides."""
     half_m = np.divide(box.size[:2], 2)
     edges_m = (half_m / np.maximum(np.abs(_RAYS), 1e-9)).min(axis=1)
     points = box.xy + (edges_m[:, None] + _BESIDE_M)[..., None] * _RAYS[:, None]
     x, y = floor.cells_of(points.reshape(-1, 2)).clip(0, np.subtract(floor.cells.shape, 1)).T
     cells = floor.cells[x, y].reshape(points.shape[:2])
-    is_open = np.logical_and.accumulate((cells != Cell.BLOCKED) & (cells != Cell.UNSEEN), axis=1)
-    is_tall = floor.tops[x, y].reshape(cells.shape) >= round(floor.chassis.height_m / VOXEL_M) - 2
-    is_short_of_a_wall = ~np.logical_or.accumulate((cells == Cell.BLOCKED) & is_tall, axis=1)
-    yaws = (_yaw_toward(each, half_m) for each in (is_short_of_a_wall, is_open))
-    return next((yaw for yaw in yaws if yaw is not None), None)
-
-
-def _yaw_toward(is_open: Mask, half_m: Floats) -> float | None:
-    bias = is_open.mean(axis=1) @ _RAYS / len(_RAYS)
-    across = bias * (half_m == half_m.min())
-    if half_m.max() > _OBLONG * half_m.min() and np.abs(across).max() >= _LEAST_BIAS / 2:
-        return math.atan2(across[1], across[0])  # in a corner, its back is one of its long sides
+    bias = _bias_from((cells == Cell.BLOCKED) | (cells == Cell.UNSEEN))
+    is_across = half_m == half_m.min()
+    if half_m.max() > _OBLONG * half_m.min() and np.abs(bias[is_across]).max() >= _LEAST_BIAS / 2:
+        is_tall = floor.tops[x, y] >= round(floor.chassis.height_m / VOXEL_M) - 2
+        walls = _bias_from((cells == Cell.BLOCKED) & is_tall.reshape(cells.shape))
+        # In a corner, its back is one of its long sides. But low furniture makes no corner, and
+        # may be the rest of a thing that was seen from its end.
+        is_end_on = np.abs(walls[is_across]).max() < _LEAST_BIAS / 2 <= np.linalg.norm(walls)
+        away = walls if is_end_on else bias * is_across
+        return math.atan2(away[1], away[0])
     return math.atan2(bias[1], bias[0]) if np.linalg.norm(bias) >= _LEAST_BIAS else None
+
+
+def _bias_from(ends_a_ray: Mask) -> Floats:
+    """A vector toward the side on which the rays go farthest."""
+    is_open = np.logical_and.accumulate(~ends_a_ray, axis=1)
+    return np.asarray(is_open.mean(axis=1) @ _RAYS / len(_RAYS))
 
 
 def _behind_walls(is_wall: Mask, xy: Floats, anchor: Box) -> Mask:
