@@ -47,11 +47,11 @@ class Errands:
         self._way = way
         self._eyes = eyes
         self.plans = plans
-        self._begun: str | None = None  # the id of the order that the next two are about
+        self._planned_s = 0.0
+        self._begun: str | None = None  # the id of the order that the next three are about
         self._approach = Approach(eyes)
         self._stage = Stage.UNDER_WAY
         self._near_s = 0.0  # how long, in all, it has been near that order's aim
-        self._planned_s = 0.0
         self._is_in_the_way = False
         self._left: Home | None = None  # a mission's home, which it has left to let others by
 
@@ -98,7 +98,8 @@ class Errands:
                 self._left, self._is_in_the_way = home, True
 
     def destination(self, pose: Pose, routes: Routes, now_s: float) -> Viewpoint | None:
-        order, step_s, self._planned_s = self.order, abs(now_s - self._planned_s), now_s
+        order = self.order
+        step_s, self._planned_s = abs(now_s - self._planned_s), now_s
         if self._is_in_the_way:
             self._near_s = 0.0
             return None

@@ -278,7 +278,8 @@ class Mind(Thinker):
         bystanders = self._bystanders.places(self._senses.ground_m, now_s)
         self._senses.note_bystanders(bystanders, now_s)
         people = self._senses.people + bystanders
-        routes = way.routes(pose, heard, people, self._senses.whereabouts(now_s), now_s)
+        whereabouts, will_choose = self._senses.whereabouts(now_s), self.search.is_due(now_s)
+        routes = way.routes(pose, heard, people, whereabouts, now_s, will_choose)
         if self._duty.returning:
             destination = way.way_home(routes)
             self.search.state = self.search.state if destination else State.STUCK

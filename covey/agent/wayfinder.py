@@ -48,6 +48,7 @@ class Wayfinder:
         self._map_from_odometry = IDENTITY
         self._planned_at: Point2 | None = None
         self._can_look_around = True
+        self._was_hurried = False
         self.pose: Pose | None = None
         self.home: Point2 | None = None
         self.ground_m = 0.0  # the height of the floor under it
@@ -106,8 +107,11 @@ class Wayfinder:
         people: Sequence[Point2],
         whereabouts: Sequence[Body],
         now_s: float,
+        will_choose: bool = False,
     ) -> Routes:
-        self._flatten_map(pose)
+        """A step that `will_choose` is long enough without the far map, but never two in a row."""
+        self._was_hurried = will_choose and not self._was_hurried
+        self._flatten_map(pose, self._was_hurried)
         self.driven_m += math.dist(self._planned_at or pose.xy, pose.xy)
         self._planned_at = pose.xy
         hazards = Hazards(self._obstacles.places(heard, now_s), people, whereabouts)
@@ -143,11 +147,11 @@ class Wayfinder:
         waypoint = self.pose and waypoint_of(self.pose, motion)
         return waypoint and self._map_from_odometry.inverse() @ waypoint
 
-    def _flatten_map(self, pose: Pose) -> None:
+    def _flatten_map(self, pose: Pose, hurried: bool = False) -> None:
         self.floor.place_zones(self.ours_from_zones or IDENTITY)
         for start in self._known.board.starts:
             self.floor.trust_blind_spot(start.pose[:2], start.camera_height_m, start.slope)
-        changed = self.floor.update(self._known.voxels, pose.xy, self.ground_m)
+        changed = self.floor.update(self._known.voxels, pose.xy, self.ground_m, hurried)
         self.frontiers.update(self.floor, changed)
 
 

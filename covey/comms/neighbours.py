@@ -26,6 +26,7 @@ class Offer:
     covered: dict[Origin, Ranges]
     digests: dict[Origin, int | None]
     received_s: float
+    unmet: list[Origin]  # those that may still have something for us
 
 
 @dataclass
@@ -67,10 +68,11 @@ class Neighbour:
 
     def note_vector(self, vector: Vector, now_s: float) -> None:
         if self.fresh_offer is None:
-            self.fresh_offer = offer = Offer({}, {}, now_s)
+            self.fresh_offer = offer = Offer({}, {}, now_s, [])
             for held in vector.holdings:
                 origin = Origin(*held.origin)
                 offer.covered[origin], offer.digests[origin] = Ranges(held.covered), held.digest
+            offer.unmet.extend(offer.covered)
 
 
 class _Clashes(NamedTuple):

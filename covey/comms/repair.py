@@ -118,9 +118,11 @@ class Repair:
         """Who offers records that we lack, of each origin that has no answer under way."""
         sources = defaultdict(list)
         for neighbour in neighbours:
-            for origin, offered in neighbour.offer.covered.items() if neighbour.offer else ():
-                if (offered - self._store.covered(origin)).edges and origin not in self._pending:
-                    sources[origin].append(neighbour)
+            if offer := neighbour.offer:
+                offer.unmet[:] = (origin for origin in offer.unmet if self.missing(offer, origin))
+                for origin in offer.unmet:
+                    if origin not in self._pending:
+                        sources[origin].append(neighbour)
         return sources
 
     def _vector(self, page: int) -> Vector:

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from covey.coordination.claims import Claimant, convincing
-from covey.coordination.notes import Look
+from covey.coordination.openings import LARGE_UNSEEN_M2, Openings, looks_near
 from covey.coordination.tasks import SAME_SPOT_M, Situation, Task
 from covey.coordination.unsearched import Spots, recognition_range_m, unsearched_spots
 from covey.coordination.unviewed import unviewed_spots
@@ -19,16 +18,14 @@ from covey.core.arrays import Floats
 from covey.core.geometry import Point2
 from covey.core.goals import Goal
 from covey.mapping.districts import MOST_AT_ONCE_CELLS
-from covey.navigation.routes import Routes, find_routes
-from covey.navigation.viewpoints import Eyes, Opening
+from covey.navigation.routes import find_routes
+from covey.navigation.viewpoints import Eyes
 from covey.perception.perceiver import Perceiver
 
-_LARGE_UNSEEN_M2 = 2.0
 _WELL_INSIDE = 0.65  # of the range, so that a spot's far side is in it too
 _LEADS_THERE_M = 3.0
 _ROOM_LOOK_M = 3.0
 _KEEP_S = 5.9
-_MOST_LOOKS = 3  # beyond a frontier with much behind it
 
 
 class _KeptSpots(NamedTuple):
@@ -46,12 +43,14 @@ class Scout:
         self._claimant = claimant
         self._perceiver = perceiver
         self._eyes = eyes
+        self._openings = Openings(eyes)
         self._kept: _KeptSpots | None = None
         self._lead_nowhere: set[Point2] = set()  # the frontiers, when last none was worth reaching
 
     def explorations(self, situation: Situation) -> list[Task]:
         """The frontiers that this robot can look beyond."""
-        openings = self._openings(situation, situation.routes)
+        looks = self._abilities.telling_looks()
+        openings = self._openings.by_turns(situation.frontiers, looks, situation.routes)
         goals = self._claimant.open_goals()
         points = np.reshape([opening.viewpoint.look_at for opening in openings], (-1, 2))
         promises = self._perceiver.promise(points, goals)
@@ -62,7 +61,7 @@ class Scout:
             for candidate in filter(convincing, worthy):
                 if not self._visits.viewpoint_of(goal, candidate, situation):
                     near = np.linalg.norm(points - candidate.box.xy, axis=1) < _LEADS_THERE_M
-                    promises[near], areas_m2[near] = 1, areas_m2[near].clip(min=_LARGE_UNSEEN_M2)
+                    promises[near], areas_m2[near] = 1, areas_m2[near].clip(min=LARGE_UNSEEN_M2)
         return [
             Task.at(
                 opening.viewpoint, situation, area_m2=float(areas_m2[n]), promise=float(promises[n])
@@ -100,15 +99,23 @@ class Scout:
 
     def blockage(self, situation: Situation) -> Point2 | None:
         """Where a way that was once open now cuts the robot off from a frontier, if one does."""
-        routes = situation.routes
+        routes, floor = situation.routes, situation.routes.floor
         if self._lead_nowhere.issuperset(situation.frontiers):  # an idle robot asks again and again
             return None
-        reopened = find_routes(routes.floor, situation.pose.xy, reopened=True)
-        large = [o for o in self._openings(situation, reopened) if o.gain_m2 > _LARGE_UNSEEN_M2]
-        gaps = [_worst_gap(reopened.path_to(each.viewpoint.stand), routes) for each in large]
-        blockage = next((gap for gap in gaps if gap and routes.is_obstructed_at(gap)), None)
-        self._lead_nowhere = set(situation.frontiers) if all(gaps) and not blockage else set()
-        return blockage
+        reopened = find_routes(floor, situation.pose.xy, reopened=routes.obstructed())
+        openings = self._openings.afresh(
+            situation.frontiers, self._abilities.telling_looks(), reopened
+        )
+        large = [each for each in openings if each.gain_m2 > LARGE_UNSEEN_M2]
+        self._lead_nowhere = set() if large else set(situation.frontiers)
+        for opening in large:
+            path = reopened.path_to(opening.viewpoint.stand)
+            cut_off = np.isinf(routes.cost_m[tuple(floor.cells_of(path).T)])
+            if cut_off.any():
+                beyond = path[cut_off.argmax() :]
+                x, y = beyond[floor.sample(routes.slack_m, beyond).argmin()]
+                return float(x), float(y)
+        return None
 
     def _unsearched(
         self, situation: Situation, ranges_m: list[float], shares: list[float]
@@ -123,16 +130,6 @@ class Scout:
             self._kept = _KeptSpots(spots, ranges_m, situation.now_s)
         return spots
 
-    def _openings(self, situation: Situation, routes: Routes) -> list[Opening]:
-        frontiers, openings = situation.frontiers, []
-        nearby = _looks_near(frontiers, self._abilities.telling_looks())
-        for frontier, looks in zip(frontiers, nearby, strict=True):
-            tried = [look.stand for look in looks if math.dist(look.at, frontier) < SAME_SPOT_M]
-            opening = len(tried) < _MOST_LOOKS and self._eyes.opening(routes, frontier, tried)
-            if opening and (not tried or opening.gain_m2 > _LARGE_UNSEEN_M2):
-                openings.append(opening)
-        return openings
-
     def _looks_at(self, spots: Spots, within_m: float, situation: Situation) -> list[Task]:
         routes, points = situation.routes, spots.points.copy()
         points[:, 2] -= routes.floor.ground_under(points[:, :2])
@@ -140,7 +137,7 @@ class Scout:
         looks = [look for look in self._abilities.telling_looks() if look.epoch >= since]
         due = [
             row
-            for row, near in enumerate(_looks_near(places, looks))
+            for row, near in enumerate(looks_near(places, looks))
             if all(math.dist(places[row], look.at) > SAME_SPOT_M for look in near)
         ]
         views = self._eyes.views_over(routes, points[due], within_m)
@@ -149,21 +146,3 @@ class Scout:
             for view, area_m2 in zip(views, spots.areas_m2[due].tolist(), strict=True)
             if view
         ]
-
-
-def _worst_gap(path: Floats, routes: Routes) -> Point2 | None:
-    """The tightest place on the part of a path that is cut off, if any is."""
-    cut_off = np.isinf(routes.cost_m[tuple(routes.floor.cells_of(path).T)])
-    if not cut_off.any():
-        return None
-    beyond = path[cut_off.argmax() :]
-    x, y = beyond[routes.floor.sample(routes.slack_m, beyond).argmin()]
-    return float(x), float(y)
-
-
-def _looks_near(places: Sequence[Point2], looks: Sequence[Look]) -> list[list[Look]]:
-    """For each place, the few that may have been at the same spot. A building has hundreds."""
-    if not (places and looks):
-        return [[] for _ in places]
-    near = KDTree([look.at for look in looks]).query_ball_point(places, 1.01 * SAME_SPOT_M)
-    return [[looks[row] for row in rows] for rows in near]

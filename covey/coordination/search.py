@@ -170,6 +170,10 @@ class Search:
         self._last_work_s = self._chose_s = situation.now_s
         self._headway, self.appraisal = None, Appraisal(situation.frontiers)
 
+    def is_due(self, now_s: float) -> bool:
+        """Whether its next step will weigh the task in hand against all the other work."""
+        return self.task is not None and abs(now_s - self._chose_s) >= _KEEP_CHOICE_S
+
     def is_resting(self, now_s: float) -> bool:
         """Whether it has lately found nothing to do for the board as it stands."""
         return (

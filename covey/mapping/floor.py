@@ -32,6 +32,7 @@ _TOO_NEAR_M = 0.4  # for a sensor on the robot's edge to see anything at all
 _ZONE_MARGIN_M = 0.03
 _PATCH_M = PATCH * VOXEL_M
 _HORIZON_M = 100.0  # a teammate's far-off map waits until this robot comes near
+_NEARBY_M = 8.0
 _USUAL = Safety()
 
 
@@ -170,17 +171,21 @@ class FloorGrid:
         lane_m = half_width_m + 2 * VOXEL_M, half_length_m + 2 * VOXEL_M
         self._review(self._trust.narrow_to_lane(pose, *lane_m))
 
-    def update(self, voxels: VoxelMap, robot: Point2, ground_m: float = 0.0) -> set[Patch]:
+    def update(
+        self, voxels: VoxelMap, robot: Point2, ground_m: float = 0.0, hurried: bool = False
+    ) -> set[Patch]:
         """Read what changed in the voxel map. Returns the patches in which a cell changed.
 
-        `ground_m` is the height of the floor under the robot.
+        `ground_m` is the height of the floor under the robot. If `hurried`, news from the far parts
+        of a building waits for the next update.
         """
+        horizon_m = _NEARBY_M if hurried and self.cells.size > MOST_AT_ONCE_CELLS else _HORIZON_M
         layer = 0 if self._legs.is_level else round(ground_m / VOXEL_M)
         if not self._legs.is_level:
             self._centre_band_on(layer)
         if self.must_see_floor:  # where it stands, there is floor
             self._review(self._trust.grant(robot, self.chassis.half_width_m))
-        patches, self._to_explore = self._refresh(voxels, robot, layer), None
+        patches, self._to_explore = self._refresh(voxels, robot, layer, horizon_m), None
         changes = {patch: self._classify(patch) for patch in patches}
         for _, moved in changes.values():
             update_slack(self.cells, moved, self._radius_m, self.slack_m, self.ever_fitted)
@@ -200,7 +205,9 @@ class FloorGrid:
             self._stale |= dict.fromkeys(self._patches, np.uint64(ALL_BLOCKS))
             self._is_surveyed = False
 
-    def _refresh(self, voxels: VoxelMap, robot: Point2, layer: int) -> list[Patch]:
+    def _refresh(
+        self, voxels: VoxelMap, robot: Point2, layer: int, horizon_m: float
+    ) -> list[Patch]:
         """Read the columns and survey the ground. Returns the patches to classify again."""
         for (x, y, z), blocks in voxels.take_changed_blocks().items():
             if in_band := blocks & self._band.blocks.get(z, 0):
@@ -208,7 +215,7 @@ class FloorGrid:
         near = [
             (x, y)
             for x, y in self._stale
-            if math.dist((x * _PATCH_M, y * _PATCH_M), robot) < _HORIZON_M
+            if math.dist((x * _PATCH_M, y * _PATCH_M), robot) < horizon_m
         ]
         self._cover([patch_of(*robot), *near])
         if self._is_surveyed and self.cells.size > MOST_AT_ONCE_CELLS:

@@ -4,6 +4,7 @@ A robot works on a few tiles at a time, however large the building. So the array
 to make room in it the tile that has lain idle longest is compressed, to a few percent of its size.
 """
 
+import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Generic, TypeVar
@@ -15,6 +16,15 @@ from numpy.typing import NDArray
 from covey.mapping.blocks import TILE_SHAPE, TileKey
 
 _Value = TypeVar("_Value", bound=np.generic)
+
+
+class _Zstandard(threading.local):
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_zstandard = _Zstandard()  # a new context for each tile would take half as long again
 
 
 class Pool(Mapping[TileKey, NDArray[_Value]], Generic[_Value]):
@@ -55,7 +65,7 @@ class Pool(Mapping[TileKey, NDArray[_Value]], Generic[_Value]):
         tile: NDArray[_Value] = self.array[self._slots.get(key, 0)]
         if compressed := self._tiles.get(key):
             # Writable, or numba would compile each function that reads it a second time.
-            unpacked = bytearray(zstandard.decompress(compressed))
+            unpacked = bytearray(_zstandard.decompress(compressed))
             return np.frombuffer(unpacked, tile.dtype).reshape(tile.shape)
         return tile
 
@@ -94,5 +104,5 @@ class Pool(Mapping[TileKey, NDArray[_Value]], Generic[_Value]):
             return slot
         slot = self._slots.pop(idlest)
         # Copied, since zstandard's result holds on to as much memory as its input took.
-        self._tiles[idlest] = bytes(memoryview(zstandard.compress(self.array[slot].data, 1)))
+        self._tiles[idlest] = bytes(memoryview(_zstandard.compress(self.array[slot].data)))
         return slot

@@ -12,6 +12,7 @@ from covey.navigation.routes import Routes
 
 _STRIDE = 4  # less than the width of a wall with a robot on each side, so none is hopped
 STEP_M = _STRIDE * VOXEL_M
+_STEPS = tuple((i, j, STEP_M * math.hypot(i, j)) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j)
 
 
 def paths_m(routes: Routes, origins: Sequence[Point2], ends: Sequence[Point2]) -> Floats:
@@ -61,21 +62,25 @@ def _spread_m(passable: Mask, start_x: int, start_y: int, is_finish: Mask) -> Fl
     It stops once it has passed every finish.
     """
     width, height = passable.shape
-    field_m = np.full((width, height), np.inf)
-    field_m[start_x, start_y] = 0.0
-    queue = np.empty((width * height, 2), np.int32)
-    queue[0] = start_x, start_y
+    field_m = np.full(width * height, np.inf)
+    is_open, is_end, queue = (
+        passable.ravel(),
+        is_finish.ravel(),
+        np.empty(len(field_m) + 1, np.uint32),
+    )
+    queue[0] = start_x * height + start_y
+    field_m[queue[0]] = 0.0
     first, last, left = 0, 1, np.count_nonzero(is_finish)
     while first < last and left:
-        x, y = queue[first, 0], queue[first, 1]
-        here_m = field_m[x, y]
-        first, left = first + 1, left - is_finish[x, y]
-        for i in range(max(x - 1, 0), min(x + 2, width)):
-            for j in range(max(y - 1, 0), min(y + 2, height)):
-                if passable[i, j]:
-                    if field_m[i, j] == np.inf:
-                        queue[last, 0], queue[last, 1] = i, j
-                        last += 1
-                    step_m = STEP_M * (math.sqrt(2) if i != x and j != y else 1.0)
-                    field_m[i, j] = min(field_m[i, j], here_m + step_m)
-    return field_m
+        cell = queue[first]
+        x, y = divmod(cell, np.uint32(height))
+        is_inside = 0 < x < width - 1 and 0 < y < height - 1
+        first, left, here_m = first + 1, left - is_end[cell], field_m[cell]
+        for i, j, step_m in _STEPS:
+            if is_inside or (0 <= x + i < width and 0 <= y + j < height):
+                beside = np.uint32(cell + i * height + j)
+                if is_open[beside]:
+                    queue[last] = beside
+                    last += field_m[beside] == np.inf
+                    field_m[beside] = min(field_m[beside], here_m + step_m)
+    return field_m.reshape(width, height)

@@ -12,7 +12,7 @@ from covey.core.geometry import Box, Point2
 from covey.mapping.blocks import VOXEL_M
 from covey.mapping.cells import OBSTACLE_MARGIN_M
 from covey.mapping.floor import Cell
-from covey.mapping.grids import interpolate
+from covey.mapping.grids import Window, interpolate
 from covey.navigation.routes import Routes
 from covey.navigation.sides import far_side
 
@@ -25,8 +25,6 @@ _WALLS_WITHIN_M = 8.0  # of the anchor. Beyond that, everything counts as behind
 _AT_FRONTIER_M = 0.3
 _HEEDED_M = 2 * _DETOUR_M  # beyond the best stand. The rest of a building has no bearing
 _ROUGH_CELLS = 8
-
-_Window = tuple[slice, slice]
 
 
 class Nearness:
@@ -83,7 +81,7 @@ class Nearness:
         window = self._floor.window(frontier, _AT_FRONTIER_M)
         return bool(self._unknown_ways[self._part(window)].any())
 
-    def _window_with(self, near: _Window, wall_m: float) -> _Window:
+    def _window_with(self, near: Window, wall_m: float) -> Window:
         """`near`, and all that a rough lattice shows to be not far worse than its best stand."""
         shape = self._floor.cells.shape
         lattice = slice(0, shape[0], _ROUGH_CELLS), slice(0, shape[1], _ROUGH_CELLS)
@@ -95,7 +93,7 @@ class Nearness:
         xs, ys = map(slice, low.clip(min=0).tolist(), high.clip(max=shape).tolist())
         return xs, ys
 
-    def _part(self, of_floor: _Window) -> _Window:
+    def _part(self, of_floor: Window) -> Window:
         """The same cells, as far as they lie in the window."""
         xs, ys = (
             slice(max(part.start - whole.start, 0), max(part.stop - whole.start, 0))
@@ -103,10 +101,10 @@ class Nearness:
         )
         return xs, ys
 
-    def _centres(self, window: _Window) -> Floats:
+    def _centres(self, window: Window) -> Floats:
         return self._floor.centres(np.moveaxis(np.mgrid[window], 0, -1))
 
-    def _stands_in(self, window: _Window) -> Mask:
+    def _stands_in(self, window: Window) -> Mask:
         return np.isfinite(self._routes.cost_m[window]) & (self._routes.slack_m[window] >= 0)
 
     def _least_of(self, costs_m: Floats) -> Point2:

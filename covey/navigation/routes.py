@@ -10,11 +10,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from covey.core.arrays import Floats, Ints, compiled
+from covey.core.arrays import Floats, Ints, Mask, compiled
 from covey.core.geometry import Point2
 from covey.mapping.blocks import VOXEL_M
 from covey.mapping.floor import MAX_SLACK_M, Cell, FloorGrid
-from covey.mapping.grids import Window
+from covey.mapping.grids import Window, within
 from covey.navigation.wavefront import WEIGHT_UNIT, Wavefront
 
 COMFORTABLE_M = 0.15  # closer than this to anything, a path costs more
@@ -22,7 +22,7 @@ _HEMMED_IN_M2 = 0.1
 _NEARBY_M = 3.0
 _INTRUDING_M = 0.02  # more than a robot strays from its path
 _WALLS_GROW_M = 0.12  # at most, as unseen cells turn out to be wall and noise adds a voxel
-_AT_THE_GAP_M = 0.3
+_BESIDE_CELLS = 6
 
 # Each adds this many metres of cost to a metre of path. All together must fit a weight's byte.
 _TIGHT_COST = 1.5
@@ -87,13 +87,13 @@ class Routes(ABC):
         here = np.array([self.start])
         return any(self.floor.sample(each, here)[0] < -_INTRUDING_M for each in self.limits_m[1:])
 
-    def is_obstructed_at(self, gap: Point2) -> bool:
-        """Whether something has come to stand there, rather than the walls being better known."""
+    def obstructed(self) -> Mask:
+        """Where it once fitted and something has come to stand, unlike a wall now better known."""
         floor, chassis = self.floor, self.floor.chassis
-        window = floor.window(gap, _AT_THE_GAP_M)
-        end_on_m = floor.slack_m[window] + chassis.radius_m - chassis.half_width_m
-        once_free_m = np.minimum(self.slack_m[window], end_on_m)[floor.ever_fitted[window]]
-        return bool(once_free_m.min(initial=0) < -min(_WALLS_GROW_M, chassis.half_width_m))
+        lost_m = min(_WALLS_GROW_M, chassis.half_width_m)
+        is_taken = floor.slack_m < chassis.half_width_m - chassis.radius_m - lost_m
+        is_taken |= self.slack_m < -lost_m
+        return floor.ever_fitted & within(floor.ever_fitted & is_taken, _BESIDE_CELLS)
 
     def cost_to(self, point: Point2) -> float:
         x, y = self.floor.cell_of(point)
@@ -163,15 +163,15 @@ def find_routes(
     obstacles: Sequence[Disc] = (),
     teammates: Sequence[Disc] = (),
     people: Sequence[Disc] = (),
-    reopened: bool = False,
+    reopened: Mask | None = None,
 ) -> RoundRoutes:
     """Routes pass through a teammate only where there is no reasonable way round.
 
-    With `reopened`, they also pass wherever the robot once fitted, whatever stands there now.
+    They pass over the cells that are `reopened`, whatever stands there.
     """
     solid_m = keeping_clear_of(obstacles, floor.slack_m, floor)
-    if reopened:
-        solid_m = np.maximum(solid_m, 0, out=solid_m.copy(), where=floor.ever_fitted)
+    if reopened is not None:
+        solid_m = np.maximum(solid_m, 0, out=solid_m.copy(), where=reopened)
     return _search(floor, start, (solid_m, *bounds_m(floor, people)), teammates)
 
 

@@ -163,6 +163,7 @@ def test_a_robot_whose_home_is_taken_does_not_hold_the_mission_up():
     team = given("find the chair, then everyone go home", props, [Pose(-2, 0, 0)])
     assert team.run(60, until=lambda: board(team).standing("m.chair"))
     props.append(Prop("table", Box((-2.0, 0.0, 0.35), (2.4, 2.4, 0.7))))
+    # It circles the table in and out of the 2 m, and all its time within them counts.
     assert team.run(140, until=lambda: "done:home" in events(team))
     assert not is_home(team, "r0")
 

@@ -92,16 +92,19 @@ def test_a_goal_in_words_does_not_wait_for_a_photo_on_a_small_budget():
 
 @pytest.mark.parametrize(("neighbours", "mean_s"), [(4, 2.0), (12, 2.2), (24, 4.2)])
 def test_a_large_team_shares_its_map_in_longer_rounds_and_out_of_step(neighbours, mean_s):
-    radio = Team(ROOM, [Pose(1, 1, 0)]).minds["r0"].radio
-    others, asked = [Replica(f"o{n}", n) for n in range(neighbours)], []
-    radio.write_changes = lambda stream, **_: asked.append((stream, now_s))
-    for now_s in np.arange(0, 120, 0.5).tolist():
-        radio.listen([packet.data for each in others for packet in each.poll(now_s)], now_s)
-        radio.speak(INTENT, now_s)
-    rounds_s = np.diff([at_s for stream, at_s in asked if stream is Stream.VOXELS])
-    assert rounds_s.mean() == pytest.approx(mean_s, rel=0.15)
-    assert (rounds_s.std() > 0.3) == (neighbours > 4)
-    assert sum(stream is Stream.BOARD for stream, _ in asked) == 240
+    def rounds_of(mind):
+        others, asked = [Replica(f"o{n}", n) for n in range(neighbours)], []
+        radio = mind.radio
+        radio.write_changes = lambda stream, **_: asked.append((stream, now_s))
+        for now_s in np.arange(0, 120, 0.5).tolist():
+            radio.listen([packet.data for each in others for packet in each.poll(now_s)], now_s)
+            radio.speak(INTENT, now_s)
+        assert sum(stream is Stream.BOARD for stream, _ in asked) == 240
+        return [at_s for stream, at_s in asked if stream is Stream.VOXELS]
+
+    one, other = map(rounds_of, Team(ROOM, [Pose(1, 1, 0), Pose(3, 2, 0)]).minds.values())
+    assert np.diff(one).mean() == pytest.approx(mean_s, rel=0.15)
+    assert (len({*one} & {*other}) < len(one) / 2) == (neighbours > 4)
 
 
 def test_a_path_takes_two_bytes_a_point_and_arrives_to_the_centimetre():

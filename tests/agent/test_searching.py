@@ -1,6 +1,7 @@
 """Whole minds in small worlds, through the faults that exploring robots meet in the field."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from covey.core.robot import Chassis
 from covey.core.sensors import Camera
 from covey.mapping.floor import Cell
 from covey.navigation.routes import find_routes
+from covey.navigation.viewpoints import Viewpoint
 from covey.sim.ending import Ending
 from covey.sim.props import prop_library
 from covey.sim.scene import Scene
@@ -91,6 +93,32 @@ def test_a_gap_that_proves_just_too_narrow_is_no_blockage():
     del mind.search.step
     assert team.run(150, until=lambda: team.finished)
     assert team.robots["r0"].pose.x < 4
+
+
+def test_a_blocked_door_is_waited_for_though_such_a_gap_is_nearer():
+    def with_gap(width_m, things=()):
+        ways = (4, 3, 4.2, 3.8), (4, 0.75, 4.2, 0.75 + width_m)
+        return rooms((0, 0, 4, 4), (4.2, 0, 7, 4), (7, 0.3, 22, 1.9), *ways, things=things)
+
+    def watch(stand, point):
+        search.step = lambda _: Viewpoint(stand, point)
+        team.run(25)
+
+    team = Team(with_gap(0.55), [Pose(6.2, 3.4, 0)])
+    search = team.minds["r0"].search
+    team.send("r0", None)
+    team.run(18)
+    for point in (5.8, 1.0), (6.2, 3.4), (4.8, 3.4), (3.5, 3.4), (2.5, 3.4):
+        team.send("r0", point)
+        assert team.run(60, until=partial(team.is_at, "r0", point))
+    watch((2, 1), (4.1, 1))
+    watch((2.5, 3.4), (4.1, 3.4))
+    team.change_scene(with_gap(0.43, [("refrigerator", Pose(4.1, 3.4, math.pi))]))
+    team.run(6)
+    watch((2.5, 1), (4.1, 1))
+    del search.step
+    assert not team.run(110, until=lambda: team.finished)
+    assert team.statuses["r0"].state is State.STUCK
 
 
 def test_a_way_that_stays_blocked_ends_the_run_as_stuck():

@@ -71,3 +71,20 @@ def test_a_wide_robot_does_not_fit_a_corridor_that_a_narrow_one_does(frames):
     wide, _ = survey(frames, Chassis(radius_m=0.52), every_frame=False)
     assert narrow.slack_m[narrow.cell_of((7.0, 2.0))] == pytest.approx(0.5 - 0.18 - 0.045, abs=0.06)
     assert wide.slack_m[wide.cell_of((7.0, 2.0))] < 0
+
+
+def test_a_hurried_update_leaves_the_far_parts_of_a_building_for_the_next():
+    voxels, floor = VoxelMap("r0", 5.0), FloorGrid(Chassis())
+    voxels.vacate((40, 40), 0.3, 1.0)
+    floor.update(voxels, (1, 1))
+    near, far = (3, 1), (30, 30)
+    for place in (near, far):
+        voxels.vacate(place, 0.3, 1.0)
+
+    def is_seen(place):
+        return floor.cells[floor.cell_of(place)] != Cell.UNSEEN
+
+    floor.update(voxels, (1, 1), hurried=True)
+    assert (is_seen(near), is_seen(far)) == (True, False)
+    floor.update(voxels, (1, 1))
+    assert is_seen(far)

@@ -74,8 +74,8 @@ def _open3d() -> Any:
     except (ImportError, OSError) as error:
         raise CoveyError(
             f"Aligning the robots' maps needs Open3D, which cannot load ({error}). It needs the "
-            "system libraries libGL, libEGL, libX11, libudev and libusb-1.0. On Debian or Ubuntu: "
-            "apt install libgl1 libegl1 libx11-6 libudev1 libusb-1.0-0"
+            "system libraries libGL, libEGL, libX11, libidn2, libudev and libusb-1.0. On Debian or "
+            "Ubuntu: apt install libgl1 libegl1 libx11-6 libidn2-0 libudev1 libusb-1.0-0"
         ) from None
     # More threads would crowd the robot's other work, and add up in an order that varies.
     if hasattr(open3d.utility, "set_max_threads"):  # 0.18, on older ARM systems, has none
