@@ -1,10 +1,10 @@
 """Text files of rows, as data sets, scripts and spreadsheets write them."""
 
-import csv
-import math
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +12,12 @@ import numpy as np
 from covey.core.arrays import Floats
 from covey.core.errors import InputError
 from covey.core.files import read_text
+from covey.deploy.recordings.cells import is_image, is_number, number_in, splits, words
+from covey.deploy.recordings.headings import read_heading
 
-# Programs built on Windows print values that are not finite as -1.#INF, 1.#QNAN or -nan(ind).
-_WINDOWS_NAN = re.compile(r"[-+]?(1\.#[a-z]+\d*|nan\(\w*\))", re.IGNORECASE)
-_COMMENT = re.compile(r"(^|[\s,;])(#|//|%\s).*")
-_IMAGE = re.compile(r"\.(png|jpe?g)$", re.IGNORECASE)
-# The path may have spaces, unless one follows a timestamp or the name of an image.
-_TIME_AND_IMAGE = re.compile(
-    r"([\d.]+)\s+(?![\d\s]*\.\d+\s)((?:(?!\.png |\.jpe?g ).)+\.(?:png|jpe?g))", re.IGNORECASE
-)
 _MOST_LINES = 1_000_000
+_MOST_LINES_UNDER_HEADING = 100  # of remarks, before the first row
 _MAX_MATRIX_BYTES = 16 * 1024
-_FEWEST_KNOWN_NAMES = 4  # a quaternion's
 
 
 @dataclass(frozen=True)
@@ -36,7 +30,7 @@ class Row:
         return InputError(f"{self.path}, line {self.line}: {cause_and_remedy}")
 
     def number(self, column: int) -> float:
-        if (value := _number(self.fields[column])) is None:
+        if (value := number_in(self.fields[column])) is None:
             raise self.error(f"{self.fields[column][:40]!r} is not a number. Correct the line.")
         return value
 
@@ -44,110 +38,155 @@ class Row:
         return [self.number(column) for column in range(len(self.fields))]
 
 
-def read_table(path: Path, what: str, columns: Sequence[str]) -> list[Row]:
-    """Rows of `columns`, of which the first is a number. A header may give them another order.
+@dataclass(frozen=True)
+class _Line:
+    path: Path
+    number: int
+    text: str
 
-    Other columns are passed over, if they come last or a header tells which they are.
+    def row(self, fields: list[str]) -> Row:
+        return Row(self.path, self.number, fields)
+
+    def error(self, cause_and_remedy: str) -> InputError:
+        return self.row([]).error(cause_and_remedy)
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Where a row has each column."""
+
+    places: dict[str, int]
+    named: int  # how many columns the heading names
+    width: int | None = None  # how many cells rows have, once the first has shown it
+
+    def read(self, line: _Line) -> Row:
+        cells = self.cells(line.text) or next(filter(self._fits, self._splits(line.text)), None)
+        if cells is None:
+            raise line.error(self._misfit(line.text))
+        for column, place in self.places.items():
+            if not cells[place]:
+                raise line.error(f"its {column} is empty. Fill it in, or remove the line.")
+        return line.row([cells[place] for place in self.places.values()])
+
+    def cells(self, text: str) -> list[str] | None:
+        """By the first separator that puts a value of the right kind in each column."""
+        return next(
+            (way for way in self._splits(text) if self._fits(way) and self._suits(way)), None
+        )
+
+    def _splits(self, text: str) -> Iterable[list[str]]:
+        return splits(text, self.width or self.named)
+
+    def _fits(self, cells: list[str]) -> bool:
+        count = len(self.places)
+        if len(cells) >= self.named and not any(cells[self.named :]):
+            return True
+        # Only other columns that come last can vary in number and leave ours in their places.
+        if max(self.places.values()) >= count or len(cells) < count:
+            return False
+        has_grown = self.width and len(cells) > self.width and is_number(cells[self.width])
+        return not has_grown and not any(map(is_image, cells[count:]))
+
+    def _suits(self, cells: list[str]) -> bool:
+        values = {column: cells[place] for column, place in self.places.items()}
+        filename = values.pop("filename", None)
+        if filename and not is_image(filename) and any(map(is_image, cells)):
+            return False
+        return any(values.values()) and all(map(is_number, filter(None, values.values())))
+
+    def _misfit(self, text: str) -> str:
+        found = len(next((way for way in self._splits(text) if len(way) > 1), [text]))
+        if self.named > len(self.places):
+            return (
+                f"it has {found} values, but the heading names {self.named}. "
+                "Give each column one name and one value, with commas between them."
+            )
+        hint = ", or name every column in a heading." if found > self.named else ""
+        form = " ".join(sorted(self.places, key=self.places.__getitem__))
+        return f"it has {found} values, not {self.named}. Write each line as: {form}{hint}"
+
+
+def read_table(path: Path, what: str, columns: Sequence[str]) -> list[Row]:
+    """Rows of TUM's `columns`. A heading may give the rows below it another order.
+
+    Other columns are passed over, if they come last or a heading tells which they are.
     """
-    lines = read_text(path, what).split("\n")
-    if len(lines) > _MOST_LINES:
+    texts = read_text(path, what).split("\n")
+    if len(texts) > _MOST_LINES:
         raise InputError(f"The {what} {path} has over {_MOST_LINES:,} lines. Give a part of it.")
     rows: list[Row] = []
-    count, form = len(columns), f"Write each line as: {' '.join(columns)}"
-    orders = {count: list(range(count))}  # by the number of values in a row
-    for line, text in enumerate(lines, start=1):
-        if not rows and (named := _orders_in(text, columns)):
-            orders |= named
+    remarks: deque[_Line] = deque(maxlen=_MOST_LINES_UNDER_HEADING)
+    layout = _Layout({column: place for place, column in enumerate(columns)}, len(columns))
+    for number, text in enumerate(texts, start=1):
+        line = _Line(path, number, text)
+        if not words(text) or (not rows and _is_title(text, columns)):
+            remarks.extend([line] if text.strip() else [])
             continue
-        fields = _fields(text, orders)
-        if not fields or (not rows and _is_title(fields)):
-            continue
-        if not rows and len(fields) > count and not any(map(_IMAGE.search, fields[count:])):
-            orders.setdefault(len(fields), orders[count])
-        if len(fields) not in orders:
-            hint = ", or name every column in a heading." if len(fields) > count else ""
-            raise Row(path, line, fields).error(
-                f"it has {len(fields)} values, not {count}. {form}{hint}"
-            )
-        rows.append(Row(path, line, [fields[column] for column in orders[len(fields)]]))
+        if remarks:
+            layout = _layout_under(remarks, line, columns) or layout
+            remarks.clear()
+        if layout.width is None:
+            layout = replace(layout, width=max(layout.named, len(layout.cells(text) or ())))
+        rows.append(layout.read(line))
     if not rows:
-        raise InputError(f"The {what} {path} has no rows. {form}")
+        raise InputError(f"The {what} {path} has no rows. Write each line as: {' '.join(columns)}")
+    if layout.width != layout.named and _look_numbered(rows):
+        raise rows[0].error(
+            "its first value may be a row's number, not a time. Name every column in a heading."
+        )
     return rows
 
 
 def read_numbers(path: Path, what: str, per_row: int) -> Floats:
     """All the numbers of a matrix, row by row. `per_row` only tells decimal commas from others."""
-    lines = enumerate(read_text(path, what, _MAX_MATRIX_BYTES).split("\n"), start=1)
-    rows = [Row(path, line, _split(re.sub(r"[][]", " ", text), per_row)) for line, text in lines]
-    return np.array([value for row in rows for value in row.numbers()])
+    numbers = []
+    text = re.sub(r"[][]", " ", read_text(path, what, _MAX_MATRIX_BYTES))
+    for number, line in enumerate(text.split("\n"), start=1):
+        ways = ([cell for cell in way if cell] for way in splits(line))
+        fields = next((way for way in ways if len(way) == per_row), words(line))
+        numbers += Row(path, number, fields).numbers()
+    return np.array(numbers)
 
 
-def _orders_in(header: str, columns: Sequence[str]) -> dict[int, list[int]]:
-    """Where each column is, in a row of just those and in one of all that it names."""
-    without_units = re.sub(r"\[\w*\]|\(\w*\)|[_.]", "", header.lower())
-    names, orders = re.findall(r"\w+", without_units), {}
-    if order := _order_among(names[: len(columns)], columns):
-        orders[len(columns)] = order
-    if header.startswith(","):  # pandas numbers the rows in a column with no name
-        names.insert(0, "")
-    if all(names.count(column) == 1 for column in columns):
-        order = [names.index(column) for column in columns]
-    return orders | {len(names): order} if order else orders
-
-
-def _order_among(names: list[str], columns: Sequence[str]) -> list[int] | None:
-    """Columns that go by other names keep their order among the rest."""
-    known = [column for column in columns if names.count(column) == 1]
-    if len(names) != len(columns) or len(known) < min(len(columns), _FEWEST_KNOWN_NAMES):
+def _layout_under(remarks: Sequence[_Line], row: _Line, columns: Sequence[str]) -> _Layout | None:
+    """By the nearest of `remarks` that is a heading, if one is."""
+    headings = [(each, read_heading(each.text, row.text, columns)) for each in reversed(remarks)]
+    found = [(line, heading) for line, heading in headings if heading]
+    if not found:
         return None
-    others = (place for place, name in enumerate(names) if name not in known)
-    return [names.index(column) if column in known else next(others) for column in columns]
+    line, heading = min(found, key=lambda pair: pair[1].is_vague)
+    if unclear := [column for column in columns if column not in heading.places]:
+        raise line.error(
+            f"it does not say which column is {', '.join(unclear)}. "
+            f"Head the columns with these names, in the rows' order: {' '.join(columns)}"
+        )
+    as_told = _Layout({column: heading.places[column] for column in columns}, heading.width)
+    if as_told.cells(row.text):
+        return as_told
+    # A sentence has more words than the rows have columns, and may still give their order.
+    for order in sorted(columns, key=heading.places.__getitem__), columns:
+        layout = _Layout({column: order.index(column) for column in columns}, len(columns))
+        if len(layout.cells(row.text) or ()) == len(columns):
+            return layout
+    return as_told
 
 
-def _fields(line: str, counts: Collection[int]) -> list[str]:
-    """As many as one of `counts` if it can be, or else by the first separator that gives more."""
-    for count in sorted(counts, reverse=True):
-        if len(fields := _split(line, count)) == count:
-            return fields
-    return next((more for more in _splits(line) if len(more) > min(counts)), fields)
-
-
-def _split(line: str, expected: int) -> list[str]:
-    """By the first separator that gives the expected number of fields, or else by all of them."""
-    for fields in _splits(line):
-        if len(fields) == expected:
-            return fields
-    line = _uncommented(line)
-    if expected == 2 and (with_spaces := _TIME_AND_IMAGE.fullmatch(line)):
-        return list(with_spaces.groups())
-    return re.findall(r"[^\s,;\"']+", line)
-
-
-def _splits(line: str) -> Iterator[list[str]]:
-    """By each separator that it has, the likeliest first."""
-    line = _uncommented(line)[:10_000]
-    for separator in ";\t ,|":
-        if separator in line:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            yield [field for cell in cells if (field := cell.strip(" \t,;'\""))]
-
-
-def _uncommented(line: str) -> str:
-    return _COMMENT.sub("", line).strip()
-
-
-def _is_title(fields: list[str]) -> bool:
-    return (
-        not re.match(r"[-+.]?\d", fields[0])
-        and _number(fields[-1]) is None
-        and not _IMAGE.search(fields[-1])
+def _is_title(text: str, columns: Sequence[str]) -> bool:
+    values, with_comment = words(text), words(text.replace("#", ""))
+    return not (
+        re.match(r"[-+.]?\d", values[0])
+        or is_number(values[-1])
+        or any(map(is_image, with_comment))
+        or sum(map(is_number, with_comment)) >= len(columns)
     )
 
 
-def _number(field: str) -> float | None:
-    if _WINDOWS_NAN.fullmatch(field):
-        return math.nan
-    try:
-        return float(field.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return None
+def _look_numbered(rows: list[Row]) -> bool:
+    """Whether the first column counts the rows and the second rises as time does."""
+    if len(rows) < 2 or not all(
+        row.fields[0].isdigit() and is_number(row.fields[1]) for row in rows
+    ):
+        return False
+    return all(
+        b.number(0) == a.number(0) + 1 and b.number(1) > a.number(1) for a, b in pairwise(rows)
+    )
