@@ -1,6 +1,5 @@
 """Starting a robot: its records, its team, its models and its body, and then the shell."""
 
-import gc
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, closing
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from covey.agent.body import Body
 from covey.agent.config import ArenaTask, Hardware, Perception, RobotConfig
+from covey.agent.heap import settle_heap
 from covey.agent.inference import Background, aside, give_way
 from covey.agent.logbook import Logbook
 from covey.agent.mind import Mind
@@ -55,7 +55,7 @@ async def run_agent(
                     _log.info("Warming up. On a first run this compiles for a minute or two.")
                     await aside(warm_up, config, body.rig)
                 jobs = Background(run_job, body.clock_waits) if run_job else body.smart_camera()
-                gc.freeze()  # or each full collection would walk the libraries, for 0.1 s or more
+                settle_heap()
                 mind = await aside(Mind, config, goals, replica, body.rig, body.period_s)
                 await Shell(mind, body, transport, jobs, ask, logbook, state).run()
 

@@ -284,6 +284,8 @@ class FloorGrid:
         padding = [(max(-low[n], 0), max(high[n] - self.cells.shape[n], 0)) for n in (0, 1)]
         if padding == [(0, 0), (0, 0)]:
             return
+        if self.cells.size > MOST_AT_ONCE_CELLS:  # growing is slow by now, so it takes one to spare
+            padding = [(a + PATCH * (a > 0), b + PATCH * (b > 0)) for a, b in padding]
         self.first = self.first[0] - padding[0][0], self.first[1] - padding[1][0]
         for name in ("cells", "tops", "ever_fitted", "_known", "_occupied", "_footing"):
             setattr(self, name, np.pad(getattr(self, name), padding))

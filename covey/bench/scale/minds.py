@@ -1,6 +1,5 @@
 """A team of real minds in one process searches a building, for one thing that is not there too."""
 
-import gc
 import logging
 import math
 import signal
@@ -13,6 +12,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from covey.agent.config import BodyAddress, RobotConfig
+from covey.agent.heap import settle_heap
 from covey.bench.scale.traces import ABSENT, Case, Trace, Tracer
 from covey.core.geometry import Pose
 from covey.core.goals import Goal
@@ -56,7 +56,7 @@ def trace_minds(case: Case) -> Trace:
         rehearsal = stage.team(_WARM_UP_ROBOTS)  # or loading kernels would count as deciding
         for _ in range(min(_WARM_UP_TICKS, case.max_ticks)):
             rehearsal.tick()
-        gc.freeze()  # as an agent does once it has loaded
+        settle_heap()  # as an agent does once it has loaded
         process = psutil.Process()
         before_bytes = process.memory_info().rss  # with `rehearsal` held, so none of it is reused
         team, ending, ended = stage.team(case.robots), Ending(case.max_ticks), None
