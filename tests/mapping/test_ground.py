@@ -213,7 +213,9 @@ def test_a_survey_by_districts_comes_to_that_of_the_whole(monkeypatch, ground_m,
         floor.update(voxels, START)
     assert floor.first == whole.first
     assert farthest_m(floor) == farthest_m(whole)
-    np.testing.assert_array_equal(floor.cells, whole.cells)
+    width = len(whole.cells)  # a large grid grows with room to spare
+    np.testing.assert_array_equal(floor.cells[:width], whole.cells)
+    assert (floor.cells[width:] == Cell.UNSEEN).all()
     is_clear = whole.cells == Cell.CLEAR
     places = floor.centres(np.argwhere(is_clear))
     np.testing.assert_allclose(floor.ground_under(places), whole.ground_under(places), atol=0.051)
