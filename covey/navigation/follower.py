@@ -13,6 +13,7 @@ from covey.navigation.routes import Disc, Routes
 
 _LOOKAHEAD_CELLS = 24
 TURN_ON_THE_SPOT_RAD = math.radians(40)
+_BEHIND_RAD = math.radians(155)
 SHORTCUT_SLACK_M = 0.1
 TOLERANCE_M = 0.01  # slack dips by about this between the centres of diagonal cells
 _MIN_HORIZON_S = 0.5
@@ -36,11 +37,19 @@ class Follower:
 
     def __init__(self, chassis: Chassis, period_s: float) -> None:
         self._chassis = chassis
+        self._about_turn_rad = 0.0  # as it was first asked for, while one is under way
         self.horizon_s = max(period_s, _MIN_HORIZON_S)
         self._arc_times_s = np.linspace(0, self.horizon_s, 7).tolist()
 
     def turn(self, angle_rad: float) -> Twist:
+        """With its aim behind it, a round robot keeps to the way that it began to turn.
+
+        Or late commands would swing it to and fro across the line on which both ways are equal.
+        """
         chassis = self._chassis
+        is_behind = abs(angle_rad) > _BEHIND_RAD and not chassis.half_sides_m
+        self._about_turn_rad = (self._about_turn_rad or angle_rad) if is_behind else 0.0
+        angle_rad = self._about_turn_rad or angle_rad
         rate = self._rate(abs(angle_rad), chassis.max_turn_radps, chassis.max_turn_accel_radps2)
         return Twist(0.0, math.copysign(rate, angle_rad))
 
