@@ -110,7 +110,7 @@ def planar(world_from_camera: Floats) -> Pose:
 
 def _map_of_scans(recording: Recording, range_m: float) -> VoxelMap:
     """Scans go in first, so that a plain camera's rays have the whole map to meet."""
-    voxel_map, lidars = VoxelMap(AUTHOR, range_m, sparse=True), (recording.rig or Rig()).lidars
+    voxel_map, lidars = VoxelMap(AUTHOR, range_m), (recording.rig or Rig()).lidars
     for scan in recording.scans():
         lidar = lidars[scan.lidar]
         voxel_map.integrate_scan(scan, lidar.range_m, scan.world_from_lidar[2, 3] - lidar.height_m)

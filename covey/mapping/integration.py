@@ -2,6 +2,9 @@
 
 Hits are counted at the ends of rays. Free space is carved the other way round, by projecting each
 voxel of each visible block into the image, which visits a voxel once where rays would many times.
+
+A far surface scatters a few readings into the voxels in front of it, and so does a thin thing. Such
+a voxel is marked, but as tentative: it is easier to erase, or the scatter would narrow doors.
 """
 
 import numpy as np
@@ -26,6 +29,8 @@ from covey.mapping.view import NEAREST_M, BlockSets, Counts, Hits, View, in_came
 
 _NOISE_PER_M2 = 0.003  # two standard deviations of a Kinect's depth, over the depth squared
 _FRAMES_TO_CLEAR = 2  # an obstacle is given up only after it is seen through this often in a row
+_FRAMES_TO_CLEAR_TENTATIVE = 3
+_TENTATIVE = 0x80  # the top bit of a voxel's doubt. The others count the frames that saw through it
 _VOXELS = BLOCK**3
 _OFFSETS_M = np.ascontiguousarray(VOXEL_OFFSETS.T * VOXEL_M, np.float32)
 _SEEN_THROUGH_M = np.float32(0.4 * VOXEL_M)  # a little less than `_sees_through` asks of a centre
@@ -40,7 +45,6 @@ def update_tiles(
     blocks: BlockSets,
     slots: Ints,
     held: tuple[Codes, Codes, Counts],
-    sparse: bool,
 ) -> BlockSets:
     """Write the frame into these blocks of the fused layer, the own layer and the doubts.
 
@@ -79,10 +83,18 @@ def update_tiles(
                 (y + VOXEL_OFFSETS[voxel, 1] + 0.5) * VOXEL_M,
                 (z + VOXEL_OFFSETS[voxel, 2] + 0.5) * VOXEL_M,
             )
-            if counts[voxel] > 0:
+            if counts[voxel] >= _hits_to_be_sure(view, ahead):
                 doubt[voxel], seen = 0, OCCUPIED
-                if not sparse and counts[voxel] < _hits_needed(view, ahead):
+            elif counts[voxel] > 0:
+                if team[voxel] > FREE:  # marked already, or erased before: scatter must not flicker
+                    doubt[voxel] &= _TENTATIVE
                     continue
+                doubt[voxel], seen = _TENTATIVE, OCCUPIED
+            elif doubt[voxel] & _TENTATIVE:
+                doubt[voxel] += clearances_m[voxel] > 0
+                if doubt[voxel] < _TENTATIVE + _FRAMES_TO_CLEAR_TENTATIVE:
+                    continue
+                doubt[voxel], seen = 0, FREE
             else:
                 if team[voxel] == LAST_CODE or not _sees_through(view, depth_m, right, down, ahead):
                     continue
@@ -107,6 +119,16 @@ def write_voxel(team: Codes, mine: Codes, voxel: int, seen: int) -> tuple[bool, 
         mine[voxel] = code
         return False, True
     return False, False
+
+
+@compiled
+def vouch_for(doubts: Counts, blocks: Ints, codes: Codes) -> None:
+    """What a teammate has marked too, in these blocks of a tile, is no longer tentative."""
+    for n, block in enumerate(blocks):
+        doubt, theirs = doubts[block], codes[n]
+        for voxel in range(len(doubt)):
+            is_occupied = (theirs[voxel] != UNKNOWN) & (theirs[voxel] & 1 == 0)
+            doubt[voxel] = 0 if is_occupied & (doubt[voxel] >= _TENTATIVE) else doubt[voxel]
 
 
 @compiled
@@ -169,7 +191,9 @@ def _mark_notable(
         is_occupied = (code != UNKNOWN) & (code & 1 == 0)
         known_occupied = is_occupied & (own == code) & (doubt[voxel] == 0)
         # An obstacle may be seen through by the readings around one that is missing.
-        may_have_gone = is_occupied & ~(clearance_m <= _SEEN_THROUGH_M)
+        may_be_clear = ~(clearance_m <= _SEEN_THROUGH_M)
+        may_be_scatter = (doubt[voxel] >= _TENTATIVE) & (clearance_m > 0)
+        may_have_gone = is_occupied & (may_be_clear | may_be_scatter)
         is_hit = counts[voxel] > 0
         notable[voxel] = (is_hit & ~known_occupied) | (~is_hit & may_have_gone)
 
@@ -187,8 +211,7 @@ def _list_marked(marks: Counts, columns: NDArray[np.uint64], listed: Ints) -> in
 
 
 @compiled
-def _hits_needed(view: View, depth_m: float) -> int:
-    """Far surfaces scatter a few readings into the voxels in front, which would narrow doors."""
+def _hits_to_be_sure(view: View, depth_m: float) -> int:
     pixels = (view.fx * VOXEL_M / max(depth_m, NEAREST_M)) ** 2
     return 1 + int(min(0.15 * depth_m**2, 0.3 * pixels))
 

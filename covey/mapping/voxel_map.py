@@ -29,7 +29,7 @@ from covey.mapping.blocks import (
 )
 from covey.mapping.bodies import Body
 from covey.mapping.ghosts import GHOST_MARGIN_M, evict_tile, hearsay, vacate_tile
-from covey.mapping.integration import update_tiles
+from covey.mapping.integration import update_tiles, vouch_for
 from covey.mapping.panorama import panorama_of
 from covey.mapping.pool import Pool
 from covey.mapping.region import Region, region_of
@@ -51,15 +51,12 @@ _NEWS_BLOCKS = 12  # of a tile's 64
 
 
 class VoxelMap:
-    """With `sparse`, one reading marks a voxel, for recordings that show each surface once."""
-
-    def __init__(self, author: str, range_m: float, sparse: bool = False) -> None:
+    def __init__(self, author: str, range_m: float) -> None:
         self._author = author
         self._range_m = range_m
-        self._sparse = sparse
         self._own = Pool(np.uint16, _OWN_TILES)
         self._fused = Pool(np.uint16, _TEAM_TILES)  # the maximum of the layers, kept up to date
-        self._doubts = Pool(np.uint8, _OWN_TILES)  # the frames in a row that saw through a voxel
+        self._doubts = Pool(np.uint8, _OWN_TILES)  # how near each obstacle is to being erased
         self._seen_by: defaultdict[str, Pool[np.uint8]] = defaultdict(
             partial(Pool, np.uint8, _TEAMMATE_TILES, _PACKED_SHAPE)
         )
@@ -82,7 +79,7 @@ class VoxelMap:
         if not keys:
             return
         slots, held = self._open(keys)
-        changes = update_tiles(view, depth_m, hits, tiles, blocks, slots, held, self._sparse)
+        changes = update_tiles(view, depth_m, hits, tiles, blocks, slots, held)
         for key, (fused, own) in zip(keys, changes.tolist(), strict=True):
             self._note_changes(key, fused, own)
 
@@ -127,6 +124,8 @@ class VoxelMap:
             if len(self._fused) >= MAX_TILES and tile not in self._fused:
                 raise ValueError(f"the map is full, at {MAX_TILES} tiles")
             mark_occupied(self._seen_by[author].tile_to_write(tile), blocks, codes)
+            if tile in self._doubts:
+                vouch_for(self._doubts.tile_to_write(tile), blocks, codes)
             self._note_changes(tile, raise_to(self._fused.tile_to_write(tile), blocks, codes))
 
     def forget_teammates(self) -> None:

@@ -30,7 +30,7 @@ def fed(mapper, *frames):
 
 
 def growing(*frames):
-    mapper = Covey(5.0, sparse=True)
+    mapper = Covey(5.0)
     return (fed(mapper, frame).voxels for frame in frames)
 
 
@@ -75,14 +75,14 @@ def test_traffic_counts_each_changed_voxel_once_and_the_framing_too():
 
 def test_the_race_goes_on_without_rivals():
     results = race([wall(2.0)], 5.0, absent=(Entrant.OCTOMAP, Entrant.OPEN3D))
-    assert [*results] == ["covey_agent", "covey_replay"]
+    assert [*results] == ["covey"]
     assert all(each.agreement is None and each.size_bytes > 0 for each in results.values())
 
 
 def test_real_frames_agree_with_octomap_and_are_cheap_to_share(public_data):
     pytest.importorskip("pyoctomap")
     frames = [*open_recording(public_data / "home-rgbd", (518, 519, 325.5, 253.5), 1000)]
-    ours, theirs = fed(Covey(5.0, sparse=True), *frames), fed(OctoMap(5.0), *frames)
+    ours, theirs = fed(Covey(5.0), *frames), fed(OctoMap(5.0), *frames)
     found, traffic = Agreement.of(ours.voxels, theirs.file()), sent_at_once(growing(*frames))
     assert found.occupied_recall >= 0.99
     assert found.occupied_precision >= 0.9

@@ -11,10 +11,10 @@ def test_the_benchmark_races_the_mappers_and_weighs_the_traffic(covey, small_fla
     assert process.returncode == 0, errors
     figures = json.loads((tmp_path / "new/figures.json").read_text())
     frames, scans = (figures["readings"][kind]["mappers"] for kind in ("simulated", "lidar"))
-    assert [*frames] == ["covey_agent", "covey_replay", "pyoctomap", "open3d"]
-    assert ([*scans], figures["absent"]) == (["covey_agent", "pyoctomap"], {})
-    assert frames["covey_replay"]["agreement"]["occupied_recall"] > 0.99
-    assert scans["covey_agent"]["agreement"]["free_recall"] > 0.6
+    assert [*frames] == ["covey", "pyoctomap", "open3d"]
+    assert ([*scans], figures["absent"]) == (["covey", "pyoctomap"], {})
+    assert frames["covey"]["agreement"]["occupied_recall"] > 0.99
+    assert scans["covey"]["agreement"]["free_recall"] > 0.6
     traffic = figures["traffic"]["simulated"]
     assert 0 < traffic["sent_bytes"] < traffic["listed_bytes"] / 20
     assert "give --recording PATH" in tables

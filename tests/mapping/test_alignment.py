@@ -130,8 +130,8 @@ def test_look_alike_rooms_along_a_corridor_are_refused():
 
 
 def test_bare_walls_are_enough_where_there_are_many():
-    radii_m = np.resize([4.2, 2.6], 32) + np.random.default_rng(1).uniform(-0.4, 0.4, 32)
-    star = complex(*HERE) + 0.5 + radii_m * np.exp(1j * np.linspace(0, math.tau, 33)[:-1])
+    radii_m = np.resize([4.2, 2.6], 36) + np.random.default_rng(1).uniform(-0.6, 0.6, 36)
+    star = complex(*HERE) + 0.5 + radii_m * np.exp(1j * np.linspace(0, math.tau, 37)[:-1])
     assert_fits(align(*both(stage(tuple(zip(star.real, star.imag, strict=True))))))
 
 

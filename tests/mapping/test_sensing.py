@@ -29,8 +29,8 @@ def wall(box_at_m=None):
     return frame(depth)
 
 
-def mapped(*frames, author="a", sparse=False):
-    voxels = VoxelMap(author, range_m=5.0, sparse=sparse)
+def mapped(*frames, author="a"):
+    voxels = VoxelMap(author, range_m=5.0)
     for each in frames:
         voxels.integrate(each)
     return voxels
@@ -99,7 +99,7 @@ def test_a_reading_beyond_range_clears_up_to_the_range_and_marks_no_hit(raw):
 def test_optical_axes(pixel, point):
     depth = np.zeros(SHAPE, np.float32)
     depth[pixel] = 2.0
-    np.testing.assert_allclose(mapped(frame(depth), sparse=True).occupied_points(), [point])
+    np.testing.assert_allclose(mapped(frame(depth)).occupied_points(), [point])
 
 
 def test_the_map_is_the_same_far_from_the_origin():
@@ -158,6 +158,47 @@ def test_a_thin_leg_is_not_erased_by_rays_that_pass_beside_it():
     depth[:, 80] = 1.0
     voxels = mapped(*[frame(depth)] * 5)
     assert is_occupied(code_at(voxels, 1.02, 0.02, 0.88))
+
+
+SCATTER = (2.675, 0.025, 0.875)
+
+
+def scattered():
+    """One reading falls just short of the wall, where no frame sees through the whole voxel."""
+    depth = np.full(SHAPE, 2.7, np.float32)
+    depth[60, 80] = 2.66
+    return frame(depth)
+
+
+def plain():
+    return frame(np.full(SHAPE, 2.7, np.float32))
+
+
+def test_one_far_reading_marks_a_voxel_until_three_frames_in_a_row_see_past_it():
+    frames = [scattered(), plain(), plain()] * 2
+    assert is_occupied(code_at(mapped(*frames), *SCATTER))
+    assert is_free(code_at(mapped(*frames, plain()), *SCATTER))
+
+
+def test_scatter_does_not_flicker_before_a_robot_that_stands_still():
+    voxels = mapped(scattered(), *[plain()] * 3)
+    voxels.take_changes()
+    voxels.integrate(scattered())
+    assert voxels.take_changes() == []
+
+
+def test_enough_readings_mark_a_voxel_that_was_taken_for_scatter_and_keep_it():
+    nearer = frame(np.full(SHAPE, 2.66, np.float32))
+    voxels = mapped(scattered(), *[plain()] * 3, nearer, *[plain()] * 5)
+    assert is_occupied(code_at(voxels, *SCATTER))
+
+
+def test_what_a_teammate_marked_too_is_not_taken_for_scatter():
+    voxels = mapped(scattered())
+    share(mapped(scattered(), author="b"), "b", voxels)
+    for _ in range(5):
+        voxels.integrate(plain())
+    assert is_occupied(code_at(voxels, *SCATTER))
 
 
 def test_a_teammate_is_masked_and_the_wall_behind_it_is_not():

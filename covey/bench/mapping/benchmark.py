@@ -131,7 +131,7 @@ def _with_depth(frames: list[Frame], range_m: float) -> list[Frame]:
 
 
 def _growing_map(frames: Sequence[Frame], range_m: float) -> Iterator[VoxelMap]:
-    voxels = VoxelMap("r0", range_m, sparse=True)
+    voxels = VoxelMap("r0", range_m)
     for frame in frames:
         voxels.integrate(frame)
         yield voxels

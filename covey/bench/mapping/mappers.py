@@ -34,8 +34,8 @@ class Mapper(Protocol):
 
 
 class Covey:
-    def __init__(self, range_m: float, sparse: bool = False) -> None:
-        self.voxels, self._range_m = VoxelMap("r0", range_m, sparse), range_m
+    def __init__(self, range_m: float) -> None:
+        self.voxels, self._range_m = VoxelMap("r0", range_m), range_m
 
     def step(self, reading: Reading) -> Step:
         return partial(self._integrate, reading)

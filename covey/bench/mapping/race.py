@@ -23,21 +23,17 @@ _LEAST_PASSES, _MOST_PASSES, _LEAST_TIMINGS = 3, 9, 45
 class Entrant(StrEnum):
     """The values are keys of the stored JSON."""
 
-    AGENT = "covey_agent"
-    REPLAY = "covey_replay"
+    COVEY = "covey"
     OCTOMAP = "pyoctomap"
     OPEN3D = "open3d"
 
 
-_OURS: dict[Entrant, Callable[[float], Covey]] = {
-    Entrant.AGENT: Covey,
-    Entrant.REPLAY: partial(Covey, sparse=True),
-}
-_RIVALS: dict[Entrant, Callable[[float], Mapper]] = {
+_MAPPERS: dict[Entrant, Callable[[float], Mapper]] = {
+    Entrant.COVEY: Covey,
     Entrant.OCTOMAP: OctoMap,
     Entrant.OPEN3D: Open3D,
 }
-_ON_SCANS = Entrant.AGENT, Entrant.OCTOMAP  # a replay maps them as an agent does, and Open3D cannot
+_ON_SCANS = Entrant.COVEY, Entrant.OCTOMAP  # Open3D takes only depth images
 
 
 @dataclass(frozen=True)
@@ -47,7 +43,7 @@ class Result:
     median_ms: float
     mean_ms: float
     size_bytes: int
-    agreement: Agreement | None = None  # with OctoMap, for our own maps
+    agreement: Agreement | None = None  # with OctoMap, for our own map
 
 
 def race(
@@ -56,12 +52,11 @@ def race(
     able = _ON_SCANS if isinstance(readings[0], Scan) else tuple(Entrant)
     results, octrees = {}, {}
     for entrant in (each for each in able if each not in absent):
-        make = partial(_OURS.get(entrant) or _RIVALS[entrant], range_m)
+        make = partial(_MAPPERS[entrant], range_m)
         results[entrant], octrees[entrant] = _timed_apart(make, readings)
     if octree := octrees.get(Entrant.OCTOMAP):
-        for entrant in results.keys() & _OURS:
-            agreement = _agreement(_OURS[entrant](range_m), readings, octree)
-            results[entrant] = replace(results[entrant], agreement=agreement)
+        agreement = _agreement(Covey(range_m), readings, octree)
+        results[Entrant.COVEY] = replace(results[Entrant.COVEY], agreement=agreement)
     return results
 
 

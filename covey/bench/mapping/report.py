@@ -9,8 +9,7 @@ from covey.bench.provenance import measured_on
 
 _READINGS = {RECORDED: "Recorded frames", SIMULATED: "Simulated frames", SCANS: "Simulated scans"}
 _MAPPERS = {
-    Entrant.AGENT: "covey, as an agent",
-    Entrant.REPLAY: "covey, as covey replay",
+    Entrant.COVEY: "covey",
     Entrant.OCTOMAP: "pyoctomap",
     Entrant.OPEN3D: "Open3D, surface only",
 }
@@ -26,7 +25,7 @@ def markdown(summary: Summary) -> str:
             _speeds(heat),
         ]
     if agreements := _agreements(summary):
-        heading = ["Against OctoMap", "Mapper", "Occupied: recall", "Within a voxel", "Precision"]
+        heading = ["Against OctoMap", "Occupied: recall", "Within a voxel", "Precision"]
         parts.append(table([[*heading, "Free: recall"], *agreements]))
     heading = ["One link", "Changed voxels", f"kB at {LISTED_VOXEL_BYTES} bytes each", "kB sent"]
     links = [[_LINKS[name], *_traffic(each)] for name, each in summary.traffic.items()]
@@ -35,7 +34,7 @@ def markdown(summary: Summary) -> str:
 
 
 def _speeds(heat: Heat) -> str:
-    ours_ms = heat.mappers[Entrant.AGENT].median_ms
+    ours_ms = heat.mappers[Entrant.COVEY].median_ms
     rows = [
         [
             _MAPPERS[mapper],
@@ -46,20 +45,18 @@ def _speeds(heat: Heat) -> str:
         ]
         for mapper, each in heat.mappers.items()
     ]
-    return table([["Mapper", "Median ms", "Mean ms", "Times the first median", "MB"], *rows])
+    return table([["Mapper", "Median ms", "Mean ms", "Times covey's median", "MB"], *rows])
 
 
 def _agreements(summary: Summary) -> list[list[str]]:
     return [
         [
             _READINGS[name],
-            _MAPPERS[mapper],
             *map(_percent, (found.occupied_recall, found.occupied_recall_within_a_voxel)),
             *map(_percent, (found.occupied_precision, found.free_recall)),
         ]
         for name, heat in summary.heats.items()
-        for mapper, result in heat.mappers.items()
-        if (found := result.agreement)
+        if (found := heat.mappers[Entrant.COVEY].agreement)
     ]
 
 
