@@ -79,7 +79,7 @@ def save_overview(
     encoded = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a goal in a script that the font lacks
-        figure.savefig(encoded, format="png", dpi=110)
+        figure.savefig(encoded, format="png", dpi=110, metadata={"Title": title})
     write_bytes(path, encoded.getvalue())
 
 

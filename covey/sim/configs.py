@@ -10,10 +10,11 @@ from covey.comms.authority import Member, Role, add_members, make_team
 from covey.coordination.notes import PlanNote
 from covey.core.files import write_bytes
 from covey.core.goals import Goal
+from covey.core.names import SIM_MISSION
 from covey.core.robot import Settings
 from covey.language.automata.plan import Plan
 from covey.language.command import command_of
-from covey.sim.launch import FRAME, MISSION, Launch
+from covey.sim.launch import FRAME, Launch
 from covey.sim.processes import LOOPBACK, free_ports
 from covey.sim.run import Run
 from covey.team.whereabouts import TEAM_FILE
@@ -62,7 +63,7 @@ def write_configs(run: Launch, own: Sequence[RobotConfig], broker: str | None) -
 
     def team_for(name: str, listen: Sequence[str], connect: Sequence[str]) -> Team:
         return Team(
-            mission=MISSION,
+            mission=SIM_MISSION,
             transport=options.transport,
             broker=broker,
             listen=() if broker else tuple(listen),

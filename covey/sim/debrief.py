@@ -17,9 +17,10 @@ from covey.coordination.notes import NOTES, Claim, GoalNote, Start, decode
 from covey.coordination.places import vantage_of
 from covey.core.geometry import Pose
 from covey.core.goals import Goal
+from covey.core.names import SIM_MISSION
 from covey.core.sensors import Camera
 from covey.deploy.trials.journey import Journey
-from covey.sim.launch import FRAME, MISSION
+from covey.sim.launch import FRAME
 from covey.sim.world import TICK_S, World
 
 
@@ -44,7 +45,7 @@ class Debrief:
         self._world = world
         self._scene_from: dict[str, Pose] = {}  # by frame
         self._last_frame: dict[str, str] = {}  # by robot
-        self.knowledge = Knowledge("referee", Team(mission=MISSION), FRAME, Camera().range_m)
+        self.knowledge = Knowledge("referee", Team(mission=SIM_MISSION), FRAME, Camera().range_m)
         self._records = sorted(records, key=lambda record: (record.origin, record.sequence))
         self.knowledge.learn(self._records)
         self._note_starts()

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from covey.agent.decision import Status, Vitals
 from covey.comms.interference import Reading
-from covey.core.names import SIM_MISSION
 from covey.sim.cues import Cues
 from covey.sim.meters import Meters
 from covey.sim.options import LaunchOptions
@@ -16,7 +15,6 @@ from covey.sim.schedule import Schedule
 
 _log = logging.getLogger(__name__)
 
-MISSION = SIM_MISSION
 FRAME = "scene"
 RECONNECT_S = 5.0  # after an outage, since a transport reconnects on the real clock
 

@@ -11,13 +11,14 @@ from covey.comms.records import Record, Stream
 from covey.coordination.notes import Claim, GoalNote
 from covey.coordination.plans import PlanRun, PlanStatus
 from covey.coordination.search import GoalStatus
+from covey.core.names import SIM_MISSION
 from covey.core.sensors import Camera
 from covey.language.automata.plan import DONE, UNDONE
 from covey.sim.added_goals import why_unjudged
 from covey.sim.crowds import with_people
 from covey.sim.cues import Happening
 from covey.sim.debrief import Debrief
-from covey.sim.launch import FRAME, MISSION
+from covey.sim.launch import FRAME
 from covey.sim.meanings import meaning_of
 from covey.sim.plan_referee import PlanReferee, PlanVerdict
 from covey.sim.referee import Referee
@@ -114,7 +115,7 @@ def judge_plans(
 
 
 def _plans_in(records: Collection[Record]) -> dict[str, PlanRun]:
-    known = Knowledge("referee", Team(mission=MISSION), FRAME, Camera().range_m)
+    known = Knowledge("referee", Team(mission=SIM_MISSION), FRAME, Camera().range_m)
     known.learn(record for record in records if record.stream is Stream.BOARD)
     return {plan.id: plan for plan in known.board.plans}
 

@@ -7,11 +7,11 @@ import pytest
 from covey.bench.search import match
 from covey.bench.search.contenders import read_contenders
 from covey.bench.search.imported import imported_selection
-from covey.console.playback.journal import was_modelled
 from covey.core.camera import Intrinsics, base_from_camera
 from covey.core.errors import InputError
 from covey.core.geometry import Pose
 from covey.core.goals import decode_jpeg
+from covey.deploy.provenance import was_modelled
 from covey.sim.episodes import draw_episode
 from covey.sim.floor import single_room
 from covey.sim.furnish import furnish

@@ -123,6 +123,8 @@ def test_collect_makes_a_run_of_the_state(run, tmp_path):
     command("collect", run / "r0", "--out", tmp_path / "collected")
     assert read_archive(tmp_path / "collected").team.mission == "sim"
     assert len(open_run(tmp_path / "collected").map().points) == VOXELS
+    with Image.open(tmp_path / "collected" / "overview.png") as picture:
+        assert picture.info["Title"] == "sim, not scored, with modelled perception"
 
 
 def test_playback(run):

@@ -11,11 +11,11 @@ from covey.agent.knowledge import Address, run_name
 from covey.comms import wire
 from covey.comms.records import Origin, Packet, Stream
 from covey.comms.replica import Replica
+from covey.core.names import SIM_MISSION
 from covey.mapping.blocks import TILE_SHAPE, is_free, is_occupied
 from covey.mapping.tiles import decode_tile
 from covey.mapping.view import Counts
 from covey.mapping.voxel_map import VoxelMap
-from covey.sim.launch import MISSION
 from covey.sim.world import TICK_S
 
 LISTED_VOXEL_BYTES = 13  # three 32-bit coordinates and a state
@@ -65,7 +65,7 @@ def sent_at_once(maps: Iterable[VoxelMap]) -> Traffic:
     frame, clock_s = run_name(_ROBOT, _INCARNATION), itertools.count(0, TICK_S)
     for voxels in maps:
         for name, payload in voxels.take_changes():
-            replica.write(Stream.VOXELS, Address(MISSION, frame, name).key, payload)
+            replica.write(Stream.VOXELS, Address(SIM_MISSION, frame, name).key, payload)
         while not replica.in_sync(now_s := next(clock_s)):
             traffic.note(replica.poll(now_s))
     return traffic

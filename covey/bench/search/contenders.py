@@ -17,13 +17,14 @@ from covey.coordination.strategies import CENTRALISED, strategy_named
 from covey.coordination.strategy import Strategy
 from covey.coordination.tactics import Tactics
 from covey.core.errors import InputError, suggest
+from covey.core.names import SIM_MISSION
 from covey.core.robot import Chassis
 from covey.core.sensors import Camera
 from covey.core.validation import explained
 from covey.core.vlm import Vlm
 from covey.sim.builds import MAX_ROBOTS
 from covey.sim.faults import Fault, Kind, read_faults
-from covey.sim.launch import FRAME, MISSION
+from covey.sim.launch import FRAME
 from covey.sim.starts import CLEARANCE_M
 from covey.sim.world import check_speeds
 
@@ -155,7 +156,7 @@ def _contender(label: str, common: dict[str, Any], hardships: Hardships) -> Cont
 
 
 def _config(strategy: str, values: dict[str, Any], option: str) -> RobotConfig:
-    tables: dict[str, Any] = {"team": {"mission": MISSION}}
+    tables: dict[str, Any] = {"team": {"mission": SIM_MISSION}}
     for key, value in values.items():
         if key not in _KEYS:
             raise InputError(f"{option}: {key} is not a key that can be set. {_remedy(key)}")

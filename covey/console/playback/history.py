@@ -7,10 +7,11 @@ from functools import lru_cache
 from covey.agent.knowledge import Knowledge
 from covey.console.playback import dating
 from covey.console.playback.growth import Growth
-from covey.console.playback.journal import stints_in, was_modelled
+from covey.console.playback.journal import stints_in
 from covey.console.playback.tracks import Track
 from covey.coordination.board import Board
 from covey.core.sensors import Camera
+from covey.deploy.provenance import was_modelled
 from covey.team.archive import Archive
 from covey.team.goal_states import goal_states
 from covey.team.order_states import OrderBook

@@ -3,16 +3,13 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from covey.agent.knowledge import ORDERS, Address, run_name
 from covey.comms.records import Record, Stream
 from covey.console.playback.clocks import Diary, offsets_s
 from covey.coordination.notes import decode
-from covey.coordination.reports import ENTRIES, Leg, Setup
-from covey.core.documents import parse_toml
-from covey.core.names import SIM_MISSION
+from covey.coordination.reports import ENTRIES, Leg
 
 _log = logging.getLogger(__name__)
 
@@ -75,18 +72,6 @@ def stints_in(records: Sequence[Record], mission: str) -> list[Stint]:
         for s in stints
     )
     return sorted(shifted, key=lambda stint: (stint.first_s, stint.run))
-
-
-def was_modelled(records: Sequence[Record]) -> bool:
-    """A simulated body runs a robot's perception only if that is modelled."""
-    for record, address in addressed(records):
-        if record.stream is Stream.JOURNAL and address.name == "setup":
-            with suppress(ValueError):
-                if isinstance(setup := decode(ENTRIES, record.payload), Setup):
-                    match parse_toml(setup.config):
-                        case {"team": {"mission": mission}, "perception": {"device": "body"}}:
-                            return bool(mission == SIM_MISSION)
-    return False
 
 
 def addressed(records: Sequence[Record]) -> Iterator[tuple[Record, Address]]:

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from covey.core.goals import Goal
 from covey.deploy.overview import Card, Colour, draw_path, draw_voxels, robot_colours, save_overview
+from covey.deploy.provenance import was_modelled
 from covey.deploy.trials.account import Account
 from covey.deploy.trials.collecting import Holding
 
@@ -43,7 +44,8 @@ def draw_trial(
         axes.set_xlabel(f"In metres, in the frame {account.frame}", color="#888", parse_math=False)
         return legend
 
-    save_overview(path, title, cards, draw_map)
+    caveat = ", with modelled perception" * was_modelled(account.records)
+    save_overview(path, title + caveat, cards, draw_map)
 
 
 def _draw_ground(
