@@ -30,7 +30,8 @@ from covey.mapping.view import NEAREST_M, BlockSets, Counts, Hits, View, in_came
 _NOISE_PER_M2 = 0.003  # two standard deviations of a Kinect's depth, over the depth squared
 _FRAMES_TO_CLEAR = 2  # an obstacle is given up only after it is seen through this often in a row
 _FRAMES_TO_CLEAR_TENTATIVE = 3
-_TENTATIVE = 0x80  # the top bit of a voxel's doubt. The others count the frames that saw through it
+_TENTATIVE = 0x80  # the top bit of a voxel's doubt
+TIMES_SEEN_THROUGH = 0x7F  # the other bits, in which a camera and a lidar both count
 _VOXELS = BLOCK**3
 _OFFSETS_M = np.ascontiguousarray(VOXEL_OFFSETS.T * VOXEL_M, np.float32)
 _SEEN_THROUGH_M = np.float32(0.4 * VOXEL_M)  # a little less than `_sees_through` asks of a centre

@@ -25,7 +25,7 @@ from covey.mapping.blocks import (
     only,
     voxel_at,
 )
-from covey.mapping.integration import all_free, write_voxel
+from covey.mapping.integration import TIMES_SEEN_THROUGH, all_free, write_voxel
 from covey.mapping.panorama import NONE, ROWS, Panorama, column_of, row_of
 from covey.mapping.scan_hits import HIT, IMPLIED, ScanHits
 from covey.mapping.view import Counts
@@ -100,7 +100,7 @@ def sweep_tile(
                         gap_m, is_on_a_ray = _gap_around(sweep, (dx, dy, dz), away_m, ground_m)
                         needed = _scans_to_clear(gap_m, is_on_a_ray and not _is_slab(team, i, j, k))
                         doubt[voxel] += needed > 0
-                        if needed == 0 or doubt[voxel] < needed:
+                        if needed == 0 or doubt[voxel] & TIMES_SEEN_THROUGH < needed:
                             continue
                         doubt[voxel] = 0
                 is_news, is_new_to_me = write_voxel(team, mine, voxel, seen)

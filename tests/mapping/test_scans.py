@@ -9,7 +9,7 @@ from covey.core.camera import Frame, Intrinsics
 from covey.core.geometry import Box, Pose
 from covey.core.robot import Chassis
 from covey.core.sensors import Camera, Scan
-from covey.mapping.blocks import UNKNOWN, is_free, voxel_of
+from covey.mapping.blocks import UNKNOWN, is_free, is_occupied, voxel_of
 from covey.mapping.bodies import Body
 from covey.mapping.casting import with_cast_depth
 from covey.mapping.masking import masked
@@ -185,3 +185,15 @@ def test_a_rectangle_vacates_its_own_footprint_and_leaves_the_step_under_it():
     voxels.vacate_body(Body.of(dog, Pose(0, 0, math.pi / 2), ground_m=-1.0))
     assert is_free(code_at(voxels, 0.1, 0.3, -0.8))
     assert code_at(voxels, 0.3, 0.1, -0.8) == code_at(voxels, 0, 0, 0.2) == UNKNOWN
+
+
+def test_sweeps_do_not_erase_a_thin_far_thing_that_a_camera_keeps_seeing():
+    depth = np.full((480, 640), 4.9, np.float32)
+    depth[240, 320] = 3.02
+    rgb, lens = np.zeros((480, 640, 3), np.uint8), Intrinsics(640, 480, 525.0, 525.0, 320.0, 240.0)
+    one_reading = Frame(rgb, depth, lens, Camera().world_from_camera(Pose(0.01, 0.01, 0)))
+    voxels = VoxelMap("a", 5.0)
+    for _ in range(16):
+        voxels.integrate(one_reading)
+        driven(ROOM, [0], voxels)
+        assert is_occupied(code_at(voxels, 3.025, 0.025, 0.875))
