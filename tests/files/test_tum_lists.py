@@ -136,3 +136,9 @@ def test_remarks_among_poses(read, lines):
 def test_poses_in_doubt_are_refused(read, lines, message):
     with pytest.raises(InputError, match=message):
         read(POSE, *lines)
+
+
+def test_the_numbers_that_head_unnamed_columns_are_no_row(read):
+    with pytest.raises(InputError, match="line 1: it does not say which column is tx"):
+        read(POSE, "0,1,2,3,4,5,6,7", W_LAST)
+    assert read(IMAGE, "0,1", "1.5,rgb/frame 1.png") == [IMAGE]

@@ -173,6 +173,8 @@ def _layout_under(remarks: Sequence[_Line], row: _Line, columns: Sequence[str]) 
 
 def _is_title(text: str, columns: Sequence[str]) -> bool:
     values, with_comment = words(text), words(text.replace("#", ""))
+    if len(values) >= len(columns) and values == [str(n) for n in range(len(values))]:
+        return True  # as pandas heads columns that have no names
     return not (
         re.match(r"[-+.]?\d", values[0])
         or is_number(values[-1])
