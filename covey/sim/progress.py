@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from threading import Timer
 from typing import Self
 
 from rich.console import Console, Group
@@ -15,6 +16,7 @@ from covey.sim.run import Run
 from covey.sim.world import TICK_S
 
 _LINE_EVERY_TICKS = 20
+_EXPLAIN_AFTER_S, _FIRST_TICKS = 25.0, 10
 _LARGEST_FLAT_M2 = 300.0
 _STYLES = {GoalStatus.FOUND: "green", GoalStatus.CLAIMED: "yellow", GoalStatus.NOT_FOUND: "red"}
 
@@ -34,6 +36,7 @@ class Progress:
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._statuses: dict[str, GoalStatus] = {}
         self._blows_told = 0
+        self._slow_start = Timer(_EXPLAIN_AFTER_S, self._explain_slow_start)
 
     def __enter__(self) -> Self:
         run = self._run
@@ -49,9 +52,11 @@ class Progress:
         else:
             for wanted in run.episode.goals:
                 self._console.print(f"{wanted.goal.id}  {wanted.goal.title}")
+        self._slow_start.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._slow_start.cancel()
         self._live.stop()
 
     def refresh(self) -> None:
@@ -71,6 +76,10 @@ class Progress:
             robots = ", ".join(f"{name} {run.doing(name)}" for name in run.world.robots)
             goals = ", ".join(f"{shown(goal_id)} {status}" for goal_id, status in statuses.items())
             self._console.print(f"tick {run.world.ticks:3}  {robots}  |  {goals or 'no goals'}")
+
+    def _explain_slow_start(self) -> None:
+        if self._run.world.ticks < _FIRST_TICKS:
+            self._console.print("Still starting. A first run compiles for a minute or two.")
 
     def _tables(self) -> Group:
         run = self._run
