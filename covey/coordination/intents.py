@@ -87,10 +87,10 @@ class Intent(Payload):
     paused: Name | None = None  # why it stands still, and will not give way
     heeds: Annotated[tuple[Name, ...], Field(max_length=16)] = ()  # operators' latest orders, by id
     recalling: Annotated[tuple[Name, ...], Field(max_length=16)] = ()  # goals with crops to check
+    state: Name | None = None
     # The rest is for operators.
     yaw: float = 0.0
     time_s: float = 0.0  # on its own clock
-    state: Name | None = None
     returning: Name | None = None  # why it goes back to its start
     mission: Name | None = None
     errand: Progress | None = None

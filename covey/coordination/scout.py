@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from covey.coordination.claims import Claimant, convincing
 from covey.coordination.openings import LARGE_UNSEEN_M2, Openings, looks_near
@@ -14,11 +15,11 @@ from covey.coordination.unsearched import Spots, recognition_range_m, unsearched
 from covey.coordination.unviewed import unviewed_spots
 from covey.coordination.visits import Visits
 from covey.coordination.whereabouts import room_odds
-from covey.core.arrays import Floats
+from covey.core.arrays import Floats, Mask
 from covey.core.geometry import Point2
 from covey.core.goals import Goal
 from covey.mapping.districts import MOST_AT_ONCE_CELLS
-from covey.navigation.routes import find_routes
+from covey.navigation.routes import Routes, find_routes
 from covey.navigation.viewpoints import Eyes
 from covey.perception.perceiver import Perceiver
 
@@ -108,9 +109,12 @@ class Scout:
         )
         large = [each for each in openings if each.gain_m2 > LARGE_UNSEEN_M2]
         self._lead_nowhere = set() if large else set(situation.frontiers)
+        if not large:
+            return None
+        is_cut_off = _cut_off(routes, reopened)
         for opening in large:
             path = reopened.path_to(opening.viewpoint.stand)
-            cut_off = np.isinf(routes.cost_m[tuple(floor.cells_of(path).T)])
+            cut_off = is_cut_off[tuple(floor.cells_of(path).T)]
             if cut_off.any():
                 beyond = path[cut_off.argmax() :]
                 x, y = beyond[floor.sample(routes.slack_m, beyond).argmin()]
@@ -146,3 +150,10 @@ class Scout:
             for view, area_m2 in zip(views, spots.areas_m2[due].tolist(), strict=True)
             if view
         ]
+
+
+def _cut_off(routes: Routes, reopened: Routes) -> Mask:
+    """The lost ways that lead to open floor, unlike the edge of a table that was seen late."""
+    is_lost = np.isfinite(reopened.cost_m) & np.isinf(routes.cost_m)
+    is_open = is_lost & (routes.floor.slack_m >= 0)
+    return np.asarray(ndimage.binary_propagation(is_open, np.ones((3, 3)), is_lost))

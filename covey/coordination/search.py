@@ -36,6 +36,7 @@ from covey.navigation.viewpoints import Eyes, Viewpoint
 _NO_HEADWAY_S = 15.0
 _HEADWAY_M = 0.5
 _SHELVE_S = 5.0
+_SAME_WATCH_M = 1.0
 _KEEP_CHOICE_S = 1.9
 _REVIEW_STANDS_S = 3.9
 _QUIET_S = 4.0  # teammates may each be leaving the last piece of work to another
@@ -297,7 +298,8 @@ class Search:
                 self._abilities.insist()
         elif outlook.is_searching and (blockage := self._scout.blockage(situation)):
             self.state = State.STUCK
-            return self._eyes.view_of_floor(situation.routes, blockage)  # to see it clear
+            view = self._eyes.view_of_floor(situation.routes, blockage)  # to see it clear
+            return None if view and _is_taken(view.stand, situation) else view
         elif outlook.left_work_out or situation.routes.hemmed_in:
             self.state = State.STUCK
         elif self._board.presume():
@@ -358,6 +360,17 @@ class Search:
         if goal_id:
             self._orphans.followed_up(goal_id)
             self._visits.has_looked(goal_id, situation.now_s)
+
+
+def _is_taken(stand: Point2, situation: Situation) -> bool:
+    """Whether a teammate watches a blockage from there. One is enough, and a crowd would jam."""
+    within_m = min(_SAME_WATCH_M, math.dist(situation.pose.xy, stand))
+    return any(
+        other.state in (State.STUCK, State.GIVING_WAY)
+        and not other.paused
+        and math.dist(other.at, stand) < within_m
+        for other in situation.teammates.values()
+    )
 
 
 def _is_among(place: Point2, others: Iterable[Point2], within_m: float) -> bool:

@@ -79,6 +79,27 @@ def test_a_door_blocked_for_ten_seconds_is_tried_again(seen):
     assert seen_share(team) > 0.95
 
 
+def test_a_team_does_not_crowd_a_blocked_door():
+    hall = (-6, 0, 4, 3), (4, 1.1, 4.2, 1.9), (4.2, -2, 8, 5)
+    starts = [Pose(x, 1.5, 0) for x in (1, -2, -3.5, -5)]
+    team = Team(rooms(*hall), starts)
+    for name in team.minds:
+        team.send(name, None)
+    team.run(18)
+    team.change_scene(rooms(*hall, things=[("refrigerator", Pose(*DOOR, math.pi))]))
+    for mind in team.minds.values():
+        del mind.search.step
+    ending = Ending(max_ticks=300)
+    while not (reason := ending.after_tick(each.state for each in team.statuses.values())):
+        team.tick()
+    assert reason == "stuck"
+    assert sum(robot.pose.x > 0 for robot in team.robots.values()) <= 2
+
+    team.change_scene(rooms(*hall))
+    assert team.run(150, until=lambda: team.finished)
+    assert seen_share(team) > 0.95
+
+
 def test_a_gap_that_proves_just_too_narrow_is_no_blockage():
     def with_gap(width_m):
         return rooms((0, 0, 4, 3), (4, 1.25, 4.2, 1.25 + width_m), (4.2, -2, 8, 5))
