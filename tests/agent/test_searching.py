@@ -116,6 +116,17 @@ def test_a_gap_that_proves_just_too_narrow_is_no_blockage():
     assert team.robots["r0"].pose.x < 4
 
 
+def test_furniture_that_takes_a_viewpoint_but_cuts_off_no_floor_is_no_blockage():
+    alcove_with_a_slit = (0, 0, 2.5, 3), (2.5, 1, 4, 2), (4, 1.35, 4.2, 1.65), (4.2, -2, 8, 5)
+    team = Team(rooms(*alcove_with_a_slit), [Pose(1, 1.5, 0)])
+    team.send("r0", None)
+    team.run(18)
+    team.change_scene(rooms(*alcove_with_a_slit, things=[("chair", Pose(3.5, 1.5, math.pi))]))
+    team.run(18)
+    del team.minds["r0"].search.step
+    assert team.run(60, until=lambda: team.finished)
+
+
 def test_a_blocked_door_is_waited_for_though_such_a_gap_is_nearer():
     def with_gap(width_m, things=()):
         ways = (4, 3, 4.2, 3.8), (4, 0.75, 4.2, 0.75 + width_m)
