@@ -72,7 +72,7 @@ def numbers_in(run):
 
 def test_a_recording_gives_the_same_map_as_the_frames_that_went_in(tmp_path):
     observations = [observation(number) for number in range(5)]
-    opened, direct = open_recording(record(tmp_path, observations)), VoxelMap("r0", 5.0, True)
+    opened, direct = open_recording(record(tmp_path, observations)), VoxelMap("r0", 5.0)
     frames = [frame for each in observations for frame in each.frames]
     for frame, replayed in zip(frames, opened, strict=True):
         direct.integrate(frame)
