@@ -47,7 +47,7 @@ def test_a_planted_bug_is_caught(plant):
 
 def test_a_violation_prints_a_command_that_replays_it_in_any_process(tmp_path, capsys):
     options = "--plant", "arrival-order", "--workers", 1, "--json", tmp_path / "faults.json"
-    assert bench_faults("--seeds", 5, *options) == 1
+    assert bench_faults("--seeds", 20, *options) == 1
     violation = json.loads((tmp_path / "faults.json").read_text())["violations"][0]
     assert violation["replay"] in capsys.readouterr().out
 
