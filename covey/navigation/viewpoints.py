@@ -97,7 +97,7 @@ class Eyes:
         cells, cell = routes.floor.cells_to_explore(), routes.floor.cell_of(frontier)
         depths_m, unseen_m2, gain_m2 = unseen_around(cells, *cell)
         least_depth_m = _MIN_DEPTH_M
-        if _is_threshold(routes, cell):
+        if is_threshold := _is_threshold(routes, cell):
             unseen_m2, gain_m2, least_depth_m = unseen_m2 + _ROOM_M2, gain_m2 + _ROOM_M2, VOXEL_M
         if unseen_m2 < _MIN_UNSEEN_M2:
             return None
@@ -106,6 +106,9 @@ class Eyes:
         if routes.floor.must_see_floor:
             nearest_m = self.floor_sight.distance_to_see(0.0) + 0.2
         stand = _stand(routes, cells, frontier, _ring_m(nearest_m), bonus_m, tried)
+        if stand is None and is_threshold:  # the frontier may be on the unseen spot's far side
+            across_m = np.roll(bonus_m, DIRECTIONS // 2)
+            stand = _stand(routes, cells, frontier, _ring_m(nearest_m), across_m, tried)
         if stand is None and unseen_m2 > _NOOK_M2:  # the room is too small to stand back in
             stand = _stand(routes, cells, frontier, _ring_m(_NEAREST_M), bonus_m, tried)
         return Opening(Viewpoint(stand, frontier), gain_m2) if stand else None

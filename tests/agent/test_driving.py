@@ -146,7 +146,7 @@ def test_a_hole_is_driven_round(name):
 def test_a_flat_is_explored_on_seen_floor_alone(body):
     doors = (4, 2.6, 4.15, 3.45), (5.35, 0, 5.5, 0.85)
     scene = rooms((0, 0, 4, 4), (4.15, -2, 5.35, 4), (5.5, -1, 9, 3), *doors)
-    assert seen_share(explored(scene, body, safety=WARY)) > 0.93
+    assert seen_share(explored(scene, body, safety=WARY)) > 0.95
 
 
 def corners(left, bottom, right, top):
